@@ -1,0 +1,52 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace fanin {
+
+/// What ends a job. One that leaves a collective call is the same on every rank.
+class Error : public std::runtime_error {
+ public:
+  enum class Kind {
+    failed,     ///< Something went wrong on a rank.
+    input,      ///< The data is at fault, and the cause names the place.
+    usage,      ///< A wrong call.
+    cancelled,  ///< `Context::cancel`, or a signal.
+    suspended,  ///< The job saved a checkpoint on request, and can be run again to go on.
+  };
+
+  explicit Error(const std::string& cause, Kind kind = Kind::failed);
+  /// The error that all ranks have agreed on. `what()` then names the rank and the stage as well.
+  Error(const std::string& cause, Kind kind, int rank, std::string_view stage);
+
+  Kind kind() const noexcept { return kind_; }
+  std::string_view cause() const noexcept { return {what(), cause_size_}; }
+  /// The rank where it arose, or -1 if the other ranks have not heard of it.
+  int rank() const noexcept { return rank_; }
+  /// 2 for a wrong call, 75 (`EX_TEMPFAIL`) for a suspended job, otherwise 1.
+  int exit_status() const noexcept;
+
+ private:
+  Kind kind_;
+  int rank_ = -1;
+  std::size_t cause_size_;
+};
+
+namespace detail {
+
+inline Error input_error(const std::string& cause) { return Error(cause, Error::Kind::input); }
+inline Error usage_error(const std::string& cause) { return Error(cause, Error::Kind::usage); }
+
+/// "`action`: " and the description of `errno`.
+Error system_error(std::string_view action, Error::Kind kind = Error::Kind::failed);
+
+/// `text` with control characters escaped, so that it is safe on a terminal.
+std::string printable(std::string_view text);
+
+/// Users' text for a message: printable, in double quotes, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+}  // namespace detail
+}  // namespace fanin

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fanin/base/memory.hpp"
+#include "fanin/base/metrics.hpp"
+#include "fanin/comm/communicator.hpp"
+
+namespace fanin {
+
+/// A context's settings. What is left unset comes from the environment variable named beside it.
+struct Options {
+  /// Bytes per rank (`FANIN_MEMORY`). By default, a share of what Slurm, the cgroup or the host allows.
+  std::optional<std::size_t> memory;
+  /// The folder for spill files (`FANIN_SCRATCH`). By default `TMPDIR`, or `/var/tmp` if that is in memory.
+  std::optional<std::string> scratch;
+  /// The JSON file that `run` or `Context::write_metrics` writes (`FANIN_METRICS`).
+  std::optional<std::string> metrics;
+  /// The most that a rank sends or receives in one round of a shuffle, or in one message.
+  std::optional<std::size_t> round_bytes;
+};
+
+namespace detail {
+
+/// Which ranks share a host.
+struct Hosts {
+  std::vector<std::string> names;  ///< In the order of their first ranks.
+  std::vector<int> host_of_rank;
+  std::vector<int> ranks_on(int host) const;
+};
+
+/// Everything that the engine keeps for one rank. There is no global state.
+struct Runtime {
+  /// Collective. All ranks get the smallest of their budgets.
+  Runtime(MPI_Comm ranks, const Options& given);
+
+  Recorder recorder;
+  Communicator comm;
+  Hosts hosts;
+  Options options;  ///< With everything but `metrics` filled in.
+  Memory memory;
+};
+
+}  // namespace detail
+}  // namespace fanin

@@ -1,0 +1,41 @@
+#include "fanin/io/column.hpp"
+
+#include <algorithm>
+
+namespace fanin::io {
+
+void ColumnBuffer::clear() {
+  present = 0;
+  if (kept_.empty()) return;
+  kept_.resize(1);
+  kept_.front().clear();
+}
+
+void ColumnBuffer::set_whole(std::size_t row, Int128 value) {
+  if (value == static_cast<std::int64_t>(value)) return set_integer(row, static_cast<std::int64_t>(value));
+  wides_.resize(batch_rows);
+  wides_[row] = value;
+  mark(row, Kind::wide);
+}
+
+void ColumnBuffer::set(std::size_t row, const Value& value) {
+  switch (static_cast<Kind>(value.index())) {
+    case Kind::missing: return set_missing(row);
+    case Kind::integer: return set_integer(row, std::get<std::int64_t>(value));
+    case Kind::wide: return set_whole(row, std::get<Int128>(value));
+    case Kind::real: return set_real(row, std::get<double>(value));
+    case Kind::text: return set_text(row, std::get<std::string_view>(value));
+  }
+}
+
+std::string_view ColumnBuffer::keep(std::string_view text) {
+  constexpr std::size_t chunk_bytes = 64 << 10;
+  if (kept_.empty() || kept_.back().capacity() - kept_.back().size() <= text.size()) {
+    kept_.emplace_back().room(std::max(chunk_bytes, text.size()));
+  }
+  char* copy = kept_.back().extend(text.size());
+  std::ranges::copy(text, copy);
+  return {copy, text.size()};
+}
+
+}  // namespace fanin::io

@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+
+add_library(test_support STATIC support/main.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PUBLIC FANIN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(test_support PUBLIC fanin fanin_internals GTest::gtest GTest::gmock)
+
+# Runs COMMAND... as the test NAME, with the settings that let Open MPI start many ranks on a small machine.
+function(fanin_add_test name)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/with-mpi-settings ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# Builds FOLDER/*_test.cpp into one GoogleTest program, and runs it on each of the rank counts that follow.
+function(fanin_test_folder folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  string(REPLACE "/" "_" name ${folder})
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE test_support)
+  target_compile_options(${name}_test PRIVATE -O1)
+  foreach(ranks IN LISTS ARGN)
+    fanin_add_test(${name}.ranks${ranks}
+      ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}_test>)
+  endforeach()
+endfunction()
+
+fanin_test_folder(base 1)
+fanin_test_folder(codec 1)
+fanin_test_folder(comm 1 2 3 7)
+fanin_test_folder(combine 1)
+fanin_test_folder(shuffle 1 2 3 7)
+fanin_test_folder(tree 1 2 3 7)
+fanin_test_folder(io/text 1 2 3 7)
+fanin_test_folder(io/hdf5 1 2 3 7)
+fanin_test_folder(io/output 1 2 3 7)
+fanin_test_folder(dataset 1 2 3 7)
+fanin_test_folder(table/expression 1)
+fanin_test_folder(table 1 2 3 7)
