@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fanin/comm/placement.hpp"
+#include "fanin/comm/runtime.hpp"
+
+namespace fanin::io {
+
+/// Indices into `Hosts::names`, in rising order. Empty stands for all hosts.
+using HostSet = std::vector<int>;
+
+struct InputFile {
+  std::string path;        ///< "-" is standard input.
+  std::uint64_t size = 0;  ///< 0 for a stream.
+  std::int64_t modified_ns = 0;
+  bool stream = false;  ///< Standard input or a pipe: rank 0 reads it, once.
+  HostSet hosts;        ///< Those that have it. Files with equal sets are next to each other in a listing.
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive & path & size & modified_ns & stream & hosts;
+  }
+};
+
+/// The files that `paths` name: at least one, and the same list on all ranks. Collective.
+std::vector<InputFile> list_inputs(detail::Runtime& runtime, const std::vector<std::string>& paths);
+
+/// The lowest rank that can open `file`.
+int first_reader(const detail::Hosts& hosts, const InputFile& file);
+
+/// For `Source::hosts`.
+std::vector<std::string> host_names(const detail::Hosts& hosts, const HostSet& set);
+
+/// For `Source::fingerprint`. `reading` is any text that tells one way to read the files from another.
+std::uint64_t fingerprint_inputs(std::span<const InputFile> files, std::string_view reading);
+
+/// `wanted` if it is set (below 1 is refused). Otherwise enough partitions for each to hold about 1/256 of
+/// the input, but from 1 to 64 MiB.
+int partition_count(std::optional<int> wanted, std::uint64_t total_bytes);
+
+struct PartitionLoad {
+  std::uint64_t weight = 0;
+  HostSet hosts;        ///< Those that have all its files.
+  bool stream = false;  ///< It holds a stream, so it goes to rank 0.
+};
+
+/// Gives each rank that can read them a contiguous block of partitions, of about equal weight.
+detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const PartitionLoad> loads);
+
+}  // namespace fanin::io
