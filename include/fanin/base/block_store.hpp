@@ -76,7 +76,7 @@ class BlockStore {
 
   // Moving blocks between ranks. Spilled blocks travel as they lie in the file.
 
-  /// Fixes the form of a list's blocks for the transfer: a later spill does not change their shapes.
+  /// The form in which a list's blocks will travel, even if they are spilled in the meantime.
   std::vector<Shape> shapes(std::size_t list);
   /// Copies part of a block, in the form that `shape` gives. Copying its last byte frees it.
   void send_part(std::size_t list, std::size_t block, Shape shape, std::uint64_t offset, char* into,
@@ -104,16 +104,22 @@ class BlockStore {
     int pins = 0;
   };
 
+  struct List {
+    std::vector<Block> blocks;
+    std::size_t first_resident = 0;  ///< No earlier block is in memory.
+  };
+
+  void allocate(Block& block, std::size_t capacity);
   void open_block(std::size_t list, std::size_t bytes);
   void close_block(std::size_t list);
   void free(Block& block);
   SpillFile& file();
   /// Spills until the memory's blocks take no more than `target` bytes, or nothing is left.
-  void spill(std::size_t target);
+  void spill(std::size_t target, bool open_blocks_too);
 
   Memory& memory_;
   std::vector<Cursor> cursors_;
-  std::vector<std::vector<Block>> lists_;
+  std::vector<List> lists_;
   std::unique_ptr<SpillFile> file_;
   std::size_t resident_blocks_ = 0;
   std::size_t next_to_spill_ = 0;

@@ -75,7 +75,8 @@ class Memory {
   char* allocate_block(std::size_t bytes);
   void free_block(char* block, std::size_t bytes) noexcept;
   void spill_down_to(std::size_t bytes);
-  void drop_free_pages();
+  void add_slab();
+  void drop_free_pages(std::size_t kept);
   void note_peak();
 
   Budget budget_;
@@ -103,13 +104,5 @@ class Charge {
   Memory& memory_;
   std::size_t bytes_ = 0;
 };
-
-/// "256M", "1.5G" or a number of bytes. Throws a usage error that names `origin`.
-std::size_t parse_size(const std::string& text, const std::string& origin);
-std::string format_size(std::uint64_t bytes);
-
-/// The memory that all ranks of this job may use on this host: the least that Slurm, the cgroup and the
-/// machine allow.
-std::size_t host_memory_limit();
 
 }  // namespace fanin::detail

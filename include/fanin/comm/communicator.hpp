@@ -48,6 +48,8 @@ class Communicator {
   void check();
   /// Makes the current or the next operation fail. Safe in a signal handler or another thread.
   void cancel() noexcept { cancelled_ = true; }
+  /// The same for every later operation too.
+  void terminate(int signal) noexcept { signal_ = signal; }
 
   /// Tells the other ranks that this one is leaving because of `error`, and waits up to `seconds` for them.
   /// Returns the error that all agreed on, or nothing if they did not answer. No operation works afterwards.
@@ -78,6 +80,8 @@ class Communicator {
   void send(int to, int tag, std::string_view bytes, std::shared_ptr<const void> owner);
   void send(int to, int tag, ByteBuffer bytes);
   ByteBuffer receive(int from, int tag);
+  /// `make_room` gets the size, and returns where the bytes go.
+  void receive(int from, int tag, FunctionRef<char*(std::size_t)> make_room);
   /// For a message whose size is known.
   void receive(int from, int tag, std::span<char> into);
   /// Waits until no more than `pending` messages are still on their way out.
@@ -87,13 +91,15 @@ class Communicator {
 
  private:
   struct Vote;
-  struct Interrupted {};
 
-  std::uint64_t step(std::string_view kind, std::uint64_t value);
-  std::optional<Vote> vote(Vote own, double seconds);
-  Error settle(const Vote& outcome, const std::optional<Error>& own_error);
+  std::uint64_t step(const char* kind, std::uint64_t value = 0);
+  /// Combines all ranks' votes. Gives up after `seconds`, if those are given.
+  std::optional<Vote> vote(Vote own, std::optional<double> seconds = {});
+  Vote failing_vote(bool is_origin);
+  const Error& settle(const Vote& outcome, const std::optional<Error>& own_error);
+  Error share_error(int origin, const std::optional<Error>& own_error);
   Error describe_divergence();
-  void look_for_trouble();
+  void check_flags() const;
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
@@ -102,13 +108,18 @@ class Communicator {
   std::unique_ptr<Mailbox> mailbox_;
   std::size_t message_bytes_ = std::size_t{1} << 30;
   std::string operation_;
+  const char* step_kind_ = "";
   std::uint64_t signature_ = 0;
-  std::uint64_t sequence_ = 0;
+  std::uint64_t steps_ = 0;
   int depth_ = 0;
   std::int64_t next_look_ms_ = 0;
   std::optional<Error> settled_;    ///< The current operation's agreed failure.
   std::optional<Error> abandoned_;  ///< Why the job is over.
   std::atomic<bool> cancelled_ = false;
+  std::atomic<int> signal_ = 0;
 };
+
+/// The exception that is being handled, as an `Error`.
+Error current_error();
 
 }  // namespace fanin::detail

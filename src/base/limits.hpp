@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace fanin::detail {
+
+/// "256M", "1.5G" or a number of bytes. Throws a usage error that names `origin`.
+std::size_t parse_size(const std::string& text, const std::string& origin);
+std::string format_size(std::uint64_t bytes);
+
+/// An environment variable, unless it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+/// The memory that all ranks of this job may use on this host: the least that Slurm, the cgroup and the
+/// machine allow. /proc and /sys are looked for under `root`.
+std::size_t host_memory_limit(const std::filesystem::path& root = "/");
+
+/// `TMPDIR` or /tmp, unless that is in memory, where spilling would free nothing: then /var/tmp.
+std::string default_scratch();
+
+}  // namespace fanin::detail

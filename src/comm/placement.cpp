@@ -1,0 +1,53 @@
+#include "fanin/comm/placement.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "fanin/base/bytes.hpp"
+
+namespace fanin::detail {
+
+std::uint64_t slice_start(std::uint64_t total, std::uint64_t index, std::uint64_t slices) {
+  return static_cast<std::uint64_t>(static_cast<Uint128>(total) * index / slices);
+}
+
+Placement::Placement(std::vector<int> owners)
+    : partitions_(static_cast<int>(owners.size())),
+      owners_(std::make_shared<const std::vector<int>>(std::move(owners))) {}
+
+Placement Placement::balanced(std::span<const std::uint64_t> weights, int ranks) {
+  const Uint128 total = std::accumulate(weights.begin(), weights.end(), Uint128{0});
+  if (total == 0) return {static_cast<int>(weights.size()), ranks};
+  std::vector<int> owners;
+  owners.reserve(weights.size());
+  Uint128 before = 0;
+  for (const std::uint64_t weight : weights) {  // A partition goes to the rank whose share holds its middle.
+    owners.push_back(std::min(static_cast<int>((2 * before + weight) * ranks / (2 * total)), ranks - 1));
+    before += weight;
+  }
+  return Placement(std::move(owners));
+}
+
+int Placement::owner(int partition) const {
+  return owners_ ? (*owners_)[partition] : static_cast<int>(std::int64_t{partition} * ranks_ / partitions_);
+}
+
+std::vector<int> Placement::owned_by(int rank) const {
+  const auto first_of = [&](std::int64_t r) { return static_cast<int>((r * partitions_ + ranks_ - 1) / ranks_); };
+  const int end = owners_ ? partitions_ : first_of(rank + 1);
+  std::vector<int> owned;
+  for (int partition = owners_ ? 0 : first_of(rank); partition < end; ++partition) {
+    if (!owners_ || (*owners_)[partition] == rank) owned.push_back(partition);
+  }
+  return owned;
+}
+
+bool Placement::operator==(const Placement& other) const {
+  if (partitions_ != other.partitions_) return false;
+  for (int partition = 0; partition < partitions_; ++partition) {
+    if (owner(partition) != other.owner(partition)) return false;
+  }
+  return true;
+}
+
+}  // namespace fanin::detail

@@ -1,0 +1,98 @@
+#include "fanin/comm/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <unordered_map>
+
+#include "base/limits.hpp"
+
+namespace fanin::detail {
+namespace {
+
+/// What a process needs beside its budget: MPI, HDF5, the readers' buffers.
+constexpr std::size_t process_overhead = std::size_t{64} << 20;
+
+Hosts find_hosts(Communicator& comm) {
+  Hosts hosts;
+  comm.collectively("the start", [&] {
+    std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+    int length = 0;
+    MPI_Get_processor_name(name.data(), &length);
+    std::unordered_map<std::string, int> numbers;
+    for (const ByteBuffer& host : comm.all_gather(name.data())) {
+      const auto [entry, is_new] = numbers.emplace(host.view(), static_cast<int>(numbers.size()));
+      if (is_new) hosts.names.push_back(entry->first);
+      hosts.host_of_rank.push_back(entry->second);
+    }
+  });
+  return hosts;
+}
+
+/// A context on a sub-communicator shares its host with the ranks outside it, which the launcher knows of.
+std::size_t ranks_sharing_host(const Communicator& comm, const Hosts& hosts) {
+  std::size_t ranks = std::ranges::count(hosts.host_of_rank, hosts.host_of_rank[comm.rank()]);
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
+    ranks = std::max<std::size_t>(ranks, std::strtoul(environment(name).value_or("").c_str(), nullptr, 10));
+  }
+  return ranks;
+}
+
+std::size_t own_budget(const Options& options, std::size_t ranks_on_host) {
+  if (options.memory) return *options.memory;
+  if (const auto text = environment("FANIN_MEMORY")) return parse_size(*text, "FANIN_MEMORY");
+  const std::size_t share = host_memory_limit() / ranks_on_host / 5 * 4;
+  return std::max(share - std::min(share, process_overhead), Budget::minimum);
+}
+
+Options complete_options(Options options, Communicator& comm, const Hosts& hosts) {
+  comm.collectively("the start", [&] {
+    const std::size_t budget = own_budget(options, ranks_sharing_host(comm, hosts));
+    if (budget < Budget::minimum) {
+      throw usage_error(fmt::format("a memory budget of {} per rank is too small: the minimum is {}",
+                                    format_size(budget), format_size(Budget::minimum)));
+    }
+    options.memory = ~comm.agree(~budget);
+
+    if (!options.scratch) options.scratch = environment("FANIN_SCRATCH");
+    if (std::error_code ignored; options.scratch && !std::filesystem::is_directory(*options.scratch, ignored)) {
+      throw Error(fmt::format("the scratch folder {} does not exist", in_quotes(*options.scratch)));
+    }
+    if (!options.scratch) options.scratch = default_scratch();
+
+    if (!options.metrics) options.metrics = environment("FANIN_METRICS");
+    if (comm.agree(options.metrics.has_value()) != 0 && !options.metrics) {
+      throw usage_error("FANIN_METRICS is set on some ranks only (mpirun passes it on with -x FANIN_METRICS)");
+    }
+
+    // Small rounds stay in cache. With many ranks they grow, so that each message still has a useful size.
+    const std::size_t round = std::max(std::size_t{1} << 20, comm.size() * std::size_t{128 << 10});
+    const std::size_t most = std::min(Budget{*options.memory}.exchange(), std::size_t{1} << 30);
+    const bool limited = comm.agree(options.round_bytes.has_value()) != 0;
+    options.round_bytes = ~comm.agree(~std::clamp<std::size_t>(options.round_bytes.value_or(round), 1, most));
+    if (limited) comm.limit_message_bytes(*options.round_bytes);
+  });
+  return options;
+}
+
+}  // namespace
+
+std::vector<int> Hosts::ranks_on(int host) const {
+  std::vector<int> ranks;
+  for (std::size_t rank = 0; rank < host_of_rank.size(); ++rank) {
+    if (host_of_rank[rank] == host) ranks.push_back(static_cast<int>(rank));
+  }
+  return ranks;
+}
+
+Runtime::Runtime(MPI_Comm ranks, const Options& given)
+    : comm(ranks, recorder),
+      hosts(find_hosts(comm)),
+      options(complete_options(given, comm, hosts)),
+      memory(Budget{*options.memory}, *options.scratch, recorder, [this] { comm.check(); }) {
+  recorder.keeps_traffic = options.metrics.has_value();
+}
+
+}  // namespace fanin::detail
