@@ -1,0 +1,216 @@
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "table/expression/functions.hpp"
+#include "table/expression/lanes.hpp"
+
+namespace fanin::table::expression {
+namespace {
+
+// An operation that keeps whole numbers exact has `real`, and `whole`, which returns false on overflow.
+
+template <Arithmetic operation>
+struct Basic {
+  static constexpr Arithmetic lanes = operation;
+
+  static double real(double a, double b) {
+    return operation == Arithmetic::add ? a + b : operation == Arithmetic::subtract ? a - b : a * b;
+  }
+  template <class Whole>
+  static bool whole(Whole a, Whole b, Whole& out) {
+    if constexpr (operation == Arithmetic::add) return !__builtin_add_overflow(a, b, &out);
+    if constexpr (operation == Arithmetic::subtract) return !__builtin_sub_overflow(a, b, &out);
+    if constexpr (operation == Arithmetic::multiply) return !__builtin_mul_overflow(a, b, &out);
+  }
+  static bool stays_whole(Int128 /*right*/) { return true; }
+};
+
+struct Remainder {
+  static double real(double a, double b) {
+    const double remainder = std::fmod(a, b);
+    if (remainder == 0) return std::copysign(0.0, b);
+    return (remainder < 0) != (b < 0) ? remainder + b : remainder;
+  }
+  template <class Whole>
+  static bool whole(Whole a, Whole b, Whole& out) {
+    out = floor_remainder(a, b);
+    return true;
+  }
+  static bool stays_whole(Int128 right) { return right != 0; }
+};
+
+struct Power {
+  static double real(double a, double b) { return std::pow(a, b); }
+  template <class Whole>
+  static bool whole(Whole base, Whole exponent, Whole& out) {
+    out = 1;
+    for (; exponent > 0; exponent /= 2) {
+      if (exponent % 2 == 1 && __builtin_mul_overflow(out, base, &out)) return false;
+      if (exponent > 1 && __builtin_mul_overflow(base, base, &base)) return false;
+    }
+    return true;
+  }
+  static bool stays_whole(Int128 right) { return right >= 0; }
+};
+
+template <Arithmetic operation>
+void in_lanes(const Call& call) {
+  const Number* right = call.reals(call.arguments.size() - 1);
+  call.finish_reals(compute_lanes(operation, call.reals(0), right, call.out.numbers.data(), call.rows));
+}
+
+template <class Operation>
+bool all_in_64_bits(const Call& call) {
+  if (!call.in(0).all(Kind::integer) || !call.in(1).all(Kind::integer)) return false;
+  const Number* left = call.in(0).numbers;
+  const Number* right = call.in(1).numbers;
+  Number* out = call.out.numbers.data();
+  for (std::size_t row = 0, rows = call.rows; row < rows; ++row) {
+    const std::int64_t b = right[row].integer;
+    if (!Operation::stays_whole(b) || !Operation::whole(left[row].integer, b, out[row].integer)) return false;
+  }
+  call.out.present = io::bit(Kind::integer);
+  return true;
+}
+
+template <class Operation>
+void exactly(const Call& call) {
+  const io::Column left = call.in(0);
+  const io::Column right = call.in(1);
+  if constexpr (requires { Operation::lanes; }) {
+    if ((left.present & whole_kinds) == 0 || (right.present & whole_kinds) == 0) {
+      return in_lanes<Operation::lanes>(call);
+    }
+  }
+  if (all_in_64_bits<Operation>(call)) return;
+  const Number* left_reals = call.reals(0);
+  const Number* right_reals = call.reals(1);
+  call.for_each_present([&](std::size_t row) {
+    if (left.kind(row) != Kind::real && right.kind(row) != Kind::real) {
+      const Int128 b = *as_whole(right[row]);
+      if (Operation::stays_whole(b)) {
+        Int128 result = 0;
+        if (!Operation::whole(*as_whole(left[row]), b, result)) return call.fail(row, too_large);
+        return call.out.set_whole(row, result);
+      }
+    }
+    call.out.set_real(row, Operation::real(left_reals[row].real, right_reals[row].real));
+  });
+}
+
+/// A grid's coordinates come in long runs of one value, for which `function` is called once.
+Kernel of_one_real(double (*function)(double)) {
+  return [function](const Call& call) {
+    const Number* in = call.reals(0);
+    std::uint64_t last = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::quiet_NaN());
+    double result = std::numeric_limits<double>::quiet_NaN();
+    bool nan = false;
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      if (const auto bits = std::bit_cast<std::uint64_t>(in[row].real); bits != last) {
+        last = bits;
+        result = function(in[row].real);
+      }
+      call.out.numbers[row].real = result;
+      nan |= std::isnan(result);
+    }
+    call.finish_reals(nan);
+  };
+}
+
+Kernel of_two_reals(double (*function)(double, double)) {
+  return [function](const Call& call) {
+    const Number* left = call.reals(0);
+    const Number* right = call.reals(1);
+    call.for_each_present(
+        [&](std::size_t row) { call.out.set_real(row, function(left[row].real, right[row].real)); });
+  };
+}
+
+Kernel rounding(double (*function)(double)) {
+  return [function](const Call& call) {
+    const io::Column in = call.in(0);
+    call.for_each_present([&](std::size_t row) {
+      if (in.kind(row) != Kind::real) return call.out.set(row, in[row]);
+      set_rounded(call.out, row, function(in.numbers[row].real));
+    });
+  };
+}
+
+void absolute_value(const Call& call) {
+  const io::Column in = call.in(0);
+  if (in.all(Kind::real)) {
+    std::transform(in.numbers, in.numbers + call.rows, call.out.numbers.begin(),
+                   [](Number number) { return Number{.real = std::fabs(number.real)}; });
+    return call.finish_reals(false);
+  }
+  call.for_each_present([&](std::size_t row) {
+    if (in.kind(row) == Kind::real) return call.out.set_real(row, std::fabs(in.numbers[row].real));
+    Int128 value = *as_whole(in[row]);
+    if (value < 0 && __builtin_sub_overflow(0, value, &value)) return call.fail(row, too_large);
+    call.out.set_whole(row, value);
+  });
+}
+
+void sign_of(const Call& call) {
+  const Number* in = call.reals(0);
+  call.for_each_present([&](std::size_t row) {
+    call.out.set_integer(row, static_cast<int>(in[row].real > 0) - static_cast<int>(in[row].real < 0));
+  });
+}
+
+/// The second argument where the first is in `order` to it, otherwise the first.
+template <int order>
+void replace_where(const Call& call) {
+  const io::Column left = call.in(0);
+  const io::Column right = call.in(1);
+  call.for_each_present([&](std::size_t row) {
+    call.out.set(row, order_of(left[row], right[row]) == order ? right[row] : left[row]);
+  });
+}
+
+}  // namespace
+
+std::vector<Function> arithmetic_functions() {
+  using enum Arithmetic;
+  constexpr double degree = std::numbers::pi / 180;
+  std::vector<Function> functions;
+  const auto define = [&](std::string_view name, std::size_t parameters, Kernel kernel) {
+    functions.push_back({name, std::vector(parameters, Type::number), Type::number, std::move(kernel)});
+  };
+  define("pi", 0, constant_kernel(std::numbers::pi));
+  define("+", 2, exactly<Basic<add>>);
+  define("-", 2, exactly<Basic<subtract>>);
+  define("*", 2, exactly<Basic<multiply>>);
+  define("/", 2, in_lanes<divide>);
+  define("%", 2, exactly<Remainder>);
+  define("^", 2, exactly<Power>);
+  define("pow", 2, exactly<Power>);
+  define("sqrt", 1, in_lanes<square_root>);
+  define("abs", 1, absolute_value);
+  define("sign", 1, sign_of);
+  define("min", 2, replace_where<1>);
+  define("max", 2, replace_where<-1>);
+  define("atan2", 2, of_two_reals(::atan2));
+  define("hypot", 2, of_two_reals(::hypot));
+
+  using Named = std::pair<std::string_view, double (*)(double)>;
+  for (const auto& [name, function] :
+       {Named{"floor", ::floor}, {"ceil", ::ceil}, {"round", ::nearbyint}, {"trunc", ::trunc}}) {
+    define(name, 1, rounding(function));
+  }
+  // clang-format off
+  for (const auto& [name, function] : {
+      Named{"exp", ::exp}, {"expm1", ::expm1}, {"cbrt", ::cbrt}, {"erf", ::erf},
+      {"log", ::log}, {"ln", ::log}, {"log10", ::log10}, {"log2", ::log2}, {"log1p", ::log1p},
+      {"sin", ::sin}, {"cos", ::cos}, {"tan", ::tan}, {"asin", ::asin}, {"acos", ::acos}, {"atan", ::atan},
+      {"sinh", ::sinh}, {"cosh", ::cosh}, {"tanh", ::tanh},
+      {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh},
+      {"radians", [](double x) { return x * degree; }}, {"degrees", [](double x) { return x / degree; }}}) {
+    define(name, 1, of_one_real(function));
+  }
+  // clang-format on
+  return functions;
+}
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,91 @@
+#include "table/expression/bins.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "table/expression/functions.hpp"
+
+namespace fanin::table::expression {
+
+std::optional<Bins> Bins::of_width(std::string_view width) {
+  double value = 0;
+  std::from_chars(width.begin(), width.end(), value);
+  if (value < 1e-300 || value > 1e300) return std::nullopt;
+
+  const std::size_t mark = width.find_first_of("eE");
+  std::string digits(width.substr(0, mark));
+  long exponent = mark == std::string_view::npos ? 0 : std::stol(std::string(width.substr(mark + 1)));
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    exponent -= static_cast<long>(digits.size() - point);
+  }
+  for (; digits.back() == '0'; ++exponent) digits.pop_back();
+  digits.erase(0, digits.find_first_not_of('0'));
+  if (digits.size() > std::numeric_limits<std::int64_t>::digits10) return std::nullopt;
+  return Bins(std::stoll(digits), static_cast<int>(exponent));
+}
+
+Bins::Bins(std::int64_t digits, int exponent) : digits_(digits), exponent_(exponent), width_(parse_edge(1)) {
+  constexpr int exact_powers_of_ten = 22;
+  if (std::abs(exponent) <= exact_powers_of_ten) {
+    scale_ = 1;
+    for (int i = 0; i < std::abs(exponent); ++i) scale_ *= 10;
+  }
+  if (exponent >= 0 && width_ < 0x1p62) whole_width_ = digits * static_cast<std::int64_t>(scale_);
+}
+
+double Bins::parse_edge(std::int64_t index) const {
+  const std::string text = fmt::format("{}e{}", Int128{index} * digits_, exponent_);
+  // `from_chars` leaves this alone if the edge is beyond the doubles.
+  double edge = std::copysign(std::numeric_limits<double>::infinity(), static_cast<double>(index));
+  std::from_chars(text.data(), text.data() + text.size(), edge);
+  return edge;
+}
+
+inline double Bins::edge(std::int64_t index) {
+  // One operation on two exact doubles is correctly rounded.
+  const double multiple = static_cast<double>(index) * static_cast<double>(digits_);
+  if (scale_ != 0 && std::fabs(multiple) < 0x1p53)
+    return exponent_ < 0 ? multiple / scale_ : multiple * scale_;
+  KnownEdge& known = known_[static_cast<std::uint64_t>(index) % known_.size()];
+  if (known.index != index) known = {index, parse_edge(index)};
+  return known.edge;
+}
+
+double Bins::lower_edge(double value) {
+  const double guess = value / width_;
+  // Out here the edges are closer together than the doubles, so every double is one.
+  if (!(std::fabs(guess) < 0x1p55)) return value;
+  auto index = static_cast<std::int64_t>(guess) - static_cast<int>(guess < 0);
+  while (edge(index + 1) <= value) ++index;
+  double lower = edge(index);
+  while (lower > value) lower = edge(--index);
+  return lower;
+}
+
+void Bins::operator()(const Call& call) {
+  const io::Column in = call.in(0);
+  if (whole_width_ == 0) {
+    const Number* reals = call.reals(0);
+    for (std::size_t row = 0; row < call.rows; ++row)
+      call.out.numbers[row].real = lower_edge(reals[row].real);
+    return call.finish_reals(in.may_hold(Kind::missing));
+  }
+  call.for_each_present([&](std::size_t row) {
+    const Kind kind = in.kind(row);
+    if (kind == Kind::real) return set_rounded(call.out, row, lower_edge(in.numbers[row].real));
+    if (kind == Kind::integer && in.numbers[row].integer >= 0) {
+      return call.out.set_integer(row, in.numbers[row].integer / whole_width_ * whole_width_);
+    }
+    Int128 value = *as_whole(in[row]);
+    if (__builtin_sub_overflow(value, floor_remainder<Int128>(value, whole_width_), &value)) {
+      return call.fail(row, too_large);
+    }
+    call.out.set_whole(row, value);
+  });
+}
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "table/expression/cells.hpp"
+
+namespace fanin::table::expression {
+
+/// Bins of an exact decimal width, whose edges are the doubles nearest its multiples. It is a `Kernel`.
+class Bins {
+ public:
+  /// `width` is a number as the grammar has it. Nothing unless it has at most 18 significant digits, and
+  /// lies between 1e-300 and 1e300.
+  static std::optional<Bins> of_width(std::string_view width);
+
+  /// The greatest edge that is not above `value`. Infinities are their own bins.
+  double lower_edge(double value);
+  void operator()(const Call& call);
+
+ private:
+  Bins(std::int64_t digits, int exponent);
+  double edge(std::int64_t index);
+  double parse_edge(std::int64_t index) const;
+
+  struct KnownEdge {
+    std::int64_t index = 0;
+    double edge = 0;
+  };
+
+  // The width is digits_ * 10^exponent_.
+  std::int64_t digits_;
+  int exponent_;
+  double width_;
+  double scale_ = 0;              ///< 10^|exponent_| if a double holds that exactly, else 0.
+  std::int64_t whole_width_ = 0;  ///< The width if it is a whole number of 64 bits, else 0.
+  std::array<KnownEdge, 256> known_;
+};
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,193 @@
+#include "table/expression/evaluator.hpp"
+
+#include <fmt/core.h>
+
+#include "table/expression/lanes.hpp"
+
+namespace fanin::table::expression {
+namespace {
+
+bool is_needed(Guard guard, std::size_t argument, const io::Column& first, std::size_t row) {
+  if (argument == 0) return true;
+  switch (guard) {
+    case Guard::branches: return truth(first, row) == (argument == 1);
+    case Guard::if_true: return truth(first, row) == true;
+    case Guard::unless_true: return truth(first, row) != true;
+    default: return true;
+  }
+}
+
+std::string shown(const Value& value) {
+  const auto* text = std::get_if<std::string_view>(&value);
+  return text != nullptr ? detail::in_quotes(*text) : as_text(value);
+}
+
+}  // namespace
+
+Evaluator::Evaluator(Plan plan)
+    : plan_(std::move(plan)), slots_(plan_.steps.size()), outputs_(plan_.outputs.size()) {
+  for (std::size_t step = 0; step < slots_.size(); ++step) {
+    slots_[step].cells.request = plan_.steps[step].request;
+    for (const std::size_t argument : plan_.steps[step].arguments) {
+      slots_[step].arguments.push_back(&slots_[argument].cells);
+    }
+  }
+}
+
+void Evaluator::run(const io::Batch& batch, detail::FunctionRef<void(const io::Batch&)> visit) {
+  input_ = &batch;
+  rows_ = batch.rows;
+  if (file_ != path()) start_file();
+  faults_.resize(file_faults_);
+  for (const Stage& stage : plan_.stages) {
+    for (const std::size_t step : stage.steps) compute(step, rows_);
+    if (stage.filter) filter(stage);
+    if (rows_ == 0) return;
+  }
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    raise_faults(plan_.outputs[i]);
+    outputs_[i] = slots_[plan_.outputs[i]].cells.column();
+  }
+  visit({rows_, outputs_, *this});
+}
+
+void Evaluator::start_file() {
+  file_.reset();
+  faults_.clear();
+  for (std::size_t step = 0; step < slots_.size(); ++step) {
+    if (plan_.steps[step].per_file) compute(step, io::batch_rows);
+  }
+  file_faults_ = faults_.size();
+  file_ = path();
+}
+
+void Evaluator::compute(std::size_t index, std::size_t rows) {
+  const Step& step = plan_.steps[index];
+  Slot& slot = slots_[index];
+  slot.faults.clear();
+  if (!step.request) {
+    slot.cells.buffer.clear();
+    failures_.clear();
+    step.function.kernel({rows, slot.arguments, slot.cells.buffer, input_->origin, failures_});
+    slot.cells.show(slot.cells.buffer.view(), rows);
+    for (const auto& [row, reason] : failures_) {
+      Fault fault{index, reason};
+      for (std::size_t i = 0; i < slot.arguments.size(); ++i)
+        fault.values[i] = slot.arguments[i]->column()[row];
+      add_fault(row, fault);
+    }
+    if (!faults_.empty()) inherit_faults(index, rows);
+  } else if (rows == input_->rows) {
+    slot.cells.show(input_->columns[*step.request], rows);
+  } else {
+    slot.cells.gather(input_->columns[*step.request], Rows(kept_.data(), rows));
+  }
+  if ((slot.cells.column().present & step.refused) != 0) refuse_kinds(index, rows);
+  if (!slot.faults.empty()) slot.blank_faults(rows);
+}
+
+void Evaluator::inherit_faults(std::size_t index, std::size_t rows) {
+  const Step& step = plan_.steps[index];
+  Slot& slot = slots_[index];
+  // Backwards, so that the leftmost fault stands.
+  for (std::size_t i = step.arguments.size(); i-- > 0;) {
+    const std::vector<std::uint32_t>& inherited = slots_[step.arguments[i]].faults;
+    if (inherited.empty()) continue;
+    slot.faults.resize(io::batch_rows);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (inherited[row] != 0 && is_needed(step.function.guard, i, slot.arguments[0]->column(), row)) {
+        slot.faults[row] = inherited[row];
+      }
+    }
+  }
+}
+
+void Evaluator::refuse_kinds(std::size_t step, std::size_t rows) {
+  const io::Column column = slots_[step].cells.column();
+  for (std::size_t row = 0; row < rows; ++row) {
+    if ((io::bit(column.kind(row)) & plan_.steps[step].refused) != 0)
+      add_fault(row, {step, {}, {column[row]}});
+  }
+}
+
+void Evaluator::Slot::blank_faults(std::size_t rows) {
+  const io::Column column = cells.column();
+  cells.buffer.present = 0;
+  for (std::size_t row = 0; row < rows; ++row)
+    cells.buffer.set(row, faults[row] != 0 ? Value() : column[row]);
+  cells.show(cells.buffer.view(), rows);
+}
+
+void Evaluator::add_fault(std::size_t row, const Fault& fault) {
+  faults_.push_back(fault);
+  std::vector<std::uint32_t>& faults = slots_[fault.step].faults;
+  faults.resize(io::batch_rows);
+  faults[row] = static_cast<std::uint32_t>(faults_.size());
+}
+
+void Evaluator::raise_faults(std::size_t step) const {
+  const std::vector<std::uint32_t>& faults = slots_[step].faults;
+  for (std::size_t row = 0; row < std::min(rows_, faults.size()); ++row) {
+    if (faults[row] != 0) throw detail::input_error(locate(row) + ", " + describe(faults_[faults[row] - 1]));
+  }
+}
+
+std::string Evaluator::describe(const Fault& fault) const {
+  const Step& step = plan_.steps[fault.step];
+  const std::string first = shown(fault.values[0]);
+  if (fault.reason.empty()) {
+    const auto* text = std::get_if<std::string_view>(fault.values.data());
+    if (text == nullptr)
+      return fmt::format("{}: {} is a number, not text (text() or date() converts it)", step.label, first);
+    return fmt::format("{}: {} is not a number{}", step.label, first,
+                       step.request ? " (if it means missing, pass --missing " + first + ")" : "");
+  }
+  const std::string_view name = step.function.name;
+  if (is_operator(name))
+    return fmt::format("{}: {} {} {}: {}", step.label, first, name, shown(fault.values[1]), fault.reason);
+  std::string arguments = first;
+  for (std::size_t i = 1; i < step.arguments.size(); ++i) arguments += ", " + shown(fault.values[i]);
+  return fmt::format("{}: {}({}): {}", step.label, name, arguments, fault.reason);
+}
+
+void Evaluator::filter(const Stage& stage) {
+  raise_faults(*stage.filter);
+  const io::Column condition = slots_[*stage.filter].cells.column();
+  std::size_t count = 0;
+  if (condition.all(Kind::integer)) {
+    count = select_lanes(condition.numbers, passing_.data(), rows_);
+  } else {
+    for (std::size_t row = 0; row < rows_; ++row) {
+      passing_[count] = static_cast<std::int64_t>(row);
+      count += static_cast<std::size_t>(truth(condition, row).value_or(false));
+    }
+  }
+  if (count == rows_) return;
+
+  const Rows passing(passing_.data(), count);
+  const auto compact = [passing](auto& values) {
+    for (std::size_t i = 0; i < passing.size(); ++i) values[i] = values[passing[i]];
+  };
+  if (rows_ == input_->rows) {
+    std::ranges::copy(passing, kept_.begin());
+  } else {
+    compact(kept_);
+  }
+  rows_ = count;
+  for (const std::size_t step : stage.carried) {
+    Slot& slot = slots_[step];
+    slot.cells.gather(slot.cells.column(), passing);
+    if (!slot.faults.empty()) compact(slot.faults);
+  }
+}
+
+std::string Evaluator::locate(std::size_t row) const {
+  return input_->origin.locate(rows_ == input_->rows ? row : kept_[row]);
+}
+
+Value Evaluator::column_attribute(std::size_t column, const std::string& name) const {
+  const std::optional<std::size_t>& request = plan_.steps[plan_.outputs[column]].request;
+  return request ? input_->origin.column_attribute(*request, name) : Value();
+}
+
+}  // namespace fanin::table::expression

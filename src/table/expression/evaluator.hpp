@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/expression/plan.hpp"
+
+namespace fanin::table::expression {
+
+/// Runs a plan on batches. Kernels compute all rows, both branches of an `if` included. A row that fails
+/// carries its fault along instead of throwing, until an `if` discards it or a filter or an output needs it.
+class Evaluator final : private io::Origin {
+ public:
+  explicit Evaluator(Plan plan);
+  Evaluator(const Evaluator&) = delete;
+  Evaluator& operator=(const Evaluator&) = delete;
+
+  /// `batch` has the plan's requests. Calls `visit` with the outputs, unless no row passes.
+  void run(const io::Batch& batch, detail::FunctionRef<void(const io::Batch&)> visit);
+
+ private:
+  struct Fault {
+    std::size_t step;
+    std::string_view reason;  ///< Empty if the step refused the kind of its own value.
+    std::array<Value, 3> values;
+  };
+  struct Slot {
+    Cells cells;
+    std::vector<Cells*> arguments;
+    std::vector<std::uint32_t> faults;  ///< Empty, or for each row 0 or 1 plus an index into `faults_`.
+
+    /// Makes the rows that have a fault missing.
+    void blank_faults(std::size_t rows);
+  };
+
+  void start_file();
+  void compute(std::size_t step, std::size_t rows);
+  void inherit_faults(std::size_t step, std::size_t rows);
+  void refuse_kinds(std::size_t step, std::size_t rows);
+  void add_fault(std::size_t row, const Fault& fault);
+  void raise_faults(std::size_t step) const;
+  std::string describe(const Fault& fault) const;
+  void filter(const Stage& stage);
+
+  const std::string& path() const override { return input_->origin.path(); }
+  std::string locate(std::size_t row) const override;
+  Value attribute(const std::string& path) const override { return input_->origin.attribute(path); }
+  Value column_attribute(std::size_t column, const std::string& name) const override;
+
+  Plan plan_;
+  std::vector<Slot> slots_;
+  std::vector<io::Column> outputs_;
+  std::vector<Failure> failures_;
+  std::vector<Fault> faults_;
+  std::size_t file_faults_ = 0;      ///< The first of `faults_` belong to the steps that are per file.
+  std::optional<std::string> file_;  ///< For which those were computed.
+
+  const io::Batch* input_ = nullptr;
+  std::size_t rows_ = 0;
+  std::array<std::int64_t, io::batch_rows> kept_{};  ///< The input's rows, once `rows_` is fewer than all.
+  std::array<std::int64_t, io::batch_rows>
+      passing_{};  ///< Those of `rows_` that the last filter let through.
+};
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/expression/functions.hpp"
+#include "table/expression/syntax.hpp"
+
+namespace fanin::table::expression {
+
+/// A column, or a function of earlier formulas.
+struct Formula {
+  Function function;  ///< With its types settled as far as they can be. A column has only a result, `any`.
+  std::vector<std::size_t> arguments;
+  std::optional<std::string> column;
+  std::string label;     ///< The option that it is part of, for messages.
+  bool numeric = false;  ///< Whether it seems to give numbers.
+};
+
+/// Gives syntax its meaning: finds what names stand for, and checks types. Formulas are known by their index.
+class Formulas {
+ public:
+  /// Without `columns`, any name is taken for one. That finds the mistakes that need no input.
+  explicit Formulas(std::optional<std::vector<io::ColumnInfo>> columns);
+
+  const Formula& operator[](std::size_t index) const { return formulas_[index]; }
+
+  /// Later expressions see the let, even where a column has its name.
+  std::size_t add_let(const Syntax& syntax);
+  std::size_t add_condition(const Syntax& syntax);
+  std::size_t add_expression(const Syntax& syntax);
+  /// The let or the column that `name` means. Whether an unknown column exists is for the reader to say.
+  std::size_t add_name(const std::string& name);
+  /// `formula` as a request with this reading expects it.
+  std::size_t add_reading(std::size_t formula, io::Reading reading);
+
+  /// Whether a let or a column has this name.
+  bool knows(const std::string& name) const;
+
+ private:
+  std::optional<std::size_t> find_let(const std::string& name) const;
+  const io::ColumnInfo* find_column(const std::string& name) const;
+
+  std::size_t add_term(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments);
+  std::size_t add_name(const Syntax& syntax, const Term& term);
+  std::size_t add_call(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments);
+  std::size_t add_checked(const Syntax& syntax, const Term& term, Function function,
+                          std::vector<std::size_t> arguments);
+  std::size_t add_constant(const Value& value);
+  std::size_t add(Function function, std::vector<std::size_t> arguments);
+
+  std::optional<std::vector<io::ColumnInfo>> columns_;
+  std::map<std::string, std::size_t> lets_;
+  std::vector<Formula> formulas_;
+  std::string label_;
+  std::size_t terms_ = 0;
+};
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "table/expression/cells.hpp"
+
+namespace fanin::table::expression {
+
+/// What an expression gives, or what is wanted of it. A column gives `any`, and is read as it is wanted.
+enum class Type {
+  number,
+  text,
+  any,      ///< A number if it reads as one, otherwise text.
+  written,  ///< Only wanted: text as it is written, or a stored number.
+  time,     ///< Only wanted: text, or a column of numbers with units of time.
+};
+
+/// The rows in which the arguments after the first are needed.
+enum class Guard {
+  none,
+  branches,     ///< The second where the first is true, the third where it is false.
+  if_true,      ///< Where the first is true.
+  unless_true,  ///< Where the first is false or missing.
+};
+
+/// An operator or a function. Parameters of type `any` that come in a pair must agree with each other.
+struct Function {
+  std::string_view name;
+  std::vector<Type> parameters;
+  Type result;
+  Kernel kernel;
+  Guard guard = Guard::none;
+};
+
+/// Null if no function of this name takes so many arguments.
+const Function* find_function(std::string_view name, std::size_t arguments);
+/// For a message, when `find_function` has failed.
+std::string why_no_function(std::string_view name, std::size_t arguments);
+bool is_operator(std::string_view name);
+
+// What `find_function` chooses from, and what those share.
+
+std::vector<Function> arithmetic_functions();
+std::vector<Function> logic_functions();
+std::vector<Function> text_functions();
+std::vector<Function> time_functions();
+
+/// The same value in every row.
+Kernel constant_kernel(const Value& value);
+
+/// What a text table's cell with this text holds, if that is a number or missing.
+std::optional<Value> number_in(std::string_view text);
+
+/// Nothing for a missing cell, and otherwise whether the number is not 0.
+inline std::optional<bool> truth(const io::Column& column, std::size_t row) {
+  switch (column.kind(row)) {
+    case Kind::missing: return std::nullopt;
+    case Kind::integer: return column.numbers[row].integer != 0;
+    case Kind::real: return column.numbers[row].real != 0;
+    default: return true;
+  }
+}
+
+/// -1, 0 or 1 for two numbers, exactly, or for two texts, by their bytes.
+int order_of(const Value& left, const Value& right);
+
+/// A whole double as a whole number, if it fits in 64 bits.
+inline void set_rounded(io::ColumnBuffer& out, std::size_t row, double whole) {
+  if (whole >= -0x1p63 && whole < 0x1p63) {
+    out.set_integer(row, static_cast<std::int64_t>(whole));
+  } else {
+    out.set_real(row, whole);
+  }
+}
+
+/// The remainder of a division that rounds down. `divisor` is not 0.
+template <class Whole>
+constexpr Whole floor_remainder(Whole dividend, Whole divisor) {
+  if (divisor == -1) return 0;
+  const Whole remainder = dividend % divisor;
+  return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
+
+inline constexpr std::string_view too_large =
+    "the whole number needs more than 128 bits (multiply an operand by 1.0 to compute in floating point)";
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,120 @@
+#include "table/expression/lanes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "table/expression/lanes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fanin::table::expression::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <Arithmetic operation, class Vector>
+HWY_INLINE Vector apply(Vector left, Vector right) {
+  if constexpr (operation == Arithmetic::add) return hn::Add(left, right);
+  if constexpr (operation == Arithmetic::subtract) return hn::Sub(left, right);
+  if constexpr (operation == Arithmetic::multiply) return hn::Mul(left, right);
+  if constexpr (operation == Arithmetic::divide) return hn::Div(left, right);
+  if constexpr (operation == Arithmetic::square_root) return hn::Sqrt(left);
+}
+
+/// Does the whole vectors from `row` on, and leaves `row` after them.
+template <Arithmetic operation, class Tag>
+HWY_INLINE bool compute_from(Tag tag, std::size_t& row, const io::Number* left, const io::Number* right,
+                             io::Number* out, std::size_t rows) {
+  auto nan = hn::FirstN(tag, 0);
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    const auto result = apply<operation>(hn::LoadU(tag, &left[row].real), hn::LoadU(tag, &right[row].real));
+    nan = hn::Or(nan, hn::IsNaN(result));
+    hn::StoreU(result, tag, &out[row].real);
+  }
+  return !hn::AllFalse(tag, nan);
+}
+
+template <Arithmetic operation>
+bool compute_all(const io::Number* left, const io::Number* right, io::Number* out, std::size_t rows) {
+  std::size_t row = 0;
+  const bool nan = compute_from<operation>(hn::ScalableTag<double>(), row, left, right, out, rows);
+  return compute_from<operation>(hn::CappedTag<double, 1>(), row, left, right, out, rows) || nan;
+}
+
+bool compute(Arithmetic operation, const io::Number* left, const io::Number* right, io::Number* out,
+             std::size_t rows) {
+  using enum Arithmetic;
+  switch (operation) {
+    case add: return compute_all<add>(left, right, out, rows);
+    case subtract: return compute_all<subtract>(left, right, out, rows);
+    case multiply: return compute_all<multiply>(left, right, out, rows);
+    case divide: return compute_all<divide>(left, right, out, rows);
+    default: return compute_all<square_root>(left, right, out, rows);
+  }
+}
+
+template <class Tag>
+HWY_INLINE void compare_from(Tag tag, std::size_t& row, Relation relation, const io::Number* left,
+                             const io::Number* right, io::Number* out, std::size_t rows) {
+  const hn::RebindToSigned<Tag> integers;
+  const auto below = hn::Set(integers, holds(relation, -1));
+  const auto same = hn::Set(integers, holds(relation, 0));
+  const auto above = hn::Set(integers, holds(relation, 1));
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    const auto a = hn::LoadU(tag, &left[row].real);
+    const auto b = hn::LoadU(tag, &right[row].real);
+    const auto not_below = hn::IfThenElse(hn::RebindMask(integers, hn::Eq(a, b)), same, above);
+    hn::StoreU(hn::IfThenElse(hn::RebindMask(integers, hn::Lt(a, b)), below, not_below), integers,
+               &out[row].integer);
+  }
+}
+
+void compare(Relation relation, const io::Number* left, const io::Number* right, io::Number* out,
+             std::size_t rows) {
+  std::size_t row = 0;
+  compare_from(hn::ScalableTag<double>(), row, relation, left, right, out, rows);
+  compare_from(hn::CappedTag<double, 1>(), row, relation, left, right, out, rows);
+}
+
+std::size_t select(const io::Number* integers, std::int64_t* out, std::size_t rows) {
+  const hn::ScalableTag<std::int64_t> tag;
+  const auto stride = hn::Set(tag, static_cast<std::int64_t>(hn::Lanes(tag)));
+  auto indices = hn::Iota(tag, 0);
+  std::size_t count = 0;
+  std::size_t row = 0;
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    const auto kept = hn::Ne(hn::LoadU(tag, &integers[row].integer), hn::Zero(tag));
+    hn::StoreU(hn::Compress(indices, kept), tag, out + count);
+    count += hn::CountTrue(tag, kept);
+    indices = hn::Add(indices, stride);
+  }
+  for (; row < rows; ++row) {
+    if (integers[row].integer != 0) out[count++] = static_cast<std::int64_t>(row);
+  }
+  return count;
+}
+
+}  // namespace fanin::table::expression::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fanin::table::expression {
+
+HWY_EXPORT(compute);
+HWY_EXPORT(compare);
+HWY_EXPORT(select);
+
+bool compute_lanes(Arithmetic operation, const io::Number* left, const io::Number* right, io::Number* out,
+                   std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(compute)(operation, left, right, out, rows);
+}
+
+void compare_lanes(Relation relation, const io::Number* left, const io::Number* right, io::Number* out,
+                   std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(compare)(relation, left, right, out, rows);
+}
+
+std::size_t select_lanes(const io::Number* integers, std::int64_t* out, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(select)(integers, out, rows);
+}
+
+}  // namespace fanin::table::expression
+#endif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "fanin/io/column.hpp"
+
+// The loops that most of an expression's time goes into, in the widest vectors that the processor has.
+// All are correctly rounded, so the bits do not depend on that width.
+namespace fanin::table::expression {
+
+enum class Arithmetic { add, subtract, multiply, divide, square_root };
+
+/// One bit each for "below", "same" and "above".
+enum class Relation : unsigned { less = 1, equal, less_or_equal, greater, unequal, greater_or_equal };
+
+/// `order` is -1, 0 or 1.
+constexpr bool holds(Relation relation, int order) {
+  return ((static_cast<unsigned>(relation) >> (order + 1)) & 1U) != 0;
+}
+
+/// On doubles. Returns whether any result is NaN. A square root is taken of `left`.
+bool compute_lanes(Arithmetic operation, const io::Number* left, const io::Number* right, io::Number* out,
+                   std::size_t rows);
+
+/// Doubles in, the integers 0 and 1 out.
+void compare_lanes(Relation relation, const io::Number* left, const io::Number* right, io::Number* out,
+                   std::size_t rows);
+
+/// Lists the rows whose integer is not 0, and returns their number. `out` has room for `rows`.
+std::size_t select_lanes(const io::Number* integers, std::int64_t* out, std::size_t rows);
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,143 @@
+#include <cmath>
+
+#include "table/expression/functions.hpp"
+#include "table/expression/lanes.hpp"
+
+namespace fanin::table::expression {
+namespace {
+
+template <class T>
+int three_way(T left, T right) {
+  return static_cast<int>(left > right) - static_cast<int>(left < right);
+}
+
+int order_of_whole_and_real(Int128 whole, double real) {
+  if (real >= 0x1p127) return -1;
+  if (real < -0x1p127) return 1;
+  const auto truncated = static_cast<Int128>(real);
+  return whole != truncated ? three_way(whole, truncated) : three_way(std::trunc(real), real);
+}
+
+template <Relation relation>
+void compare_cells(const Call& call) {
+  const io::Column left = call.in(0);
+  const io::Column right = call.in(1);
+  const unsigned kinds = left.present | right.present;
+  constexpr bool is_equality = relation == Relation::equal || relation == Relation::unequal;
+
+  if ((kinds & number_kinds) == 0) {
+    return call.for_each_present([&](std::size_t row) {
+      const std::string_view a = left.texts[row];
+      const std::string_view b = right.texts[row];
+      call.out.set_integer(row, holds(relation, is_equality ? int{a != b} : three_way(a.compare(b), 0)));
+    });
+  }
+  if ((kinds & io::bit(Kind::text)) == 0 && call.arguments[0]->reals_are_exact() &&
+      call.arguments[1]->reals_are_exact()) {
+    compare_lanes(relation, call.reals(0), call.reals(1), call.out.numbers.data(), call.rows);
+    call.out.present = io::bit(Kind::integer);
+    if ((kinds & io::bit(Kind::missing)) == 0) return;
+    return call.for_each_present([&](std::size_t row) { call.out.kinds[row] = Kind::integer; });
+  }
+  call.for_each_present([&](std::size_t row) {
+    if ((left.kind(row) == Kind::text) == (right.kind(row) == Kind::text)) {
+      call.out.set_integer(row, holds(relation, order_of(left[row], right[row])));
+    } else if (is_equality) {
+      call.out.set_integer(row, relation == Relation::unequal);
+    } else {
+      call.fail(row, "a number and text have no order (use text() on both, or --missing for the text)");
+    }
+  });
+}
+
+void set_truth(io::ColumnBuffer& out, std::size_t row, std::optional<bool> value) {
+  if (value) {
+    out.set_integer(row, *value);
+  } else {
+    out.set_missing(row);
+  }
+}
+
+/// One operand that is `decisive` settles the result, even if the other is missing.
+template <bool decisive>
+void connect(const Call& call) {
+  const io::Column left = call.in(0);
+  const io::Column right = call.in(1);
+  if (left.all(Kind::integer) && right.all(Kind::integer)) {
+    std::transform(left.numbers, left.numbers + call.rows, right.numbers, call.out.numbers.begin(),
+                   [](Number a, Number b) {
+                     const int trues = static_cast<int>(a.integer != 0) + static_cast<int>(b.integer != 0);
+                     return Number{.integer = trues >= (decisive ? 1 : 2)};
+                   });
+    call.out.present = io::bit(Kind::integer);
+    return;
+  }
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    const auto a = truth(left, row);
+    const auto b = truth(right, row);
+    set_truth(call.out, row, a == decisive || b == decisive ? decisive : a && b ? a : std::nullopt);
+  }
+}
+
+void negate_truth(const Call& call) {
+  const io::Column in = call.in(0);
+  call.for_each_present([&](std::size_t row) { call.out.set_integer(row, truth(in, row) == false); });
+}
+
+void choose(const Call& call) {
+  const io::Column condition = call.in(0);
+  const std::array branches{call.in(2), call.in(1)};
+  if (condition.all(Kind::integer) && branches[0].present == branches[1].present &&
+      (branches[0].all(Kind::integer) || branches[0].all(Kind::real))) {
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      call.out.numbers[row] = branches[condition.numbers[row].integer != 0].numbers[row];
+    }
+    call.out.present = branches[0].present;
+    return;
+  }
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    const auto taken = truth(condition, row);
+    call.out.set(row, taken ? branches[*taken][row] : Value());
+  }
+}
+
+void test_missing(const Call& call) {
+  const io::Column in = call.in(0);
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    const Kind kind = in.kind(row);
+    call.out.set_integer(row, kind == Kind::missing || (kind == Kind::text && in.texts[row].empty()));
+  }
+}
+
+}  // namespace
+
+int order_of(const Value& left, const Value& right) {
+  if (const auto* text = std::get_if<std::string_view>(&left)) {
+    return three_way(text->compare(std::get<std::string_view>(right)), 0);
+  }
+  const auto a = as_whole(left);
+  const auto b = as_whole(right);
+  if (a && b) return three_way(*a, *b);
+  if (a) return order_of_whole_and_real(*a, as_real(right));
+  if (b) return -order_of_whole_and_real(*b, as_real(left));
+  return three_way(as_real(left), as_real(right));
+}
+
+std::vector<Function> logic_functions() {
+  using enum Type;
+  return {
+      {"==", {any, any}, number, compare_cells<Relation::equal>},
+      {"!=", {any, any}, number, compare_cells<Relation::unequal>},
+      {"<", {any, any}, number, compare_cells<Relation::less>},
+      {"<=", {any, any}, number, compare_cells<Relation::less_or_equal>},
+      {">", {any, any}, number, compare_cells<Relation::greater>},
+      {">=", {any, any}, number, compare_cells<Relation::greater_or_equal>},
+      {"and", {number, number}, number, connect<false>, Guard::if_true},
+      {"or", {number, number}, number, connect<true>, Guard::unless_true},
+      {"not", {number}, number, negate_truth},
+      {"if", {number, any, any}, any, choose, Guard::branches},
+      {"missing", {any}, number, test_missing},
+  };
+}
+
+}  // namespace fanin::table::expression

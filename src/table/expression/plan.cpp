@@ -1,0 +1,121 @@
+#include "table/expression/plan.hpp"
+
+#include <map>
+#include <tuple>
+
+namespace fanin::table::expression {
+namespace {
+
+unsigned kinds_refused_as(Type wanted) {
+  return wanted == Type::number ? io::bit(Kind::text) : wanted == Type::text ? number_kinds : 0;
+}
+
+Type wanted_by(io::Reading reading) {
+  return reading == io::Reading::number ? Type::number
+         : reading == io::Reading::key  ? Type::written
+                                        : Type::any;
+}
+
+class Planner {
+ public:
+  explicit Planner(const Formulas& formulas) : formulas_(formulas) { plan_.stages.emplace_back(); }
+
+  void add_filter(std::size_t formula) {
+    const std::size_t step = lower(formula, Type::number, false);
+    plan_.stages.back().filter = step;
+    plan_.stages.emplace_back();
+  }
+
+  void add_output(const Output& output) {
+    const std::optional<std::string>& column = formulas_[output.formula].column;
+    const Type wanted = wanted_by(output.reading);
+    plan_.outputs.push_back(column ? load(*column, wanted, output.decoded_time, false)
+                                   : lower(output.formula, wanted, false));
+  }
+
+  Plan finish() && {
+    for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
+      if (plan_.steps[step].per_file) continue;
+      for (std::size_t stage = lives_[step].first; stage < lives_[step].second; ++stage) {
+        plan_.stages[stage].carried.push_back(step);
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  /// `guarded` says that only some rows need the result.
+  std::size_t lower(std::size_t index, Type wanted, bool guarded) {
+    const Formula& formula = formulas_[index];
+    if (formula.column) return load(*formula.column, wanted, wanted == Type::time, guarded);
+    // Only a column has units.
+    if (wanted == Type::time) wanted = Type::text;
+    const bool open = formula.function.result == Type::any;
+    const std::pair key(index, open ? wanted : formula.function.result);
+    if (const auto known = computed_.find(key); known != computed_.end()) return use(known->second);
+
+    Step step{.function = formula.function,
+              .refused = open ? kinds_refused_as(wanted) : 0,
+              .label = formula.label,
+              .per_file = true};
+    for (std::size_t i = 0; i < formula.arguments.size(); ++i) {
+      const Type parameter = formula.function.parameters[i];
+      const std::size_t argument =
+          lower(formula.arguments[i], open && parameter == Type::any ? wanted : parameter,
+                guarded || (i > 0 && formula.function.guard != Guard::none));
+      step.arguments.push_back(argument);
+      step.per_file &= plan_.steps[argument].per_file;
+    }
+    return computed_[key] = append(std::move(step));
+  }
+
+  std::size_t load(const std::string& name, Type wanted, bool decoded_time, bool guarded) {
+    const std::tuple key(name, wanted, decoded_time);
+    if (const auto known = loaded_.find(key); known != loaded_.end()) return use(known->second);
+
+    // The reader would refuse a word even in a row that does not need it, so then the step does the refusing.
+    const bool in_all_rows = !guarded && plan_.stages.size() == 1;
+    io::Reading reading =
+        wanted == Type::text || wanted == Type::written ? io::Reading::key : io::Reading::any;
+    if (wanted == Type::number && in_all_rows) reading = io::Reading::number;
+
+    const auto [request, is_new] =
+        requested_.try_emplace({name, reading, decoded_time}, plan_.requests.size());
+    if (is_new) plan_.requests.push_back({name, reading, decoded_time});
+    return loaded_[key] = append({.request = request->second,
+                                  .refused = kinds_refused_as(wanted),
+                                  .label = "column " + detail::in_quotes(name)});
+  }
+
+  std::size_t append(Step step) {
+    const std::size_t stage = plan_.stages.size() - 1;
+    if (!step.per_file) plan_.stages.back().steps.push_back(plan_.steps.size());
+    plan_.steps.push_back(std::move(step));
+    lives_.emplace_back(stage, stage);
+    return plan_.steps.size() - 1;
+  }
+
+  std::size_t use(std::size_t step) {
+    lives_[step].second = plan_.stages.size() - 1;
+    return step;
+  }
+
+  const Formulas& formulas_;
+  Plan plan_;
+  std::vector<std::pair<std::size_t, std::size_t>> lives_;  ///< The first and the last stage of each step.
+  std::map<std::pair<std::size_t, Type>, std::size_t> computed_;
+  std::map<std::tuple<std::string, Type, bool>, std::size_t> loaded_;
+  std::map<std::tuple<std::string, io::Reading, bool>, std::size_t> requested_;
+};
+
+}  // namespace
+
+Plan make_plan(const Formulas& formulas, const std::vector<std::size_t>& conditions,
+               const std::vector<Output>& outputs) {
+  Planner planner(formulas);
+  for (const std::size_t condition : conditions) planner.add_filter(condition);
+  for (const Output& output : outputs) planner.add_output(output);
+  return std::move(planner).finish();
+}
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/expression/formulas.hpp"
+
+namespace fanin::table::expression {
+
+/// Loads a column, or runs a kernel on earlier steps.
+struct Step {
+  Function function;
+  std::vector<std::size_t> arguments;
+  std::optional<std::size_t> request;  ///< The column to load.
+  unsigned refused = 0;                ///< Kinds of cell that its use cannot take.
+  std::string label;
+  bool per_file = false;  ///< The same in all rows of a file.
+};
+
+/// The steps between two filters. They see only the rows that passed the first.
+struct Stage {
+  std::vector<std::size_t> steps;
+  std::optional<std::size_t> filter;  ///< The last stage has none.
+  std::vector<std::size_t> carried;   ///< Steps so far that a later stage uses.
+};
+
+/// What to read and compute, and when: each value as late as possible, and only if it is used.
+struct Plan {
+  std::vector<io::ColumnRequest> requests;
+  std::vector<Step> steps;
+  std::vector<Stage> stages;
+  std::vector<std::size_t> outputs;
+};
+
+struct Output {
+  std::size_t formula;
+  io::Reading reading;
+  bool decoded_time;
+};
+
+Plan make_plan(const Formulas& formulas, const std::vector<std::size_t>& conditions,
+               const std::vector<Output>& outputs);
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include "fanin/base/error.hpp"
+#include "table/expression/functions.hpp"
+#include "table/expression/moments.hpp"
+
+namespace fanin::table::expression {
+namespace {
+
+/// What Slurm, pandas and R write where there is no time.
+bool means_no_time(const Value& value) {
+  constexpr std::string_view words[] = {"",    "Unknown",   "None",    "N/A",     "NA",
+                                        "NaT", "UNLIMITED", "INVALID", "NOT_SET", "Partition_Limit"};
+  const auto* text = std::get_if<std::string_view>(&value);
+  return text != nullptr && std::ranges::find(words, *text) != std::end(words);
+}
+
+enum class DatePart { year, month, day, hour, date };
+
+class DateKernel {
+ public:
+  explicit DateKernel(DatePart part) : part_(part) {}
+
+  void operator()(const Call& call) {
+    const io::Column in = call.in(0);
+    if ((in.present & number_kinds) != 0 && path_ != call.origin.path()) read_axis(call);
+    // A grid repeats each time for all its points.
+    Value last;
+    Value result;
+    call.for_each_present([&](std::size_t row) {
+      if (const Value value = in[row]; value != last) {
+        const std::optional<Moment> moment = decode(value);
+        if (!moment) return means_no_time(value) ? call.out.set_missing(row) : call.fail(row, reason(value));
+        if (moment->date.day == 0 && part_ > DatePart::month) return call.fail(row, "the date has no day");
+        last = value;
+        result = part_of(*moment, call.out);
+      }
+      call.out.set(row, result);
+    });
+  }
+
+ private:
+  void read_axis(const Call& call) {
+    path_ = call.origin.path();
+    axis_.reset();
+    const auto attribute = [&](const char* name) {
+      return as_text(call.origin.column_attribute(*call.arguments[0]->request, name));
+    };
+    const std::string units = attribute("units");
+    has_units_ = !units.empty();
+    number_problem_ = "a number is a date only as YYYYMMDD, or with units such as \"days since 1850-01-01\"";
+    if (!has_units_) return;
+    try {
+      axis_.emplace(units, attribute("calendar"));
+      number_problem_ = "the time is out of range";
+    } catch (const Error& error) {
+      number_problem_ = error.cause();
+    }
+  }
+
+  std::optional<Moment> decode(const Value& value) const {
+    if (const auto* text = std::get_if<std::string_view>(&value)) return parse_iso_moment(*text);
+    if (axis_) return axis_->moment(value);
+    return has_units_ ? std::nullopt : parse_iso_moment(as_text(value));
+  }
+
+  std::string_view reason(const Value& value) const {
+    if (!std::holds_alternative<std::string_view>(value)) return number_problem_;
+    return "not an ISO 8601 date, such as 2026-01-31 or 2026-01-31T23:00:00 (if it means missing, pass it to "
+           "--missing)";
+  }
+
+  Value part_of(const Moment& moment, io::ColumnBuffer& out) const {
+    const auto [year, month, day] = moment.date;
+    switch (part_) {
+      case DatePart::year: return year;
+      case DatePart::month: return std::int64_t{month};
+      case DatePart::day: return std::int64_t{day};
+      case DatePart::hour: return std::int64_t{moment.hour};
+      default: return out.keep(fmt::format("{:0{}}-{:02}-{:02}", year, year < 0 ? 5 : 4, month, day));
+    }
+  }
+
+  DatePart part_;
+  // What numbers mean in the current file.
+  std::optional<std::string> path_;
+  std::optional<TimeAxis> axis_;
+  bool has_units_ = false;
+  std::string number_problem_;
+};
+
+void duration_in_seconds(const Call& call) {
+  const io::Column in = call.in(0);
+  call.for_each_present([&](std::size_t row) {
+    const Value seconds = in.kind(row) == Kind::text ? parse_duration(in.texts[row]) : Value();
+    if (!is_missing(seconds) || means_no_time(in[row])) return call.out.set(row, seconds);
+    call.fail(row, "not a duration, such as 03:04, 02:03:04 or 1-02:03:04");
+  });
+}
+
+}  // namespace
+
+std::vector<Function> time_functions() {
+  return {
+      {"year", {Type::time}, Type::number, DateKernel(DatePart::year)},
+      {"month", {Type::time}, Type::number, DateKernel(DatePart::month)},
+      {"day", {Type::time}, Type::number, DateKernel(DatePart::day)},
+      {"hour", {Type::time}, Type::number, DateKernel(DatePart::hour)},
+      {"date", {Type::time}, Type::text, DateKernel(DatePart::date)},
+      {"seconds", {Type::any}, Type::number, duration_in_seconds},
+  };
+}
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+namespace fanin::table::expression {
+
+inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
+
+inline std::size_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, starts_character);
+}
+
+/// Where character `index` (from 0) starts, or the size of the text if it has no more.
+inline std::size_t character_offset(std::string_view text, std::size_t index) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if ((at == 0 || starts_character(text[at])) && index-- == 0) return at;
+  }
+  return text.size();
+}
+
+}  // namespace fanin::table::expression
