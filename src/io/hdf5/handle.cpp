@@ -1,0 +1,54 @@
+#include "io/hdf5/handle.hpp"
+
+namespace fanin::io::hdf5 {
+
+Error last_error(std::string_view action, Error::Kind kind) {
+  std::string cause = "HDF5 gives no cause";
+  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  // A failed system call comes with a page of addresses and sizes around the part that people can use.
+  constexpr std::string_view marker = "error message = '";
+  if (const std::size_t at = cause.find(marker); at != std::string::npos) {
+    cause.erase(0, at + marker.size());
+    cause = cause.substr(0, cause.find('\''));
+  }
+  return Error(std::string(action) + ": " + detail::printable(cause), kind);
+}
+
+Handle::~Handle() {
+  // HDF5 has shut down by itself if MPI has.
+  if (!empty() && H5Iis_valid(id_) > 0) H5Idec_ref(id_);
+}
+
+QuietErrors::QuietErrors() {
+  H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+QuietErrors::~QuietErrors() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+
+Handle unlocked_access() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access, false, true));
+  return access;
+}
+
+Handle open_for_reading(const std::string& path) {
+  const Handle access = unlocked_access();
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+  if (file < 0) throw last_error(detail::printable(path) + " cannot be opened as HDF5", Error::Kind::input);
+  return Handle(file);
+}
+
+Handle string_type(std::size_t bytes) {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, bytes));
+  check(H5Tset_strpad(type, H5T_STR_NULLPAD));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+}  // namespace fanin::io::hdf5

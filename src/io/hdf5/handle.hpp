@@ -1,0 +1,68 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "fanin/base/error.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// "`action`: " and the cause that HDF5 gives for the call that has just failed.
+Error last_error(std::string_view action, Error::Kind kind = Error::Kind::failed);
+
+/// Passes on what an HDF5 function returned, unless it reports a failure.
+template <class Result>
+Result check(Result result, std::string_view action = "HDF5") {
+  if (result < 0) throw last_error(action);
+  return result;
+}
+
+/// Owns an HDF5 identifier of any kind. Closing a file that was opened through MPI is collective, so its
+/// owner must `release` and close it on every rank.
+class Handle {
+ public:
+  Handle() = default;
+  /// Takes what an HDF5 function returned, and throws if that reports a failure.
+  explicit Handle(hid_t id, std::string_view action = "HDF5") : id_(check(id, action)) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle();
+
+  /// Empty if the function failed.
+  static Handle if_valid(hid_t id) { return id < 0 ? Handle() : Handle(id); }
+
+  operator hid_t() const { return id_; }
+  bool empty() const { return id_ < 0; }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+/// Keeps HDF5 from printing its errors. The setting is the whole program's, so it is put back.
+class QuietErrors {
+ public:
+  QuietErrors();
+  QuietErrors(const QuietErrors&) = delete;
+  QuietErrors& operator=(const QuietErrors&) = delete;
+  ~QuietErrors();
+
+ private:
+  H5E_auto2_t printer_ = nullptr;
+  void* printer_data_ = nullptr;
+};
+
+/// File access properties without locks, which many cluster file systems lack.
+Handle unlocked_access();
+Handle open_for_reading(const std::string& path);
+
+/// Fixed-width UTF-8, padded with zeros.
+Handle string_type(std::size_t bytes);
+
+}  // namespace fanin::io::hdf5

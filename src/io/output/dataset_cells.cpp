@@ -1,0 +1,142 @@
+#include "io/output/dataset_cells.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/output/row_text.hpp"
+
+namespace fanin::io::output {
+namespace {
+
+/// A double holds every whole number up to this size.
+constexpr std::int64_t exact_in_double = std::int64_t{1} << 53;
+
+bool rounds_as_double(Int128 value) {
+  if (value >= -exact_in_double && value <= exact_in_double) return false;
+  const auto magnitude =
+      value < 0 ? -static_cast<detail::Uint128>(value) : static_cast<detail::Uint128>(value);
+  return static_cast<detail::Uint128>(static_cast<double>(magnitude)) != magnitude;
+}
+
+Int128 whole_at(const Column& column, Kind kind, std::size_t row) {
+  return kind == Kind::wide ? column.wides[row] : column.numbers[row].integer;
+}
+
+template <class Whole>
+bool holds_range(const ColumnSummary& summary) {
+  return summary.least >= std::numeric_limits<Whole>::min() &&
+         summary.greatest <= std::numeric_limits<Whole>::max();
+}
+
+/// An end of the type's range that no value uses.
+template <class Whole>
+std::optional<std::uint64_t> spare_value(const ColumnSummary& summary) {
+  if (summary.least > std::numeric_limits<Whole>::min() && std::is_signed_v<Whole>)
+    return std::numeric_limits<Whole>::min();
+  if (summary.greatest < std::numeric_limits<Whole>::max()) return std::numeric_limits<Whole>::max();
+  if (summary.least > std::numeric_limits<Whole>::min()) return std::numeric_limits<Whole>::min();
+  return std::nullopt;
+}
+
+}  // namespace
+
+void ColumnSummary::add(std::size_t rows, const Column& column) {
+  if (column.all(Kind::real) || column.all(Kind::missing)) {
+    kinds |= column.present;
+    return;
+  }
+  ColumnSummary batch;
+  if (column.all(Kind::integer)) {
+    const auto [low, high] = std::ranges::minmax(std::span(column.numbers, rows), {}, &Number::integer);
+    if (low.integer >= -exact_in_double && high.integer <= exact_in_double) {
+      return merge({.kinds = column.present, .least = low.integer, .greatest = high.integer});
+    }
+  }
+  const bool all_text = column.all(Kind::text);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Kind kind = all_text ? Kind::text : column.kind(row);
+    batch.kinds |= bit(kind);
+    if (kind == Kind::text) {
+      const std::string_view text = column.texts[row];
+      batch.longest_text = std::max<std::uint64_t>(batch.longest_text, text.size());
+      batch.text_bytes += text.size();
+      batch.has_nul |= text.find('\0') != std::string_view::npos;
+    } else if (kind == Kind::integer || kind == Kind::wide) {
+      const Int128 whole = whole_at(column, kind, row);
+      batch.least = std::min(batch.least, whole);
+      batch.greatest = std::max(batch.greatest, whole);
+      batch.rounds |= rounds_as_double(whole);
+    }
+  }
+  merge(batch);
+}
+
+void ColumnSummary::merge(const ColumnSummary& other) {
+  kinds |= other.kinds;
+  rounds |= other.rounds;
+  has_nul |= other.has_nul;
+  longest_text = std::max(longest_text, other.longest_text);
+  text_bytes += other.text_bytes;
+  least = std::min(least, other.least);
+  greatest = std::max(greatest, other.greatest);
+}
+
+DatasetCells::DatasetCells(const std::string& name, const ColumnSummary& summary, Kind least,
+                           std::uint64_t rows) {
+  const auto refusal = [&](std::string_view cause) {
+    return Error(fmt::format("column {} cannot be stored in HDF5: {} (write CSV instead)",
+                             detail::in_quotes(name), cause));
+  };
+  const auto holds = [&](Kind kind) { return ((summary.kinds | bit(least)) & bit(kind)) != 0; };
+
+  if (holds(Kind::text)) {
+    if (summary.has_nul) throw refusal("it holds a zero byte");
+    const bool has_numbers = (summary.kinds & ~(bit(Kind::text) | bit(Kind::missing))) != 0;
+    type = Type::string;
+    bytes = std::max<std::size_t>(summary.longest_text, has_numbers ? number_bytes : 1);
+    constexpr std::uint64_t harmless_bytes = std::uint64_t{1} << 30;
+    constexpr std::uint64_t most_padding = 100;
+    if (bytes * rows > std::max(harmless_bytes, most_padding * (summary.text_bytes + rows))) {
+      throw refusal(fmt::format("all {} rows would be padded to its longest text, of {} bytes", rows, bytes));
+    }
+  } else if (holds(Kind::real)) {
+    if (summary.rounds) throw refusal("it mixes floats with whole numbers that a float would round");
+    type = Type::float64;
+  } else {
+    const bool is_signed = holds_range<std::int64_t>(summary);
+    if (!is_signed && !holds_range<std::uint64_t>(summary)) throw refusal("it holds a number beyond 64 bits");
+    type = is_signed ? Type::int64 : Type::uint64;
+    if (!holds(Kind::missing)) return;
+    fill = is_signed ? spare_value<std::int64_t>(summary) : spare_value<std::uint64_t>(summary);
+    if (!fill) throw refusal("it uses both ends of the 64-bit range, which leaves none for missing values");
+  }
+}
+
+void DatasetCells::store(const Column& column, std::size_t first, std::size_t count, char* into) const {
+  if (type == Type::string) {
+    std::memset(into, 0, count * bytes);
+    std::array<char, number_bytes> scratch;
+    for (std::size_t i = 0; i < count; ++i)
+      cell_text(column, first + i, scratch).copy(into + i * bytes, bytes);
+    return;
+  }
+  if (column.all(type == Type::float64 ? Kind::real : Kind::integer)) {
+    std::memcpy(into, column.numbers + first, count * bytes);
+    return;
+  }
+  for (std::size_t row = first; row < first + count; ++row, into += bytes) {
+    const Kind kind = column.kind(row);
+    if (type != Type::float64) {
+      detail::store(into,
+                    kind == Kind::missing ? *fill : static_cast<std::uint64_t>(whole_at(column, kind, row)));
+    } else if (kind == Kind::missing) {
+      detail::store(into, std::numeric_limits<double>::quiet_NaN());
+    } else {
+      detail::store(into, kind == Kind::real ? column.numbers[row].real
+                                             : static_cast<double>(whole_at(column, kind, row)));
+    }
+  }
+}
+
+}  // namespace fanin::io::output

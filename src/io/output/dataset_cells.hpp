@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "fanin/io/column.hpp"
+
+namespace fanin::io::output {
+
+/// What must be known of a column's values to choose the type of its HDF5 dataset.
+struct ColumnSummary {
+  unsigned kinds = 0;    ///< The `bit` of each that occurred.
+  bool rounds = false;   ///< A double cannot hold one of the whole numbers.
+  bool has_nul = false;  ///< A text has a zero byte, where a fixed string would end.
+  std::uint64_t longest_text = 0;
+  std::uint64_t text_bytes = 0;
+  Int128 least = std::numeric_limits<std::int64_t>::max();  ///< Of the whole numbers.
+  Int128 greatest = std::numeric_limits<std::int64_t>::min();
+
+  void add(std::size_t rows, const Column& column);
+  void merge(const ColumnSummary& other);
+};
+
+/// How a column's cells lie in its dataset.
+struct DatasetCells {
+  enum class Type { int64, uint64, float64, string };
+
+  /// The type that holds every value unchanged. Throws if there is none.
+  DatasetCells(const std::string& name, const ColumnSummary& summary, Kind least, std::uint64_t rows);
+
+  /// Writes `count` cells, from row `first` on.
+  void store(const Column& column, std::size_t first, std::size_t count, char* into) const;
+
+  Type type = Type::int64;
+  std::size_t bytes = 8;
+  std::optional<std::uint64_t> fill;  ///< The bits of a missing whole number, if any is missing.
+};
+
+}  // namespace fanin::io::output

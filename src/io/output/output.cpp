@@ -1,0 +1,99 @@
+#include "fanin/io/output.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "io/output/writer.hpp"
+
+namespace fanin::io {
+namespace {
+
+/// The cells of `column` from `first` on.
+Column rows_from(Column column, std::size_t first) {
+  const auto advance = [first](auto*& array) { array = array != nullptr ? array + first : nullptr; };
+  advance(column.kinds);
+  advance(column.numbers);
+  advance(column.wides);
+  advance(column.texts);
+  return column;
+}
+
+class FormattedOutput : public Output {
+ public:
+  FormattedOutput(detail::Runtime& runtime, const OutputSpec& spec)
+      : runtime_(runtime), destination_(runtime, spec) {
+    if (spec.format == Format::hdf5 && destination_.reach() == output::Destination::Reach::stream) {
+      throw detail::usage_error("HDF5 cannot be written to standard output, a pipe or a device: name a file");
+    }
+  }
+
+  void start(std::vector<OutputColumn> columns) override {
+    columns_ = columns.size();
+    switch (destination_.spec().format) {
+      case Format::hdf5: writer_ = output::hdf5_writer(destination_, columns); break;
+      case Format::pretty: writer_ = output::pretty_writer(destination_, columns); break;
+      default: writer_ = output::text_writer(destination_, columns);
+    }
+  }
+
+  void write(int part, std::size_t rows, std::span<const Column> columns) override {
+    if (!writer_ || columns.size() != columns_)
+      throw Error("rows must have the columns that the result started with");
+    const detail::PhaseTimer timer(runtime_.recorder, Phase::writing);
+    for (std::size_t first = 0; first < rows; first += batch_rows) {
+      batch_.clear();
+      for (const Column& column : columns) batch_.push_back(rows_from(column, first));
+      writer_->write(part, std::min(batch_rows, rows - first), batch_);
+    }
+    rows_ += rows;
+  }
+
+  std::uint64_t commit() override {
+    const detail::PhaseTimer timer(runtime_.recorder, Phase::writing);
+    const std::unique_ptr<output::Writer> writer = std::move(writer_);
+    std::uint64_t rows = 0;
+    runtime_.comm.collectively("write the result", [&] {
+      if (!writer) throw Error("a result must be started before it is committed");
+      rows = runtime_.comm.sum(rows_);
+      writer->commit();
+    });
+    return rows;
+  }
+
+ private:
+  detail::Runtime& runtime_;
+  output::Destination destination_;
+  std::unique_ptr<output::Writer> writer_;
+  std::vector<Column> batch_;
+  std::size_t columns_ = 0;
+  std::uint64_t rows_ = 0;
+};
+
+}  // namespace
+
+Format format_of(const std::string& path) {
+  std::string ending = std::filesystem::path(path).extension();
+  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto among = [&](std::initializer_list<std::string_view> endings) {
+    return std::ranges::find(endings, ending) != endings.end();
+  };
+  if (among({".tsv", ".tab"})) return Format::tsv;
+  if (among({".h5", ".hdf5", ".hdf", ".he5"})) return Format::hdf5;
+  // CSV under one of these names would mislead whoever opens it.
+  if (among({".gz", ".zst", ".bz2", ".xz", ".zip", ".parquet", ".arrow", ".feather", ".xlsx", ".json", ".nc",
+             ".npy"})) {
+    throw detail::usage_error("cannot write " + ending + " files: give " + detail::printable(path) +
+                              " the ending .csv, .tsv or .h5");
+  }
+  return Format::csv;
+}
+
+std::unique_ptr<Output> open_output(detail::Runtime& runtime, const OutputSpec& spec) {
+  std::unique_ptr<Output> opened;
+  runtime.comm.collectively("open the output",
+                            [&] { opened = std::make_unique<FormattedOutput>(runtime, spec); });
+  return opened;
+}
+
+}  // namespace fanin::io

@@ -1,0 +1,68 @@
+#include "io/output/parts.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace fanin::io::output {
+
+void Parts::add(std::int64_t number, std::uint64_t size) {
+  if (!parts_.empty() && number < parts_.back().number) {
+    throw Error("the parts of a result must be written in rising order");
+  }
+  if (parts_.empty() || number != parts_.back().number) parts_.push_back({number, 0});
+  parts_.back().size += size;
+}
+
+Arrangement::Arrangement(detail::Communicator& comm, const Parts& own) : comm_(comm) {
+  const auto lists =
+      comm.all_gather({reinterpret_cast<const char*>(own.list().data()), own.list().size() * sizeof(Part)});
+  std::vector<std::tuple<std::int64_t, int, std::uint64_t>> parts;
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    for (std::size_t at = 0; at < lists[rank].size(); at += sizeof(Part)) {
+      const auto part = detail::load<Part>(lists[rank].data() + at);
+      if (part.size != 0) parts.emplace_back(part.number, rank, part.size);
+    }
+  }
+  std::ranges::sort(parts);
+  for (const auto& [number, owner, size] : parts) {
+    if (runs_.empty() || runs_.back().owner != owner) runs_.push_back({owner, size_, size_});
+    size_ += size;
+    runs_.back().end = size_;
+  }
+}
+
+void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
+                          detail::FunctionRef<void(char*, std::size_t)> fill,
+                          detail::FunctionRef<void(std::uint64_t, std::string_view)> put) const {
+  constexpr int tag = 0;
+  constexpr std::size_t piece_bytes = 1 << 20;
+  const std::uint64_t piece_units = std::max<std::size_t>(1, piece_bytes / unit_bytes);
+  if (to_first_rank) comm_.agree();
+
+  detail::ByteBuffer piece;
+  for (const Run& run : runs_) {
+    const int writer = to_first_rank ? 0 : run.owner;
+    const bool owns = comm_.rank() == run.owner;
+    const bool writes = comm_.rank() == writer;
+    for (std::uint64_t at = run.begin; at < run.end && (owns || writes); at += piece_units) {
+      comm_.check();
+      const std::size_t units = std::min(piece_units, run.end - at);
+      piece.resize(units * unit_bytes);
+      if (owns) fill(piece.data(), units);
+      // The writer asks for each piece, so that messages from many ranks never pile up there.
+      if (!writes) {
+        comm_.receive(writer, tag);
+        comm_.send(writer, tag, std::exchange(piece, {}));
+        continue;
+      }
+      if (!owns) {
+        comm_.send(run.owner, tag, detail::ByteBuffer("?"));
+        comm_.receive(run.owner, tag, {piece.data(), piece.size()});
+      }
+      put(at, piece.view());
+    }
+  }
+  if (to_first_rank) comm_.finish_sends();
+}
+
+}  // namespace fanin::io::output

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "fanin/base/function_ref.hpp"
+#include "fanin/comm/communicator.hpp"
+
+namespace fanin::io::output {
+
+/// Sizes are in units of the caller's choice: bytes of text, or rows of a dataset.
+struct Part {
+  std::int64_t number;
+  std::uint64_t size;
+};
+
+/// This rank's parts of a result.
+class Parts {
+ public:
+  void add(std::int64_t number, std::uint64_t size);
+  const std::vector<Part>& list() const { return parts_; }
+
+ private:
+  std::vector<Part> parts_;
+};
+
+/// Where the parts of all ranks lie in a result.
+class Arrangement {
+ public:
+  /// Collective.
+  Arrangement(detail::Communicator& comm, const Parts& own);
+
+  std::uint64_t size() const { return size_; }
+
+  /// Moves the result in bounded pieces. `fill` supplies this rank's next units. `put` writes them: on the
+  /// same rank, or with `to_first_rank` on rank 0 and in order, which makes the call collective.
+  void deliver(std::size_t unit_bytes, bool to_first_rank,
+               detail::FunctionRef<void(char* into, std::size_t units)> fill,
+               detail::FunctionRef<void(std::uint64_t first_unit, std::string_view bytes)> put) const;
+
+ private:
+  /// Adjacent parts of one rank.
+  struct Run {
+    int owner;
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  detail::Communicator& comm_;
+  std::vector<Run> runs_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace fanin::io::output

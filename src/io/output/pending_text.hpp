@@ -1,0 +1,29 @@
+#pragma once
+
+#include "io/output/destination.hpp"
+#include "io/output/parts.hpp"
+#include "io/output/spool.hpp"
+
+namespace fanin::io::output {
+
+/// This rank's share of a text file.
+class PendingText {
+ public:
+  /// The part that comes before all others.
+  static constexpr std::int64_t header_part = INT64_MIN;
+
+  explicit PendingText(detail::Memory& memory) : spool_(memory) {}
+
+  void write(std::int64_t part, std::string_view text) {
+    parts_.add(part, text.size());
+    spool_.write(text.data(), text.size());
+  }
+  /// Collective.
+  void commit(const Destination& destination);
+
+ private:
+  Spool spool_;
+  Parts parts_;
+};
+
+}  // namespace fanin::io::output

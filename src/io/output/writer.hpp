@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/output/destination.hpp"
+
+namespace fanin::io::output {
+
+/// One format's share of the work of an `Output`.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  /// Local. `rows` is from 1 to `batch_rows`.
+  virtual void write(int part, std::size_t rows, std::span<const Column> columns) = 0;
+  /// Runs inside `collectively`.
+  virtual void commit() = 0;
+};
+
+// The destination must outlive the writer.
+
+std::unique_ptr<Writer> text_writer(const Destination& destination, const std::vector<OutputColumn>& columns);
+std::unique_ptr<Writer> pretty_writer(const Destination& destination,
+                                      const std::vector<OutputColumn>& columns);
+std::unique_ptr<Writer> hdf5_writer(const Destination& destination, const std::vector<OutputColumn>& columns);
+
+/// Collective. Merges every rank's `values`, element by element and in the order of the ranks.
+template <class T, class Merge>
+void merge_over_ranks(detail::Communicator& comm, std::vector<T>& values, Merge merge) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  auto all = comm.gather({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)}, 0);
+  detail::ByteBuffer merged;
+  for (std::size_t i = 0; i < values.size() && comm.rank() == 0; ++i) {
+    T value = values[i];
+    for (int rank = 1; rank < comm.size(); ++rank)
+      merge(value, detail::load<T>(all[rank].data() + i * sizeof(T)));
+    detail::store(merged.extend(sizeof(T)), value);
+  }
+  comm.broadcast(merged, 0);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = detail::load<T>(merged.data() + i * sizeof(T));
+}
+
+}  // namespace fanin::io::output
