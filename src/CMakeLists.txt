@@ -15,6 +15,8 @@ target_include_directories(fanin
 target_compile_definitions(fanin PRIVATE FANIN_VERSION="${PROJECT_VERSION}")
 # Fused multiply-adds would break the error-free additions of exact sums, and make bits depend on the CPU.
 target_compile_options(fanin PRIVATE -ffp-contract=off -fno-semantic-interposition)
+# `omp simd` marks loops that must be vectorised even at -O2. It brings no threads and no run-time library.
+target_compile_options(fanin PRIVATE -fopenmp-simd)
 set_target_properties(fanin PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   VISIBILITY_INLINES_HIDDEN ON)

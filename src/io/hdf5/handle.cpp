@@ -38,9 +38,16 @@ Handle unlocked_access() {
 
 Handle open_for_reading(const std::string& path) {
   const Handle access = unlocked_access();
+  check(H5Pset_cache(access, 0, 0, 0, 0));
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
   if (file < 0) throw last_error(detail::printable(path) + " cannot be opened as HDF5", Error::Kind::input);
   return Handle(file);
+}
+
+std::string read_name(detail::FunctionRef<ssize_t(char*, std::size_t)> get) {
+  std::string name(check(get(nullptr, 0)), '\0');
+  check(get(name.data(), name.size() + 1));
+  return name;
 }
 
 Handle string_type(std::size_t bytes) {

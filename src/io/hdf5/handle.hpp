@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "fanin/base/error.hpp"
+#include "fanin/base/function_ref.hpp"
 
 namespace fanin::io::hdf5 {
 
@@ -60,7 +61,11 @@ class QuietErrors {
 
 /// File access properties without locks, which many cluster file systems lack.
 Handle unlocked_access();
+/// Without HDF5's chunk cache: the reader has its own.
 Handle open_for_reading(const std::string& path);
+
+/// Calls one of HDF5's functions that copy out a name and return its length.
+std::string read_name(detail::FunctionRef<ssize_t(char* into, std::size_t size)> get);
 
 /// Fixed-width UTF-8, padded with zeros.
 Handle string_type(std::size_t bytes);

@@ -100,7 +100,7 @@ void Destination::write_file(std::uint64_t bytes,
   if (whole) {
     write(partial, &whole->file());
   } else if (reach_ == Reach::all_ranks) {
-    const detail::File file(partial, O_WRONLY, spec_.path);
+    const detail::File file(partial, O_WRONLY, detail::printable(spec_.path));
     write(partial, &file);
     // Rank 0 syncs for its own host.
     if (runtime_->hosts.host_of_rank[comm.rank()] != 0) file.sync();

@@ -53,7 +53,7 @@ detail::File create_partial(const std::string& partial, const std::string& targe
   const mode_t mode = replaces ? (older.st_mode & 0777) | S_IRUSR | S_IWUSR : 0666;
   const int descriptor = open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor < 0) throw cannot_write(name);
-  return {descriptor, name};
+  return {descriptor, detail::printable(name)};
 }
 
 /// Makes a rename last. Not every file system can, and the file is in place either way.
@@ -92,7 +92,7 @@ void WholeFile::reserve(std::uint64_t bytes) const {
 void WholeFile::commit() {
   file_.sync();
   if (!owns_partial()) {
-    throw Error("cannot write " + detail::printable(file_.name()) + ": another job is writing it too");
+    throw Error("cannot write " + file_.name() + ": another job is writing it too");
   }
   // Unlike a rename, a link never replaces a file, even over NFS. A few file systems have no links.
   if (!overwrite_ && link(partial_.c_str(), target_.c_str()) == 0) {

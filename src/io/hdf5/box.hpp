@@ -1,0 +1,55 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "fanin/base/function_ref.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// A number for each axis. As in HDF5, the last axis varies fastest.
+using Shape = std::vector<hsize_t>;
+
+std::uint64_t cell_count(const Shape& shape);
+/// The distance between neighbours on each axis of a packed array.
+Shape strides_of(const Shape& shape, std::size_t cell_bytes);
+/// The position of a packed array's cell number `index`.
+Shape position_of(std::uint64_t index, const Shape& shape);
+/// Such as "100 x 3".
+std::string shape_text(const Shape& shape);
+
+struct Box {
+  Shape start;
+  Shape size;
+  bool operator==(const Box&) const = default;
+};
+
+/// Cuts a box into numbered tiles. A tile is a whole number of `unit`s, unless the box's edge cuts it short.
+class Tiling {
+ public:
+  /// Small units grow along the last axes, up to `wanted_cells`.
+  Tiling(Box whole, Shape unit, std::uint64_t wanted_cells);
+
+  std::uint64_t tiles() const { return cell_count(counts_); }
+  /// Covers the tiles from `begin` to `end` in order. Neighbours are joined, up to `wanted_cells`.
+  void for_each(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Box&)> visit) const;
+
+ private:
+  Box whole_;
+  Shape tile_;
+  Shape counts_;
+  std::size_t joining_axis_ = 0;
+  std::uint64_t most_joined_ = 1;
+};
+
+/// Copies `count` cells that lie the given numbers of bytes apart. A stride of 0 repeats a cell.
+void copy_cells(std::size_t count, std::size_t cell_bytes, const char* from, std::size_t from_stride,
+                char* to, std::size_t to_stride);
+/// The same along several axes.
+void copy_cells(const Shape& size, std::size_t cell_bytes, const char* from, const Shape& from_strides,
+                char* to, const Shape& to_strides);
+
+}  // namespace fanin::io::hdf5

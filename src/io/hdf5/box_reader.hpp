@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fanin/base/bytes.hpp"
+#include "fanin/base/file.hpp"
+#include "io/hdf5/selection.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// The padded memory that variable-length strings point into.
+using StringBlocks = std::vector<std::shared_ptr<detail::ByteBuffer>>;
+
+/// Reads boxes of one dataset, each into a packed array.
+class BoxReader {
+ public:
+  virtual ~BoxReader() = default;
+  /// Adds to `strings` what the elements point into.
+  virtual void read(const Box& box, char* into, StringBlocks& strings) = 0;
+};
+
+// The feed and the file must outlive the reader.
+
+/// The fastest reader for a feed of a grid that has `grid_axes` axes. `file` is the input, opened apart from
+/// HDF5.
+std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file);
+
+/// Reads whole pieces of `feed.storage`, and keeps those that have been used in part, or with `revisits` all
+/// that fit. `library` reads the pieces that it cannot decode itself.
+std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, std::unique_ptr<BoxReader> library);
+
+}  // namespace fanin::io::hdf5

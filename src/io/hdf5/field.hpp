@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/hdf5/handle.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// How one value lies in the reader's buffers.
+struct CellType {
+  enum class Class { signed_integer, unsigned_integer, real, fixed_text, variable_text, unreadable };
+
+  Class type = Class::unreadable;
+  std::size_t bytes = 0;
+  bool swapped = false;  ///< Big-endian.
+  bool space_padded = false;
+  std::vector<std::pair<std::int64_t, std::string>> names;  ///< An enum's, by value, unless it is a bool.
+
+  bool is_text() const { return type == Class::fixed_text || type == Class::variable_text || !names.empty(); }
+  bool is_number() const { return type != Class::unreadable && !is_text(); }
+};
+
+/// One value in each element of a dataset: the element itself, or a part of a compound or an array.
+struct Field {
+  CellType cell;
+  /// The type to read the elements as, if HDF5 must convert them. Empty if the stored bytes will do.
+  Handle converted;
+  std::size_t offset = 0;  ///< In an element as it is read.
+};
+
+/// The field that `path` leads to, such as "", ".mass" or ".position[2]".
+std::optional<Field> find_field(hid_t type, std::string_view path);
+
+struct FieldInfo {
+  std::string path;
+  std::string type;  ///< For people, such as "float32".
+  CellType cell;
+};
+std::vector<FieldInfo> list_fields(hid_t type);
+
+/// Longer arrays are not listed component by component, though each can be asked for.
+inline constexpr std::size_t most_listed_components = 65536;
+
+/// Takes "[12]" off the front of `path`.
+std::optional<std::uint64_t> take_index(std::string_view& path);
+
+}  // namespace fanin::io::hdf5

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "io/hdf5/catalog.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// The cells that are a table's rows. A plain table has one axis.
+struct Grid {
+  Shape shape;
+  /// For each column, the grid's axis for each of its own. Its values repeat along the others.
+  std::vector<std::vector<std::size_t>> axes;
+};
+
+/// The grid of the column with most axes. Dimension scales alone, or no columns, stand for the table's grid.
+Grid find_grid(Catalog& catalog, std::span<const StoredColumn> columns);
+
+}  // namespace fanin::io::hdf5

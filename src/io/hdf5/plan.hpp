@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fanin/io/source.hpp"
+#include "io/inputs.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// What every rank knows of one file before any is read.
+struct FilePlan {
+  std::uint64_t rows = 0;
+  std::uint64_t row_bytes = 0;
+  std::uint64_t tiles = 0;
+
+  std::uint64_t weight() const { return rows * row_bytes; }
+};
+
+/// The files that this rank looks into, so that each is opened by one rank, which can reach it.
+std::vector<std::size_t> files_to_survey(const detail::Runtime& runtime, std::span<const InputFile> files);
+
+/// Looks into every file, and refuses those that cannot be read as one table. Runs inside `collectively`.
+std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
+                                 const std::string& table, std::span<const ColumnRequest> requests);
+
+/// Runs inside `collectively`. No file has the table with these columns: says what the first one has.
+[[noreturn]] void refuse_absent_table(detail::Runtime& runtime, const InputFile& first,
+                                      const std::string& table, std::span<const ColumnRequest> requests);
+
+/// A range of one file's tiles.
+struct Stretch {
+  std::size_t file;
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+struct Partition {
+  std::vector<Stretch> stretches;
+  PartitionLoad load;
+};
+
+/// Cuts the files into partitions of about equal weight. None spans files that lie on different hosts.
+std::vector<Partition> cut_partitions(std::span<const InputFile> files, std::span<const FilePlan> plans,
+                                      std::optional<int> wanted);
+
+}  // namespace fanin::io::hdf5

@@ -1,0 +1,145 @@
+#include "io/hdf5/selection.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace fanin::io::hdf5 {
+namespace {
+
+void require_readable(const Catalog& catalog, const StoredColumn& column, Reading reading) {
+  const std::string place = catalog.place() + ", column " + detail::in_quotes(column.name);
+  if (column.field.cell.type == CellType::Class::unreadable) {
+    throw detail::input_error(
+        place + ": its cells are lists, references or opaque bytes, not single numbers or strings");
+  }
+  if (reading == Reading::number && column.field.cell.is_text()) {
+    throw detail::input_error(place + ": it holds text, where numbers are needed");
+  }
+}
+
+/// Picking components out of short rows is faster in memory than in the file, unless chunks part them.
+bool reads_whole_rows(const StoredColumn& column) {
+  constexpr std::uint64_t short_row_bytes = 4096;
+  const Variable& variable = *column.variable;
+  const auto inner = [&](const Shape& shape) {
+    return Shape(shape.end() - std::ssize(column.component), shape.end());
+  };
+  if (variable.is_letters) return true;
+  if (!variable.chunk.empty() && inner(variable.chunk) != inner(variable.shape)) return false;
+  return cell_count(inner(variable.shape)) * H5Tget_size(variable.type) <= short_row_bytes;
+}
+
+}  // namespace
+
+std::unique_ptr<Selection> Selection::of(Catalog& catalog, std::span<const ColumnRequest> requests) {
+  const auto has_no_rows = [](const Catalog::Member& member) {
+    return cell_count(member.variable->shape) == 0;
+  };
+  if (requests.empty() && catalog.members().empty()) return nullptr;
+  std::vector<StoredColumn> columns;
+  for (const ColumnRequest& request : requests) {
+    auto column = catalog.find(request.name);
+    if (!column && std::ranges::all_of(catalog.members(), has_no_rows)) return nullptr;
+    if (!column) throw catalog.no_column(request.name);
+    if (!has_no_rows({"", column->variable})) require_readable(catalog, *column, request.reading);
+    columns.push_back(std::move(*column));
+  }
+  return std::make_unique<Selection>(catalog, std::move(columns));
+}
+
+Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns)
+    : columns_(std::move(columns)), grid_(find_grid(catalog, columns_)) {
+  for (std::size_t column = 0; column < columns_.size(); ++column) add_to_feed(column);
+  constexpr std::uint64_t usual_text_bytes = 56;
+  for (const Feed& feed : feeds_)
+    row_bytes_ += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
+  row_bytes_ = std::max<std::uint64_t>(row_bytes_, 1);
+}
+
+void Selection::add_to_feed(std::size_t index) {
+  const StoredColumn& column = columns_[index];
+  const Variable& variable = *column.variable;
+  const Field& field = column.field;
+  const auto shared = std::ranges::find_if(feeds_, [&](const Feed& feed) {
+    return feed.variable == &variable && feed.axes == grid_.axes[index] &&
+           (feed.converted < 0) == field.converted.empty() &&
+           (feed.converted < 0 || H5Tequal(feed.converted, field.converted) > 0);
+  });
+  feed_of_.push_back(shared - feeds_.begin());
+  const std::size_t inner_axes = column.component.size();
+  if (shared != feeds_.end()) {
+    Box& box = shared->components;
+    for (std::size_t axis = 0; axis < inner_axes; ++axis) {
+      const hsize_t end = std::max(box.start[axis] + box.size[axis], column.component[axis] + 1);
+      box.start[axis] = std::min(box.start[axis], column.component[axis]);
+      box.size[axis] = end - box.start[axis];
+    }
+    return;
+  }
+  const Box whole_rows{Shape(inner_axes, 0),
+                       {variable.shape.end() - std::ssize(column.component), variable.shape.end()}};
+  feeds_.push_back(
+      {.variable = &variable,
+       .converted = field.converted,
+       .element_bytes = variable.is_bare_dimension
+                            ? field.cell.bytes
+                            : H5Tget_size(field.converted.empty() ? variable.type : field.converted),
+       .variable_text = field.cell.type == CellType::Class::variable_text,
+       .axes = grid_.axes[index],
+       .components = reads_whole_rows(column) ? whole_rows : Box{column.component, Shape(inner_axes, 1)},
+       .storage = inspect_storage(variable)});
+}
+
+std::size_t Selection::offset_of(std::size_t column) const {
+  const Feed& feed = feeds_[feed_of_[column]];
+  const Shape strides = strides_of(feed.components.size, feed.element_bytes);
+  std::size_t offset = columns_[column].field.offset;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    offset += (columns_[column].component[axis] - feed.components.start[axis]) * strides[axis];
+  }
+  return offset;
+}
+
+Shape Selection::split_unit() const {
+  const auto clipped = [&](hsize_t length, std::size_t axis) {
+    return std::max<hsize_t>(1, std::min(length, shape()[axis]));
+  };
+  std::vector<Shape> pieces{Shape(shape().size(), 1)};
+  for (const Feed& feed : feeds_) {
+    if (feed.storage.piece.empty() || feed.axes.size() != shape().size()) continue;
+    Shape& piece = pieces.emplace_back(shape().size());
+    for (std::size_t own = 0; own < piece.size(); ++own)
+      piece[feed.axes[own]] = clipped(feed.storage.piece[own], feed.axes[own]);
+  }
+  // Columns may be chunked differently. The edges that all share are used, unless they are too far apart to
+  // keep ranks busy. Then the largest chunks set the edges, and each rank may inflate a neighbour's smaller
+  // one.
+  Shape unit = std::ranges::max(pieces, {}, cell_count);
+  constexpr std::uint64_t harmless_cells = 1 << 20;
+  const std::uint64_t most_cells =
+      std::max(2 * cell_count(unit), std::min(harmless_cells, cell_count(shape()) / 64));
+  for (Shape& common : pieces) {
+    for (std::size_t axis = 0; axis < unit.size(); ++axis)
+      common[axis] = clipped(std::lcm(common[axis], unit[axis]), axis);
+    if (cell_count(common) <= most_cells) unit = common;
+  }
+  return unit;
+}
+
+std::uint64_t Selection::window_rows() const {
+  constexpr std::uint64_t cached_bytes = 256 << 10;
+  constexpr std::uint64_t most_bytes = 8 << 20;
+  const std::uint64_t whole_batches = cached_bytes / row_bytes_ / batch_rows * batch_rows;
+  return whole_batches != 0 ? whole_batches
+                            : std::clamp<std::uint64_t>(most_bytes / row_bytes_, 1, batch_rows);
+}
+
+void Selection::for_each_window(std::uint64_t begin, std::uint64_t end,
+                                detail::FunctionRef<void(const Box&)> visit) const {
+  tiling().for_each(begin, end, [&](const Box& tiles) {
+    const Tiling windows(tiles, Shape(shape().size(), 1), window_rows());
+    windows.for_each(0, windows.tiles(), visit);
+  });
+}
+
+}  // namespace fanin::io::hdf5

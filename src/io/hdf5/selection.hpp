@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/hdf5/catalog.hpp"
+#include "io/hdf5/grid.hpp"
+#include "io/hdf5/storage.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// One pass over a dataset, which serves all the columns that lie side by side in it.
+struct Feed {
+  const Variable* variable;
+  hid_t converted;  ///< The type that HDF5 converts to, or invalid for the stored bytes.
+  std::size_t element_bytes;
+  bool variable_text;
+  std::vector<std::size_t> axes;  ///< The grid's axis for each of the dataset's leading axes.
+  Box components;                 ///< What is read of the remaining axes.
+  Storage storage;
+
+  /// The bytes that are read for one of the grid's cells.
+  std::size_t cell_bytes() const { return element_bytes * cell_count(components.size); }
+};
+
+/// What a query reads of one file, and in which steps.
+class Selection {
+ public:
+  /// Null if the file holds no rows of the table and so lacks its group or its datasets.
+  static std::unique_ptr<Selection> of(Catalog& catalog, std::span<const ColumnRequest> requests);
+  Selection(Catalog& catalog, std::vector<StoredColumn> columns);
+
+  const std::vector<StoredColumn>& columns() const { return columns_; }
+  const std::vector<Feed>& feeds() const { return feeds_; }
+  std::size_t feed_of(std::size_t column) const { return feed_of_[column]; }
+  /// Where a column's value is among its feed's bytes for a cell.
+  std::size_t offset_of(std::size_t column) const;
+
+  const Shape& shape() const { return grid_.shape; }
+  /// About how many bytes are read for a row; at least 1.
+  std::uint64_t row_bytes() const { return row_bytes_; }
+
+  /// The file may be split between any two of its tiles, whose edges are those of its chunks.
+  std::uint64_t tiles() const { return tiling().tiles(); }
+  /// Covers a range of tiles with boxes whose data fits in a core's cache.
+  void for_each_window(std::uint64_t begin, std::uint64_t end,
+                       detail::FunctionRef<void(const Box&)> visit) const;
+
+ private:
+  void add_to_feed(std::size_t column);
+  Shape split_unit() const;
+  std::uint64_t window_rows() const;
+  Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), window_rows()}; }
+
+  std::vector<StoredColumn> columns_;
+  Grid grid_;
+  std::vector<Feed> feeds_;
+  std::vector<std::size_t> feed_of_;
+  std::uint64_t row_bytes_ = 0;
+};
+
+}  // namespace fanin::io::hdf5

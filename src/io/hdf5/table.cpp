@@ -1,0 +1,164 @@
+#include "io/hdf5/table.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "fanin/codec/codec.hpp"
+#include "io/hdf5/file_reader.hpp"
+#include "io/hdf5/plan.hpp"
+
+namespace fanin::io {
+namespace hdf5 {
+namespace {
+
+class Hdf5Source : public TableSource {
+ public:
+  /// Runs inside `collectively`.
+  Hdf5Source(detail::Runtime& runtime, const std::vector<InputFile>& files, const ReadOptions& options,
+             const std::vector<ColumnRequest>& requests)
+      : runtime_(runtime),
+        files_(files),
+        table_(options.table),
+        requests_(requests),
+        plans_(plan_files(runtime, files, table_, requests)),
+        partitions_(cut_partitions(files, plans_, options.partitions)) {
+    std::vector<PartitionLoad> loads;
+    for (const Partition& partition : partitions_) loads.push_back(partition.load);
+    placement_ = place_partitions(runtime.hosts, loads);
+    for (const int own : placement_.owned_by(runtime.comm.rank())) last_own_ = own;
+  }
+
+  const detail::Placement& placement() const override { return placement_; }
+  std::vector<std::string> hosts(int partition) const override {
+    return host_names(runtime_.hosts, partitions_[partition].load.hosts);
+  }
+  std::uint64_t weight(int partition) const override { return partitions_[partition].load.weight; }
+  bool repeatable() const override { return true; }
+
+  std::uint64_t fingerprint() const override {
+    std::string reading = "hdf5" + std::to_string(partitions_.size()) + '\0' + table_;
+    for (const ColumnRequest& request : requests_) reading += '\0' + request.name;
+    return fingerprint_inputs(files_, reading);
+  }
+
+  void read(int partition, detail::FunctionRef<void(const Batch&)> visit) override {
+    // The reader is ours alone while it runs, so `visit` may read this source too.
+    std::unique_ptr<FileReader> reader = std::move(idle_reader_);
+    for (const Stretch& stretch : partitions_[partition].stretches) {
+      const FilePlan& plan = plans_[stretch.file];
+      if (!reader || reader->path() != files_[stretch.file].path) {
+        const QuietErrors quiet;
+        reader.reset();
+        reader = std::make_unique<FileReader>(files_[stretch.file].path, table_, requests_, plan.rows);
+      }
+      reader->read(stretch.begin, stretch.end, [&](const Batch& batch) {
+        runtime_.comm.check();
+        runtime_.recorder.stage().input_records += batch.rows;
+        runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
+        visit(batch);
+      });
+    }
+    if (partition != last_own_) idle_reader_ = std::move(reader);
+  }
+
+ private:
+  detail::Runtime& runtime_;
+  std::vector<InputFile> files_;
+  std::string table_;
+  std::vector<ColumnRequest> requests_;
+  std::vector<FilePlan> plans_;
+  std::vector<Partition> partitions_;
+  detail::Placement placement_;
+  int last_own_ = -1;
+  std::unique_ptr<FileReader>
+      idle_reader_;  ///< The next partition most likely starts in its file and its chunks.
+};
+
+class Hdf5Files : public TableFiles {
+ public:
+  Hdf5Files(detail::Runtime& runtime, std::vector<InputFile> files, ReadOptions options)
+      : runtime_(runtime), files_(std::move(files)), options_(std::move(options)) {}
+
+  std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) override {
+    std::vector<ColumnInfo> columns;
+    runtime_.comm.collectively("list HDF5 columns", [&] { columns = first_columns(hints); });
+    return columns;
+  }
+
+  std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
+    std::unique_ptr<TableSource> source;
+    runtime_.comm.collectively("open HDF5 files", [&] {
+      const QuietErrors quiet;
+      source = std::make_unique<Hdf5Source>(runtime_, files_, options_, requests);
+    });
+    return source;
+  }
+
+ private:
+  /// Each rank looks until it finds the table, and the earliest file wins.
+  std::vector<ColumnInfo> first_columns(const std::vector<std::string>& hints) {
+    const QuietErrors quiet;
+    std::vector<std::pair<std::string, bool>> found;
+    std::uint64_t earliness = 0;
+    for (const std::size_t file : files_to_survey(runtime_, files_)) {
+      runtime_.comm.check();
+      for (ColumnInfo& column : Catalog(files_[file].path, options_.table).columns(hints)) {
+        found.emplace_back(std::move(column.name), column.numeric);
+      }
+      if (found.empty()) continue;
+      earliness = (files_.size() - file) * runtime_.comm.size() + runtime_.comm.rank();
+      break;
+    }
+    earliness = runtime_.comm.agree(earliness);
+    if (earliness == 0) refuse_absent_table(runtime_, files_.front(), options_.table, {});
+    detail::ByteBuffer bytes = detail::to_bytes(found);
+    runtime_.comm.broadcast(bytes, static_cast<int>(earliness % runtime_.comm.size()));
+    std::vector<ColumnInfo> columns;
+    for (auto& [name, numeric] : detail::from_bytes<decltype(found)>(bytes.view()))
+      columns.push_back({std::move(name), numeric});
+    return columns;
+  }
+
+  detail::Runtime& runtime_;
+  std::vector<InputFile> files_;
+  ReadOptions options_;
+};
+
+}  // namespace
+}  // namespace hdf5
+
+bool is_hdf5(const std::string& path) {
+  using namespace std::string_view_literals;
+  const detail::File file(path, O_RDONLY);
+  std::array<char, 8> bytes{};
+  const auto bytes_at = [&](std::uint64_t offset) {
+    return std::string_view(bytes.data(), file.read_at(offset, bytes.data(), bytes.size()));
+  };
+  const std::string_view magic = bytes_at(0).substr(0, 4);
+  if (magic == "CDF\1"sv || magic == "CDF\2"sv || magic == "CDF\5"sv) {
+    throw detail::input_error(detail::printable(path) +
+                              " is netCDF-3, which is not HDF5: convert it with nccopy -k nc4");
+  }
+  if (magic == "\16\3\23\1"sv) {
+    throw detail::input_error(detail::printable(path) +
+                              " is HDF4, which is not HDF5: convert it with h4toh5");
+  }
+  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up.
+  for (std::uint64_t offset = 0; !bytes_at(offset).empty();
+       offset = std::max<std::uint64_t>(512, 2 * offset)) {
+    if (std::string_view(bytes.data(), bytes.size()) == "\211HDF\r\n\32\n"sv) return true;
+  }
+  return false;
+}
+
+std::unique_ptr<TableFiles> find_hdf5_table(detail::Runtime& runtime, std::vector<InputFile> files,
+                                            const ReadOptions& options) {
+  for (const InputFile& file : files) {
+    if (file.stream)
+      throw detail::usage_error("HDF5 cannot be read from standard input or a pipe: name the file");
+  }
+  return std::make_unique<hdf5::Hdf5Files>(runtime, std::move(files), options);
+}
+
+}  // namespace fanin::io

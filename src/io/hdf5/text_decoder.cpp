@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "io/hdf5/attribute.hpp"
+#include "io/hdf5/decoder.hpp"
+
+namespace fanin::io::hdf5 {
+namespace {
+
+constexpr std::uint64_t each_byte = 0x0101010101010101;
+
+/// The bytes before the first zero in `words` words, without a branch.
+template <std::size_t words>
+std::size_t length_before_zero(const char* text) {
+  const auto word = detail::load<std::uint64_t>(text);
+  const std::uint64_t zeros = ((word - each_byte) & ~word) >> 7 & each_byte;
+  const std::size_t length = (std::countr_zero(zeros | std::uint64_t{1} << 63) + 1U) / 8;
+  if constexpr (words > 1) return length + (-(length / 8) & length_before_zero<words - 1>(text + 8));
+  return length;
+}
+
+/// The length without trailing blanks. It does not branch on the bytes.
+std::size_t length_before_blanks(std::string_view text) {
+  std::size_t length = 0;
+  for (std::size_t at = 0; at < text.size(); at += 8) {
+    const std::size_t beyond = 8 - std::min<std::size_t>(text.size() - at, 8);
+    const std::uint64_t filled =
+        (detail::load<std::uint64_t>(text.data() + at) ^ ' ' * each_byte) & ~std::uint64_t{0} >> 8 * beyond;
+    const std::size_t end = at + (63 - std::countl_zero(filled | 1)) / 8 + 1;
+    length = std::max(length, end & -static_cast<std::size_t>(filled != 0));
+  }
+  return length;
+}
+
+class StringDecoder : public Decoder {
+ public:
+  StringDecoder(const CellType& cell, hid_t described) : cell_(cell) {
+    if (described < 0) return;
+    for (const char* name : {"_FillValue", "missing_value"}) {
+      for (const AttributeValue& value : read_attribute(described, name)) {
+        const auto* text = std::get_if<std::string>(&value);
+        if (text != nullptr && !text->empty()) markers_.push_back(*text);
+      }
+    }
+  }
+
+  Column decode(const char* values, std::size_t stride, std::size_t rows) override {
+    bool any_missing = cut(values, stride, rows) || !markers_.empty();
+    if (cell_.space_padded) {
+      for (std::string_view& text : std::span(texts_).first(rows)) {
+        text = {text.data(), length_before_blanks(text)};
+        any_missing |= text.empty();
+      }
+    }
+    Column column{
+        .present = any_missing ? 0 : bit(Kind::text), .kinds = kinds_.data(), .texts = texts_.data()};
+    for (std::size_t row = 0; row < rows && any_missing; ++row) {
+      const bool missing = texts_[row].empty() || std::ranges::find(markers_, texts_[row]) != markers_.end();
+      kinds_[row] = missing ? Kind::missing : Kind::text;
+      column.present |= bit(kinds_[row]);
+    }
+    return column;
+  }
+
+ private:
+  /// Ends each text at its first zero byte. Returns whether any is empty.
+  bool cut(const char* values, std::size_t stride, std::size_t rows) {
+    const std::size_t width = cell_.bytes;
+    const auto each = [&](auto text_at) {
+      std::size_t below_one = 0;
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::string_view text = text_at(values + row * stride);
+        texts_[row] = text;
+        below_one |= text.size() - 1;
+      }
+      return below_one == SIZE_MAX;
+    };
+    using View = std::string_view;
+    if (cell_.type == CellType::Class::variable_text) {
+      return each([](const char* at) {
+        const auto* text = detail::load<const char*>(at);
+        return text != nullptr ? View(text) : View(at, 0);
+      });
+    }
+    if (stride == width && std::memchr(values, 0, rows * width) == nullptr)
+      return each([=](const char* at) { return View(at, width); });
+    if (width <= 8)
+      return each([=](const char* at) { return View(at, std::min(width, length_before_zero<1>(at))); });
+    if (width <= 16)
+      return each([=](const char* at) { return View(at, std::min(width, length_before_zero<2>(at))); });
+    return each([=](const char* at) { return View(at, strnlen(at, width)); });
+  }
+
+  CellType cell_;
+  std::vector<std::string> markers_;
+  std::array<Kind, batch_rows> kinds_;
+  std::array<std::string_view, batch_rows> texts_;
+};
+
+class EnumDecoder : public Decoder {
+ public:
+  EnumDecoder(const CellType& cell, hid_t described, const std::string& place)
+      : numbers_(number_decoder(cell, described, place)), place_(place) {
+    for (const auto& [code, name] : cell.names) {
+      codes_.push_back(code);
+      names_.push_back(kept_.keep(name));
+    }
+  }
+
+  Column decode(const char* values, std::size_t stride, std::size_t rows) override {
+    const Column codes = numbers_->decode(values, stride, rows);
+    const bool any_missing = codes.may_hold(Kind::missing);
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (any_missing) kept_.kinds[row] = codes.kind(row) == Kind::missing ? Kind::missing : Kind::text;
+      if (!any_missing || kept_.kinds[row] == Kind::text)
+        kept_.texts[row] = name_of(codes.numbers[row].integer);
+    }
+    return {.present = bit(Kind::text) | (codes.present & bit(Kind::missing)),
+            .kinds = kept_.kinds.data(),
+            .texts = kept_.texts.data()};
+  }
+
+ private:
+  std::string_view name_of(std::int64_t code) const {
+    // Most enums count up without gaps.
+    std::size_t index = static_cast<std::uint64_t>(code) - static_cast<std::uint64_t>(codes_.front());
+    if (index < codes_.size() && codes_[index] == code) return names_[index];
+    index = std::ranges::lower_bound(codes_, code) - codes_.begin();
+    if (index < codes_.size() && codes_[index] == code) return names_[index];
+    throw detail::input_error(place_ + ": its enum has no name for the value " + std::to_string(code) +
+                              " (if that means missing, give the dataset a _FillValue attribute)");
+  }
+
+  std::unique_ptr<Decoder> numbers_;
+  std::string place_;
+  std::vector<std::int64_t> codes_;
+  std::vector<std::string_view> names_;
+  ColumnBuffer kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> text_decoder(const CellType& cell, hid_t described, const std::string& place) {
+  if (!cell.names.empty()) return std::make_unique<EnumDecoder>(cell, described, place);
+  return std::make_unique<StringDecoder>(cell, described);
+}
+
+}  // namespace fanin::io::hdf5

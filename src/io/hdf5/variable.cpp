@@ -1,0 +1,86 @@
+#include "io/hdf5/variable.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/hdf5/attribute.hpp"
+
+namespace fanin::io::hdf5 {
+namespace {
+
+Shape shape_of(hid_t dataset) {
+  const Handle space(H5Dget_space(dataset));
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  Shape shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return shape;
+}
+
+std::vector<Filter> filters_of(hid_t creation) {
+  std::vector<Filter> filters;
+  for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
+    std::array<char, 80> name{};
+    const H5Z_filter_t id =
+        H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr);
+    filters.push_back({check(id), name.data()});
+  }
+  return filters;
+}
+
+std::vector<std::vector<ScaleId>> attached_scales(hid_t dataset, std::size_t axes) {
+  std::vector<std::vector<ScaleId>> scales(axes);
+  if (H5Aexists(dataset, "DIMENSION_LIST") <= 0) return scales;
+  const Handle attribute(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT));
+  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
+  std::vector<hvl_t> lists(axes);
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != std::ssize(lists)) return scales;
+  check(H5Aread(attribute, type, lists.data()));
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const auto* first = static_cast<const ScaleId*>(lists[axis].p);
+    scales[axis].assign(first, first + lists[axis].len);
+    H5free_memory(lists[axis].p);
+  }
+  return scales;
+}
+
+bool lacks_coordinates(hid_t scale) {
+  return scale >= 0 &&
+         text_attribute(scale, "NAME").value_or("").starts_with("This is a netCDF dimension but not");
+}
+
+}  // namespace
+
+Variable::Variable(Handle opened)
+    : dataset(std::move(opened)),
+      type(H5Dget_type(dataset)),
+      creation(H5Dget_create_plist(dataset)),
+      path(read_name([&](char* into, std::size_t size) { return H5Iget_name(dataset, into, size); })),
+      shape(shape_of(dataset)),
+      layout(H5Pget_layout(creation)),
+      filters(filters_of(creation)),
+      scales(attached_scales(dataset, shape.size())),
+      is_scale(!shape.empty() && text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"),
+      is_bare_dimension(is_scale && lacks_coordinates(dataset)) {
+  if (layout == H5D_CHUNKED) {
+    chunk.resize(shape.size());
+    check(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
+  }
+  if (is_scale) check(H5Rcreate(&scales.front().emplace_back(), dataset, ".", H5R_OBJECT, -1));
+  is_letters =
+      shape.size() > 1 && shape.back() > 0 && H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1 &&
+      (is_scale || (!scales.back().empty() && lacks_coordinates(open_scale(dataset, scales.back().front()))));
+}
+
+bool Variable::has_scales() const {
+  return std::ranges::any_of(scales, [](const auto& attached) { return !attached.empty(); });
+}
+
+std::string Variable::file_path() const {
+  return read_name([&](char* into, std::size_t size) { return H5Fget_name(dataset, into, size); });
+}
+
+Handle open_scale(hid_t in_file, ScaleId scale) {
+  return Handle::if_valid(H5Rdereference2(in_file, H5P_DEFAULT, H5R_OBJECT, &scale));
+}
+
+}  // namespace fanin::io::hdf5
