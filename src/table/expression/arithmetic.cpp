@@ -8,15 +8,13 @@
 namespace fanin::table::expression {
 namespace {
 
-// An operation that keeps whole numbers exact has `real`, and `whole`, which returns false on overflow.
+// An operation that keeps whole numbers exact has `lanes` or `real`, and `whole`, which returns false on
+// overflow.
 
 template <Arithmetic operation>
 struct Basic {
   static constexpr Arithmetic lanes = operation;
 
-  static double real(double a, double b) {
-    return operation == Arithmetic::add ? a + b : operation == Arithmetic::subtract ? a - b : a * b;
-  }
   template <class Whole>
   static bool whole(Whole a, Whole b, Whole& out) {
     if constexpr (operation == Arithmetic::add) return !__builtin_add_overflow(a, b, &out);
@@ -28,7 +26,9 @@ struct Basic {
 
 struct Remainder {
   static double real(double a, double b) {
-    const double remainder = std::fmod(a, b);
+    // Wrapping around a periodic box needs at most one subtraction, which is exact and far faster than fmod.
+    const double once = std::fabs(a) < std::fabs(b) ? a : a - std::copysign(b, a);
+    const double remainder = std::fabs(a) / 2 < std::fabs(b) ? once : std::fmod(a, b);
     if (remainder == 0) return std::copysign(0.0, b);
     return (remainder < 0) != (b < 0) ? remainder + b : remainder;
   }
@@ -60,6 +60,14 @@ void in_lanes(const Call& call) {
   call.finish_reals(compute_lanes(operation, call.reals(0), right, call.out.numbers.data(), call.rows));
 }
 
+template <double (*function)(double, double)>
+void of_two_reals(const Call& call) {
+  const Number* left = call.reals(0);
+  const Number* right = call.reals(1);
+  call.for_each_present(
+      [&](std::size_t row) { call.out.set_real(row, function(left[row].real, right[row].real)); });
+}
+
 template <class Operation>
 bool all_in_64_bits(const Call& call) {
   if (!call.in(0).all(Kind::integer) || !call.in(1).all(Kind::integer)) return false;
@@ -74,29 +82,32 @@ bool all_in_64_bits(const Call& call) {
   return true;
 }
 
+/// Computes in doubles, and then again the rows where both operands are whole.
 template <class Operation>
 void exactly(const Call& call) {
+  if (all_in_64_bits<Operation>(call)) return;
+  if constexpr (requires { Operation::lanes; }) {
+    in_lanes<Operation::lanes>(call);
+  } else {
+    of_two_reals<Operation::real>(call);
+  }
   const io::Column left = call.in(0);
   const io::Column right = call.in(1);
-  if constexpr (requires { Operation::lanes; }) {
-    if ((left.present & whole_kinds) == 0 || (right.present & whole_kinds) == 0) {
-      return in_lanes<Operation::lanes>(call);
-    }
-  }
-  if (all_in_64_bits<Operation>(call)) return;
-  const Number* left_reals = call.reals(0);
-  const Number* right_reals = call.reals(1);
-  call.for_each_present([&](std::size_t row) {
-    if (left.kind(row) != Kind::real && right.kind(row) != Kind::real) {
+  if ((left.present & whole_kinds) == 0 || (right.present & whole_kinds) == 0) return;
+
+  if (call.out.present == io::bit(Kind::real)) std::fill_n(call.out.kinds.begin(), call.rows, Kind::real);
+  unsigned present = 0;
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    if (((io::bit(left.kind(row)) | io::bit(right.kind(row))) & ~whole_kinds) == 0) {
       const Int128 b = *as_whole(right[row]);
-      if (Operation::stays_whole(b)) {
-        Int128 result = 0;
-        if (!Operation::whole(*as_whole(left[row]), b, result)) return call.fail(row, too_large);
-        return call.out.set_whole(row, result);
+      if (Int128 result = 0; Operation::stays_whole(b)) {
+        Operation::whole(*as_whole(left[row]), b, result) ? call.out.set_whole(row, result)
+                                                          : call.fail(row, too_large);
       }
     }
-    call.out.set_real(row, Operation::real(left_reals[row].real, right_reals[row].real));
-  });
+    present |= io::bit(call.out.kinds[row]);
+  }
+  call.out.present = present;
 }
 
 /// A grid's coordinates come in long runs of one value, for which `function` is called once.
@@ -115,15 +126,6 @@ Kernel of_one_real(double (*function)(double)) {
       nan |= std::isnan(result);
     }
     call.finish_reals(nan);
-  };
-}
-
-Kernel of_two_reals(double (*function)(double, double)) {
-  return [function](const Call& call) {
-    const Number* left = call.reals(0);
-    const Number* right = call.reals(1);
-    call.for_each_present(
-        [&](std::size_t row) { call.out.set_real(row, function(left[row].real, right[row].real)); });
   };
 }
 
@@ -164,6 +166,13 @@ template <int order>
 void replace_where(const Call& call) {
   const io::Column left = call.in(0);
   const io::Column right = call.in(1);
+  if (left.all(Kind::real) && right.all(Kind::real)) {
+    std::transform(left.numbers, left.numbers + call.rows, right.numbers, call.out.numbers.begin(),
+                   [](Number a, Number b) {
+                     return Number{.real = order > 0 ? std::min(a.real, b.real) : std::max(a.real, b.real)};
+                   });
+    return call.finish_reals(false);
+  }
   call.for_each_present([&](std::size_t row) {
     call.out.set(row, order_of(left[row], right[row]) == order ? right[row] : left[row]);
   });
@@ -191,8 +200,8 @@ std::vector<Function> arithmetic_functions() {
   define("sign", 1, sign_of);
   define("min", 2, replace_where<1>);
   define("max", 2, replace_where<-1>);
-  define("atan2", 2, of_two_reals(::atan2));
-  define("hypot", 2, of_two_reals(::hypot));
+  define("atan2", 2, of_two_reals<::atan2>);
+  define("hypot", 2, of_two_reals<::hypot>);
 
   using Named = std::pair<std::string_view, double (*)(double)>;
   for (const auto& [name, function] :

@@ -28,7 +28,8 @@ std::optional<Bins> Bins::of_width(std::string_view width) {
   return Bins(std::stoll(digits), static_cast<int>(exponent));
 }
 
-Bins::Bins(std::int64_t digits, int exponent) : digits_(digits), exponent_(exponent), width_(parse_edge(1)) {
+Bins::Bins(std::int64_t digits, int exponent)
+    : digits_(digits), exponent_(exponent), width_(parse_edge(1)), inverse_width_(1 / width_) {
   constexpr int exact_powers_of_ten = 22;
   if (std::abs(exponent) <= exact_powers_of_ten) {
     scale_ = 1;
@@ -50,12 +51,29 @@ inline double Bins::edge(std::int64_t index) {
   const double multiple = static_cast<double>(index) * static_cast<double>(digits_);
   if (scale_ != 0 && std::fabs(multiple) < 0x1p53)
     return exponent_ < 0 ? multiple / scale_ : multiple * scale_;
-  KnownEdge& known = known_[static_cast<std::uint64_t>(index) % known_.size()];
+  return known_edge(index);
+}
+
+double Bins::known_edge(std::int64_t index) {
+  constexpr std::size_t remembered = 2048;
+  known_.resize(remembered);
+  KnownEdge& known = known_[static_cast<std::uint64_t>(index) % remembered];
   if (known.index != index) known = {index, parse_edge(index)};
   return known.edge;
 }
 
-double Bins::lower_edge(double value) {
+inline double Bins::lower_edge(double value) {
+  // Rounding moves this quotient by less than the margin, so away from the edges it gives the bin.
+  constexpr double margin = 0x1p-16;
+  const double quotient = value * inverse_width_;
+  if (std::fabs(quotient) < 0x1p31) {
+    const auto index = static_cast<std::int64_t>(quotient) - static_cast<int>(quotient < 0);
+    if (std::fabs(quotient - static_cast<double>(index) - 0.5) < 0.5 - margin) return edge(index);
+  }
+  return search_edge(value);
+}
+
+double Bins::search_edge(double value) {
   const double guess = value / width_;
   // Out here the edges are closer together than the doubles, so every double is one.
   if (!(std::fabs(guess) < 0x1p55)) return value;

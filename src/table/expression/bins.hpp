@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "table/expression/cells.hpp"
 
@@ -16,13 +16,16 @@ class Bins {
   /// lies between 1e-300 and 1e300.
   static std::optional<Bins> of_width(std::string_view width);
 
-  /// The greatest edge that is not above `value`. Infinities are their own bins.
-  double lower_edge(double value);
   void operator()(const Call& call);
 
  private:
   Bins(std::int64_t digits, int exponent);
+  /// The greatest edge that is not above `value`. Infinities are their own bins.
+  double lower_edge(double value);
+  double search_edge(double value);
+  // The edge of bin `index`, from the fastest way to the most general.
   double edge(std::int64_t index);
+  double known_edge(std::int64_t index);
   double parse_edge(std::int64_t index) const;
 
   struct KnownEdge {
@@ -34,9 +37,10 @@ class Bins {
   std::int64_t digits_;
   int exponent_;
   double width_;
+  double inverse_width_;
   double scale_ = 0;              ///< 10^|exponent_| if a double holds that exactly, else 0.
   std::int64_t whole_width_ = 0;  ///< The width if it is a whole number of 64 bits, else 0.
-  std::array<KnownEdge, 256> known_;
+  std::vector<KnownEdge> known_;
 };
 
 }  // namespace fanin::table::expression

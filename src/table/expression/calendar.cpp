@@ -1,7 +1,6 @@
 #include "table/expression/calendar.hpp"
 
 #include <array>
-#include <tuple>
 #include <utility>
 
 namespace fanin::table::expression {
@@ -10,12 +9,10 @@ namespace {
 constexpr Date last_julian_day{1582, 10, 4};
 constexpr Date first_gregorian_day{1582, 10, 15};
 
-bool precedes(Date a, Date b) { return std::tie(a.year, a.month, a.day) < std::tie(b.year, b.month, b.day); }
-
 /// The calendar whose rules hold on `date`.
 Calendar rules_on(Calendar calendar, Date date) {
   if (calendar != Calendar::standard) return calendar;
-  return precedes(date, first_gregorian_day) ? Calendar::julian : Calendar::gregorian;
+  return date < first_gregorian_day ? Calendar::julian : Calendar::gregorian;
 }
 
 std::int64_t divide_down(std::int64_t dividend, std::int64_t divisor) {
@@ -65,8 +62,7 @@ bool exists(Calendar calendar, Date date) {
   const Calendar rules = rules_on(calendar, date);
   if (date.month < 1 || date.month > 12 || date.day < 1) return false;
   if (rules == Calendar::julian && date.year == 0) return false;
-  if (calendar == Calendar::standard && rules == Calendar::julian && precedes(last_julian_day, date))
-    return false;
+  if (calendar == Calendar::standard && rules == Calendar::julian && date > last_julian_day) return false;
   const std::int64_t year = astronomical(rules, date.year);
   return date.day <= 28 ||
          date.day <= month_start(rules, year, date.month + 1) - month_start(rules, year, date.month);

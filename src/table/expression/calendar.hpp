@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -17,6 +18,8 @@ struct Date {
   std::int64_t year = 0;
   int month = 1;
   int day = 1;
+
+  auto operator<=>(const Date&) const = default;
 };
 
 bool exists(Calendar calendar, Date date);

@@ -79,6 +79,16 @@ const Number* Cells::convert() {
   return reals_.data();
 }
 
+void Call::repeat(std::size_t first, std::size_t end, const Value& value) const {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    std::fill(out.numbers.begin() + first, out.numbers.begin() + end, Number{.integer = *integer});
+    std::fill(out.kinds.begin() + first, out.kinds.begin() + end, Kind::integer);
+    out.present |= io::bit(Kind::integer);
+    return;
+  }
+  for (std::size_t row = first; row < end; ++row) out.set(row, value);
+}
+
 void Call::finish_reals(bool may_hold_nan) const {
   out.present = may_hold_nan ? 0 : io::bit(Kind::real);
   if (!may_hold_nan) return;

@@ -20,8 +20,8 @@ using io::Value;
 inline constexpr unsigned whole_kinds = io::bit(Kind::integer) | io::bit(Kind::wide);
 inline constexpr unsigned number_kinds = whole_kinds | io::bit(Kind::real);
 
-/// Row numbers in rising order. They are as wide as the cells, so that one vector instruction selects them.
-using Rows = std::span<const std::int64_t>;
+/// Row numbers in rising order.
+using Rows = std::span<const std::uint32_t>;
 
 inline bool is_missing(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 std::optional<Int128> as_whole(const Value& value);
@@ -83,6 +83,8 @@ struct Call {
     out.set_missing(row);
     failures.push_back({row, reason});
   }
+  /// Sets the rows from `first` up to `end`. Text is borrowed.
+  void repeat(std::size_t first, std::size_t end, const Value& value) const;
   /// Declares that `out.numbers` holds doubles, of which the NaNs are missing.
   void finish_reals(bool may_hold_nan) const;
   /// Calls `compute(row)` for the rows that have all their arguments. The others are missing.

@@ -158,7 +158,7 @@ void Evaluator::filter(const Stage& stage) {
     count = select_lanes(condition.numbers, passing_.data(), rows_);
   } else {
     for (std::size_t row = 0; row < rows_; ++row) {
-      passing_[count] = static_cast<std::int64_t>(row);
+      passing_[count] = static_cast<std::uint32_t>(row);
       count += static_cast<std::size_t>(truth(condition, row).value_or(false));
     }
   }

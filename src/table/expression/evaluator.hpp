@@ -60,8 +60,8 @@ class Evaluator final : private io::Origin {
 
   const io::Batch* input_ = nullptr;
   std::size_t rows_ = 0;
-  std::array<std::int64_t, io::batch_rows> kept_{};  ///< The input's rows, once `rows_` is fewer than all.
-  std::array<std::int64_t, io::batch_rows>
+  std::array<std::uint32_t, io::batch_rows> kept_{};  ///< The input's rows, once `rows_` is fewer than all.
+  std::array<std::uint32_t, io::batch_rows>
       passing_{};  ///< Those of `rows_` that the last filter let through.
 };
 

@@ -1,5 +1,7 @@
 #include "table/expression/lanes.hpp"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "table/expression/lanes.cpp"
 #include <hwy/foreach_target.h>
@@ -74,20 +76,23 @@ void compare(Relation relation, const io::Number* left, const io::Number* right,
   compare_from(hn::CappedTag<double, 1>(), row, relation, left, right, out, rows);
 }
 
-std::size_t select(const io::Number* integers, std::int64_t* out, std::size_t rows) {
-  const hn::ScalableTag<std::int64_t> tag;
-  const auto stride = hn::Set(tag, static_cast<std::int64_t>(hn::Lanes(tag)));
-  auto indices = hn::Iota(tag, 0);
+std::size_t select(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
+  const hn::CappedTag<std::int64_t, 8> tag;
   std::size_t count = 0;
-  std::size_t row = 0;
-  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
-    const auto kept = hn::Ne(hn::LoadU(tag, &integers[row].integer), hn::Zero(tag));
-    hn::StoreU(hn::Compress(indices, kept), tag, out + count);
-    count += hn::CountTrue(tag, kept);
-    indices = hn::Add(indices, stride);
-  }
-  for (; row < rows; ++row) {
-    if (integers[row].integer != 0) out[count++] = static_cast<std::int64_t>(row);
+  // Highway 1.0's Compress is several times slower than this under GCC, which copies its table each time.
+  constexpr std::size_t block = 32;
+  for (std::size_t first = 0; first < rows; first += block) {
+    const std::size_t end = std::min(first + block, rows);
+    if (end - first == block) {
+      auto any = hn::Zero(tag);
+      for (std::size_t row = first; row < end; row += hn::Lanes(tag))
+        any = hn::Or(any, hn::LoadU(tag, &integers[row].integer));
+      if (hn::AllTrue(tag, hn::Eq(any, hn::Zero(tag)))) continue;
+    }
+    for (std::size_t row = first; row < end; ++row) {
+      out[count] = static_cast<std::uint32_t>(row);
+      count += static_cast<std::size_t>(integers[row].integer != 0);
+    }
   }
   return count;
 }
@@ -112,7 +117,7 @@ void compare_lanes(Relation relation, const io::Number* left, const io::Number* 
   HWY_DYNAMIC_DISPATCH(compare)(relation, left, right, out, rows);
 }
 
-std::size_t select_lanes(const io::Number* integers, std::int64_t* out, std::size_t rows) {
+std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
   return HWY_DYNAMIC_DISPATCH(select)(integers, out, rows);
 }
 

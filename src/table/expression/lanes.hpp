@@ -28,6 +28,6 @@ void compare_lanes(Relation relation, const io::Number* left, const io::Number* 
                    std::size_t rows);
 
 /// Lists the rows whose integer is not 0, and returns their number. `out` has room for `rows`.
-std::size_t select_lanes(const io::Number* integers, std::int64_t* out, std::size_t rows);
+std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows);
 
 }  // namespace fanin::table::expression

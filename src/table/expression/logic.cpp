@@ -87,12 +87,19 @@ void negate_truth(const Call& call) {
 void choose(const Call& call) {
   const io::Column condition = call.in(0);
   const std::array branches{call.in(2), call.in(1)};
-  if (condition.all(Kind::integer) && branches[0].present == branches[1].present &&
-      (branches[0].all(Kind::integer) || branches[0].all(Kind::real))) {
-    for (std::size_t row = 0; row < call.rows; ++row) {
-      call.out.numbers[row] = branches[condition.numbers[row].integer != 0].numbers[row];
+  const auto is_plain = [](const io::Column& branch) {
+    return branch.all(Kind::integer) || branch.all(Kind::real);
+  };
+  if (condition.all(Kind::integer) && std::ranges::all_of(branches, is_plain)) {
+    const std::array kinds{branches[0].kind(0), branches[1].kind(0)};
+    unsigned present = 0;
+    for (std::size_t row = 0, rows = call.rows; row < rows; ++row) {
+      const bool taken = condition.numbers[row].integer != 0;
+      call.out.numbers[row] = branches[taken].numbers[row];
+      call.out.kinds[row] = kinds[taken];
+      present |= io::bit(kinds[taken]);
     }
-    call.out.present = branches[0].present;
+    call.out.present = present;
     return;
   }
   for (std::size_t row = 0; row < call.rows; ++row) {

@@ -8,7 +8,7 @@ namespace {
 
 void fill(const Call& call, Value value) {
   if (const auto* text = std::get_if<std::string_view>(&value)) value = call.out.keep(*text);
-  for (std::size_t row = 0; row < call.rows; ++row) call.out.set(row, value);
+  call.repeat(0, call.rows, value);
 }
 
 void file_attribute(const Call& call) {

@@ -12,7 +12,16 @@ bool means_no_time(const Value& value) {
   constexpr std::string_view words[] = {"",    "Unknown",   "None",    "N/A",     "NA",
                                         "NaT", "UNLIMITED", "INVALID", "NOT_SET", "Partition_Limit"};
   const auto* text = std::get_if<std::string_view>(&value);
-  return text != nullptr && std::ranges::find(words, *text) != std::end(words);
+  return text != nullptr ? std::ranges::find(words, *text) != std::end(words) : is_missing(value);
+}
+
+/// A grid repeats each time for all its points.
+std::size_t end_of_run(const io::Column& column, std::size_t row, std::size_t rows) {
+  if (!column.all(Kind::integer) && !column.all(Kind::real)) return row + 1;
+  const auto bits = [&](std::size_t i) { return std::bit_cast<std::uint64_t>(column.numbers[i]); };
+  std::size_t end = row + 1;
+  while (end < rows && bits(end) == bits(row)) ++end;
+  return end;
 }
 
 enum class DatePart { year, month, day, hour, date };
@@ -24,19 +33,22 @@ class DateKernel {
   void operator()(const Call& call) {
     const io::Column in = call.in(0);
     if ((in.present & number_kinds) != 0 && path_ != call.origin.path()) read_axis(call);
-    // A grid repeats each time for all its points.
-    Value last;
     Value result;
-    call.for_each_present([&](std::size_t row) {
-      if (const Value value = in[row]; value != last) {
-        const std::optional<Moment> moment = decode(value);
-        if (!moment) return means_no_time(value) ? call.out.set_missing(row) : call.fail(row, reason(value));
-        if (moment->date.day == 0 && part_ > DatePart::month) return call.fail(row, "the date has no day");
-        last = value;
-        result = part_of(*moment, call.out);
+    Date last_date{.day = -1};
+    for (std::size_t row = 0, end = 0; row < call.rows; row = end) {
+      end = end_of_run(in, row, call.rows);
+      const Value value = in[row];
+      const std::optional<Moment> moment = decode(value);
+      if (moment && (moment->date.day != 0 || part_ <= DatePart::month)) {
+        if (part_ == DatePart::hour || moment->date != last_date) result = part_of(*moment, call.out);
+        last_date = moment->date;
+        call.repeat(row, end, result);
+      } else if (means_no_time(value)) {
+        call.repeat(row, end, {});
+      } else {
+        while (row < end) call.fail(row++, moment ? "the date has no day" : reason(value));
       }
-      call.out.set(row, result);
-    });
+    }
   }
 
  private:
@@ -60,6 +72,7 @@ class DateKernel {
 
   std::optional<Moment> decode(const Value& value) const {
     if (const auto* text = std::get_if<std::string_view>(&value)) return parse_iso_moment(*text);
+    if (is_missing(value)) return std::nullopt;
     if (axis_) return axis_->moment(value);
     return has_units_ ? std::nullopt : parse_iso_moment(as_text(value));
   }
