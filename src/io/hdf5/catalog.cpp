@@ -12,7 +12,16 @@ namespace {
 
 std::string last_part(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-bool is_compound(hid_t dataset) { return H5Tget_class(Handle(H5Dget_type(dataset))) == H5T_COMPOUND; }
+/// The paths of the groups that hold datasets, and of compound datasets.
+std::vector<std::string> table_paths(hid_t file) {
+  std::set<std::string> tables;
+  for (const std::string& path : object_paths(file)) {
+    const Handle dataset = Handle::if_valid(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+    if (dataset.empty()) continue;
+    tables.insert(is_compound(dataset) ? path : path.substr(0, std::max<std::size_t>(1, path.rfind('/'))));
+  }
+  return {tables.begin(), tables.end()};
+}
 
 /// Empty if nothing has the name. A link that leads nowhere is an error: it is not a table without rows.
 Handle open_if_linked(hid_t group, const std::string& name, const std::string& place) {
@@ -75,22 +84,18 @@ std::vector<std::string> link_names(hid_t group) {
   return names;
 }
 
-std::vector<std::string> table_paths(hid_t file) {
-  std::vector<std::string> links;
+std::vector<std::string> object_paths(hid_t file) {
+  std::vector<std::string> paths{"/"};
   const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
     static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
     return 0;
   };
-  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &links));
-  std::set<std::string> tables;
-  for (const std::string& link : links) {
-    if (link.find("/_i_") != std::string::npos) continue;  // The indexes of PyTables.
-    const Handle dataset = Handle::if_valid(H5Dopen2(file, link.c_str(), H5P_DEFAULT));
-    if (dataset.empty()) continue;
-    tables.insert(is_compound(dataset) ? link : link.substr(0, std::max<std::size_t>(1, link.rfind('/'))));
-  }
-  return {tables.begin(), tables.end()};
+  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &paths));
+  std::erase_if(paths, [](const std::string& path) { return path.find("/_i_") != std::string::npos; });
+  return paths;
 }
+
+bool is_compound(hid_t dataset) { return H5Tget_class(Handle(H5Dget_type(dataset))) == H5T_COMPOUND; }
 
 Catalog::Catalog(const std::string& path, const std::string& table)
     : path_(path),
@@ -145,8 +150,7 @@ const std::vector<Catalog::Member>& Catalog::members() {
   for (const ScaleId id : scales) {
     Handle scale = open_scale(table_, id);
     if (scale.empty()) continue;
-    const std::string name =
-        last_part(read_name([&](char* into, std::size_t size) { return H5Iget_name(scale, into, size); }));
+    const std::string name = last_part(path_of(scale));
     if (name.empty() || open_member(name) != nullptr) continue;
     if (const Variable* variable = keep(name, std::move(scale))) members.push_back({name, variable});
   }

@@ -24,8 +24,9 @@ struct StoredColumn {
 
 /// The names of a group's links, in the order of their making if the file knows it.
 std::vector<std::string> link_names(hid_t group);
-/// The paths of the groups that hold datasets, and of compound datasets.
-std::vector<std::string> table_paths(hid_t file);
+/// Everything in a file, from "/" down, apart from the indexes of PyTables.
+std::vector<std::string> object_paths(hid_t file);
+bool is_compound(hid_t dataset);
 
 /// The columns of one table in one file. Datasets are opened as they are asked for.
 class Catalog {

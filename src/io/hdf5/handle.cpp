@@ -50,6 +50,10 @@ std::string read_name(detail::FunctionRef<ssize_t(char*, std::size_t)> get) {
   return name;
 }
 
+std::string path_of(hid_t object) {
+  return read_name([&](char* into, std::size_t size) { return H5Iget_name(object, into, size); });
+}
+
 Handle string_type(std::size_t bytes) {
   Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type, bytes));

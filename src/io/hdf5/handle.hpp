@@ -67,6 +67,9 @@ Handle open_for_reading(const std::string& path);
 /// Calls one of HDF5's functions that copy out a name and return its length.
 std::string read_name(detail::FunctionRef<ssize_t(char* into, std::size_t size)> get);
 
+/// Inside its file.
+std::string path_of(hid_t object);
+
 /// Fixed-width UTF-8, padded with zeros.
 Handle string_type(std::size_t bytes);
 

@@ -54,7 +54,7 @@ Variable::Variable(Handle opened)
     : dataset(std::move(opened)),
       type(H5Dget_type(dataset)),
       creation(H5Dget_create_plist(dataset)),
-      path(read_name([&](char* into, std::size_t size) { return H5Iget_name(dataset, into, size); })),
+      path(path_of(dataset)),
       shape(shape_of(dataset)),
       layout(H5Pget_layout(creation)),
       filters(filters_of(creation)),
