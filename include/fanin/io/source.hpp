@@ -115,6 +115,9 @@ class TableFiles {
   virtual std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) = 0;
   /// A column may be requested more than once. With no request, batches only count rows.
   virtual std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) = 0;
+  /// For `fanin schema`: whole lines that tell people how the first input is read, such as a text table's
+  /// header line and separator. They leave out the columns, which `columns` gives.
+  virtual std::string describe() { return {}; }
 };
 
 // Both are collective. `paths` are files, globs, folders or "-". The runtime must outlive the result.

@@ -1,0 +1,117 @@
+#include "io/directory.hpp"
+
+#include <fmt/core.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <memory>
+
+namespace fanin::io {
+namespace {
+
+using detail::input_error;
+using detail::printable;
+
+/// Only the process that was given such a name can open it.
+bool names_a_descriptor(const std::string& name) {
+  return name == "-" || name == "/dev/stdin" || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
+}
+
+bool is_glob(const std::string& name) { return name.find_first_of("*?[") != std::string::npos; }
+
+bool is_there(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+std::vector<std::string> glob_matches(const std::string& pattern) {
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
+  const auto stops = [](const char* /*path*/, int error) { return int{error != ENOENT && error != ENOTDIR}; };
+  const int status = glob(pattern.c_str(), GLOB_NOSORT, stops, &matches);
+  if (status == GLOB_NOMATCH) return {};
+  if (status != 0) throw detail::system_error("cannot list " + printable(pattern), Error::Kind::input);
+  std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace
+
+std::vector<InputFile> FileFinder::find(const std::string& name) {
+  if (name == "-" || name == "/dev/stdin") {
+    remember({}, name);
+    return {{.path = "-", .stream = true}};
+  }
+  if (is_there(name)) {
+    add(name, false);
+  } else if (is_glob(name)) {
+    for (const std::string& path : glob_matches(name)) add(path, false);
+  }
+  return std::exchange(found_, {});
+}
+
+void FileFinder::add(const std::string& path, bool in_folder) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    throw detail::system_error("cannot read " + printable(path), Error::Kind::input);
+  }
+  remember({status.st_dev, status.st_ino}, path);
+  if (S_ISDIR(status.st_mode)) {
+    add_folder(path);
+  } else if (S_ISREG(status.st_mode) && !names_a_descriptor(path)) {
+    found_.push_back({.path = path,
+                      .size = static_cast<std::uint64_t>(status.st_size),
+                      .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+  } else if (in_folder) {
+    throw input_error(printable(path) + " is not a regular file (name the folder's files one by one)");
+  } else {
+    found_.push_back({.path = path, .stream = true});
+  }
+}
+
+void FileFinder::add_folder(const std::string& path) {
+  std::vector<std::string> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+    const char first = entry->path().filename().native().front();
+    if (first != '.' && first != '_') entries.push_back(entry->path());
+  }
+  if (error) throw input_error(fmt::format("cannot list {}: {}", printable(path), error.message()));
+  std::sort(entries.begin(), entries.end());
+  for (const std::string& entry : entries) add(entry, true);
+}
+
+void FileFinder::remember(std::pair<std::uint64_t, std::uint64_t> identity, const std::string& path) {
+  const auto [known, is_new] = seen_.emplace(identity, path);
+  if (is_new) return;
+  const std::string alias = known->second == path ? "" : ", the first time as " + printable(known->second);
+  throw input_error(fmt::format("{} is named twice{}; its data would count twice", printable(path), alias));
+}
+
+Error nothing_found(const std::string& name) {
+  if (is_there(name)) {
+    return input_error(printable(name) + " holds no files (names that start with . or _ are passed over)");
+  }
+  if (is_glob(name)) return input_error("no file matches " + printable(name));
+  return input_error(fmt::format("cannot read {}: No such file or directory", printable(name)));
+}
+
+bool may_be_node_local(const std::string& name) {
+  if (names_a_descriptor(name)) return false;
+  // NFS, Lustre, GPFS, BeeGFS, Ceph, PanFS, Weka, OrangeFS, AFS, CIFS and SMB2.
+  constexpr std::array<std::uint32_t, 11> network_types{0x6969,     0x0BD00BD0, 0x47504653, 0x19830326,
+                                                        0x00C36400, 0xAAD7AAEA, 0x18031977, 0x20030528,
+                                                        0x5346414F, 0xFF534D42, 0xFE534D42};
+  std::filesystem::path path = std::filesystem::absolute(name.empty() ? "." : name);
+  struct statfs system {};
+  while (statfs(path.c_str(), &system) != 0 && path.has_relative_path()) path = path.parent_path();
+  return std::ranges::count(network_types, static_cast<std::uint32_t>(system.f_type)) == 0;
+}
+
+}  // namespace fanin::io

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/inputs.hpp"
+
+namespace fanin::io {
+
+/// Finds the files behind names, as this process sees them. It refuses to find a file twice.
+class FileFinder {
+ public:
+  /// The files that a file's name, a folder, a glob or "-" stands for; none if nothing is there.
+  std::vector<InputFile> find(const std::string& name);
+
+ private:
+  void add(const std::string& path, bool in_folder);
+  void add_folder(const std::string& path);
+  void remember(std::pair<std::uint64_t, std::uint64_t> identity, const std::string& path);
+
+  std::vector<InputFile> found_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::string> seen_;  ///< By device and inode.
+};
+
+/// Why `find` found nothing.
+Error nothing_found(const std::string& name);
+
+/// Whether each host may have files of its own under `name`: it is no stream, and on no network file system.
+bool may_be_node_local(const std::string& name);
+
+}  // namespace fanin::io

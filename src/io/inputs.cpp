@@ -1,0 +1,62 @@
+#include "io/inputs.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace fanin::io {
+
+int first_reader(const detail::Hosts& hosts, const InputFile& file) {
+  return file.hosts.empty() ? 0 : hosts.ranks_on(file.hosts.front()).front();
+}
+
+std::vector<std::string> host_names(const detail::Hosts& hosts, const HostSet& set) {
+  std::vector<std::string> names;
+  for (const int host : set) names.push_back(hosts.names[host]);
+  return names;
+}
+
+std::uint64_t fingerprint_inputs(std::span<const InputFile> files, std::string_view reading) {
+  std::uint64_t hash = XXH3_64bits(reading.data(), reading.size());
+  for (const InputFile& file : files) {
+    const std::string facts = fmt::format("{} {} {}", file.size, file.modified_ns, file.path);
+    hash = XXH3_64bits_withSeed(facts.data(), facts.size(), hash);
+  }
+  return hash;
+}
+
+int partition_count(std::optional<int> wanted, std::uint64_t total_bytes) {
+  if (wanted && *wanted < 1) {
+    throw detail::usage_error(fmt::format("the number of partitions must be at least 1, not {}", *wanted));
+  }
+  if (wanted) return *wanted;
+  constexpr std::uint64_t mebibyte = 1 << 20;
+  const std::uint64_t bytes = std::clamp((total_bytes + 255) / 256, mebibyte, 64 * mebibyte);
+  return static_cast<int>(
+      std::clamp<std::uint64_t>((total_bytes + bytes - 1) / bytes, 1, std::numeric_limits<int>::max()));
+}
+
+detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const PartitionLoad> loads) {
+  std::map<HostSet, std::vector<std::size_t>> partitions_by_hosts;
+  for (std::size_t partition = 0; partition < loads.size(); ++partition) {
+    if (!loads[partition].stream) partitions_by_hosts[loads[partition].hosts].push_back(partition);
+  }
+
+  std::vector<int> owners(loads.size(), 0);
+  for (const auto& [set, partitions] : partitions_by_hosts) {
+    std::vector<int> readers;
+    for (int rank = 0; rank < std::ssize(hosts.host_of_rank); ++rank) {
+      if (set.empty() || std::ranges::binary_search(set, hosts.host_of_rank[rank])) readers.push_back(rank);
+    }
+    std::vector<std::uint64_t> weights;
+    for (const std::size_t partition : partitions) weights.push_back(loads[partition].weight);
+    const auto blocks = detail::Placement::balanced(weights, static_cast<int>(readers.size()));
+    for (int i = 0; i < blocks.partitions(); ++i) owners[partitions[i]] = readers[blocks.owner(i)];
+  }
+  return detail::Placement(std::move(owners));
+}
+
+}  // namespace fanin::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fanin/io/source.hpp"
+
+namespace fanin::io::text {
+
+/// Gives cells their meaning: keys, numbers and missing values.
+class CellReader {
+ public:
+  explicit CellReader(const ReadOptions& options);
+
+  /// Reads the first `rows` of `column.texts`. Returns the first row that `reading` refuses, if any.
+  std::optional<std::size_t> read(ColumnBuffer& column, std::size_t rows, Reading reading) const;
+  Value read(std::string_view cell) const;
+  /// Why a cell is not a number, and what would help.
+  std::string explain(std::string_view cell) const;
+
+ private:
+  bool is_marked(std::string_view cell, const Value& value) const;
+
+  char decimal_point_;
+  std::vector<std::string> markers_;
+  std::vector<Value> marked_numbers_;
+};
+
+}  // namespace fanin::io::text

@@ -1,0 +1,105 @@
+#include "io/text/decompress.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+namespace fanin::io::text {
+namespace {
+
+bool is_gzip(std::string_view head) { return head.starts_with("\x1F\x8B"); }
+
+bool is_zstd(std::string_view head) {
+  if (head.size() < signature_bytes) return false;
+  const auto signature = detail::load<std::uint32_t>(head.data());
+  return signature == ZSTD_MAGICNUMBER || (signature & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+class GzipReader final : public Decompressor {
+ public:
+  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) {
+    constexpr int with_gzip_header = 16;
+    if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
+  }
+  ~GzipReader() override { inflateEnd(&stream_); }
+
+ private:
+  std::size_t step(std::string_view& input, char* into, std::size_t size) override {
+    if (!inside_member_) {
+      // Tapes and some archivers pad a file with zeros.
+      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
+      if (input.empty()) return 0;
+      inflateReset(&stream_);
+    }
+    stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
+    stream_.avail_in = static_cast<uInt>(input.size());
+    stream_.next_out = reinterpret_cast<Bytef*>(into);
+    stream_.avail_out = static_cast<uInt>(size);
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      refuse(fmt::format("is damaged ({})", stream_.msg != nullptr ? stream_.msg : zError(status)));
+    }
+    inside_member_ = status != Z_STREAM_END;
+    input.remove_prefix(input.size() - stream_.avail_in);
+    return size - stream_.avail_out;
+  }
+
+  z_stream stream_{};
+};
+
+class ZstdReader final : public Decompressor {
+ public:
+  ZstdReader(std::string_view head, StoredBytes& stored) : Decompressor("zstd", head, stored) {
+    if (!stream_) throw std::bad_alloc();
+  }
+
+ private:
+  std::size_t step(std::string_view& input, char* into, std::size_t size) override {
+    ZSTD_inBuffer from{input.data(), input.size(), 0};
+    ZSTD_outBuffer to{into, size, 0};
+    const std::size_t status = ZSTD_decompressStream(stream_.get(), &to, &from);
+    if (ZSTD_isError(status) != 0) refuse(fmt::format("cannot be read ({})", ZSTD_getErrorName(status)));
+    inside_member_ = status != 0;
+    input.remove_prefix(from.pos);
+    return to.pos;
+  }
+
+  std::unique_ptr<ZSTD_DStream, std::size_t (*)(ZSTD_DStream*)> stream_{ZSTD_createDStream(), ZSTD_freeDStream};
+};
+
+}  // namespace
+
+bool is_compressed(std::string_view head) { return is_gzip(head) || is_zstd(head); }
+
+std::unique_ptr<Decompressor> Decompressor::open(std::string_view head, StoredBytes& stored) {
+  if (is_gzip(head)) return std::make_unique<GzipReader>(head, stored);
+  return std::make_unique<ZstdReader>(head, stored);
+}
+
+Decompressor::Decompressor(std::string_view format, std::string_view head, StoredBytes& stored)
+    : format_(format), stored_(stored), buffer_(head), unread_(buffer_.view()) {}
+
+std::size_t Decompressor::read(char* into, std::size_t size) {
+  constexpr std::size_t input_bytes = 64 << 10;
+  std::size_t count = 0;
+  while (count < size) {
+    if (unread_.empty()) {
+      buffer_.resize(input_bytes);
+      unread_ = {buffer_.data(), stored_.read(buffer_.data(), input_bytes)};
+    }
+    const bool starved = unread_.empty();
+    if (starved && !inside_member_) break;
+    const std::size_t written = step(unread_, into + count, size - count);
+    if (starved && written == 0 && inside_member_) refuse("is cut off (was the file copied in full?)");
+    count += written;
+  }
+  return count;
+}
+
+void Decompressor::refuse(std::string_view fault) const {
+  throw detail::input_error(fmt::format("{}: the {} stream {}", stored_.name(), format_, fault));
+}
+
+}  // namespace fanin::io::text

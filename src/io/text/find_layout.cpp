@@ -1,0 +1,268 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "io/text/characters.hpp"
+#include "io/text/layout.hpp"
+#include "io/text/scan.hpp"
+#include "io/text/trial.hpp"
+
+namespace fanin::io::text {
+namespace {
+
+/// The width above 1 that most of a trial's rows have.
+struct WidthVote {
+  const Trial* trial = nullptr;
+  std::size_t width = 1;
+  std::size_t votes = 0;
+  std::size_t rows = 0;
+
+  bool has_majority() const { return 2 * votes > rows; }
+};
+
+/// Finds a sample's separator and header. The header is the line that holds the most of the query's names;
+/// where none holds any, it is told from the table's shape.
+class LayoutFinder {
+ public:
+  LayoutFinder(const Sample& sample, const ReadOptions& options, const std::vector<std::string>& hints)
+      : sample_(sample), options_(options), cells_(options) {
+    for (const std::string& hint : hints) hints_.insert(folded(hint));
+    // In the order of preference.
+    const std::string_view delimiters = options.decimal_comma ? "\t;,| " : "\t,;| ";
+    for (const char delimiter : options.delimiter ? std::string_view(&*options.delimiter, 1) : delimiters) {
+      if (Trial trial(sample, delimiter, options); !trial.lines.empty()) trials_.push_back(std::move(trial));
+    }
+    if (trials_.empty()) throw detail::input_error(sample.name + " holds nothing but separators");
+  }
+
+  Layout find() {
+    if (!options_.header) return without_header();
+    std::optional<Heading> heading = by_names(options_.skip ? 0 : 1, options_.skip ? 1 : header_search_lines + 1);
+    if (!heading && !options_.skip) heading = by_shape();
+    if (!heading) {
+      throw detail::input_error(fmt::format("{}, line {}: the header's quotes do not match (pass --skip or --quotes none)",
+                                            sample_.name, line_of(trials_[0].lines[0].text)));
+    }
+    return under(*heading);
+  }
+
+ private:
+  std::uint64_t line_of(std::string_view text) const {
+    return options_.skip.value_or(0) + 1 + count_line_ends({sample_.text.data(), text.data()});
+  }
+
+  bool is_number(std::string_view cell) const {
+    const auto kind = static_cast<Kind>(cells_.read(cell).index());
+    return kind != Kind::text && kind != Kind::missing;
+  }
+  bool is_word(std::string_view cell) const { return std::holds_alternative<std::string_view>(cells_.read(cell)); }
+  bool has_number(const SampleLine& line) const {
+    return std::ranges::any_of(line.fields, [&](const Field& field) { return is_number(field.text); });
+  }
+  bool has_number(const Heading& heading) const { return has_number(heading.trial->lines[heading.line]); }
+
+  /// Whether a field holds numbers, and no words, in the rows of `width`.
+  bool is_numeric(const std::vector<const SampleLine*>& rows, std::size_t width, std::size_t field) const {
+    bool found = false;
+    for (const SampleLine* row : rows) {
+      if (row->width() != width) continue;
+      if (is_word(row->fields[field].text)) return false;
+      found = found || is_number(row->fields[field].text);
+    }
+    return found;
+  }
+
+  /// A line with numbers, below a full line of words that is as wide, is a row whatever names it holds.
+  bool is_under_a_header(const Trial& trial, std::size_t line) const {
+    const SampleLine& row = trial.lines[line];
+    return !row.hashed && has_number(row) && std::ranges::any_of(std::span(trial.lines).first(line), [&](const SampleLine& above) {
+      return !above.hashed && above.width() == row.width() && 2 * above.filled() > above.width() && !has_number(above);
+    });
+  }
+
+  std::size_t hints_held(const Heading& heading) const {
+    std::set<std::string> held;
+    for (const std::string& name : heading.names) {
+      if (std::string lower = folded(name); !name.empty() && hints_.contains(lower)) held.insert(std::move(lower));
+    }
+    return held.size();
+  }
+
+  /// Greater is likelier. Blanks separate only if the rows agree, since names have blanks in them.
+  static auto likelihood(const Heading& heading) {
+    const Dialect& dialect = heading.trial->dialect;
+    const bool splits = heading.names.size() > 1 && (heading.fit != Heading::Fit::poor || !dialect.blanks());
+    return std::tuple(splits, heading.fit, heading.width > 1 || dialect.delimiter != '\t');
+  }
+
+  /// The best of the headings within the first `lines` that hold at least `least_held` hints.
+  std::optional<Heading> by_names(std::size_t least_held, std::size_t lines) {
+    std::vector<Heading> best;
+    for (const Trial& trial : trials_) {
+      for (std::size_t line = 0; line < std::min(lines, trial.lines.size()); ++line) {
+        for (Heading& heading : headings_of(trial, line)) {
+          const std::size_t held = hints_held(heading);
+          if (held < least_held || is_under_a_header(trial, line)) continue;
+          if (held > std::exchange(least_held, held)) best.clear();
+          heading.measure();
+          best.push_back(std::move(heading));
+        }
+      }
+    }
+    if (best.empty()) return {};
+
+    const Heading* chosen = &*std::ranges::max_element(best, {}, likelihood);
+    for (const Heading& rival : best) {
+      if (rival.text() == chosen->text() || rival.fit == Heading::Fit::poor) continue;
+      if (std::get<0>(likelihood(rival)) != std::get<0>(likelihood(*chosen))) continue;
+      const bool is_later = rival.text().data() > chosen->text().data();
+      const Heading& upper = is_later ? *chosen : rival;
+      const Heading& lower = is_later ? rival : *chosen;
+      if (has_number(lower) && !has_number(upper)) {
+        chosen = &upper;
+      } else if (upper.hashed && upper.names == lower.names) {
+        chosen = &lower;
+      } else {
+        doubt_between(upper.text(), lower.text());
+        break;
+      }
+    }
+    return *chosen;
+  }
+
+  WidthVote vote() const {
+    WidthVote best;
+    for (const Trial& trial : trials_) {
+      const auto rows = trial.rows_from(0, true);
+      std::map<std::size_t, std::size_t> votes;
+      WidthVote own{&trial, 1, 0, rows.size()};
+      for (const SampleLine* row : rows) {
+        if (row->width() < 2 || ++votes[row->width()] < own.votes) continue;
+        own.width = row->width();
+        own.votes = votes[own.width];
+      }
+      if (best.trial == nullptr || own.votes > best.votes) best = own;
+    }
+    return best;
+  }
+
+  std::optional<Heading> by_shape() {
+    const WidthVote shape = vote();
+    const Trial& trial = *shape.trial;
+    const auto rows = trial.rows_from(0, true);
+    const bool ends_as_table = shape.votes > 0 && rows.back()->width() == shape.width;
+    const bool is_table = shape.has_majority() || (ends_as_table && !trial.dialect.blanks());
+    const std::size_t width = is_table ? shape.width : rows[0]->width();
+
+    // The first row of the table's width, after titles that a spreadsheet has padded with separators.
+    auto top = std::ranges::find_if(rows, [&](const SampleLine* row) { return row->width() == width && row->filled() > 1; });
+    const auto first = std::ranges::find(rows, width, &SampleLine::width);
+    if (top == rows.end() || has_number(**top) || (*first)->filled() == 0 || (*first)->fields[0].text.empty()) top = first;
+    const std::size_t line = *top - trial.lines.data();
+    if (!is_table && line == 0) {
+      if (has_number(**top) || ends_as_table) doubt_about((*top)->text);
+      return by_names(0, 1);
+    }
+
+    std::vector<Heading> own = headings_of(trial, line);
+    if (own.empty()) return {};
+    own[0].measure();
+    const auto below = trial.rows_from(line + 1, true);
+    for (std::size_t field = 0; field < width; ++field) {
+      if (is_word((*top)->fields[field].text) && is_numeric(below, width, field)) {
+        if (2 * (*top)->filled() <= width && !below.empty() && !has_number(*below[0])) break;
+        return own[0];
+      }
+    }
+
+    // Nothing tells the line from a row, so the header may be above it.
+    std::vector<Heading> above;
+    for (std::size_t upper = 0; upper < std::min(line, header_search_lines + 1); ++upper) {
+      if (!trial.lines[upper].hashed && upper + 1 != line) continue;
+      for (Heading& heading : headings_of(trial, upper)) {
+        heading.measure();
+        if (heading.width != width || heading.fit == Heading::Fit::poor) continue;
+        above.push_back(std::move(heading));
+        break;
+      }
+    }
+    if (above.empty()) {
+      if (has_number(**top) || top != rows.begin() || 2 * (*top)->filled() < width) doubt_about((*top)->text);
+      return own[0];
+    }
+    if (above.size() > 1 || !has_number(**top)) {
+      doubt_between(above[0].text(), above.size() > 1 ? above[1].text() : (*top)->text);
+    }
+    return above[0];
+  }
+
+  void doubt_between(std::string_view upper, std::string_view lower) {
+    doubt_ = fmt::format("{}: the header could be line {}, {}, or line {}, {} (pass --skip {} or --skip {})",
+                         sample_.name, line_of(upper), detail::in_quotes(upper), line_of(lower),
+                         detail::in_quotes(lower), line_of(upper) - 1, line_of(lower) - 1);
+  }
+
+  void doubt_about(std::string_view line) {
+    doubt_ = fmt::format(
+        "{}, line {}: it is not clear that {} is the header (if it is, pass --skip {}; if there is none, --no-header)",
+        sample_.name, line_of(line), detail::in_quotes(line), line_of(line) - 1);
+  }
+
+  Layout without_header() const {
+    const WidthVote shape = vote();
+    const Trial* trial = shape.trial;
+    std::size_t width = shape.width;
+    if (!shape.has_majority()) {
+      // The first row decides, and blanks in it are part of a value.
+      const auto splitting = std::ranges::find_if(trials_, [](const Trial& other) {
+        return !other.dialect.blanks() && other.lines[0].width() > 1;
+      });
+      trial = splitting != trials_.end() ? &*splitting : &trials_[trials_.size() > 1 ? 1 : 0];
+      width = std::max<std::size_t>(trial->rows_from(0, true)[0]->width(), 1);
+    }
+    Heading heading{trial, 0, {}, false, width};
+    for (std::size_t field = 1; field <= width; ++field) heading.names.push_back(fmt::format("c{}", field));
+    return with_rows_from(0, heading);
+  }
+
+  Layout under(const Heading& heading) const {
+    Layout layout = with_rows_from(heading.line + 1, heading);
+    layout.header = heading.text();
+    layout.header_line = line_of(heading.text());
+    layout.preamble = sample_.text.substr(0, heading.text().data() + heading.text().size() + 1 - sample_.text.data());
+    layout.doubt = doubt_;
+    return layout;
+  }
+
+  Layout with_rows_from(std::size_t line, const Heading& heading) const {
+    if (heading.width > column_limit) {
+      throw detail::input_error(fmt::format("{} has more columns than the limit of {}", sample_.name, column_limit));
+    }
+    Layout layout{.dialect = heading.trial->dialect, .width = heading.width, .first_field = heading.first_field};
+    layout.dialect.comments = heading.hashed || layout.dialect.blanks();
+    const auto rows = heading.trial->rows_from(line, !layout.dialect.comments);
+    layout.has_rows = !rows.empty();
+    for (std::size_t i = 0; i < heading.names.size(); ++i) {
+      layout.columns.push_back({heading.names[i], is_numeric(rows, layout.width, layout.first_field + i)});
+    }
+    return layout;
+  }
+
+  const Sample& sample_;
+  const ReadOptions& options_;
+  CellReader cells_;
+  std::set<std::string> hints_;
+  std::vector<Trial> trials_;
+  std::string doubt_;
+};
+
+}  // namespace
+
+Layout find_layout(const Sample& sample, const ReadOptions& options, const std::vector<std::string>& hints) {
+  return LayoutFinder(sample, options, hints).find();
+}
+
+}  // namespace fanin::io::text

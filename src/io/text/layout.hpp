@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fanin/io/source.hpp"
+#include "io/text/dialect.hpp"
+#include "io/text/window.hpp"
+
+namespace fanin::io::text {
+
+/// The first lines of a table, after those that the options skip.
+struct Sample {
+  std::string name;
+  std::string text;
+  bool whole = false;  ///< Nothing follows the text.
+
+  /// Leaves the window where it is. The same text gives the same sample, however it is read.
+  static Sample take(Window& window);
+  bool blank() const;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive & name & text & whole;
+  }
+};
+
+/// How one file holds its table.
+struct Layout {
+  Dialect dialect;
+  std::vector<ColumnInfo> columns;
+  std::size_t width = 0;        ///< Fields in a row.
+  std::size_t first_field = 0;  ///< 1 if rows start with a name that has no column.
+  std::string preamble;         ///< The sample's text before the rows.
+  std::string header;           ///< As it is written; empty if there is none.
+  std::uint64_t header_line = 0;
+  bool has_rows = false;
+  std::string doubt;  ///< If it is not empty, the layout is a guess and this is the message that refuses it.
+};
+
+/// The sample must not be blank. `hints` are names that the header may hold.
+Layout find_layout(const Sample& sample, const ReadOptions& options, const std::vector<std::string>& hints);
+
+/// The field of a row that each request names. Throws if there is none, or if the layout is in doubt.
+std::vector<std::size_t> match_columns(const Layout& layout, const std::vector<ColumnRequest>& requests,
+                                       const std::string& file_name);
+
+/// Lines for people.
+std::string describe_layout(const Layout& layout);
+
+/// Such as "commas".
+std::string separator_name(const Dialect& dialect);
+
+/// `text` with ASCII letters in lower case.
+std::string folded(std::string_view text);
+
+}  // namespace fanin::io::text

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fanin/io/source.hpp"
+#include "io/text/cells.hpp"
+#include "io/text/layout.hpp"
+#include "io/text/record.hpp"
+#include "io/text/scan.hpp"
+#include "io/text/window.hpp"
+
+namespace fanin::io::text {
+
+using VisitBatch = detail::FunctionRef<void(const Batch&)>;
+
+/// A file's layout, and the field of a row that each request names.
+struct Binding {
+  Layout layout;
+  std::vector<std::size_t> fields;
+};
+
+/// Turns the rows of one file after another into batches. Runs of regular rows are indexed in bulk; any other
+/// record is parsed alone. Either way, cells are gathered as text, and converted a column at a time.
+class RowReader final : private Origin {
+ public:
+  RowReader(std::vector<ColumnRequest> requests, const ReadOptions& options);
+
+  /// Goes on in another file. `window` stands at the start of a row.
+  void open(std::unique_ptr<Window> window, std::shared_ptr<const Binding> binding);
+  /// Reads the records that start before `end`.
+  void read(std::uint64_t end, VisitBatch visit);
+
+  Window& window() { return *window_; }
+
+ private:
+  const std::string& path() const override { return window_->input().path; }
+  std::string locate(std::size_t row) const override { return window_->place(window_->offset_of(row_starts_[row])); }
+
+  bool take_regular_rows(std::uint64_t end);
+  std::size_t count_regular_rows(std::string_view text) const;
+  void gather(std::string_view text, std::size_t first_row, std::size_t rows);
+  void gather_column(const char* text, std::size_t first_row, std::size_t rows, std::size_t request);
+  bool take_record();
+  Record::Shape parse_record();
+  void consume_record();
+  void settle_bare_rows();
+  void add_bare_rows();
+  void added(std::size_t rows);
+  void flush();
+
+  bool is_header(std::string_view line) const;
+  [[noreturn]] void refuse_record(Record::Shape shape);
+  [[noreturn]] void refuse_cell(std::size_t request, std::size_t row) const;
+
+  std::vector<ColumnRequest> requests_;
+  CellReader cells_;
+  std::unique_ptr<Window> window_;
+  std::shared_ptr<const Binding> binding_;
+  const VisitBatch* visit_ = nullptr;
+
+  std::unique_ptr<FieldIndex> index_;
+  std::size_t scan_bytes_ = scan_limit;  ///< Shrinks among irregular records, which waste the rest of a scan.
+  Record record_;
+  std::uint64_t bare_rows_ = 0;  ///< Held back until a row follows them.
+
+  std::size_t rows_ = 0;
+  std::array<const char*, batch_rows> row_starts_{};
+  std::vector<ColumnBuffer> buffers_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace fanin::io::text

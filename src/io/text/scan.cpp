@@ -1,0 +1,48 @@
+#include "io/text/scan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+// On x86: the baseline, AVX2, and the AVX-512 that can compress bytes.
+#define HWY_WANT_AVX3_DL
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/text/scan.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fanin::io::text::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
+
+#include "io/text/scan_fields.inc"
+#include "io/text/scan_numbers.inc"
+
+}  // namespace fanin::io::text::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fanin::io::text {
+
+static_assert(std::endian::native == std::endian::little, "the scans load bytes as little-endian words");
+
+HWY_EXPORT(index_fields);
+HWY_EXPORT(find_line_ends);
+HWY_EXPORT(count_line_ends);
+HWY_EXPORT(parse_plain_numbers);
+
+void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+  HWY_DYNAMIC_DISPATCH(index_fields)(text, dialect, index);
+}
+
+void find_line_ends(std::string_view text, Positions& ends) { HWY_DYNAMIC_DISPATCH(find_line_ends)(text, ends); }
+
+std::uint64_t count_line_ends(std::string_view text, char before) {
+  return HWY_DYNAMIC_DISPATCH(count_line_ends)(text, before);
+}
+
+void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point) {
+  HWY_DYNAMIC_DISPATCH(parse_plain_numbers)(column, rows, decimal_point);
+}
+
+}  // namespace fanin::io::text
+#endif

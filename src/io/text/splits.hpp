@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "fanin/io/source.hpp"
+#include "io/inputs.hpp"
+#include "io/text/window.hpp"
+
+namespace fanin::io::text {
+
+/// The records of one file that start from `begin` up to `end`.
+struct Slice {
+  static constexpr std::uint64_t file_end = UINT64_MAX / 2;
+
+  std::size_t file = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = file_end;
+};
+
+/// A list of text files, and the windows onto them.
+class TextFiles {
+ public:
+  TextFiles(detail::Runtime& runtime, std::vector<InputFile> files) : runtime(runtime), files(std::move(files)) {}
+
+  /// Refuses to open a stream a second time.
+  std::unique_ptr<Window> open(std::size_t file);
+
+  detail::Runtime& runtime;
+  const std::vector<InputFile> files;
+
+ private:
+  std::vector<std::size_t> opened_streams_;
+};
+
+/// Text files cut into partitions by their bytes. Compressed files and streams stay whole.
+class Splits {
+ public:
+  /// Collective.
+  Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions);
+
+  TextFiles& inputs() const { return *inputs_; }
+  const detail::Placement& placement() const { return placement_; }
+  std::vector<Slice> slices(int partition) const;
+  PartitionLoad load(int partition) const;
+
+ private:
+  struct Cut {
+    std::size_t file;
+    std::uint64_t offset;
+    auto operator<=>(const Cut&) const = default;
+  };
+
+  void cut_evenly(std::size_t first_file, std::size_t end_file, std::uint64_t bytes, int partitions, bool pack);
+  void keep_compressed_files_whole();
+  void move_to_file_edge(Cut& cut) const;
+
+  std::shared_ptr<TextFiles> inputs_;
+  std::vector<Cut> cuts_;  ///< Each partition's start, and then the end.
+  detail::Placement placement_;
+};
+
+/// Adds what is read of a slice to the metrics.
+class SliceMeter {
+ public:
+  SliceMeter(detail::Runtime& runtime, const Slice& slice) : runtime_(runtime), counted_(slice.begin), end_(slice.end) {}
+
+  void count(std::uint64_t records, const Window& window) {
+    const std::uint64_t reached = std::clamp(window.stored_offset(), counted_, end_);
+    runtime_.recorder.stage().input_bytes += reached - std::exchange(counted_, reached);
+    runtime_.recorder.stage().input_records += records;
+  }
+
+ private:
+  detail::Runtime& runtime_;
+  std::uint64_t counted_;
+  std::uint64_t end_;
+};
+
+/// What `TextSource` and `TableSource` have in common.
+template <class Interface>
+class SplitSource : public Interface {
+ public:
+  /// `reading` tells this way to read the files from others. Collective.
+  SplitSource(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, const std::string& reading)
+      : splits_(std::move(inputs), partitions),
+        reading_(reading + " in " + std::to_string(partitions.value_or(0))) {}
+
+  const detail::Placement& placement() const override { return splits_.placement(); }
+  std::vector<std::string> hosts(int partition) const override {
+    return host_names(splits_.inputs().runtime.hosts, splits_.load(partition).hosts);
+  }
+  std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
+  std::uint64_t fingerprint() const override { return fingerprint_inputs(splits_.inputs().files, reading_); }
+  bool repeatable() const override { return std::ranges::none_of(splits_.inputs().files, &InputFile::stream); }
+
+ protected:
+  Splits splits_;
+
+ private:
+  std::string reading_;
+};
+
+}  // namespace fanin::io::text

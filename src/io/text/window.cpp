@@ -1,0 +1,100 @@
+#include "io/text/window.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/text/binary.hpp"
+#include "io/text/characters.hpp"
+#include "io/text/scan.hpp"
+
+namespace fanin::io::text {
+
+Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes)
+    : input_(input), heartbeat_(std::move(heartbeat)), read_bytes_(read_bytes), stored_(input, heartbeat_) {
+  append(input.stream ? read_bytes : std::min<std::uint64_t>(read_bytes, input.size + 1));
+  if (is_compressed(buffer_.view())) {
+    decompressor_ = Decompressor::open(buffer_.view(), stored_);
+    buffer_.clear();
+    append(read_bytes);
+  } else if (buffer_.size() < signature_bytes && (input.path.ends_with(".gz") || input.path.ends_with(".zst"))) {
+    throw detail::input_error(name() + ": the gzip or zstd stream is cut off at its start");
+  }
+  counts_lines_ = !seekable();
+  refuse_binary(buffer_.view(), name());
+  if (buffer_.view().starts_with(byte_order_mark)) consume(byte_order_mark.size());
+}
+
+void Window::append(std::size_t size) {
+  char* end = buffer_.room(size + slack);
+  const std::size_t count = decompressor_ ? decompressor_->read(end, size) : stored_.read(end, size);
+  std::fill_n(end + count, slack, '\0');
+  buffer_.resize(buffer_.size() + count);
+  at_end_ = count < size;
+}
+
+bool Window::fill() {
+  if (at_end_) return false;
+  if (counts_lines_ && consumed_ != 0) {
+    lines_before_ += count_line_ends(buffer_.view().substr(0, consumed_), byte_before_);
+    byte_before_ = buffer_.data()[consumed_ - 1];
+  }
+  const std::string_view kept = bytes();
+  std::memmove(buffer_.data(), kept.data(), kept.size());
+  buffer_.resize(kept.size());
+  buffer_offset_ += std::exchange(consumed_, 0);
+  // A long record is parsed again after each read, so the reads must grow with it.
+  append(std::max(read_bytes_, std::min(kept.size(), record_limit / 4)));
+  return true;
+}
+
+std::string_view Window::peek(std::size_t size) {
+  while (bytes().size() < size && !at_end_) fill();
+  return bytes().substr(0, size);
+}
+
+void Window::seek(std::uint64_t offset) {
+  if (offset >= buffer_offset_ && offset <= buffer_offset_ + buffer_.size()) {
+    consumed_ = offset - buffer_offset_;
+    return;
+  }
+  stored_.seek(offset);
+  buffer_.clear();
+  buffer_offset_ = offset;
+  consumed_ = 0;
+  at_end_ = false;
+}
+
+void Window::skip_past(bool words, std::uint64_t limit) {
+  do {
+    const std::string_view text = bytes();
+    const std::size_t end = words ? find_byte(text, 0, is_white_space) : find_byte(text, 0, is_line_end);
+    consume(end);
+    if (end < text.size()) return consume(peek(2) == "\r\n" ? 2 : 1);
+  } while (offset() <= limit && fill());
+}
+
+std::uint64_t Window::line_at(std::uint64_t offset) const {
+  if (counts_lines_) {
+    return 1 + lines_before_ + count_line_ends(buffer_.view().substr(0, offset - buffer_offset_), byte_before_);
+  }
+  Window again(input_, heartbeat_);
+  again.counts_lines_ = true;
+  while (again.offset() + again.bytes().size() < offset && !again.at_end()) {
+    again.consume(again.bytes().size());
+    again.fill();
+  }
+  return again.line_at(offset);
+}
+
+std::string Window::place(std::uint64_t offset) const {
+  return fmt::format("{}, line {}", name(), line_at(offset));
+}
+
+Error Window::too_long(std::string_view what, std::string_view advice) const {
+  return detail::input_error(fmt::format("{}: the {} that starts with {} is longer than the limit of {} MiB{}",
+                                         place(offset()), what, detail::in_quotes(bytes().substr(0, 40)),
+                                         record_limit >> 20, advice));
+}
+
+}  // namespace fanin::io::text

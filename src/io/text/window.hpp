@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/text/decompress.hpp"
+#include "io/text/stored_bytes.hpp"
+
+namespace fanin::io::text {
+
+/// The longest record, line or word.
+inline constexpr std::size_t record_limit = 16 << 20;
+
+/// A moving view of a file's text: decompressed, and after any byte-order mark. Offsets count the text's bytes.
+class Window {
+ public:
+  /// Small enough to stay in the second-level cache between the kernel's copy and the parsing.
+  static constexpr std::size_t default_read_bytes = 256 << 10;
+  /// So many bytes past the end of `bytes()` can be read.
+  static constexpr std::size_t slack = 128;
+
+  /// Refuses what is not text. `input` must outlive the window.
+  Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes = default_read_bytes);
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+
+  /// What has been read but not consumed. The view lasts until `fill`, `peek` or `seek`.
+  std::string_view bytes() const { return buffer_.view().substr(consumed_); }
+  /// Whether `bytes()` reach the text's end.
+  bool at_end() const { return at_end_; }
+  std::uint64_t offset() const { return buffer_offset_ + consumed_; }
+  std::uint64_t offset_of(const char* byte) const { return buffer_offset_ + (byte - buffer_.data()); }
+  /// How much of the file, as it is stored, has been consumed.
+  std::uint64_t stored_offset() const { return decompressor_ ? stored_.position() : offset(); }
+
+  void consume(std::size_t bytes) { consumed_ += bytes; }
+  /// Reads on. Returns false if the end had been reached before.
+  bool fill();
+  /// Reads on until `bytes()` has `size` bytes or the text ends, and returns no more than that.
+  std::string_view peek(std::size_t size);
+  /// Only for a file that is not compressed, unless `offset` is within `bytes()`.
+  void seek(std::uint64_t offset);
+
+  /// Consumes up to and including the next byte that ends a line (or a word), and the LF of a CRLF. It may give
+  /// up once the offset has passed `limit`.
+  void skip_line(std::uint64_t limit = UINT64_MAX) { skip_past(false, limit); }
+  void skip_word(std::uint64_t limit) { skip_past(true, limit); }
+
+  const InputFile& input() const { return input_; }
+  const std::string& name() const { return stored_.name(); }
+  /// From 1, for an offset that was in `bytes()` since the last read. It may read the file from its start.
+  std::uint64_t line_at(std::uint64_t offset) const;
+  /// Such as `sales.csv, line 7`.
+  std::string place(std::uint64_t offset) const;
+  /// The error for a `what` that starts at `offset()` and passes the limit.
+  Error too_long(std::string_view what, std::string_view advice = {}) const;
+
+ private:
+  bool seekable() const { return !input_.stream && !decompressor_; }
+  void append(std::size_t size);
+  void skip_past(bool words, std::uint64_t limit);
+
+  const InputFile& input_;
+  Heartbeat heartbeat_;
+  std::size_t read_bytes_;
+  StoredBytes stored_;
+  std::unique_ptr<Decompressor> decompressor_;
+  detail::ByteBuffer buffer_;
+  std::uint64_t buffer_offset_ = 0;
+  std::size_t consumed_ = 0;
+  bool at_end_ = false;
+
+  // Text that cannot be read again has its lines counted as it leaves the buffer.
+  bool counts_lines_ = false;
+  std::uint64_t lines_before_ = 0;
+  char byte_before_ = 0;
+};
+
+}  // namespace fanin::io::text
