@@ -24,7 +24,7 @@ struct InputFile {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & path & size & modified_ns & stream & hosts;
+    archive& path& size& modified_ns& stream& hosts;
   }
 };
 

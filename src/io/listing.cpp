@@ -21,7 +21,7 @@ struct Sighting {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & argument & file & digest;
+    archive& argument& file& digest;
   }
 };
 
@@ -76,7 +76,8 @@ std::vector<InputFile> join_sightings(const detail::Hosts& hosts, const std::vec
       if (known.digest != seen.digest) {
         throw detail::input_error(fmt::format(
             "{} differs between the hosts {} and {} (give each host's own files names of their own)",
-            detail::printable(seen.file.path), hosts.names[known.file.hosts[0]], hosts.names[seen.file.hosts[0]]));
+            detail::printable(seen.file.path), hosts.names[known.file.hosts[0]],
+            hosts.names[seen.file.hosts[0]]));
       }
       known.file.hosts.push_back(seen.file.hosts[0]);
       if (known.file.hosts.size() == hosts.names.size()) known.file.hosts.clear();
@@ -98,17 +99,20 @@ std::vector<InputFile> join_sightings(const detail::Hosts& hosts, const std::vec
 std::vector<InputFile> list_inputs(detail::Runtime& runtime, const std::vector<std::string>& paths) {
   detail::Communicator& comm = runtime.comm;
   detail::ByteBuffer listing;
-  comm.collectively("listing the input", [&] {
-    if (paths.empty()) throw detail::usage_error("no input is named");
-    std::vector<std::uint64_t> local(paths.size());
-    if (runtime.hosts.names.size() > 1) {
-      if (comm.rank() == 0) std::ranges::transform(paths, local.begin(), may_be_node_local);
-      comm.sum(local);
-    }
-    const auto lists = comm.gather(detail::to_bytes(look_for(runtime, paths, local)).view(), 0);
-    if (comm.rank() == 0) listing = detail::to_bytes(join_sightings(runtime.hosts, paths, lists));
-    comm.broadcast(listing, 0);
-  }, paths.size());
+  comm.collectively(
+      "listing the input",
+      [&] {
+        if (paths.empty()) throw detail::usage_error("no input is named");
+        std::vector<std::uint64_t> local(paths.size());
+        if (runtime.hosts.names.size() > 1) {
+          if (comm.rank() == 0) std::ranges::transform(paths, local.begin(), may_be_node_local);
+          comm.sum(local);
+        }
+        const auto lists = comm.gather(detail::to_bytes(look_for(runtime, paths, local)).view(), 0);
+        if (comm.rank() == 0) listing = detail::to_bytes(join_sightings(runtime.hosts, paths, lists));
+        comm.broadcast(listing, 0);
+      },
+      paths.size());
   return detail::from_bytes<std::vector<InputFile>>(listing.view());
 }
 

@@ -13,7 +13,8 @@ namespace {
 /// through the lines, until the grammar or the limit on a record's length has ruled out the others.
 class QuoteStates {
  public:
-  QuoteStates(Window& window, const Dialect& dialect, bool known_outside) : window_(window), dialect_(dialect) {
+  QuoteStates(Window& window, const Dialect& dialect, bool known_outside)
+      : window_(window), dialect_(dialect) {
     states_.push_back({false, window.offset()});
     if (!known_outside) states_.push_back({true, window.offset()});
   }
@@ -62,8 +63,9 @@ class QuoteStates {
   };
 
   void drop_overlong() {
-    std::erase_if(states_,
-                  [&](const State& state) { return state.inside && window_.offset() - state.since > record_limit; });
+    std::erase_if(states_, [&](const State& state) {
+      return state.inside && window_.offset() - state.since > record_limit;
+    });
   }
 
   Window& window_;

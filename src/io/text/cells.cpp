@@ -26,7 +26,8 @@ void read_keys(ColumnBuffer& column, std::size_t rows) {
   column.present = bit(Kind::text);
   if (std::ranges::none_of(cells, &std::string_view::empty)) return;
   column.present |= bit(Kind::missing);
-  for (std::size_t row = 0; row < rows; ++row) column.kinds[row] = cells[row].empty() ? Kind::missing : Kind::text;
+  for (std::size_t row = 0; row < rows; ++row)
+    column.kinds[row] = cells[row].empty() ? Kind::missing : Kind::text;
 }
 
 /// A word for the shell.
@@ -35,7 +36,8 @@ std::string as_argument(std::string_view text) {
     return is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'z') || c == '.' || c == '/' || c == '_';
   };
   if (text.size() <= 20 && std::ranges::all_of(text, is_safe)) return std::string(text);
-  if (text.size() > 20 || text.find('\'') != std::string_view::npos || detail::printable(text) != text) return "TEXT";
+  if (text.size() > 20 || text.find('\'') != std::string_view::npos || detail::printable(text) != text)
+    return "TEXT";
   return fmt::format("'{}'", text);
 }
 
@@ -92,9 +94,10 @@ std::string CellReader::explain(std::string_view cell) const {
   const std::string start = detail::in_quotes(cell) + " is not a number";
   const char other_point = decimal_point_ == '.' ? ',' : '.';
   if (!is_text(parse_cell(cell, other_point))) {
-    return start + (decimal_point_ == '.' ? " (for decimal commas, pass --decimal-comma; thousands separators must go)"
-                                          : " (for decimal points, leave out --decimal-comma; thousands separators "
-                                            "must go)");
+    return start + (decimal_point_ == '.'
+                        ? " (for decimal commas, pass --decimal-comma; thousands separators must go)"
+                        : " (for decimal points, leave out --decimal-comma; thousands separators "
+                          "must go)");
   }
   std::string digits(cell);
   const std::size_t marks = std::erase_if(digits, [](char c) {

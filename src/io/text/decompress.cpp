@@ -14,7 +14,8 @@ bool is_gzip(std::string_view head) { return head.starts_with("\x1F\x8B"); }
 bool is_zstd(std::string_view head) {
   if (head.size() < signature_bytes) return false;
   const auto signature = detail::load<std::uint32_t>(head.data());
-  return signature == ZSTD_MAGICNUMBER || (signature & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+  return signature == ZSTD_MAGICNUMBER ||
+         (signature & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
 class GzipReader final : public Decompressor {
@@ -66,7 +67,8 @@ class ZstdReader final : public Decompressor {
     return to.pos;
   }
 
-  std::unique_ptr<ZSTD_DStream, std::size_t (*)(ZSTD_DStream*)> stream_{ZSTD_createDStream(), ZSTD_freeDStream};
+  std::unique_ptr<ZSTD_DStream, std::size_t (*)(ZSTD_DStream*)> stream_{ZSTD_createDStream(),
+                                                                        ZSTD_freeDStream};
 };
 
 }  // namespace

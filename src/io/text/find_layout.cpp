@@ -40,11 +40,13 @@ class LayoutFinder {
 
   Layout find() {
     if (!options_.header) return without_header();
-    std::optional<Heading> heading = by_names(options_.skip ? 0 : 1, options_.skip ? 1 : header_search_lines + 1);
+    std::optional<Heading> heading =
+        by_names(options_.skip ? 0 : 1, options_.skip ? 1 : header_search_lines + 1);
     if (!heading && !options_.skip) heading = by_shape();
     if (!heading) {
-      throw detail::input_error(fmt::format("{}, line {}: the header's quotes do not match (pass --skip or --quotes none)",
-                                            sample_.name, line_of(trials_[0].lines[0].text)));
+      throw detail::input_error(
+          fmt::format("{}, line {}: the header's quotes do not match (pass --skip or --quotes none)",
+                      sample_.name, line_of(trials_[0].lines[0].text)));
     }
     return under(*heading);
   }
@@ -58,7 +60,9 @@ class LayoutFinder {
     const auto kind = static_cast<Kind>(cells_.read(cell).index());
     return kind != Kind::text && kind != Kind::missing;
   }
-  bool is_word(std::string_view cell) const { return std::holds_alternative<std::string_view>(cells_.read(cell)); }
+  bool is_word(std::string_view cell) const {
+    return std::holds_alternative<std::string_view>(cells_.read(cell));
+  }
   bool has_number(const SampleLine& line) const {
     return std::ranges::any_of(line.fields, [&](const Field& field) { return is_number(field.text); });
   }
@@ -78,15 +82,18 @@ class LayoutFinder {
   /// A line with numbers, below a full line of words that is as wide, is a row whatever names it holds.
   bool is_under_a_header(const Trial& trial, std::size_t line) const {
     const SampleLine& row = trial.lines[line];
-    return !row.hashed && has_number(row) && std::ranges::any_of(std::span(trial.lines).first(line), [&](const SampleLine& above) {
-      return !above.hashed && above.width() == row.width() && 2 * above.filled() > above.width() && !has_number(above);
-    });
+    return !row.hashed && has_number(row) &&
+           std::ranges::any_of(std::span(trial.lines).first(line), [&](const SampleLine& above) {
+             return !above.hashed && above.width() == row.width() && 2 * above.filled() > above.width() &&
+                    !has_number(above);
+           });
   }
 
   std::size_t hints_held(const Heading& heading) const {
     std::set<std::string> held;
     for (const std::string& name : heading.names) {
-      if (std::string lower = folded(name); !name.empty() && hints_.contains(lower)) held.insert(std::move(lower));
+      if (std::string lower = folded(name); !name.empty() && hints_.contains(lower))
+        held.insert(std::move(lower));
     }
     return held.size();
   }
@@ -158,9 +165,11 @@ class LayoutFinder {
     const std::size_t width = is_table ? shape.width : rows[0]->width();
 
     // The first row of the table's width, after titles that a spreadsheet has padded with separators.
-    auto top = std::ranges::find_if(rows, [&](const SampleLine* row) { return row->width() == width && row->filled() > 1; });
+    auto top = std::ranges::find_if(
+        rows, [&](const SampleLine* row) { return row->width() == width && row->filled() > 1; });
     const auto first = std::ranges::find(rows, width, &SampleLine::width);
-    if (top == rows.end() || has_number(**top) || (*first)->filled() == 0 || (*first)->fields[0].text.empty()) top = first;
+    if (top == rows.end() || has_number(**top) || (*first)->filled() == 0 || (*first)->fields[0].text.empty())
+      top = first;
     const std::size_t line = *top - trial.lines.data();
     if (!is_table && line == 0) {
       if (has_number(**top) || ends_as_table) doubt_about((*top)->text);
@@ -207,7 +216,8 @@ class LayoutFinder {
 
   void doubt_about(std::string_view line) {
     doubt_ = fmt::format(
-        "{}, line {}: it is not clear that {} is the header (if it is, pass --skip {}; if there is none, --no-header)",
+        "{}, line {}: it is not clear that {} is the header (if it is, pass --skip {}; if there is none, "
+        "--no-header)",
         sample_.name, line_of(line), detail::in_quotes(line), line_of(line) - 1);
   }
 
@@ -217,9 +227,8 @@ class LayoutFinder {
     std::size_t width = shape.width;
     if (!shape.has_majority()) {
       // The first row decides, and blanks in it are part of a value.
-      const auto splitting = std::ranges::find_if(trials_, [](const Trial& other) {
-        return !other.dialect.blanks() && other.lines[0].width() > 1;
-      });
+      const auto splitting = std::ranges::find_if(
+          trials_, [](const Trial& other) { return !other.dialect.blanks() && other.lines[0].width() > 1; });
       trial = splitting != trials_.end() ? &*splitting : &trials_[trials_.size() > 1 ? 1 : 0];
       width = std::max<std::size_t>(trial->rows_from(0, true)[0]->width(), 1);
     }
@@ -232,16 +241,19 @@ class LayoutFinder {
     Layout layout = with_rows_from(heading.line + 1, heading);
     layout.header = heading.text();
     layout.header_line = line_of(heading.text());
-    layout.preamble = sample_.text.substr(0, heading.text().data() + heading.text().size() + 1 - sample_.text.data());
+    layout.preamble =
+        sample_.text.substr(0, heading.text().data() + heading.text().size() + 1 - sample_.text.data());
     layout.doubt = doubt_;
     return layout;
   }
 
   Layout with_rows_from(std::size_t line, const Heading& heading) const {
     if (heading.width > column_limit) {
-      throw detail::input_error(fmt::format("{} has more columns than the limit of {}", sample_.name, column_limit));
+      throw detail::input_error(
+          fmt::format("{} has more columns than the limit of {}", sample_.name, column_limit));
     }
-    Layout layout{.dialect = heading.trial->dialect, .width = heading.width, .first_field = heading.first_field};
+    Layout layout{
+        .dialect = heading.trial->dialect, .width = heading.width, .first_field = heading.first_field};
     layout.dialect.comments = heading.hashed || layout.dialect.blanks();
     const auto rows = heading.trial->rows_from(line, !layout.dialect.comments);
     layout.has_rows = !rows.empty();

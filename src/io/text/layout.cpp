@@ -17,12 +17,14 @@ Error unknown_column(const Layout& layout, const std::string& name, const std::s
   for (std::size_t i = 0; i < std::min(layout.columns.size(), most_listed); ++i) {
     names += (i == 0 ? "" : ", ") + detail::in_quotes(layout.columns[i].name);
   }
-  if (layout.columns.size() > most_listed) names += fmt::format(" and {} more", layout.columns.size() - most_listed);
+  if (layout.columns.size() > most_listed)
+    names += fmt::format(" and {} more", layout.columns.size() - most_listed);
   const std::string advice =
-      layout.header.empty() ? ""
-                            : fmt::format(" (if line {} is not the header, pass --skip or --no-header)", layout.header_line);
-  return detail::input_error(
-      fmt::format("{} has no column {}; its columns are {}{}", file_name, detail::in_quotes(name), names, advice));
+      layout.header.empty()
+          ? ""
+          : fmt::format(" (if line {} is not the header, pass --skip or --no-header)", layout.header_line);
+  return detail::input_error(fmt::format("{} has no column {}; its columns are {}{}", file_name,
+                                         detail::in_quotes(name), names, advice));
 }
 
 }  // namespace
@@ -55,7 +57,8 @@ std::string folded(std::string_view text) {
 std::vector<std::size_t> match_columns(const Layout& layout, const std::vector<ColumnRequest>& requests,
                                        const std::string& file_name) {
   std::map<std::string, std::vector<std::size_t>> columns_by_name;
-  for (std::size_t i = 0; i < layout.columns.size(); ++i) columns_by_name[folded(layout.columns[i].name)].push_back(i);
+  for (std::size_t i = 0; i < layout.columns.size(); ++i)
+    columns_by_name[folded(layout.columns[i].name)].push_back(i);
 
   std::vector<std::size_t> fields;
   for (const ColumnRequest& request : requests) {
@@ -64,12 +67,13 @@ std::vector<std::size_t> match_columns(const Layout& layout, const std::vector<C
     if (matches.empty()) throw unknown_column(layout, request.name, file_name);
     if (!std::ranges::all_of(matches, differs)) std::erase_if(matches, differs);
     if (matches.size() > 1) {
-      throw detail::input_error(fmt::format(
-          "{}, line {}: {} could be column {}, {}, or column {}, {} (pass --skip {} --no-header, and name it c{} or c{})",
-          file_name, layout.header_line, detail::in_quotes(request.name), matches[0] + 1,
-          detail::in_quotes(layout.columns[matches[0]].name), matches[1] + 1,
-          detail::in_quotes(layout.columns[matches[1]].name), layout.header_line,
-          layout.first_field + matches[0] + 1, layout.first_field + matches[1] + 1));
+      throw detail::input_error(
+          fmt::format("{}, line {}: {} could be column {}, {}, or column {}, {} (pass --skip {} --no-header, "
+                      "and name it c{} or c{})",
+                      file_name, layout.header_line, detail::in_quotes(request.name), matches[0] + 1,
+                      detail::in_quotes(layout.columns[matches[0]].name), matches[1] + 1,
+                      detail::in_quotes(layout.columns[matches[1]].name), layout.header_line,
+                      layout.first_field + matches[0] + 1, layout.first_field + matches[1] + 1));
     }
     fields.push_back(layout.first_field + matches[0]);
   }
@@ -89,9 +93,9 @@ std::string separator_name(const Dialect& dialect) {
 }
 
 std::string describe_layout(const Layout& layout) {
-  std::string text = layout.header.empty()
-                         ? "header: none\n"
-                         : fmt::format("header: line {}, {}\n", layout.header_line, detail::in_quotes(layout.header));
+  std::string text = layout.header.empty() ? "header: none\n"
+                                           : fmt::format("header: line {}, {}\n", layout.header_line,
+                                                         detail::in_quotes(layout.header));
   text += fmt::format("separator: {}\n", layout.width > 1 ? separator_name(layout.dialect) : "none");
   if (layout.dialect.comments) text += "comments: lines that start with #\n";
   if (layout.first_field != 0) text += "row names: the first field of each row\n";

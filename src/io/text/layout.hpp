@@ -21,7 +21,7 @@ struct Sample {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & name & text & whole;
+    archive& name& text& whole;
   }
 };
 

@@ -44,7 +44,8 @@ class LineReader {
   }
 
   bool take_short_lines() {
-    const std::string_view text = settled().substr(0, std::min<std::uint64_t>(scan_limit, end_ - window_.offset()));
+    const std::string_view text =
+        settled().substr(0, std::min<std::uint64_t>(scan_limit, end_ - window_.offset()));
     find_line_ends(text, ends_);
     std::size_t start = 0;
     for (std::size_t line = 0; line < ends_.count;) {
@@ -125,7 +126,8 @@ class LineSource final : public SplitSource<TextSource> {
     const auto ends = std::make_unique_for_overwrite<Positions>();
     for (const Slice& slice : splits_.slices(partition)) {
       std::unique_ptr<Window> window = std::move(paused_);
-      if (!window || paused_slice_.file != slice.file || paused_slice_.end != slice.begin) window = open(slice);
+      if (!window || paused_slice_.file != slice.file || paused_slice_.end != slice.begin)
+        window = open(slice);
       LineReader reader(*window, slice, SliceMeter(splits_.inputs().runtime, slice), *ends, visit);
       pieces_ ? reader.read_pieces() : reader.read_lines();
       if (slice.end == Slice::file_end) continue;

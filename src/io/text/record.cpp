@@ -58,7 +58,8 @@ std::string Field::value() const {
 }
 
 bool is_bare(std::string_view line, const Dialect& dialect) {
-  return std::ranges::all_of(line, [&](char c) { return c == dialect.delimiter || c == ' ' || is_line_end(c); });
+  return std::ranges::all_of(line,
+                             [&](char c) { return c == dialect.delimiter || c == ' ' || is_line_end(c); });
 }
 
 void Record::add(const Field& field) {
@@ -75,9 +76,8 @@ Record::Shape Record::parse(std::string_view text, bool at_end, const Dialect& d
   };
 
   if (!in_quotes) {
-    const std::size_t first = find_byte(text, 0, [&](char c) {
-      return !is_blank(c) || (c == '\t' && dialect.delimiter == '\t');
-    });
+    const std::size_t first =
+        find_byte(text, 0, [&](char c) { return !is_blank(c) || (c == '\t' && dialect.delimiter == '\t'); });
     const bool comment = dialect.comments && first < text.size() && text[first] == '#';
     if (comment || scanner.ends_line(first)) return ends(find_byte(text, first, is_line_end), Shape::nothing);
   }
@@ -92,7 +92,9 @@ Record::Shape Record::parse(std::string_view text, bool at_end, const Dialect& d
       bool escaped = false;
       const std::size_t close = scanner.closing_quote(content, escaped);
       const bool closed = text.substr(close, 1) == "\"";
-      const std::size_t end = !closed ? close : dialect.blanks() ? close + 1 : scanner.skip_padding(close + 1);
+      const std::size_t end = !closed            ? close
+                              : dialect.blanks() ? close + 1
+                                                 : scanner.skip_padding(close + 1);
       const bool well_formed = closed && scanner.ends_field(end);
       quoted = well_formed || dialect.quoting == Quoting::csv;
       if (quoted) {
@@ -107,7 +109,8 @@ Record::Shape Record::parse(std::string_view text, bool at_end, const Dialect& d
       add({trim(text.substr(at, end - at), ' ')});
       at = end;
     }
-    if (scanner.ends_line(at)) return ends(at, is_bare(text.substr(0, at), dialect) ? Shape::bare : Shape::row);
+    if (scanner.ends_line(at))
+      return ends(at, is_bare(text.substr(0, at), dialect) ? Shape::bare : Shape::row);
   }
 }
 

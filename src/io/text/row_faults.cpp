@@ -16,25 +16,27 @@ constexpr std::string_view quotes_advice = " (if quotes are ordinary characters 
 
 std::string column_label(const Layout& layout, std::size_t field) {
   const std::size_t column = field - layout.first_field;
-  if (field < layout.first_field || column >= layout.columns.size()) return fmt::format("field {}", field + 1);
+  if (field < layout.first_field || column >= layout.columns.size())
+    return fmt::format("field {}", field + 1);
   return "column " + in_quotes(layout.columns[column].name);
 }
 
 std::string wrong_width(const Layout& layout, const Record& record) {
   const std::size_t width = record.width();
-  const std::string fault =
-      width < layout.width
-          ? fmt::format("it ends before {}", column_label(layout, width))
-          : fmt::format("{} follows {}", in_quotes(record.fields()[layout.width].text), column_label(layout, layout.width - 1));
+  const std::string fault = width < layout.width
+                                ? fmt::format("it ends before {}", column_label(layout, width))
+                                : fmt::format("{} follows {}", in_quotes(record.fields()[layout.width].text),
+                                              column_label(layout, layout.width - 1));
   const std::string separators = separator_name(layout.dialect);
   std::string advice = "pass --delimiter or --skip if the separator or the header is another";
   if (width > layout.width && layout.dialect.delimiter == ',') {
-    advice = "a value with a comma, such as a decimal comma or a thousands separator, needs quotes; " + advice;
+    advice =
+        "a value with a comma, such as a decimal comma or a thousands separator, needs quotes; " + advice;
   } else if (width > layout.width) {
     advice = fmt::format("a value with {} needs quotes; {}", separators, advice);
   }
-  return fmt::format("the row {} has {} field{} separated by {}, not {}: {} ({})", in_quotes(record.text()), width,
-                     width == 1 ? "" : "s", separators, layout.width, fault, advice);
+  return fmt::format("the row {} has {} field{} separated by {}, not {}: {} ({})", in_quotes(record.text()),
+                     width, width == 1 ? "" : "s", separators, layout.width, fault, advice);
 }
 
 }  // namespace
@@ -45,21 +47,25 @@ void RowReader::refuse_record(Record::Shape shape) {
   const Layout& layout = binding_->layout;
   if (record_.text().size() > record_limit) {
     const bool in_a_quote = shape == Record::Shape::unclosed;
-    throw window_->too_long("record", in_a_quote ? fmt::format(": a quote is never closed{}", quotes_advice) : "");
+    throw window_->too_long("record",
+                            in_a_quote ? fmt::format(": a quote is never closed{}", quotes_advice) : "");
   }
   if (shape == Record::Shape::row) {
-    const std::string fault = is_header(record_.text()) ? std::string(repeated_header) : wrong_width(layout, record_);
+    const std::string fault =
+        is_header(record_.text()) ? std::string(repeated_header) : wrong_width(layout, record_);
     throw detail::input_error(fmt::format("{}: {}", window_->place(window_->offset()), fault));
   }
 
   const char* quote = record_.fields().back().text.data() - 1;
   const std::string_view field(quote, record_.text().data() + record_.text().size());
   const std::string value = in_quotes(field.substr(0, find_byte(field, 0, is_line_end)));
-  const std::string fault = shape == Record::Shape::unclosed
-                                ? fmt::format("the quote that opens {} is never closed", value)
-                                : fmt::format("the quote that opens {} is not closed at the field's end", value);
+  const std::string fault =
+      shape == Record::Shape::unclosed
+          ? fmt::format("the quote that opens {} is never closed", value)
+          : fmt::format("the quote that opens {} is not closed at the field's end", value);
   throw detail::input_error(fmt::format("{}, {}: {}{}", window_->place(window_->offset_of(quote)),
-                                        column_label(layout, record_.fields().size() - 1), fault, quotes_advice));
+                                        column_label(layout, record_.fields().size() - 1), fault,
+                                        quotes_advice));
 }
 
 void RowReader::refuse_cell(std::size_t request, std::size_t row) const {

@@ -40,7 +40,8 @@ void RowReader::read(std::uint64_t end, VisitBatch visit) {
 }
 
 bool RowReader::take_regular_rows(std::uint64_t end) {
-  const std::string_view text = window_->bytes().substr(0, std::min<std::uint64_t>(scan_bytes_, end - window_->offset()));
+  const std::string_view text =
+      window_->bytes().substr(0, std::min<std::uint64_t>(scan_bytes_, end - window_->offset()));
   index_fields(text, binding_->layout.dialect, *index_);
   const std::size_t rows = count_regular_rows(text);
   const std::size_t taken = rows == 0 ? 0 : index_->row_starts.at[rows];
@@ -81,13 +82,15 @@ std::size_t RowReader::count_regular_rows(std::string_view text) const {
     if (ends[-1] >= next || ends[0] < next) break;
     const char* row = text.data() + starts[rows];
     const auto start = detail::load<std::uint64_t>(row);
-    if ((start & header_mask) == header_start || *row == byte_order_mark[0] || (width == 1 && is_blank(*row))) [[unlikely]] {
+    if ((start & header_mask) == header_start || *row == byte_order_mark[0] || (width == 1 && is_blank(*row)))
+        [[unlikely]] {
       const std::string_view line(row, text.data() + find_byte(text, ends[-1], is_line_end));
       if (is_header(line) || trim(line, '\t').empty()) break;
     }
   }
   // Bare rows read as missing values, which is right only if a row follows them.
-  while (rows > 0 && is_bare(text.substr(starts[rows - 1], starts[rows] - starts[rows - 1]), layout.dialect)) --rows;
+  while (rows > 0 && is_bare(text.substr(starts[rows - 1], starts[rows] - starts[rows - 1]), layout.dialect))
+    --rows;
   return rows;
 }
 
@@ -100,7 +103,8 @@ void RowReader::gather(std::string_view text, std::size_t first_row, std::size_t
   }
 }
 
-void RowReader::gather_column(const char* text, std::size_t first_row, std::size_t rows, std::size_t request) {
+void RowReader::gather_column(const char* text, std::size_t first_row, std::size_t rows,
+                              std::size_t request) {
   const FieldIndex& index = *index_;
   const std::size_t width = binding_->layout.width;
   const std::size_t field = binding_->fields[request];
@@ -169,13 +173,16 @@ Shape RowReader::parse_record() {
   }
 }
 
-void RowReader::consume_record() { window_->consume(std::min(record_.text().size() + 1, window_->bytes().size())); }
+void RowReader::consume_record() {
+  window_->consume(std::min(record_.text().size() + 1, window_->bytes().size()));
+}
 
 /// Looks beyond the end of a slice, to learn whether its last bare rows are the end of the file.
 void RowReader::settle_bare_rows() {
   const std::uint64_t start = window_->offset();
   Shape shape = parse_record();
-  for (; (shape == Shape::bare || shape == Shape::nothing) && !window_->bytes().empty(); shape = parse_record()) {
+  for (; (shape == Shape::bare || shape == Shape::nothing) && !window_->bytes().empty();
+       shape = parse_record()) {
     consume_record();
   }
   // With only bare rows left, the following slices have nothing either.
@@ -206,7 +213,8 @@ void RowReader::flush() {
   if (rows_ == 0) return;
   const std::size_t rows = std::exchange(rows_, 0);
   for (std::size_t request = 0; request < requests_.size(); ++request) {
-    if (const auto row = cells_.read(buffers_[request], rows, requests_[request].reading)) refuse_cell(request, *row);
+    if (const auto row = cells_.read(buffers_[request], rows, requests_[request].reading))
+      refuse_cell(request, *row);
     columns_[request] = buffers_[request].view();
   }
   (*visit_)({rows, columns_, *this});

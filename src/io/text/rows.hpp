@@ -35,7 +35,9 @@ class RowReader final : private Origin {
 
  private:
   const std::string& path() const override { return window_->input().path; }
-  std::string locate(std::size_t row) const override { return window_->place(window_->offset_of(row_starts_[row])); }
+  std::string locate(std::size_t row) const override {
+    return window_->place(window_->offset_of(row_starts_[row]));
+  }
 
   bool take_regular_rows(std::uint64_t end);
   std::size_t count_regular_rows(std::string_view text) const;

@@ -34,7 +34,9 @@ void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& ind
   HWY_DYNAMIC_DISPATCH(index_fields)(text, dialect, index);
 }
 
-void find_line_ends(std::string_view text, Positions& ends) { HWY_DYNAMIC_DISPATCH(find_line_ends)(text, ends); }
+void find_line_ends(std::string_view text, Positions& ends) {
+  HWY_DYNAMIC_DISPATCH(find_line_ends)(text, ends);
+}
 
 std::uint64_t count_line_ends(std::string_view text, char before) {
   return HWY_DYNAMIC_DISPATCH(count_line_ends)(text, before);

@@ -39,8 +39,8 @@ void find_line_ends(std::string_view text, Positions& ends);
 /// A CRLF is one line end. `before` is the byte that precedes the text.
 std::uint64_t count_line_ends(std::string_view text, char before = 0);
 
-/// Converts those of the first `rows` of `column.texts` that are empty, or up to 16 bytes of digits with or without
-/// a sign and a decimal point. The others get `Kind::text`.
+/// Converts those of the first `rows` of `column.texts` that are empty, or up to 16 bytes of digits with or
+/// without a sign and a decimal point. The others get `Kind::text`.
 void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point);
 
 }  // namespace fanin::io::text

@@ -39,7 +39,8 @@ HWY_INLINE std::uint16_t* append_positions(std::uint16_t* out, Bits bits, std::s
   }();
   const hn::ScalableTag<std::uint8_t> bytes;
   const hn::ScalableTag<std::uint16_t> words;
-  const auto packed = hn::CompressBits(hn::LoadU(bytes, offsets.data()), reinterpret_cast<std::uint8_t*>(&bits));
+  const auto packed =
+      hn::CompressBits(hn::LoadU(bytes, offsets.data()), reinterpret_cast<std::uint8_t*>(&bits));
   const auto start = hn::Set(words, static_cast<std::uint16_t>(base));
   hn::StoreU(hn::Add(start, hn::PromoteTo(words, hn::LowerHalf(packed))), words, out);
   if (count > 32) {
@@ -112,7 +113,8 @@ HWY_NOINLINE void scan_fields(std::string_view text, const Dialect dialect, Fiel
       follows_gap = after_gap(gaps);
       const Bits follows_closing = after_closing(quotes & ~quoted);
       doubled = quotes & follows_closing;
-      irregular |= (quotes & quoted & ~(follows_gap | follows_closing)) | (follows_closing & ~(gaps | quotes));
+      irregular |=
+          (quotes & quoted & ~(follows_gap | follows_closing)) | (follows_closing & ~(gaps | quotes));
       if (dialect.comments) irregular |= bytes_equal(block, '#') & ~quoted & (follows_gap | spaces << 1 | 1);
       if (irregular != 0) size = std::min(size, base + std::countr_zero(irregular) + 1);
     }

@@ -14,7 +14,9 @@ HWY_INLINE Words lanes_where(Integers comparison) { return reinterpret_cast<Word
 HWY_INLINE Words choose(Words mask, Words yes, Words no) { return (yes & mask) | (no & ~mask); }
 HWY_INLINE Words in_all_lanes(std::uint64_t value) { return Words{} + value; }
 HWY_INLINE Words in_all_lanes(Kind kind) { return in_all_lanes(static_cast<std::uint64_t>(kind)); }
-HWY_INLINE Reals to_reals(Words words) { return __builtin_convertvector(reinterpret_cast<Integers>(words), Reals); }
+HWY_INLINE Reals to_reals(Words words) {
+  return __builtin_convertvector(reinterpret_cast<Integers>(words), Reals);
+}
 
 /// The number whose digits are the bytes, the most significant first in memory.
 HWY_INLINE Words eight_digits(Words digits) {
@@ -40,7 +42,8 @@ struct CellWords {
 
 /// Without `Long`, no cell has more than eight bytes.
 template <bool Long>
-HWY_INLINE void convert_cells(const CellWords& cells, std::size_t rows, char decimal_point, ColumnBuffer& column) {
+HWY_INLINE void convert_cells(const CellWords& cells, std::size_t rows, char decimal_point,
+                              ColumnBuffer& column) {
   const std::uint64_t points = each_byte(decimal_point ^ '0');
   Words present{};
   for (std::size_t row = 0; row < rows; row += cell_lanes) {
@@ -56,7 +59,8 @@ HWY_INLINE void convert_cells(const CellWords& cells, std::size_t rows, char dec
     const Words shift = -(size << 3) & 63;
     const Words two_words = Long ? lanes_where(size > 8) : Words{};
     Words high = (first << shift) & two_words;
-    Words low = choose(two_words, (second ^ each_byte('0')) << shift | first >> 1 >> (63 - shift), first << shift);
+    Words low =
+        choose(two_words, (second ^ each_byte('0')) << shift | first >> 1 >> (63 - shift), first << shift);
 
     Words faults = Long ? lanes_where(size > 16) : Words{};
     const Words high_point = Long ? take_point(high, points, faults) : Words{};
@@ -74,7 +78,8 @@ HWY_INLINE void convert_cells(const CellWords& cells, std::size_t rows, char dec
 
     // With a point there are at most 15 digits, so both sides of the division are exact.
     const Words whole = (Long ? eight_digits(high) * 100'000'000 : Words{}) + eight_digits(low);
-    const Words scale = eight_digits(high_point | low_point) * choose(in_high, in_all_lanes(100'000'000), in_all_lanes(1));
+    const Words scale =
+        eight_digits(high_point | low_point) * choose(in_high, in_all_lanes(100'000'000), in_all_lanes(1));
     const auto real = reinterpret_cast<Words>(to_reals(whole) / to_reals(scale | (~has_point & 1)));
     const Words number = choose(has_point, real | negative << 63, (whole ^ negative) - negative);
 
@@ -87,7 +92,8 @@ HWY_INLINE void convert_cells(const CellWords& cells, std::size_t rows, char dec
     std::memcpy(&column.kinds[row], &kinds, sizeof kinds);
   }
   column.present = 0;
-  for (std::size_t lane = 0; lane < cell_lanes; ++lane) column.present |= static_cast<unsigned>(present[lane]);
+  for (std::size_t lane = 0; lane < cell_lanes; ++lane)
+    column.present |= static_cast<unsigned>(present[lane]);
 }
 
 void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point) {

@@ -35,13 +35,15 @@ std::unique_ptr<Window> TextFiles::open(std::size_t file) {
   return std::make_unique<Window>(files[file], [this] { runtime.comm.check(); });
 }
 
-Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions) : inputs_(std::move(inputs)) {
+Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions)
+    : inputs_(std::move(inputs)) {
   const std::vector<HostRun> runs = host_runs(inputs_->files);
   std::uint64_t total = 0;
   for (const HostRun& run : runs) total += run.bytes;
   const int spare = partition_count(partitions, total) - static_cast<int>(runs.size());
   if (partitions && spare < 0) {
-    throw detail::usage_error(fmt::format("the files are on {0} sets of hosts, and need at least {0} partitions", runs.size()));
+    throw detail::usage_error(
+        fmt::format("the files are on {0} sets of hosts, and need at least {0} partitions", runs.size()));
   }
 
   // Each run gets one partition, and a share of the others by its size.
@@ -64,7 +66,8 @@ Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions)
 }
 
 /// With `pack`, files smaller than a partition are not cut.
-void Splits::cut_evenly(std::size_t first_file, std::size_t end_file, std::uint64_t bytes, int partitions, bool pack) {
+void Splits::cut_evenly(std::size_t first_file, std::size_t end_file, std::uint64_t bytes, int partitions,
+                        bool pack) {
   const std::vector<InputFile>& files = inputs_->files;
   cuts_.push_back({first_file, 0});
   std::size_t file = first_file;
@@ -101,7 +104,8 @@ void Splits::keep_compressed_files_whole() {
   runtime.comm.sum(compressed);
   for (Cut& cut : cuts_) {
     if (cut.offset == 0) continue;
-    if (compressed[std::ranges::lower_bound(cut_files, cut.file) - cut_files.begin()] != 0) move_to_file_edge(cut);
+    if (compressed[std::ranges::lower_bound(cut_files, cut.file) - cut_files.begin()] != 0)
+      move_to_file_edge(cut);
   }
 }
 

@@ -23,7 +23,8 @@ struct Slice {
 /// A list of text files, and the windows onto them.
 class TextFiles {
  public:
-  TextFiles(detail::Runtime& runtime, std::vector<InputFile> files) : runtime(runtime), files(std::move(files)) {}
+  TextFiles(detail::Runtime& runtime, std::vector<InputFile> files)
+      : runtime(runtime), files(std::move(files)) {}
 
   /// Refuses to open a stream a second time.
   std::unique_ptr<Window> open(std::size_t file);
@@ -53,7 +54,8 @@ class Splits {
     auto operator<=>(const Cut&) const = default;
   };
 
-  void cut_evenly(std::size_t first_file, std::size_t end_file, std::uint64_t bytes, int partitions, bool pack);
+  void cut_evenly(std::size_t first_file, std::size_t end_file, std::uint64_t bytes, int partitions,
+                  bool pack);
   void keep_compressed_files_whole();
   void move_to_file_edge(Cut& cut) const;
 
@@ -65,7 +67,8 @@ class Splits {
 /// Adds what is read of a slice to the metrics.
 class SliceMeter {
  public:
-  SliceMeter(detail::Runtime& runtime, const Slice& slice) : runtime_(runtime), counted_(slice.begin), end_(slice.end) {}
+  SliceMeter(detail::Runtime& runtime, const Slice& slice)
+      : runtime_(runtime), counted_(slice.begin), end_(slice.end) {}
 
   void count(std::uint64_t records, const Window& window) {
     const std::uint64_t reached = std::clamp(window.stored_offset(), counted_, end_);
@@ -94,7 +97,9 @@ class SplitSource : public Interface {
   }
   std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   std::uint64_t fingerprint() const override { return fingerprint_inputs(splits_.inputs().files, reading_); }
-  bool repeatable() const override { return std::ranges::none_of(splits_.inputs().files, &InputFile::stream); }
+  bool repeatable() const override {
+    return std::ranges::none_of(splits_.inputs().files, &InputFile::stream);
+  }
 
  protected:
   Splits splits_;

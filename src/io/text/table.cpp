@@ -22,7 +22,8 @@ class TableInputs : public TextFiles {
   std::unique_ptr<Window> open_table(std::size_t file) {
     if (auto sampled = sampled_streams_.extract(file)) return std::move(sampled.mapped());
     auto window = open(file);
-    for (int line = 0; line < options.skip.value_or(0) && !window->peek(1).empty(); ++line) window->skip_line();
+    for (int line = 0; line < options.skip.value_or(0) && !window->peek(1).empty(); ++line)
+      window->skip_line();
     return window;
   }
 
@@ -52,9 +53,11 @@ class TableInputs : public TextFiles {
 };
 
 std::string describe_reading(const ReadOptions& options, const std::vector<ColumnRequest>& requests) {
-  std::string text = fmt::format("table {} {} {} {} {}", int{options.delimiter.value_or('\n')}, options.skip.value_or(-1),
-                                 options.header, options.decimal_comma, options.quotes ? static_cast<int>(*options.quotes) : -1);
-  for (const std::string& marker : options.missing) text += fmt::format(" missing {}:{}", marker.size(), marker);
+  std::string text = fmt::format("table {} {} {} {} {}", int{options.delimiter.value_or('\n')},
+                                 options.skip.value_or(-1), options.header, options.decimal_comma,
+                                 options.quotes ? static_cast<int>(*options.quotes) : -1);
+  for (const std::string& marker : options.missing)
+    text += fmt::format(" missing {}:{}", marker.size(), marker);
   for (const ColumnRequest& request : requests) {
     text += fmt::format(" {} {}:{}", static_cast<int>(request.reading), request.name.size(), request.name);
   }
@@ -76,7 +79,8 @@ class TextTableSource final : public SplitSource<TableSource> {
       // The reader is taken out meanwhile, so that a failure or a nested call cannot leave it half way.
       Paused paused = std::exchange(paused_, {});
       if (!paused.reader) paused.reader = std::make_unique<RowReader>(requests_, inputs_.options);
-      const bool goes_on = paused.slice && paused.slice->file == slice.file && paused.slice->end == slice.begin;
+      const bool goes_on =
+          paused.slice && paused.slice->file == slice.file && paused.slice->end == slice.begin;
       if (!goes_on && !start(paused, slice)) continue;
       read_slice(paused, slice, visit);
       paused.slice = slice;
@@ -89,7 +93,8 @@ class TextTableSource final : public SplitSource<TableSource> {
   struct Paused {
     std::unique_ptr<RowReader> reader;
     std::optional<Slice> slice;
-    std::uint64_t unseen_bytes = 0;  ///< The start of the file, whose quotes the reader took to be well formed.
+    std::uint64_t unseen_bytes =
+        0;  ///< The start of the file, whose quotes the reader took to be well formed.
   };
 
   std::shared_ptr<const Binding> bind(const Sample& sample) const {
@@ -138,7 +143,8 @@ class TextTableSource final : public SplitSource<TableSource> {
       });
     } catch (const Error& error) {
       // A bad quote before the slice can make its rows look wrong, and is then the fault to report.
-      if (error.kind() == Error::Kind::input && paused.unseen_bytes != 0) check_rows({slice.file, 0, paused.unseen_bytes});
+      if (error.kind() == Error::Kind::input && paused.unseen_bytes != 0)
+        check_rows({slice.file, 0, paused.unseen_bytes});
       throw;
     }
     meter.count(0, reader.window());
@@ -163,7 +169,8 @@ class TextTableSource final : public SplitSource<TableSource> {
 /// Every rank has the first sample, and comes to the same layout by itself.
 class TextTable final : public TableFiles {
  public:
-  explicit TextTable(std::shared_ptr<TableInputs> inputs) : inputs_(std::move(inputs)), sample_(inputs_->first_sample()) {}
+  explicit TextTable(std::shared_ptr<TableInputs> inputs)
+      : inputs_(std::move(inputs)), sample_(inputs_->first_sample()) {}
 
   std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) override {
     hints_ = hints;
@@ -185,7 +192,8 @@ class TextTable final : public TableFiles {
  private:
   Layout layout() const {
     Layout found;
-    inputs_->runtime.comm.collectively("finding the header", [&] { found = find_layout(sample_, inputs_->options, hints_); });
+    inputs_->runtime.comm.collectively("finding the header",
+                                       [&] { found = find_layout(sample_, inputs_->options, hints_); });
     return found;
   }
 
@@ -198,7 +206,8 @@ class TextTable final : public TableFiles {
 
 std::unique_ptr<TableFiles> find_text_table(detail::Runtime& runtime, std::vector<InputFile> files,
                                             const ReadOptions& options) {
-  if (options.skip.value_or(0) < 0) throw detail::usage_error("the number of lines to skip cannot be negative");
+  if (options.skip.value_or(0) < 0)
+    throw detail::usage_error("the number of lines to skip cannot be negative");
   if (options.delimiter && (is_line_end(*options.delimiter) || *options.delimiter == '"')) {
     throw detail::usage_error("the delimiter cannot be a quote or a line end");
   }

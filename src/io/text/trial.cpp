@@ -17,8 +17,8 @@ std::vector<std::string> values_of(const std::vector<Field>& fields) {
   return values;
 }
 
-/// Whether rows that have one field more than the header's `names` start with R's row names, and are not split
-/// at a blank or a comma inside a value.
+/// Whether rows that have one field more than the header's `names` start with R's row names, and are not
+/// split at a blank or a comma inside a value.
 bool have_row_names(const std::vector<const SampleLine*>& rows, std::size_t names, const Dialect& dialect) {
   std::set<std::string_view> seen;
   for (const SampleLine* row : rows) {
@@ -34,14 +34,16 @@ std::size_t SampleLine::filled() const {
   return std::ranges::count_if(fields, [](const Field& field) { return !field.text.empty(); });
 }
 
-Trial::Trial(const Sample& sample, char delimiter, const ReadOptions& options) : dialect{.delimiter = delimiter} {
+Trial::Trial(const Sample& sample, char delimiter, const ReadOptions& options)
+    : dialect{.delimiter = delimiter} {
   if (options.quotes == ReadOptions::Quotes::none) dialect.quoting = Quoting::none;
   if (!options.quotes && delimiter == '\t') dialect.quoting = Quoting::within_line;
 
   constexpr std::size_t most_lines = 2000;
   std::size_t rows = 0;
   Record record;
-  for (std::string_view rest = sample.text; !rest.empty() && rows < 2 * header_search_lines && lines.size() < most_lines;) {
+  for (std::string_view rest = sample.text;
+       !rest.empty() && rows < 2 * header_search_lines && lines.size() < most_lines;) {
     const std::string_view line = rest.substr(0, find_byte(rest, 0, is_line_end));
     const bool hashed = trim(line, '\t').starts_with('#');
     const auto shape = record.parse(hashed ? line : rest, true, dialect);
@@ -70,10 +72,14 @@ std::vector<const SampleLine*> Trial::rows_from(std::size_t first, bool or_hashe
 
 void Heading::measure() {
   const auto rows = trial->rows_from(line + 1, !hashed && !trial->dialect.blanks());
-  const auto rows_of = [&](std::size_t fields) -> std::size_t { return std::ranges::count(rows, fields, &SampleLine::width); };
+  const auto rows_of = [&](std::size_t fields) -> std::size_t {
+    return std::ranges::count(rows, fields, &SampleLine::width);
+  };
   width = names.size();
   if (!rows.empty() && rows_of(width) == 0) {
-    const auto ends_empty = [](const SampleLine* row) { return row->width() == 0 || row->fields.back().text.empty(); };
+    const auto ends_empty = [](const SampleLine* row) {
+      return row->width() == 0 || row->fields.back().text.empty();
+    };
     if (rows[0]->width() + 1 == width && width > 1 && names.back().empty()) {
       // Only the header ends with a separator.
       names.pop_back();
@@ -99,12 +105,14 @@ std::vector<Heading> headings_of(const Trial& trial, std::size_t line) {
     if (text.starts_with(trial.dialect.delimiter) && !is_blank(trial.dialect.delimiter)) return;
     Record record;
     if (record.parse(text, true, {delimiter, trial.dialect.quoting}) != Record::Shape::row) return;
-    if (!record.fields()[0].text.empty()) headings.push_back({&trial, line, values_of(record.fields()), true});
+    if (!record.fields()[0].text.empty())
+      headings.push_back({&trial, line, values_of(record.fields()), true});
   };
 
   const bool blanks = trial.dialect.blanks();
   if (sampled.hashed) add_after_hash(trial.dialect.delimiter);
-  if (sampled.width() != 0 && !(sampled.hashed && blanks)) headings.push_back({&trial, line, values_of(sampled.fields)});
+  if (sampled.width() != 0 && !(sampled.hashed && blanks))
+    headings.push_back({&trial, line, values_of(sampled.fields)});
   if (sampled.hashed && !blanks && !trial.rows_from(line + 1, false).empty()) add_after_hash(' ');
   return headings;
 }

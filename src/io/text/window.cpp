@@ -17,7 +17,8 @@ Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_byt
     decompressor_ = Decompressor::open(buffer_.view(), stored_);
     buffer_.clear();
     append(read_bytes);
-  } else if (buffer_.size() < signature_bytes && (input.path.ends_with(".gz") || input.path.ends_with(".zst"))) {
+  } else if (buffer_.size() < signature_bytes &&
+             (input.path.ends_with(".gz") || input.path.ends_with(".zst"))) {
     throw detail::input_error(name() + ": the gzip or zstd stream is cut off at its start");
   }
   counts_lines_ = !seekable();
@@ -76,7 +77,8 @@ void Window::skip_past(bool words, std::uint64_t limit) {
 
 std::uint64_t Window::line_at(std::uint64_t offset) const {
   if (counts_lines_) {
-    return 1 + lines_before_ + count_line_ends(buffer_.view().substr(0, offset - buffer_offset_), byte_before_);
+    return 1 + lines_before_ +
+           count_line_ends(buffer_.view().substr(0, offset - buffer_offset_), byte_before_);
   }
   Window again(input_, heartbeat_);
   again.counts_lines_ = true;
@@ -92,9 +94,9 @@ std::string Window::place(std::uint64_t offset) const {
 }
 
 Error Window::too_long(std::string_view what, std::string_view advice) const {
-  return detail::input_error(fmt::format("{}: the {} that starts with {} is longer than the limit of {} MiB{}",
-                                         place(offset()), what, detail::in_quotes(bytes().substr(0, 40)),
-                                         record_limit >> 20, advice));
+  return detail::input_error(
+      fmt::format("{}: the {} that starts with {} is longer than the limit of {} MiB{}", place(offset()),
+                  what, detail::in_quotes(bytes().substr(0, 40)), record_limit >> 20, advice));
 }
 
 }  // namespace fanin::io::text

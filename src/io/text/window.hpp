@@ -13,7 +13,8 @@ namespace fanin::io::text {
 /// The longest record, line or word.
 inline constexpr std::size_t record_limit = 16 << 20;
 
-/// A moving view of a file's text: decompressed, and after any byte-order mark. Offsets count the text's bytes.
+/// A moving view of a file's text: decompressed, and after any byte-order mark. Offsets count the text's
+/// bytes.
 class Window {
  public:
   /// Small enough to stay in the second-level cache between the kernel's copy and the parsing.
@@ -43,8 +44,8 @@ class Window {
   /// Only for a file that is not compressed, unless `offset` is within `bytes()`.
   void seek(std::uint64_t offset);
 
-  /// Consumes up to and including the next byte that ends a line (or a word), and the LF of a CRLF. It may give
-  /// up once the offset has passed `limit`.
+  /// Consumes up to and including the next byte that ends a line (or a word), and the LF of a CRLF. It may
+  /// give up once the offset has passed `limit`.
   void skip_line(std::uint64_t limit = UINT64_MAX) { skip_past(false, limit); }
   void skip_word(std::uint64_t limit) { skip_past(true, limit); }
 

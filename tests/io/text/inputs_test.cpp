@@ -1,0 +1,158 @@
+#include <sys/stat.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <fstream>
+#include <thread>
+
+#include "io/inputs.hpp"
+#include "reading.hpp"
+
+namespace fanin::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+std::string gzipped(std::string text) {
+  z_stream stream{};
+  deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  std::string packed(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(text.data());
+  stream.avail_in = text.size();
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = packed.size();
+  deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
+
+std::string with_zstd(std::string text) {
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
+  return packed;
+}
+
+TEST_F(TextInput, FoldersAndGlobsAreListedInOrder) {
+  std::filesystem::create_directories(folder / "sub");
+  for (const std::string name : {"b.txt", "a.txt", "sub/c.txt", ".hidden", "_SUCCESS", "[x].log"}) write(name, name);
+  EXPECT_THAT(lines({folder}), ElementsAre("[x].log", "a.txt", "b.txt", "sub/c.txt"));
+  EXPECT_THAT(lines({folder / "*/c.*", folder / "?.txt", folder / "[x].log"}),
+              ElementsAre("sub/c.txt", "a.txt", "b.txt", "[x].log"));
+}
+
+TEST_F(TextInput, AbsentAndRepeatedInputsAreRefused) {
+  if (world_rank() == 0) std::filesystem::create_symlink("a", folder / "link");
+  const std::string path = write("text", "a");
+  const std::vector<std::pair<Strings, std::string>> cases{
+      {{path, folder / "b"}, "No such file"}, {{folder / "*.csv"}, "no file matches"},
+      {{shared_folder()}, "holds no files"},  {{path, path}, "named twice"},
+      {{folder}, "named twice"},              {{"-", "-"}, "named twice"},
+      {{}, "no input"}};
+  for (const auto& test : cases) EXPECT_THAT(error_of([&] { lines(test.first); }), HasSubstr(test.second));
+}
+
+TEST(Partitions, DependOnTheInputAlone) {
+  constexpr std::uint64_t mebibyte = 1 << 20;
+  EXPECT_EQ(io::partition_count({}, 0), 1);
+  EXPECT_EQ(io::partition_count({}, 10 * mebibyte), 10);
+  EXPECT_EQ(io::partition_count({}, 1000 * mebibyte + 1), 256);
+  EXPECT_EQ(io::partition_count({}, 64'000 * mebibyte), 1000);
+}
+
+TEST(Partitions, GoToRanksThatCanReadThem) {
+  const detail::Hosts hosts{{"a", "b"}, {0, 1, 0, 1}};
+  const std::vector<io::PartitionLoad> loads{{9, {1}}, {9, {1}}, {9, {0}}, {0, {}, true}, {5}, {5}, {5}, {5}};
+  const auto placement = io::place_partitions(hosts, loads);
+  EXPECT_THAT(placement.owned_by(0), ElementsAre(3, 4));
+  EXPECT_THAT(placement.owned_by(1), ElementsAre(0, 5));
+  EXPECT_THAT(placement.owned_by(2), ElementsAre(2, 6));
+  EXPECT_THAT(placement.owned_by(3), ElementsAre(1, 7));
+}
+
+TEST_F(TextInput, NodeLocalFilesAreReadWhereTheyLie) {
+  if (world_size() == 1) GTEST_SKIP() << "one rank has one host";
+  // Each rank is a host, whose disk is its working folder.
+  runtime.hosts = {};
+  for (int rank = 0; rank < world_size(); ++rank) {
+    runtime.hosts.names.push_back(fmt::format("host{}", rank));
+    runtime.hosts.host_of_rank.push_back(rank);
+  }
+  const auto home = std::filesystem::current_path();
+  std::filesystem::create_directory(folder / std::to_string(world_rank()));
+  std::filesystem::current_path(folder / std::to_string(world_rank()));
+  std::ofstream("copy.csv") << "k,v\nall,0\n";
+  if (world_rank() != 0) std::ofstream(fmt::format("own{}.csv", world_rank())) << "k,v\nown," << world_rank();
+  std::ofstream("clash.txt") << world_rank();
+
+  Strings expected{"<all> 0"};
+  for (int rank = 1; rank < world_size(); ++rank) expected.push_back(fmt::format("<own> {}", rank));
+  EXPECT_EQ(rows({"*.csv"}, key_and_number), expected);
+  EXPECT_EQ(rows({"*.csv"}, key_and_number, {.partitions = 30}), expected);
+  EXPECT_THAT(rows({"own1.csv"}, key_and_number), ElementsAre("<own> 1"));
+  EXPECT_THAT(io::open_text(runtime, {"own1.csv"}, {})->hosts(0), ElementsAre("host1"));
+  EXPECT_THAT(io::open_text(runtime, {"copy.csv"}, {})->hosts(0), ElementsAre());
+  EXPECT_THAT(error_of([&] { lines({"clash.txt"}); }), HasSubstr("differs between the hosts host0 and host1"));
+  std::filesystem::current_path(home);
+}
+
+TEST_F(TextInput, CompressedFilesOfManyMembersAreReadWholeOrRefused) {
+  const std::string body = repeated("a,1\n", 100'000);
+  for (const auto& [format, pack] : {std::pair{"gzip", &gzipped}, std::pair{"zstd", &with_zstd}}) {
+    const std::string packed = pack("k,v\n" + body + "b,") + pack("") + pack("2\n");
+    const Strings read = rows({write(packed), write("k,v\nc,3\n", "plain")}, key_and_number, {.partitions = 9});
+    ASSERT_EQ(read.size(), 100'002U);
+    EXPECT_EQ(read[100'000] + read[100'001], "<b> 2<c> 3");
+
+    for (const std::string& bad : {packed.substr(0, packed.size() - 1), packed.substr(0, 30), packed + "more text"}) {
+      EXPECT_THAT(error_of([&] { lines({write(bad)}); }), AllOf(HasSubstr("input.csv"), HasSubstr(format)));
+    }
+    const std::string late = write(pack("k,v\n" + body + "b,x\n"));
+    EXPECT_THAT(error_of([&] { rows({late}, key_and_number); }), HasSubstr("line 100002"));
+  }
+}
+
+TEST_F(TextInput, APipeIsReadOnceByRankZero) {
+  const std::string path = folder / "pipe";
+  std::jthread writer;
+  if (world_rank() == 0) {
+    ASSERT_EQ(mkfifo(path.c_str(), S_IRWXU), 0);
+    writer = std::jthread([&] { std::ofstream(path) << gzipped("Title\nk,v\n" + repeated("a,1\n", 200'000)); });
+  }
+  const auto source = io::find_table(runtime, {path}, {.partitions = 4, .skip = 1})->open({});
+  EXPECT_FALSE(source->repeatable());
+  const auto count = [&] {
+    return gather(*source, Order::forwards, [&](int partition, Strings& out) {
+             source->read(partition, [&](const io::Batch& batch) { out.resize(out.size() + batch.rows); });
+           }).size();
+  };
+  EXPECT_EQ(count(), 200'000U);
+  EXPECT_THAT(error_of(count), HasSubstr("only once"));
+}
+
+TEST_F(TextInput, AFileThatChangesItsSizeIsRefused) {
+  for (const std::string later : {"a\n", "a\nb\nc\n"}) {
+    const auto source = io::open_text(runtime, {write("a\nb\n")}, {});
+    EXPECT_NE(io::open_text(runtime, {write(later)}, {})->fingerprint(), source->fingerprint());
+    const auto read = [&](int partition, Strings& /*out*/) { source->read(partition, [](auto /*batch*/) {}); };
+    EXPECT_THAT(error_of([&] { gather(*source, Order::forwards, read); }), HasSubstr("changed its size"));
+  }
+}
+
+TEST_F(TextInput, SmallFilesArePackedAndEveryByteAndRowIsCounted) {
+  const std::string text = "k,v\n" + repeated("abcdefg,1\n", 10'000);
+  for (int file = 0; file < 25; ++file) write(text, std::to_string(file));
+  EXPECT_EQ(io::open_text(runtime, {folder}, {})->placement().partitions(), 3);
+  EXPECT_EQ(io::open_text(runtime, {folder}, {.partitions = 77})->placement().partitions(), 77);
+  rows({folder}, {}, {.partitions = 77});
+  lines({folder}, {.partitions = 77, .pieces = true});
+  runtime.comm.collectively("counting", [&] {
+    EXPECT_EQ(runtime.comm.sum(runtime.recorder.stage().input_bytes), text.size() * 25 * 2);
+    EXPECT_EQ(runtime.comm.sum(runtime.recorder.stage().input_records), 25U * (10'000 + 10'001));
+  });
+}
+
+}  // namespace
+}  // namespace fanin::testing
