@@ -37,7 +37,8 @@ std::string with_zstd(std::string text) {
 
 TEST_F(TextInput, FoldersAndGlobsAreListedInOrder) {
   std::filesystem::create_directories(folder / "sub");
-  for (const std::string name : {"b.txt", "a.txt", "sub/c.txt", ".hidden", "_SUCCESS", "[x].log"}) write(name, name);
+  for (const std::string name : {"b.txt", "a.txt", "sub/c.txt", ".hidden", "_SUCCESS", "[x].log"})
+    write(name, name);
   EXPECT_THAT(lines({folder}), ElementsAre("[x].log", "a.txt", "b.txt", "sub/c.txt"));
   EXPECT_THAT(lines({folder / "*/c.*", folder / "?.txt", folder / "[x].log"}),
               ElementsAre("sub/c.txt", "a.txt", "b.txt", "[x].log"));
@@ -46,11 +47,13 @@ TEST_F(TextInput, FoldersAndGlobsAreListedInOrder) {
 TEST_F(TextInput, AbsentAndRepeatedInputsAreRefused) {
   if (world_rank() == 0) std::filesystem::create_symlink("a", folder / "link");
   const std::string path = write("text", "a");
-  const std::vector<std::pair<Strings, std::string>> cases{
-      {{path, folder / "b"}, "No such file"}, {{folder / "*.csv"}, "no file matches"},
-      {{shared_folder()}, "holds no files"},  {{path, path}, "named twice"},
-      {{folder}, "named twice"},              {{"-", "-"}, "named twice"},
-      {{}, "no input"}};
+  const std::vector<std::pair<Strings, std::string>> cases{{{path, folder / "b"}, "No such file"},
+                                                           {{folder / "*.csv"}, "no file matches"},
+                                                           {{shared_folder()}, "holds no files"},
+                                                           {{path, path}, "named twice"},
+                                                           {{folder}, "named twice"},
+                                                           {{"-", "-"}, "named twice"},
+                                                           {{}, "no input"}};
   for (const auto& test : cases) EXPECT_THAT(error_of([&] { lines(test.first); }), HasSubstr(test.second));
 }
 
@@ -94,7 +97,8 @@ TEST_F(TextInput, NodeLocalFilesAreReadWhereTheyLie) {
   EXPECT_THAT(rows({"own1.csv"}, key_and_number), ElementsAre("<own> 1"));
   EXPECT_THAT(io::open_text(runtime, {"own1.csv"}, {})->hosts(0), ElementsAre("host1"));
   EXPECT_THAT(io::open_text(runtime, {"copy.csv"}, {})->hosts(0), ElementsAre());
-  EXPECT_THAT(error_of([&] { lines({"clash.txt"}); }), HasSubstr("differs between the hosts host0 and host1"));
+  EXPECT_THAT(error_of([&] { lines({"clash.txt"}); }),
+              HasSubstr("differs between the hosts host0 and host1"));
   std::filesystem::current_path(home);
 }
 
@@ -102,11 +106,13 @@ TEST_F(TextInput, CompressedFilesOfManyMembersAreReadWholeOrRefused) {
   const std::string body = repeated("a,1\n", 100'000);
   for (const auto& [format, pack] : {std::pair{"gzip", &gzipped}, std::pair{"zstd", &with_zstd}}) {
     const std::string packed = pack("k,v\n" + body + "b,") + pack("") + pack("2\n");
-    const Strings read = rows({write(packed), write("k,v\nc,3\n", "plain")}, key_and_number, {.partitions = 9});
+    const Strings read =
+        rows({write(packed), write("k,v\nc,3\n", "plain")}, key_and_number, {.partitions = 9});
     ASSERT_EQ(read.size(), 100'002U);
     EXPECT_EQ(read[100'000] + read[100'001], "<b> 2<c> 3");
 
-    for (const std::string& bad : {packed.substr(0, packed.size() - 1), packed.substr(0, 30), packed + "more text"}) {
+    for (const std::string& bad :
+         {packed.substr(0, packed.size() - 1), packed.substr(0, 30), packed + "more text"}) {
       EXPECT_THAT(error_of([&] { lines({write(bad)}); }), AllOf(HasSubstr("input.csv"), HasSubstr(format)));
     }
     const std::string late = write(pack("k,v\n" + body + "b,x\n"));
@@ -119,14 +125,18 @@ TEST_F(TextInput, APipeIsReadOnceByRankZero) {
   std::jthread writer;
   if (world_rank() == 0) {
     ASSERT_EQ(mkfifo(path.c_str(), S_IRWXU), 0);
-    writer = std::jthread([&] { std::ofstream(path) << gzipped("Title\nk,v\n" + repeated("a,1\n", 200'000)); });
+    writer =
+        std::jthread([&] { std::ofstream(path) << gzipped("Title\nk,v\n" + repeated("a,1\n", 200'000)); });
   }
   const auto source = io::find_table(runtime, {path}, {.partitions = 4, .skip = 1})->open({});
   EXPECT_FALSE(source->repeatable());
   const auto count = [&] {
-    return gather(*source, Order::forwards, [&](int partition, Strings& out) {
-             source->read(partition, [&](const io::Batch& batch) { out.resize(out.size() + batch.rows); });
-           }).size();
+    return gather(*source, Order::forwards,
+                  [&](int partition, Strings& out) {
+                    source->read(partition,
+                                 [&](const io::Batch& batch) { out.resize(out.size() + batch.rows); });
+                  })
+        .size();
   };
   EXPECT_EQ(count(), 200'000U);
   EXPECT_THAT(error_of(count), HasSubstr("only once"));
@@ -136,7 +146,9 @@ TEST_F(TextInput, AFileThatChangesItsSizeIsRefused) {
   for (const std::string later : {"a\n", "a\nb\nc\n"}) {
     const auto source = io::open_text(runtime, {write("a\nb\n")}, {});
     EXPECT_NE(io::open_text(runtime, {write(later)}, {})->fingerprint(), source->fingerprint());
-    const auto read = [&](int partition, Strings& /*out*/) { source->read(partition, [](auto /*batch*/) {}); };
+    const auto read = [&](int partition, Strings& /*out*/) {
+      source->read(partition, [](auto /*batch*/) {});
+    };
     EXPECT_THAT(error_of([&] { gather(*source, Order::forwards, read); }), HasSubstr("changed its size"));
   }
 }
@@ -149,8 +161,8 @@ TEST_F(TextInput, SmallFilesArePackedAndEveryByteAndRowIsCounted) {
   rows({folder}, {}, {.partitions = 77});
   lines({folder}, {.partitions = 77, .pieces = true});
   runtime.comm.collectively("counting", [&] {
-    EXPECT_EQ(runtime.comm.sum(runtime.recorder.stage().input_bytes), text.size() * 25 * 2);
-    EXPECT_EQ(runtime.comm.sum(runtime.recorder.stage().input_records), 25U * (10'000 + 10'001));
+    EXPECT_EQ(runtime.comm.sum(runtime.recorder.finished().input_bytes), text.size() * 25 * 2);
+    EXPECT_EQ(runtime.comm.sum(runtime.recorder.finished().input_records), 25U * (10'000 + 10'001));
   });
 }
 

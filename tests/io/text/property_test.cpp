@@ -43,7 +43,8 @@ class RandomTable {
       cells[number] = rows.size() + 1 == row_count ? "1" : random_number(dice_);
       if (dice_.one_in(20) && rows.size() + 1 < row_count) cells.assign(width, "");
       for (std::size_t i = 0; i < width; ++i) text += (i == 0 ? "" : separator()) + field(cells[i]);
-      rows.push_back(shown(cells[key].empty() ? io::Value{} : io::Value{cells[key]}) + " " + shown(value_of(cells[number])));
+      rows.push_back(shown(cells[key].empty() ? io::Value{} : io::Value{cells[key]}) + " " +
+                     shown(value_of(cells[number])));
     }
     if (dice_.one_in(3)) text += repeated(line_end() + std::string(width - 1, delimiter_), 3);
     if (!dice_.one_in(3)) text += line_end();
@@ -54,7 +55,9 @@ class RandomTable {
 
  private:
   std::string line_end() { return line_end_.empty() ? dice_.pick({"\n", "\r\n", "\r"}) : line_end_; }
-  std::string separator() { return delimiter_ == ' ' ? dice_.pick({" ", "   ", " \t"}) : std::string(1, delimiter_); }
+  std::string separator() {
+    return delimiter_ == ' ' ? dice_.pick({" ", "   ", " \t"}) : std::string(1, delimiter_);
+  }
 
   std::string random_text() {
     std::string alphabet = "abc\xE9";
@@ -64,7 +67,8 @@ class RandomTable {
 
   std::string field(const std::string& cell) {
     const bool needs_quotes = cell.find_first_of(fmt::format(" \n\r{}", delimiter_)) != std::string::npos ||
-                              cell.starts_with('"') || cell.starts_with('#') || (cell.empty() && delimiter_ == ' ') ||
+                              cell.starts_with('"') || cell.starts_with('#') ||
+                              (cell.empty() && delimiter_ == ' ') ||
                               (tidy_ && cell.find('"') != std::string::npos);
     const std::string padding = !tidy_ && dice_.one_in(10) ? " " : "";
     if (!needs_quotes && !quote_all_) return padding + cell + padding;
@@ -110,7 +114,8 @@ TEST_F(TextInput, CellsReadTheSameInBulkAsAlone) {
   Strings expected;
   while (expected.size() < 20'000) {
     const std::size_t longest = expected.size() < 5000 ? 8 : 18;
-    const std::string cell = dice.word(dice.one_in(2) ? "0123456789." : "0123456789012345..-+e/:\xB0\xF9", dice.below(longest + 1));
+    const std::string cell = dice.word(dice.one_in(2) ? "0123456789." : "0123456789012345..-+e/:\xB0\xF9",
+                                       dice.below(longest + 1));
     text += "a," + cell + "\n";
     expected.push_back(shown(io::parse_cell(cell)));
   }

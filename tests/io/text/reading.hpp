@@ -79,7 +79,8 @@ class TextInput : public ::testing::Test {
       source->read(partition, [&](const io::Batch& batch) {
         for (std::size_t row = 0; row < batch.rows; ++row) {
           std::string& text = out.emplace_back();
-          for (const io::Column& column : batch.columns) text += (text.empty() ? "" : " ") + shown(column[row]);
+          for (const io::Column& column : batch.columns)
+            text += (text.empty() ? "" : " ") + shown(column[row]);
         }
       });
     });

@@ -24,8 +24,8 @@ TEST(Cells, AreNumbersMissingOrText) {
   for (const auto& [value, cells] : spellings) {
     for (const std::string& cell : cells) EXPECT_EQ(shown(io::parse_cell(cell)), value) << cell;
   }
-  for (const std::string cell : {"-", ".", "+-1", "--1", "1e", "1D", "0x10", "1,5", "1 2", "12kg", "1e999", "None",
-                                 "170141183460469231731687303715884105728"}) {
+  for (const std::string cell : {"-", ".", "+-1", "--1", "1e", "1D", "0x10", "1,5", "1 2", "12kg", "1e999",
+                                 "None", "170141183460469231731687303715884105728"}) {
     EXPECT_EQ(shown(io::parse_cell(cell)), "<" + cell + ">");
   }
 }
@@ -70,8 +70,9 @@ TEST_F(TextInput, TablesAreReadAsPeopleSaveThem) {
     const std::string path = write(test.text);
     for (const int partitions : {1, 50}) {
       test.options.partitions = partitions;
-      EXPECT_EQ(error_of([&] { EXPECT_EQ(rows({path}, key_and_number, test.options), test.rows) << test.text; }),
-                "(no error)");
+      EXPECT_EQ(
+          error_of([&] { EXPECT_EQ(rows({path}, key_and_number, test.options), test.rows) << test.text; }),
+          "(no error)");
     }
   }
 }
@@ -85,7 +86,8 @@ TEST_F(TextInput, FaultsAreNamedWithTheirPlaceAndCure) {
   const std::string good = "k,v\n" + repeated("\"x\ny\",1\r\n", 150);
   const std::vector<Case> cases{
       {good + "a,12kg\n",
-       {"input.csv, line 302, column \"v\": \"12kg\" is not a number (if it means missing, pass --missing 12kg)"}},
+       {"input.csv, line 302, column \"v\": \"12kg\" is not a number (if it means missing, pass --missing "
+        "12kg)"}},
       {good + "a,$(x)\n", {"--missing '$(x)'"}},
       {good + "a,1,234\nb,2\n", {"line 302", "3 fields", "\"234\" follows column \"v\"", "thousands"}},
       {good + "a\nb,2\n", {"line 302", "ends before column \"v\""}},
@@ -125,20 +127,24 @@ TEST_F(TextInput, FaultsAreNamedWithTheirPlaceAndCure) {
 TEST_F(TextInput, ARepeatedHeaderIsFoundAmongKeys) {
   for (const std::string again : {"k,v\n", "\xEF\xBB\xBFk,v\r\n"}) {
     const std::string path = write("k,v\n" + repeated("k,vv\n", 300) + again + repeated("a,1\n", 300));
-    EXPECT_THAT(error_of([&] { rows({path}, {}, {.skip = 0}); }), HasSubstr("line 302: the header is repeated"));
+    EXPECT_THAT(error_of([&] { rows({path}, {}, {.skip = 0}); }),
+                HasSubstr("line 302: the header is repeated"));
   }
 }
 
 TEST_F(TextInput, WithoutNamesTheHeaderIsToldByShapeOrRefused) {
   const std::vector<std::pair<std::string, std::size_t>> counts{
-      {"k,v\na,1\nb,2\n", 2},           {"k,v\na,x\nb,y\n", 2},
-      {"Title\n\nk;v\na;1,5\n", 1},     {"Report,,\n,,\nk,v,w\na,1,2\n", 1},
-      {"# x y\n1 2\n3 4\n", 2},         {"# From: here\nk v\na 1\n", 1},
-      {",v\n0,a\n1,b\n", 2},            {"v\n1\n\n \n2\n", 2},
-      {"name\nAl\nBo Li\nCy\n", 3},     {"a b\nr1 1 2\nr2 3 4\n", 2},
-      {"c,n\n#f00,1\n#0f0,2\n", 2},     {"k,v\n", 0}};
+      {"k,v\na,1\nb,2\n", 2},       {"k,v\na,x\nb,y\n", 2},
+      {"Title\n\nk;v\na,b;1\n", 1}, {"Report,,\n,,\nk,v,w\na,1,2\n", 1},
+      {"# x y\n1 2\n3 4\n", 2},     {"# From: here\nk v\na 1\n", 1},
+      {",v\n0,a\n1,b\n", 2},        {"v\n1\n\n \n2\n", 2},
+      {"name\nAl\nBo Li\nCy\n", 3}, {"a b\nr1 1 2\nr2 3 4\n", 2},
+      {"c,n\n#f00,1\n#0f0,2\n", 2}, {"k,v\n", 0}};
   for (const auto& [text, count] : counts) {
-    EXPECT_EQ(error_of([&, &text = text, count = count] { EXPECT_EQ(rows({write(text)}, {}).size(), count) << text; }), "(no error)");
+    EXPECT_EQ(error_of([&, &text = text, count = count] {
+                EXPECT_EQ(rows({write(text)}, {}).size(), count) << text;
+              }),
+              "(no error)");
   }
   for (const std::string text : {"1,2\n3,4\n", "1\n2\n", "# a b\n# c d\n1 2\n", "k,v\na,x\nb,y,z\nc,w\nd,u\n",
                                  "name\nAl\nCy\nBo Li\n", "k,v\na,b,c\nd,e,f\n"}) {
@@ -147,11 +153,16 @@ TEST_F(TextInput, WithoutNamesTheHeaderIsToldByShapeOrRefused) {
 }
 
 TEST_F(TextInput, OneColumnOrNoHeader) {
-  EXPECT_THAT(rows({write("full name\nAl Li\n\n\"\"\nBo Wu\n")}, {{"full name"}}), ElementsAre("<Al Li>", "-", "<Bo Wu>"));
+  EXPECT_THAT(rows({write("full name\nAl Li\n\n\"\"\nBo Wu\n")}, {{"full name"}}),
+              ElementsAre("<Al Li>", "-", "<Bo Wu>"));
   EXPECT_THAT(rows({write("v\n1,5\n2,5\n")}, {{"v"}}, {.decimal_comma = true}), ElementsAre("1.5f", "2.5f"));
-  EXPECT_THAT(error_of([&] { rows({write("v\n1,5\n2,5\n")}, {{"v", io::Reading::number}}); }), HasSubstr("--decimal-comma"));
-  EXPECT_THAT(rows({write("# note\n1 a\n2 b\n")}, {{"c2"}, {"c1"}, {"c1", io::Reading::key}}, {.header = false}),
-              ElementsAre("<a> 1 <1>", "<b> 2 <2>"));
+  EXPECT_THAT(error_of([&] {
+                rows({write("v\n1,5\n2,5\n")}, {{"v", io::Reading::number}});
+              }),
+              HasSubstr("--decimal-comma"));
+  EXPECT_THAT(
+      rows({write("# note\n1 a\n2 b\n")}, {{"c2"}, {"c1"}, {"c1", io::Reading::key}}, {.header = false}),
+      ElementsAre("<a> 1 <1>", "<b> 2 <2>"));
 }
 
 TEST_F(TextInput, FilesAreMatchedByColumnName) {
@@ -174,13 +185,15 @@ TEST_F(TextInput, ColumnsAndTheLayoutAreDescribed) {
 
 TEST_F(TextInput, RecordsMayBeLongButNotPassTheLimit) {
   const std::string memo = repeated("decoy,1\n", 300'000);
-  EXPECT_THAT(rows({write("k,memo,v\na,\"" + memo + "\",1\nb,,2\n")}, key_and_number, {.partitions = 4}, Order::backwards),
+  EXPECT_THAT(rows({write("k,memo,v\na,\"" + memo + "\",1\nb,,2\n")}, key_and_number, {.partitions = 4},
+                   Order::backwards),
               ElementsAre("<a> 1", "<b> 2"));
   const std::string path = write("k,v\na,1\n\"" + repeated("decoy,1\n", io::text::record_limit / 8 + 1000));
   EXPECT_THAT(error_of([&] { rows({path}, key_and_number, {.partitions = 2}); }),
               AllOf(HasSubstr("line 3"), HasSubstr("16 MiB"), HasSubstr("never closed")));
   const std::string line = write("a\n" + repeated("a word, ", io::text::record_limit / 8 + 1000));
-  EXPECT_THAT(error_of([&] { lines({line}, {.partitions = 2}); }), AllOf(HasSubstr("line 2"), HasSubstr("16 MiB")));
+  EXPECT_THAT(error_of([&] { lines({line}, {.partitions = 2}); }),
+              AllOf(HasSubstr("line 2"), HasSubstr("16 MiB")));
 }
 
 }  // namespace
