@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/predicate.hpp>
-
+#include "io/text/number.hpp"
 #include "table/expression/bins.hpp"
 
 namespace fanin::table::expression {
@@ -102,7 +101,7 @@ std::optional<std::size_t> Formulas::find_let(const std::string& name) const {
   if (const auto exact = lets_.find(name); exact != lets_.end()) return exact->second;
   std::vector<decltype(lets_)::value_type> alike;
   for (const auto& let : lets_) {
-    if (boost::iequals(let.first, name)) alike.push_back(let);
+    if (io::equal_ignoring_case(let.first, name)) alike.push_back(let);
   }
   if (alike.size() != 1) return std::nullopt;
   // A column that a let hides must not come back under another spelling.
@@ -116,7 +115,7 @@ const io::ColumnInfo* Formulas::find_column(const std::string& name) const {
   const io::ColumnInfo* alike = nullptr;
   for (const io::ColumnInfo& column : *columns_) {
     if (column.name == name) return &column;
-    if (boost::iequals(column.name, name)) alike = &column;
+    if (io::equal_ignoring_case(column.name, name)) alike = &column;
   }
   return alike;
 }
@@ -124,9 +123,9 @@ const io::ColumnInfo* Formulas::find_column(const std::string& name) const {
 std::size_t Formulas::add_term(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments) {
   switch (term.form) {
     case Form::number: {
-      const std::optional<Value> value = number_in(term.text);
-      if (!value) throw syntax.mistake(term.at, "the number is out of range");
-      return add_constant(*value);
+      const Value value = io::parse_cell(term.text);
+      if (std::holds_alternative<std::string_view>(value)) throw syntax.mistake(term.at, "the number is out of range");
+      return add_constant(value);
     }
     case Form::text: return add_constant(std::string_view(term.text));
     case Form::call: return add_call(syntax, term, std::move(arguments));

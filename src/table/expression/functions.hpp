@@ -49,9 +49,6 @@ std::vector<Function> time_functions();
 /// The same value in every row.
 Kernel constant_kernel(const Value& value);
 
-/// What a text table's cell with this text holds, if that is a number or missing.
-std::optional<Value> number_in(std::string_view text);
-
 /// Nothing for a missing cell, and otherwise whether the number is not 0.
 inline std::optional<bool> truth(const io::Column& column, std::size_t row) {
   switch (column.kind(row)) {

@@ -1,5 +1,4 @@
-#include <charconv>
-
+#include "io/text/number.hpp"
 #include "table/expression/functions.hpp"
 #include "table/expression/utf8.hpp"
 
@@ -68,23 +67,13 @@ void convert_to_text(const Call& call) {
 void convert_to_number(const Call& call) {
   const io::Column in = call.in(0);
   call.for_each_present([&](std::size_t row) {
-    const std::optional<Value> number = in.kind(row) == Kind::text ? number_in(in.texts[row]) : in[row];
-    if (!number) return call.fail(row, "not a number");
-    call.out.set(row, *number);
+    const Value number = in.kind(row) == Kind::text ? io::parse_cell(in.texts[row]) : in[row];
+    if (std::holds_alternative<std::string_view>(number)) return call.fail(row, "not a number");
+    call.out.set(row, number);
   });
 }
 
 }  // namespace
-
-std::optional<Value> number_in(std::string_view text) {
-  const auto parse = [text](auto& value) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end();
-  };
-  if (std::int64_t integer = 0; parse(integer)) return integer;
-  if (double real = 0; parse(real)) return real;
-  return std::nullopt;
-}
 
 Kernel constant_kernel(const Value& value) {
   if (const auto* text = std::get_if<std::string_view>(&value)) {
