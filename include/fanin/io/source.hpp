@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "fanin/base/error.hpp"
 #include "fanin/base/function_ref.hpp"
 #include "fanin/comm/placement.hpp"
 #include "fanin/comm/runtime.hpp"
@@ -82,6 +83,10 @@ class Origin {
   virtual const std::string& path() const = 0;
   /// For messages, such as `sales.csv, line 25002` or `snap.h5, /PartType0, row 17`. It may be slow.
   virtual std::string locate(std::size_t row) const = 0;
+  /// For messages: says that a cell is not a number, and what would help.
+  virtual std::string not_a_number(std::string_view cell) const {
+    return detail::in_quotes(cell) + " is not a number";
+  }
   /// The first value of an HDF5 attribute, such as "/Header/BoxSize"; missing if there is none. Text is
   /// padded, and lasts as long as the batch.
   virtual Value attribute(const std::string& /*path*/) const { return {}; }

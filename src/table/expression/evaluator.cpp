@@ -139,8 +139,7 @@ std::string Evaluator::describe(const Fault& fault) const {
     const auto* text = std::get_if<std::string_view>(fault.values.data());
     if (text == nullptr)
       return fmt::format("{}: {} is a number, not text (text() or date() converts it)", step.label, first);
-    return fmt::format("{}: {} is not a number{}", step.label, first,
-                       step.request ? " (if it means missing, pass --missing " + first + ")" : "");
+    return step.label + ": " + not_a_number(*text);
   }
   const std::string_view name = step.function.name;
   if (is_operator(name))

@@ -124,7 +124,8 @@ std::size_t Formulas::add_term(const Syntax& syntax, const Term& term, std::vect
   switch (term.form) {
     case Form::number: {
       const Value value = io::parse_cell(term.text);
-      if (std::holds_alternative<std::string_view>(value)) throw syntax.mistake(term.at, "the number is out of range");
+      if (std::holds_alternative<std::string_view>(value))
+        throw syntax.mistake(term.at, "the number is out of range");
       return add_constant(value);
     }
     case Form::text: return add_constant(std::string_view(term.text));
