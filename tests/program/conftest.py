@@ -1,0 +1,59 @@
+"""Runs the built program: $FANIN_BUILD/fanin, by default in build/. Start pytest through with-mpi-settings."""
+import csv
+import io
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("FANIN_BUILD", ROOT / "build")).resolve()
+MPIEXEC = os.environ.get("MPIEXEC", "mpiexec")
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    def rows(self):
+        """The CSV that a successful run printed, with its header."""
+        assert self.status == 0, self.stderr
+        return list(csv.reader(io.StringIO(self.stdout, newline="")))
+
+
+class Program:
+    def __init__(self, path, folder):
+        self.path = path
+        self.folder = folder
+
+    def command(self, *arguments, ranks=None):
+        launcher = [] if ranks is None else [MPIEXEC, "-n", str(ranks)]
+        return [*launcher, str(self.path), *map(str, arguments)]
+
+    def __call__(self, *arguments, ranks=None, stdin=b"", env=None, timeout=120):
+        """Runs in the test's own folder, on `ranks` ranks, or without a launcher if that is None."""
+        with subprocess.Popen(self.command(*arguments, ranks=ranks), cwd=self.folder,
+                              env={**os.environ, **(env or {})}, stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            try:
+                streams = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout)
+            except subprocess.TimeoutExpired:
+                process.terminate()  # Unlike a kill, this lets the launcher end its ranks.
+                raise
+        return Result(process.returncode, *(text.decode(errors="surrogateescape") for text in streams))
+
+
+@pytest.fixture
+def built(tmp_path):
+    """`built(NAME)` is any program of the build folder, to be called like the `fanin` fixture."""
+    return lambda name: Program(BUILD / name, tmp_path)
+
+
+@pytest.fixture
+def fanin(built):
+    """`fanin("groupby", "in.csv", ..., ranks=3)` runs in `tmp_path` and returns a `Result`."""
+    return built("fanin")
