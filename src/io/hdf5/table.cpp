@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fanin/codec/codec.hpp"
+#include "io/hdf5/describe.hpp"
 #include "io/hdf5/file_reader.hpp"
 #include "io/hdf5/plan.hpp"
 
@@ -93,6 +94,16 @@ class Hdf5Files : public TableFiles {
       source = std::make_unique<Hdf5Source>(runtime_, files_, options_, requests);
     });
     return source;
+  }
+
+  std::string describe() override {
+    detail::ByteBuffer text;
+    runtime_.comm.collectively("describe an HDF5 file", [&] {
+      const int reader = first_reader(runtime_.hosts, files_.front());
+      if (runtime_.comm.rank() == reader) text.append(hdf5::describe(files_.front().path, options_.table));
+      runtime_.comm.broadcast(text, reader);
+    });
+    return std::string(text.view());
   }
 
  private:

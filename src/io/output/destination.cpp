@@ -94,7 +94,7 @@ void Destination::write_file(std::uint64_t bytes,
                              detail::FunctionRef<void(const std::string&, const detail::File*)> write) const {
   detail::Communicator& comm = runtime_->comm;
   std::optional<WholeFile> whole;
-  if (comm.rank() == 0) whole.emplace(spec_.path, spec_.overwrite).reserve(bytes);
+  if (comm.rank() == 0) reserve_space(whole.emplace(spec_.path, spec_.overwrite).file(), bytes);
   const std::string partial = from_first_rank(comm, whole ? whole->partial_path() : "");
 
   if (whole) {

@@ -8,6 +8,7 @@
 #include "io/output/column_spool.hpp"
 #include "io/output/dataset_cells.hpp"
 #include "io/output/parts.hpp"
+#include "io/output/whole_file.hpp"
 #include "io/output/writer.hpp"
 
 namespace fanin::io::output {
@@ -73,14 +74,16 @@ class Hdf5Writer : public Writer {
       bytes += header_bytes + cells_[i].bytes * arrangement.size();
     }
     destination_.write_file(bytes, [&](const std::string& partial, const detail::File* file) {
-      write_partial(partial, file != nullptr, arrangement);
+      write_partial(partial, file, bytes, arrangement);
     });
   }
 
  private:
   bool parallel() const { return destination_.reach() == Destination::Reach::all_ranks; }
 
-  void write_partial(const std::string& partial, bool opens, const Arrangement& arrangement) {
+  void write_partial(const std::string& partial, const detail::File* raw, std::uint64_t bytes,
+                     const Arrangement& arrangement) {
+    const bool opens = raw != nullptr;
     const hdf5::QuietErrors quiet;
     comm_.agree();
     Handle file = opens ? create_file(partial) : Handle();
@@ -90,6 +93,8 @@ class Hdf5Writer : public Writer {
     try {
       const std::vector<Handle> datasets =
           opens ? create_datasets(file, arrangement.size()) : std::vector<Handle>(columns_.size());
+      // Creating the file gave its space back. HDF5 does not recover from a disk that is full when it closes.
+      if (comm_.rank() == 0) reserve_space(*raw, bytes);
       for (std::size_t i = 0; i < columns_.size(); ++i) write_column(i, datasets[i], arrangement);
     } catch (...) {
       failure = std::current_exception();

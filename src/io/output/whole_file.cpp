@@ -1,6 +1,7 @@
 #include "io/output/whole_file.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -83,12 +84,6 @@ bool WholeFile::owns_partial() const {
          own.st_dev == named.st_dev && own.st_ino == named.st_ino;
 }
 
-void WholeFile::reserve(std::uint64_t bytes) const {
-  if (bytes == 0 || fallocate(file_.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes)) == 0)
-    return;
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) throw cannot_write(file_.name());
-}
-
 void WholeFile::commit() {
   file_.sync();
   if (!owns_partial()) {
@@ -103,6 +98,15 @@ void WholeFile::commit() {
     throw cannot_write(file_.name());
   }
   sync_folder_of(target_);
+}
+
+void reserve_space(const detail::File& file, std::uint64_t bytes) {
+  rlimit size_limit{};
+  if (getrlimit(RLIMIT_FSIZE, &size_limit) == 0 && bytes > size_limit.rlim_cur) {
+    throw Error("cannot write " + file.name() + ": it would pass the limit on file size (ulimit -f)");
+  }
+  if (fallocate(file.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes)) == 0) return;
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) throw cannot_write(file.name());
 }
 
 }  // namespace fanin::io

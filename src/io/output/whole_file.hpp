@@ -20,8 +20,7 @@ class WholeFile {
   const std::string& partial_path() const { return partial_; }
   /// The partial file, open for writing. Its errors give the final name.
   const detail::File& file() const { return file_; }
-  /// Throws if the file system knows that `bytes` will not fit.
-  void reserve(std::uint64_t bytes) const;
+
   /// Syncs and renames. Without `overwrite`, a file that has appeared meanwhile is an error, and is kept.
   void commit();
 
@@ -33,5 +32,8 @@ class WholeFile {
   bool overwrite_;
   detail::File file_;
 };
+
+/// Sets space aside where the file system can, and throws if it is known that `bytes` will not fit.
+void reserve_space(const detail::File& file, std::uint64_t bytes);
 
 }  // namespace fanin::io

@@ -171,10 +171,10 @@ TEST_F(Hdf5Tables, PartitionsAreEvenAcrossFilesAndDoNotDependOnRanks) {
   EXPECT_THAT(partition_rows(*find_table(runtime, paths, {})->open({})), ElementsAre(12));
 
   const auto large = find_table(runtime, {make_file({{"x", {3 << 17}}})}, {})->open({{"x"}});
-  const Counts before = runtime.recorder.stage();
+  const Counts before = runtime.recorder.finished();
   EXPECT_THAT(partition_rows(*large), ElementsAre(1 << 17, 1 << 17, 1 << 17));
   EXPECT_EQ(large->weight(1), 1 << 20);
-  const Counts& after = runtime.recorder.stage();
+  const Counts& after = runtime.recorder.finished();
   EXPECT_THAT(summed({after.input_records - before.input_records, after.input_bytes - before.input_bytes}),
               ElementsAre(3 << 17, 3 << 20));
 }

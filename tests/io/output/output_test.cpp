@@ -210,7 +210,7 @@ TEST_F(Outputs, LargeResultsSpillAndReachAFolderThatOnlyOneRankSees) {
     expect_rows(folder / "0" / name, {{"i"}, {"text"}}, rows);
   }
   EXPECT_EQ(fs::is_empty(own), world_rank() != 0);
-  EXPECT_GT(runtime.recorder.stage().memory_bytes_spilled, 0);
+  EXPECT_GT(runtime.recorder.finished().memory_bytes_spilled, 0);
   fs::current_path(before);
 }
 
