@@ -80,6 +80,8 @@ class Recorder {
   const Metrics& finished() const { return metrics_; }
 
   bool keeps_traffic = false;
+  /// What `input_bytes` will come to when this rank has read each of its sources once.
+  std::uint64_t expected_input_bytes = 0;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -3,7 +3,7 @@
 // Archives for users' Boost.Serialization functions. A part of codec.hpp.
 //
 // Boost's own binary archives take about a microsecond to set up, and carry state from one object to the
-// next, while our records must stand alone. These two have no state. Only members that need Boost's object
+// next, while our records must stand alone. These have no state. Only members that need Boost's object
 // tracking (pointers) go through a real binary archive, one for each such member.
 
 #include <boost/archive/basic_archive.hpp>
@@ -31,12 +31,21 @@ void load_tracked(ByteReader& in, FunctionRef<void(boost::archive::binary_iarchi
 template <class T>
 concept Tracked = std::is_pointer_v<T> || requires(T& pointer) { typename T::element_type; pointer.reset(); };
 
-template <bool Saving>
+/// In place of a stream, for an archive that adds up the memory behind the members that it is shown.
+struct HeapCount {
+  std::size_t bytes = 0;
+  void append(std::string_view more) { bytes += more.size(); }
+};
+template <class T>
+std::size_t heap_bytes(const T& value);
+
+template <class Stream>
 class Archive {
+  static constexpr bool saving = !std::same_as<Stream, ByteReader>;
+
  public:
-  using is_saving = boost::mpl::bool_<Saving>;
-  using is_loading = boost::mpl::bool_<!Saving>;
-  using Stream = std::conditional_t<Saving, ByteBuffer, ByteReader>;
+  using is_saving = boost::mpl::bool_<saving>;
+  using is_loading = boost::mpl::bool_<!saving>;
 
   explicit Archive(Stream& stream) : stream_(stream) {}
 
@@ -47,12 +56,12 @@ class Archive {
     return *this;
   }
   template <class T>
-    requires Saving
+    requires saving
   Archive& operator<<(T&& value) {
     return *this & value;
   }
   template <class T>
-    requires(!Saving)
+    requires(!saving)
   Archive& operator>>(T&& value) {
     return *this & value;
   }
@@ -76,25 +85,29 @@ class Archive {
       for (std::size_t i = 0; i < value.count(); ++i) *this & value.address()[i];
     } else if constexpr (std::is_array_v<T>) {
       for (auto& item : value) *this & item;
+    } else if constexpr (std::same_as<Stream, HeapCount> && Tracked<T>) {
+      stream_.bytes += value ? sizeof *value : 0;  // Not followed further: pointers may form cycles.
+    } else if constexpr (std::same_as<Stream, HeapCount> && (RawBytes<T> || (Standard<T> && !OwnSerialize<T>))) {
+      stream_.bytes += sizeof value + heap_bytes(value);
     } else if constexpr (Tracked<T>) {
       const auto through = [&](auto& archive) {
         static_assert(requires { sizeof archive; }, "fanin: to serialize a pointer member, include <boost/archive/binary_oarchive.hpp> and <boost/archive/binary_iarchive.hpp>");
         archive & value;
       };
-      if constexpr (Saving) {
+      if constexpr (saving) {
         save_tracked(stream_, through);
       } else {
         load_tracked(stream_, through);
       }
     } else if constexpr (RawBytes<T>) {
-      if constexpr (Saving) {
+      if constexpr (saving) {
         encode(stream_, value);
       } else {
         decode(stream_, value);
       }
     } else if constexpr (Standard<T> && !OwnSerialize<T>) {
       const auto member = [this](auto& item) { *this & item; };
-      if constexpr (Saving) {
+      if constexpr (saving) {
         encode_members(stream_, value, member);
       } else {
         decode_members(stream_, value, member);
@@ -107,7 +120,7 @@ class Archive {
   Stream& stream_;
 };
 
-using SavingArchive = Archive<true>;
-using LoadingArchive = Archive<false>;
+using SavingArchive = Archive<ByteBuffer>;
+using LoadingArchive = Archive<ByteReader>;
 
 }  // namespace fanin::detail

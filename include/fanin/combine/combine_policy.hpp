@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fanin::detail {
+
+/// Decides whether combining on the map side pays. It looks only at counts, so runs repeat exactly.
+class CombinePolicy {
+ public:
+  enum class Verdict { go_on, flush, flush_and_bypass };
+
+  explicit CombinePolicy(std::size_t table_bytes) : table_bytes_(table_bytes) {}
+
+  bool combining() const { return rows_to_bypass_ == 0; }
+  /// After `rows` more rows went into the table, which now has this size.
+  Verdict combined(std::size_t rows, std::size_t groups, std::size_t bytes);
+  void bypassed(std::size_t rows);
+
+ private:
+  /// The first verdict comes at this many groups, when the table is about to leave the cache.
+  static constexpr std::size_t first_trial_groups = 1 << 16;
+  /// A bypass lasts this many times as long as the trial before it. Then a trial of twice the size follows,
+  /// since input drifts, and keys that come round in a long cycle look all new at first.
+  static constexpr std::uint64_t bypass_factor = 32;
+  /// A table that fills up must have merged this many rows into each group.
+  static constexpr double least_rows_per_group = 1.5;
+
+  Verdict flush(bool bypass);
+
+  std::size_t table_bytes_;
+  std::size_t trial_groups_ = first_trial_groups;
+  std::size_t next_look_groups_ = first_trial_groups / 2;
+  std::uint64_t rows_ = 0;
+  std::uint64_t rows_at_last_look_ = 0;
+  std::size_t groups_at_last_look_ = 0;
+  std::uint64_t rows_to_bypass_ = 0;
+};
+
+}  // namespace fanin::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "fanin/base/bytes.hpp"
+#include "fanin/base/memory.hpp"
+
+namespace fanin::detail {
+
+/// The append-only hash map. It numbers keys 0, 1, 2, ... in the order of their first appearance, a batch at
+/// a time. It holds only hashes: the caller keeps keys and combiners in arrays by group number.
+///
+/// A slot is 4 bytes: the group number in the bits that the table's size leaves for it, and more of the
+/// hash in the rest. Probing is linear. So the table stays in cache for as long as possible, and keys that are
+/// frequent, and therefore early, lie close together in the caller's arrays.
+class GroupIndex {
+ public:
+  using Group = std::uint32_t;
+  /// Callers stop here at the latest. Beyond it, splitting the work is faster than missing the cache.
+  static constexpr std::size_t most_groups = std::size_t{1} << 22;
+
+  GroupIndex() { clear(); }
+
+  std::size_t size() const { return hashes_.size(); }
+  std::size_t bytes() const { return slots_.size() * sizeof(Slot) + hashes_.size() * sizeof(std::uint64_t); }
+  std::span<const std::uint64_t> hashes() const { return hashes_; }
+  /// Keeps a size that suits as many groups as there were.
+  void clear();
+
+  /// Looks up `rows` keys (at most `batch_rows`) through these members of `keys`:
+  ///
+  ///   hash(row)          the key's hash
+  ///   equal(row, group)  whether the key is that group's
+  ///   prefetch(group)    a hint that `equal` and `found` are about to be called for it
+  ///   found(row, group)  the key has a group; called in row order for any one key
+  ///   absent(row)        it has none; returns whether it has now become group `size()`
+  template <class Keys>
+  void look_up(std::size_t rows, Keys keys) {
+    std::array<std::uint64_t, batch_rows> hashes;
+    Rows unsure;
+    std::size_t unsure_count = 0;
+    if (in_cache_and_settled_) {
+      const Slot* slots = slots_.data();
+      const Slot mask = mask_;
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::uint64_t hash = keys.hash(row);
+        const Group group = candidate(slots, mask, hash);
+        if (group < mask && keys.equal(row, group)) [[likely]] {
+          keys.found(row, group);
+        } else {
+          hashes[row] = hash;
+          unsure[unsure_count++] = static_cast<std::uint16_t>(row);
+        }
+      }
+    } else {
+      for (std::size_t row = 0; row < rows; ++row) hashes[row] = keys.hash(row);
+      Rows likely;
+      std::array<Group, batch_rows + prefetch_distance> groups;
+      const std::size_t likely_count = sort_out(rows, hashes.data(), likely, groups.data(), unsure);
+      unsure_count = rows - likely_count;
+      const std::size_t definitely_unsure = unsure_count;
+      for (std::size_t i = 0; i < likely_count; ++i) {
+        keys.prefetch(groups[i + prefetch_distance]);
+        if (keys.equal(likely[i], groups[i])) [[likely]] {
+          keys.found(likely[i], groups[i]);
+        } else {
+          unsure[unsure_count++] = likely[i];
+        }
+      }
+      if (unsure_count != definitely_unsure) merge_rows(unsure, definitely_unsure, unsure_count);
+    }
+    if (size() + unsure_count > grow_at_) resize_for(size() + unsure_count);
+    for (std::size_t i = 0; i < unsure_count; ++i) probe(unsure[i], hashes[unsure[i]], keys);
+    in_cache_and_settled_ = size() <= cached_groups && unsure_count * 16 <= rows;
+  }
+
+ private:
+  using Slot = std::uint32_t;
+  using Rows = std::array<std::uint16_t, batch_rows + 1>;
+  static constexpr std::size_t prefetch_distance = 24;
+  static constexpr std::size_t cached_groups = 1 << 14;
+
+  /// The group in the key's first two slots whose hash bits match, or at least `mask`. There is no branch.
+  static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash) {
+    const Slot* home = slots + (hash & mask);
+    const Slot tag = static_cast<Slot>(hash) & ~mask;
+    return std::min((home[0] ^ tag) - 1, (home[1] ^ tag) - 1);
+  }
+
+  template <class Keys>
+  void probe(std::size_t row, std::uint64_t hash, Keys& keys) {
+    const Slot tag = static_cast<Slot>(hash) & ~mask_;
+    Slot at = hash & mask_;
+    for (; slots_[at] != 0; at = (at + 1) & mask_) {
+      const Group group = (slots_[at] ^ tag) - 1;
+      if (group < mask_ && keys.equal(row, group)) return keys.found(row, group);
+    }
+    if (!keys.absent(row)) return;
+    hashes_.push_back(hash);
+    slots_[at] = tag | static_cast<Slot>(hashes_.size());
+  }
+
+  /// Parts the rows into those with a candidate, whose number it returns, and the rest.
+  std::size_t sort_out(std::size_t rows, const std::uint64_t* hashes, Rows& likely, Group* groups, Rows& unsure) const;
+  static void merge_rows(Rows& rows, std::size_t middle, std::size_t end);
+  void resize_for(std::size_t groups);
+
+  LargeVector<Slot> slots_;  ///< One more than `mask_ + 1`, which stays empty.
+  LargeVector<std::uint64_t> hashes_;
+  Slot mask_ = 0;
+  std::size_t grow_at_ = 0;
+  bool in_cache_and_settled_ = false;
+};
+
+}  // namespace fanin::detail

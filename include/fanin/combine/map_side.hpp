@@ -1,0 +1,31 @@
+#pragma once
+
+#include "fanin/combine/combine_policy.hpp"
+#include "fanin/combine/table.hpp"
+
+namespace fanin::detail {
+
+/// The map side of an aggregation: rows go into the table while that pays and fits, and otherwise straight
+/// into the buckets.
+class MapSide {
+ public:
+  MapSide(CombineTable& table, Buckets& buckets, bool may_combine);
+
+  /// Offers a batch. One of the two functions takes its leading rows, and says how many, which this returns.
+  std::size_t add(FunctionRef<std::size_t()> combine, FunctionRef<std::size_t()> bypass);
+  /// Empties the table into the buckets.
+  void flush();
+  /// Hands on the results of an aggregation that needs no exchange, and has one partition.
+  void finish_locally();
+
+ private:
+  CombineTable& table_;
+  Buckets& buckets_;
+  Memory& memory_;
+  CombinePolicy policy_;
+  Charge charge_;
+  bool may_combine_;
+  bool buckets_used_ = false;
+};
+
+}  // namespace fanin::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "fanin/base/function_ref.hpp"
+#include "fanin/codec/stream.hpp"
+#include "fanin/combine/buckets.hpp"
+
+namespace fanin::detail {
+
+/// Keys with their state, as the reduce side sees them. The typed operators, joins and the program's
+/// group-by each have one; all share the `GroupIndex` inside it and the spilling around it.
+class ReduceTable {
+ public:
+  /// Passes all of a bucket's blocks in one lane to a visitor, as often as it is called.
+  using Replay = FunctionRef<void(Lane, FunctionRef<void(std::string_view)>)>;
+
+  virtual ~ReduceTable() = default;
+
+  virtual std::size_t groups() const = 0;
+  /// With the heap memory of keys and state.
+  virtual std::size_t bytes() const = 0;
+  virtual void clear() = 0;
+
+  /// Which lane to absorb first, given their sizes in bytes.
+  virtual Lane start(std::uint64_t /*first_bytes*/, std::uint64_t /*second_bytes*/) { return Lane::first; }
+  /// Takes one batch of records from the block.
+  virtual void absorb(Lane lane, ByteReader& block) = 0;
+  /// Copies one batch of records from the block to where `into` wants their keys.
+  virtual void scatter(Lane lane, ByteReader& block, Buckets& into) = 0;
+  /// Hands on the results.
+  virtual void finish() = 0;
+
+  /// For one key whose state does not fit: hands on its result without holding it, or returns false.
+  virtual bool finish_in_passes(Replay /*replay*/) { return false; }
+  /// The message for such a key, the first in the table, if it passes `limit` too.
+  virtual std::string too_large(const std::string& limit) const = 0;
+};
+
+/// A table that also combines on the map side.
+class CombineTable : public ReduceTable {
+ public:
+  /// Writes every group to the combiners' lane.
+  virtual void drain(Buckets& into) = 0;
+};
+
+/// Runs a partition's buckets through `table`, one cache-sized group of them at a time. One that outgrows
+/// the table's share of memory is split by its hashes, which always makes progress, until the parts fit.
+void reduce_partition(ReduceTable& table, Buckets& buckets, int partition);
+
+}  // namespace fanin::detail

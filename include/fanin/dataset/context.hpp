@@ -1,0 +1,127 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include "fanin/dataset/counter.hpp"
+#include "fanin/dataset/dataset.hpp"
+
+namespace fanin {
+
+/// The ranks of a job, and the source of its datasets. Every rank runs the same code on it.
+class Context {
+ public:
+  /// For a program that already uses MPI. It duplicates `comm`, and leaves MPI's lifetime alone. Collective.
+  explicit Context(MPI_Comm comm, const Options& options = {});
+
+  int rank() const { return runtime().comm.rank(); }
+  int size() const { return runtime().comm.size(); }
+  /// This rank's counts so far. Local.
+  const Metrics& metrics() const { return runtime().recorder.finished(); }
+  /// Makes the running action, or else the next, throw on every rank. One rank is enough. It is safe in a
+  /// signal handler or another thread.
+  void cancel() const noexcept { runtime().comm.cancel(); }
+
+  /// Returns the `value` of rank `root` on every rank. Collective.
+  template <class T>
+  T broadcast(T value, int root = 0) const {
+    if constexpr (detail::check_storable<T>()) {
+      broadcast_bytes(root, [&] { return detail::to_bytes(value); },
+                      [&](std::string_view bytes) { value = detail::from_bytes<T>(bytes); });
+    }
+    return value;
+  }
+
+  /// All ranks must make their counters in the same order.
+  template <class T>
+  Counter<T> counter(std::string name) const {
+    return {*session_, std::move(name)};
+  }
+
+  // ---- Sources ----
+
+  /// Slices a vector that is the same on every rank. The default partitions depend on its length alone.
+  template <class T>
+  Dataset<T> parallelize(std::vector<T> elements, std::optional<int> partitions = {}) const {
+    const std::size_t count = elements.size();
+    return sliced<T>("parallelize", count, partitions, 0, [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
+  }
+
+  /// The numbers from `begin` up to, but not including, `end`.
+  Dataset<std::int64_t> range(std::int64_t begin, std::int64_t end, std::optional<int> partitions = {}) const;
+
+  /// No elements, and no partitions.
+  template <class T>
+  Dataset<T> empty() const {
+    return Dataset<T>(local_source("empty", 0, 0, [](detail::Node& /*self*/, int /*partition*/, detail::Sink /*sink*/) {}));
+  }
+
+  /// `function(index, emit)` makes partition `index`, on the rank that owns it, each time that it is needed.
+  template <class T, class F>
+  Dataset<T> generate(int partitions, F function) const {
+    auto produce = [function = std::move(function)](detail::Node& /*self*/, int index, Emitter<T>& emit) mutable { function(index, emit); };
+    return Dataset<T>(local_source("generate", detail::checked_partitions(partitions), 0, detail::emitting<T>(std::move(produce))));
+  }
+
+  /// One partition for each rank, with that rank's data. A container is copied or moved in. A view such as
+  /// `std::span` is not copied: its elements are read by each action, and must outlive it. Collective.
+  template <std::ranges::random_access_range Data>
+  auto from_local(Data data) const {
+    using T = std::ranges::range_value_t<Data>;
+    auto produce = [data = std::move(data)](detail::Node& /*self*/, int /*partition*/, Emitter<T>& emit) mutable {
+      emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
+    };
+    return Dataset<T>(local_source("from_local", size(), session_->next_source_number(), detail::emitting<T>(std::move(produce))));
+  }
+
+  // The file sources are collective. They list and check their files at once, and read them lazily.
+
+  /// Lines, without their ends.
+  Dataset<std::string> text_file(const Paths& paths, const TextOptions& options = {}) const;
+
+  /// The named columns of CSV or other text tables. A type is an integer, a float, `std::string`, or a
+  /// `std::optional` of one. Otherwise a missing value is NaN or the empty string, and an error in an integer.
+  template <class... Ts>
+  Dataset<std::tuple<Ts...>> read_csv(const Paths& paths, const std::vector<std::string>& columns, const ReadOptions& options = {}) const {
+    return Dataset<std::tuple<Ts...>>(detail::table_node<Ts...>(session_, "read_csv", paths, columns, options));
+  }
+
+  /// The same for HDF5. The group or compound dataset is `{.table = "/path"}`.
+  template <class... Ts>
+  Dataset<std::tuple<Ts...>> read_hdf5(const Paths& paths, const std::vector<std::string>& columns, const ReadOptions& options = {}) const {
+    return Dataset<std::tuple<Ts...>>(detail::table_node<Ts...>(session_, "read_hdf5", paths, columns, options));
+  }
+
+  // For the layers above; not part of the stable interface.
+  detail::Runtime& runtime() const { return session_->runtime; }
+  const std::shared_ptr<detail::Session>& session() const { return session_; }
+
+ private:
+  static int default_slices(std::uint64_t count);
+  detail::NodePtr local_source(const char* name, int partitions, std::uint64_t identity, detail::Compute compute) const;
+  void broadcast_bytes(int root, detail::FunctionRef<detail::ByteBuffer()> save, detail::FunctionRef<void(std::string_view)> load) const;
+
+  template <class T, class At>
+  Dataset<T> sliced(const char* name, std::uint64_t count, std::optional<int> partitions, std::uint64_t identity, At at) const {
+    auto produce = [count, at = std::move(at)](detail::Node& self, int partition, Emitter<T>& emit) {
+      const std::uint64_t first = detail::slice_start(count, partition, self.partitions());
+      emit.emit_each(detail::slice_start(count, partition + 1, self.partitions()) - first, [&at, first](std::size_t i) { return at(first + i); });
+    };
+    return Dataset<T>(local_source(name, detail::checked_partitions(partitions.value_or(default_slices(count))),
+                                   detail::hash_words(count, identity), detail::emitting<T>(std::move(produce))));
+  }
+
+  std::shared_ptr<detail::Session> session_;
+};
+
+/// Starts MPI, runs `job` with a context on all ranks, and ends MPI. Returns the exit status. An error on any
+/// rank, SIGTERM and SIGINT end the job on all, with one message.
+int run(int argc, char** argv, const std::function<void(Context&)>& job, const Options& options = {});
+
+}  // namespace fanin

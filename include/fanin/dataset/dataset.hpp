@@ -1,0 +1,351 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fanin/dataset/actions.hpp"
+#include "fanin/dataset/by_key.hpp"
+#include "fanin/dataset/files.hpp"
+#include "fanin/dataset/join.hpp"
+#include "fanin/dataset/narrow.hpp"
+#include "fanin/dataset/sort.hpp"
+
+namespace fanin {
+
+struct MapPartitionsOptions {
+  /// A promise that the function leaves keys as they are.
+  bool preserves_partitioning = false;
+};
+
+struct SampleOptions {
+  bool with_replacement = false;
+};
+
+namespace detail {
+
+template <class T>
+concept Keyed = is_instance<T, std::pair>;
+
+/// The key and value types of a pair. Other elements have no use for them.
+template <class T>
+using AsPair = std::conditional_t<Keyed<T>, T, std::pair<Nothing, Nothing>>;
+
+}  // namespace detail
+
+/// Elements of type `T`, in partitions that are spread over the ranks. It is a cheap, copyable handle.
+///
+/// Transformations are lazy and local. Actions are collective: every rank must call the same ones in the same
+/// order, and gets the same result. A merging function either returns `void` and updates its first argument,
+/// or gets it moved in and returns the result.
+template <class T>
+class Dataset {
+  using K = typename detail::AsPair<T>::first_type;
+  using V = typename detail::AsPair<T>::second_type;
+  using Item = detail::Passed<T>;
+  template <class U>
+  using WithValue = Dataset<std::pair<K, U>>;
+  template <class U>
+  using Maybe = std::optional<U>;
+
+ public:
+  using value_type = T;
+
+  explicit Dataset(detail::NodePtr node) : node_(std::move(node)) {}
+
+  // ---- Narrow transformations ----
+
+  template <class F>
+  auto map(F function) const {
+    return mapped<detail::FeedResult<F, T>>("map", false, std::move(function));
+  }
+
+  /// `function(element, emit)` calls `emit(U)` any number of times.
+  template <class U, class F>
+  Dataset<U> flat_map(F function) const {
+    return Dataset<U>(detail::flat_map_node<T, U>(node_, "flat_map", false, std::move(function)));
+  }
+
+  template <class F>
+  Dataset filter(F keep) const {
+    return Dataset(detail::filter_node<T>(node_, std::move(keep)));
+  }
+
+  /// `function(index, input, emit)` runs once for each partition. `input` streams, and can be walked once.
+  template <class U, class F>
+  Dataset<U> map_partitions(F function, MapPartitionsOptions options = {}) const {
+    return Dataset<U>(detail::map_partitions_node<T, U>(node_, options.preserves_partitioning, std::move(function)));
+  }
+
+  template <class F>
+  auto map_values(F function) const requires detail::Keyed<T> {
+    using Result = std::pair<K, detail::FeedResult<F, V>>;
+    return mapped<Result>("map_values", true, [function = std::move(function)](Item item) mutable {
+      T& pair = const_cast<T&>(item);  // `feed` copies a shared value before anything changes it.
+      return Result(detail::pass(pair.first), detail::feed(function, pair.second));
+    });
+  }
+
+  /// `function(value, emit)` calls `emit(U)` any number of times.
+  template <class U, class F>
+  WithValue<U> flat_map_values(F function) const requires detail::Keyed<T> {
+    auto with_key = [function = std::move(function)](Item item, Emitter<std::pair<K, U>>& emit) mutable {
+      auto emit_value = [&](U value) { emit.emplace(item.first, std::move(value)); };
+      detail::feed(function, const_cast<V&>(item.second), emit_value);
+    };
+    return WithValue<U>(detail::flat_map_node<T, std::pair<K, U>>(node_, "flat_map_values", true, std::move(with_key)));
+  }
+
+  template <class F>
+  auto key_by(F key_of) const {
+    using Result = std::pair<std::decay_t<std::invoke_result_t<F&, const T&>>, T>;
+    return mapped<Result>("key_by", false, [key_of = std::move(key_of)](Item item) mutable {
+      auto key = std::invoke(key_of, std::as_const(item));
+      return Result(std::move(key), static_cast<Item>(item));
+    });
+  }
+
+  Dataset<K> keys() const requires detail::Keyed<T> {
+    return mapped<K>("keys", false, [](Item item) -> K { return static_cast<Item>(item).first; });
+  }
+  Dataset<V> values() const requires detail::Keyed<T> {
+    return mapped<V>("values", false, [](Item item) -> V { return static_cast<Item>(item).second; });
+  }
+
+  /// The partitions of both, where they are. Equally partitioned datasets are zipped, and stay so.
+  Dataset union_with(const Dataset& other) const { return Dataset(detail::union_node(node_, other.node_)); }
+
+  /// Joins adjacent partitions. It never adds any, and is not a shuffle, though it may move whole partitions.
+  Dataset coalesce(int partitions) const { return Dataset(detail::coalesce_node(node_, partitions, format())); }
+
+  /// Keeps each element with probability `fraction`. The result depends on the seed and the partitions alone.
+  Dataset sample(double fraction, std::uint64_t seed = 0, SampleOptions options = {}) const {
+    return Dataset(detail::sample_node<T>(node_, {fraction, options.with_replacement, seed}));
+  }
+
+  /// Numbers the elements from 0, in partition order. The first action computes the parent once more, to count.
+  auto zip_with_index() const { return Dataset<std::pair<T, std::int64_t>>(detail::zip_with_index_node<T>(node_)); }
+
+  // ---- By key. `how` is a `ShuffleOptions`, such as `{.partitions = 8}`, or a partitioner. ----
+
+  /// A key's first value goes through `create`, its others through `merge_value`, and what different ranks
+  /// have made of it through `merge_combiners`.
+  template <class Create, class MergeValue, class MergeCombiners, class How = ShuffleOptions>
+  auto combine_by_key(Create create, MergeValue merge_value, MergeCombiners merge_combiners, How how = {}) const {
+    return combined("combine_by_key", std::move(create), std::move(merge_value), std::move(merge_combiners), std::move(how));
+  }
+
+  template <class C, class... Functions, class How = ShuffleOptions>
+  WithValue<C> combine_by_key(Aggregator<K, V, C, Functions...> parts, How how = {}) const {
+    return combine_by_key(std::move(parts.create_combiner), std::move(parts.merge_value), std::move(parts.merge_combiners), std::move(how));
+  }
+
+  template <class Merge, class How = ShuffleOptions>
+  Dataset reduce_by_key(Merge merge, How how = {}) const {
+    return combined("reduce_by_key", [](V value) { return value; }, merge, merge, std::move(how));
+  }
+
+  /// Folds each key's values, starting from its own copy of `zero`, which must be neutral.
+  template <class Fold, class How = ShuffleOptions>
+  Dataset fold_by_key(V zero, Fold fold, How how = {}) const {
+    return combined("fold_by_key", starting_from(std::move(zero), fold), fold, fold, std::move(how));
+  }
+
+  template <class C, class Seq, class Comb, class How = ShuffleOptions>
+  WithValue<C> aggregate_by_key(C zero, Seq seq, Comb comb, How how = {}) const {
+    return combined("aggregate_by_key", starting_from(std::move(zero), seq), seq, std::move(comb), std::move(how));
+  }
+
+  /// Shuffles every value, and needs a key's values to fit in memory. Prefer `aggregate_by_key` where it will do.
+  template <class How = ShuffleOptions>
+  WithValue<CompactBuffer<V>> group_by_key(How how = {}) const {
+    using Group = CompactBuffer<V>;
+    ShuffleOptions options = detail::shuffle_options<K>(std::move(how));
+    options.map_side_combine = false;
+    const auto add = [](Group& group, V value) { group.push_back(std::move(value)); };
+    return combined("group_by_key", starting_from(Group(), add), add,
+                    [](Group& group, Group&& more) { group.append(std::move(more)); }, options);
+  }
+
+  template <class How = ShuffleOptions>
+  WithValue<std::int64_t> count_by_key(How how = {}) const {
+    return map_values([](const V& /*value*/) { return std::int64_t{1}; }).reduce_by_key(std::plus<>(), std::move(how));
+  }
+
+  // ---- Other shuffles ----
+
+  template <class How = ShuffleOptions>
+  Dataset partition_by(How how) const {
+    if constexpr (check_shuffle<>()) return Dataset(detail::partition_by_node<K, V>(node_, detail::shuffle_options<K>(std::move(how))));
+    return *this;
+  }
+
+  Dataset repartition(int partitions) const {
+    if constexpr (detail::check_storable<T>()) return Dataset(detail::repartition_node<T>(node_, partitions));
+    return *this;
+  }
+
+  template <class How = ShuffleOptions>
+  Dataset distinct(How how = {}) const {
+    if constexpr (detail::check_key<T>()) return Dataset(detail::distinct_node<T>(node_, detail::shuffle_options<T>(std::move(how))));
+    return *this;
+  }
+
+  /// Orders by `operator<`, with NaN last. The order of equal keys is not promised.
+  Dataset sort_by_key(SortOptions options = {}) const {
+    if constexpr (check_shuffle<>()) return Dataset(detail::sort_node<K, V>(node_, options));
+    return *this;
+  }
+
+  template <class W, class How = ShuffleOptions>
+  auto cogroup(const WithValue<W>& other, How how = {}) const {
+    return paired<detail::CogroupTable<K, V, W>>("cogroup", other, std::move(how));
+  }
+  template <class W, class How = ShuffleOptions>
+  auto join(const WithValue<W>& other, How how = {}) const {
+    return paired<detail::JoinTable<K, V, W, V, W>>("join", other, std::move(how));
+  }
+  template <class W, class How = ShuffleOptions>
+  auto left_outer_join(const WithValue<W>& other, How how = {}) const {
+    return paired<detail::JoinTable<K, V, W, V, Maybe<W>>>("left_outer_join", other, std::move(how));
+  }
+  template <class W, class How = ShuffleOptions>
+  auto right_outer_join(const WithValue<W>& other, How how = {}) const {
+    return paired<detail::JoinTable<K, V, W, Maybe<V>, W>>("right_outer_join", other, std::move(how));
+  }
+  template <class W, class How = ShuffleOptions>
+  auto full_outer_join(const WithValue<W>& other, How how = {}) const {
+    return paired<detail::JoinTable<K, V, W, Maybe<V>, Maybe<W>>>("full_outer_join", other, std::move(how));
+  }
+
+  // ---- Actions ----
+
+  /// All elements, in partition order, on every rank.
+  std::vector<T> collect() const { return detail::take_records<T>(*node_, "collect"); }
+  std::int64_t count() const { return detail::count_records(*node_); }
+  std::vector<T> take(std::size_t count) const { return detail::take_records<T>(*node_, "take", count); }
+
+  T first() const {
+    std::vector<T> taken = detail::take_records<T>(*node_, "first", 1);
+    if (taken.empty()) throw Error("an empty dataset has no first element");
+    return std::move(taken.front());
+  }
+
+  /// The greatest `count` elements, greatest first.
+  template <class Less = detail::KeyLess>
+  std::vector<T> top(std::size_t count, Less less = {}) const {
+    if constexpr (detail::check_storable<T>()) return detail::top_records<T>(*node_, count, less);
+    return {};
+  }
+
+  /// Calls `function` for each element, on the rank that has it.
+  template <class F>
+  void for_each(F function) const {
+    node_->run_action("for_each", [&] {
+      node_->each_batch<T>([&](std::span<T> batch) {
+        for (T& item : batch) detail::feed(function, item);
+      });
+    });
+  }
+
+  // Each writes one file, in partition order, which is whole or absent. They return the number of rows.
+
+  /// One line for each element, which is a string or a number.
+  std::uint64_t save_text(const std::string& path, SaveOptions options = {}) const {
+    static_assert(!detail::Tuple<T>, "fanin: save_text writes strings or numbers; use save_csv for pairs and tuples");
+    return save("save_text", {path, io::Format::lines, options.overwrite}, {});
+  }
+  /// Pairs and tuples are flattened into columns, by default c1, c2, ... A path ending in .tsv gets tabs.
+  std::uint64_t save_csv(const std::string& path, const std::vector<std::string>& columns = {}, SaveOptions options = {}) const {
+    const bool tabs = io::format_of(path) == io::Format::tsv;
+    return save("save_csv", {path, tabs ? io::Format::tsv : io::Format::csv, options.overwrite}, columns);
+  }
+  std::uint64_t save_hdf5(const std::string& path, const std::vector<std::string>& columns = {}, SaveOptions options = {}) const {
+    return save("save_hdf5", {path, io::Format::hdf5, options.overwrite}, columns);
+  }
+  /// The general form of those three, which can also write to standard output.
+  std::uint64_t save(const io::OutputSpec& output, const std::vector<std::string>& columns) const { return save("save", output, columns); }
+
+  // ---- Keeping ----
+
+  /// Keeps the elements from the next action on, in memory as far as the budget allows, and otherwise on disk.
+  Dataset cache() const {
+    node_->cache(format());
+    return *this;
+  }
+  Dataset unpersist() const {
+    node_->unpersist();
+    return *this;
+  }
+
+  // ---- Lineage. All of it is local. ----
+
+  int id() const { return node_->lineage().id; }
+  int num_partitions() const { return node_->partitions(); }
+  Partitioner partitioner() const { return node_->partitioner(); }
+  std::vector<Dependency> dependencies() const { return node_->lineage().dependencies(); }
+  /// The hosts that have a partition's files, or none if all do.
+  std::vector<std::string> preferred_locations(int partition) const { return node_->hosts(partition); }
+  /// The stages that lead here, with the shuffles that are skipped or already done.
+  std::string explain() const { return node_->lineage().explain(); }
+
+  const detail::NodePtr& node() const { return node_; }
+
+ private:
+  template <class... Others>
+  static consteval bool check_shuffle() {
+    static_assert(detail::Keyed<T>, "fanin: this operator needs elements of type std::pair<Key, Value>; see key_by");
+    if constexpr (detail::Keyed<T>) {
+      if constexpr (detail::check_key<K>()) return detail::check_storable<std::tuple<V, Others...>>();
+    }
+    return false;
+  }
+
+  static detail::RecordFormat format() {
+    if constexpr (detail::check_storable<T>()) return detail::record_format<T>;
+    return {};
+  }
+
+  template <class U, class F>
+  Dataset<U> mapped(const char* name, bool keeps_partitioner, F function) const {
+    return Dataset<U>(detail::map_node<T, U>(node_, name, keeps_partitioner, std::move(function)));
+  }
+
+  template <class C, class Seq>
+  static auto starting_from(C zero, Seq seq) {
+    return [zero = std::move(zero), seq = std::move(seq)](V value) mutable {
+      C combiner = zero;
+      detail::merge_into(seq, combiner, value);
+      return combiner;
+    };
+  }
+
+  template <class Create, class MergeValue, class MergeCombiners, class How>
+  auto combined(const char* name, Create create, MergeValue merge_value, MergeCombiners merge_combiners, How how) const {
+    using C = detail::FeedResult<Create, V>;
+    using Result = std::conditional_t<detail::Keyed<T>, WithValue<C>, Dataset>;
+    if constexpr (check_shuffle<C>()) {
+      Aggregator<K, V, C, Create, MergeValue, MergeCombiners> functions(std::move(create), std::move(merge_value), std::move(merge_combiners));
+      return Result(detail::combine_node(node_, name, std::move(functions), detail::shuffle_options<K>(std::move(how))));
+    }
+    return Result(node_);
+  }
+
+  template <class Table, class W, class How>
+  auto paired(const char* name, const WithValue<W>& other, How how) const {
+    using Result = Dataset<typename Table::Result>;
+    if constexpr (check_shuffle<W>()) {
+      return Result(detail::two_sided_node<K, V, W, Table>(node_, other.node(), name, detail::shuffle_options<K>(std::move(how))));
+    }
+    return Result(node_);
+  }
+
+  std::uint64_t save(const char* action, const io::OutputSpec& output, const std::vector<std::string>& columns) const {
+    return detail::save_records<T>(*node_, action, output, columns);
+  }
+
+  detail::Handle node_;
+};
+
+}  // namespace fanin

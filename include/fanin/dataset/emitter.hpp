@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "fanin/codec/heap_bytes.hpp"
+#include "fanin/dataset/node.hpp"
+
+namespace fanin {
+
+/// The `emit` of `flat_map`, `map_partitions` and `generate`. It gathers elements into batches.
+template <class T>
+class Emitter {
+ public:
+  Emitter(detail::Memory& memory, detail::Sink sink)
+      : memory_(memory), sink_(sink), begin_(std::allocator<T>().allocate(capacity)), end_(begin_),
+        limit_(begin_ + (detail::RawBytes<T> ? capacity : 1)) {}
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
+  ~Emitter() {
+    std::destroy(begin_, end_);
+    std::allocator<T>().deallocate(begin_, capacity);
+  }
+
+  void operator()(T&& element) { emplace(std::move(element)); }
+  void operator()(const T& element) { emplace(element); }
+  /// Makes the element in its place, which saves moving it there.
+  template <class... Args>
+  void emplace(Args&&... args) {
+    std::construct_at(end_, std::forward<Args>(args)...);
+    if (++end_ == limit_) [[unlikely]] {
+      flush();
+    }
+  }
+
+  /// Emits `make(0)`, `make(1)`, ... `make(count - 1)`, in a loop that the compiler can vectorise.
+  template <class Make>
+  void emit_each(std::size_t count, Make make) {
+    for (std::size_t done = 0; done < count;) {
+      const std::size_t part = std::min<std::size_t>(count - done, limit_ - end_);
+      if constexpr (std::is_trivially_destructible_v<T>) {
+        fill(end_, done, part, make);
+        end_ += part;
+      } else {
+        for (std::size_t i = 0; i < part; ++i, ++end_) ::new (static_cast<void*>(end_)) T(make(done + i));
+      }
+      done += part;
+      if (end_ == limit_) flush();
+    }
+  }
+
+  /// Hands on what has been gathered. The operator calls it at the end of a partition.
+  [[gnu::noinline]] void flush() {
+    if (end_ == begin_) return;
+    memory_.check();
+    const std::span<T> batch(begin_, end_);
+    if constexpr (!detail::RawBytes<T>) {  // Batches of large elements are short.
+      const std::size_t fitting = detail::rows_per_batch(sizeof(T) + detail::sampled_heap_bytes(batch, 8) / batch.size());
+      limit_ = begin_ + std::min<std::size_t>(fitting, 8 * (limit_ - begin_));
+    }
+    sink_(batch);
+    std::destroy(begin_, std::exchange(end_, begin_));
+  }
+
+ private:
+  static constexpr std::size_t capacity = detail::rows_per_batch(sizeof(T));
+
+  /// At -O2, GCC vectorises only loops with a fixed count and no overlap.
+  template <class Make>
+  static void fill(T* __restrict out, std::size_t first, std::size_t count, Make& make) {
+    constexpr std::size_t block = 16;
+    std::size_t i = 0;
+    if constexpr (std::is_arithmetic_v<T>) {
+      for (; i + block <= count; i += block) {
+        for (std::size_t j = 0; j < block; ++j) out[i + j] = make(first + i + j);
+      }
+    }
+    for (; i < count; ++i) ::new (static_cast<void*>(out + i)) T(make(first + i));
+  }
+
+  detail::Memory& memory_;
+  detail::Sink sink_;
+  T* begin_;
+  T* end_;
+  T* limit_;
+};
+
+namespace detail {
+
+/// The computation of a node that calls `produce(self, partition, emit)`.
+template <class T, class Produce>
+Compute emitting(Produce produce) {
+  if constexpr (!OwnsBytes<T>::value) check_storable<T>();
+  return [produce = std::move(produce)](Node& self, int partition, Sink sink) mutable {
+    Emitter<T> emit(self.runtime().memory, sink);
+    produce(self, partition, emit);
+    emit.flush();
+  };
+}
+
+/// Hands on records that are already in an array.
+template <class T>
+void emit_in_batches(std::span<T> records, Memory& memory, Sink sink) {
+  for (std::size_t done = 0; done < records.size(); done += batch_rows) {
+    memory.check();
+    sink(records.subspan(done, std::min(batch_rows, records.size() - done)));
+  }
+}
+
+}  // namespace detail
+}  // namespace fanin

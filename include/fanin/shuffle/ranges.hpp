@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "fanin/codec/heap_bytes.hpp"
+#include "fanin/comm/communicator.hpp"
+#include "fanin/shuffle/partitioner.hpp"
+
+// Cutting the keys' order into ranges that hold equally many records.
+
+namespace fanin::detail {
+
+struct KeyOrder {
+  bool ascending = true;
+  template <class K>
+  bool operator()(const K& a, const K& b) const {
+    return ascending ? KeyLess()(a, b) : KeyLess()(b, a);
+  }
+};
+
+/// The number of `bounds` that come before `key`. The search has no branch on the keys.
+template <class K>
+std::size_t range_of(const K& key, const std::vector<K>& bounds, KeyOrder order) {
+  if (bounds.empty()) return 0;
+  std::size_t first = 0;
+  for (std::size_t count = bounds.size(); count > 1; count -= count / 2) {
+    first += order(static_cast<const K&>(bounds[first + count / 2 - 1]), key) ? count / 2 : 0;
+  }
+  return first + order(static_cast<const K&>(bounds[first]), key);
+}
+
+/// A sample of a rank's keys, of bounded size however many there are.
+template <class K>
+class KeySample {
+ public:
+  KeySample(std::size_t ranges, int ranks, std::size_t bytes)
+      : ranges_(ranges), most_keys_(keys_per_range * ranges / ranks + 64), most_bytes_(bytes / ranks) {}
+
+  template <class V>
+  void add(std::span<std::pair<K, V>> batch) {
+    for (; next_ < batch.size(); next_ += 1 + scale_hash(hash_words(++draws_), 2 * stride_ - 1)) {
+      bytes_ += sizeof(K) + heap_bytes(keys_.emplace_back(batch[next_].first));
+      if (keys_.size() < most_keys_ && (bytes_ < most_bytes_ || keys_.size() < 4)) continue;
+      for (std::size_t i = 1; i < keys_.size() / 2; ++i) keys_[i] = std::move(keys_[2 * i]);
+      keys_.erase(keys_.begin() + keys_.size() / 2, keys_.end());
+      bytes_ /= 2;
+      stride_ *= 2;
+    }
+    next_ -= batch.size();
+  }
+
+  /// The last key of every range but the last; none if there are no keys. Collective.
+  std::vector<K> bounds(Communicator& comm, KeyOrder order) const {
+    std::vector<std::pair<K, std::uint64_t>> weighted;
+    Uint128 total = 0;
+    for (const ByteBuffer& bytes : comm.all_gather(to_bytes(std::pair(keys_, stride_)).view())) {
+      auto [keys, stride] = from_bytes<std::pair<std::vector<K>, std::uint64_t>>(bytes.view());
+      for (auto&& key : keys) weighted.emplace_back(std::move(key), stride);
+      total += Uint128{stride} * keys.size();
+    }
+    std::sort(weighted.begin(), weighted.end(), [&](const auto& a, const auto& b) { return order(a.first, b.first); });
+    std::vector<K> bounds;
+    Uint128 passed = 0;
+    for (const auto& [key, weight] : weighted) {
+      passed += weight;
+      while (bounds.size() + 1 < ranges_ && passed * ranges_ >= total * (bounds.size() + 1)) bounds.push_back(key);
+    }
+    return bounds;
+  }
+
+ private:
+  static constexpr std::size_t keys_per_range = 32;
+
+  std::size_t ranges_;
+  std::size_t most_keys_;
+  std::size_t most_bytes_;
+  std::vector<K> keys_;
+  std::size_t bytes_ = 0;
+  std::uint64_t stride_ = 1;  ///< Each key stands for this many records. Steps vary, so cycles do no harm.
+  std::uint64_t next_ = 0;
+  std::uint64_t draws_ = 0;
+};
+
+/// A partition is `per_partition` adjacent ranges.
+template <class K>
+class RangeRule : public KeyRule<K> {
+ public:
+  RangeRule(int partitions, std::size_t ranges_per_partition, KeyOrder key_order)
+      : KeyRule<K>(partitions), per_partition(ranges_per_partition), order(key_order) {}
+
+  const char* name() const override { return "range"; }
+  int partition(const K& key) const override {
+    if (!*bounds) throw usage_error("this range partitioner learns its bounds in the first action that uses it");
+    return static_cast<int>(range_of(key, **bounds, order) / per_partition);
+  }
+  bool equals(const PartitionRule& other) const override {
+    const auto* twin = dynamic_cast<const RangeRule*>(&other);
+    return twin != nullptr && *bounds && *twin->bounds && per_partition == twin->per_partition &&
+           order.ascending == twin->order.ascending && same_key(**bounds, **twin->bounds);
+  }
+
+  std::size_t per_partition;
+  KeyOrder order;
+  std::shared_ptr<std::optional<std::vector<K>>> bounds = std::make_shared<std::optional<std::vector<K>>>();
+};
+
+}  // namespace fanin::detail

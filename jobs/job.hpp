@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+#include "fanin/dataset/context.hpp"
+#include "fanin/io/output.hpp"
+#include "fanin/io/source.hpp"
+
+namespace fanin::jobs {
+
+/// What every job takes.
+struct CommonArguments {
+  Options context;
+  std::optional<int> partitions;
+  bool overwrite = false;
+  bool quiet = false;
+  std::string command_line;
+};
+
+/// The input files of a table, and how to read them.
+struct TableArguments {
+  std::vector<std::string> files;
+  ReadOptions options;
+  std::vector<std::string> lets;
+  std::vector<std::string> wheres;
+
+  void add_to(const Command& command, bool with_expressions = true);
+  std::unique_ptr<io::TableFiles> find(Context& ctx, const CommonArguments& common) const;
+};
+
+/// Where a result goes.
+struct OutputArguments {
+  std::string path;
+  bool pretty = false;
+
+  void add_to(const Command& command);
+  std::unique_ptr<io::Output> open(Context& ctx, const CommonArguments& common) const;
+};
+
+/// Column names from arguments that are lists with commas. One that is exactly a column's name is not split,
+/// and neither are commas inside brackets.
+std::vector<std::string> column_names(const std::vector<std::string>& arguments, io::TableFiles& table,
+                                      std::vector<std::string> hints = {});
+
+/// Rank 0 writes "fanin: `text` in 1.23 s" to standard error, unless the job is quiet.
+void report(Context& ctx, const CommonArguments& common, const std::string& text);
+
+/// "1 row" or "12,345 rows".
+std::string counted(std::uint64_t count, const std::string& noun);
+
+void add_groupby(const Command& program);
+void add_wordcount(const Command& program);
+
+}  // namespace fanin::jobs

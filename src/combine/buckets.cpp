@@ -1,0 +1,39 @@
+#include "fanin/combine/buckets.hpp"
+
+#include <algorithm>
+
+#include "fanin/base/hash.hpp"
+
+namespace fanin::detail {
+
+Buckets::Buckets(Memory& memory, int partitions, std::size_t per_partition, int level)
+    : store_(memory, partitions * per_partition * lanes),
+      per_partition_(per_partition),
+      level_(level),
+      hash_bits_(level > 0 ? partitions * per_partition : 0) {}
+
+std::size_t Buckets::fan_out(const Budget& budget, int partitions) {
+  // Each bucket has a page open. Their ends must fit the cache, and they must leave most memory for full pages.
+  const std::size_t total = std::clamp<std::size_t>(budget.blocks() / (4 * Memory::page_bytes), 16, 1024);
+  return std::max<std::size_t>(total / partitions, 1);
+}
+
+void Buckets::choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists, const int* partitions) {
+  const std::size_t buckets = store_.lists() / lanes;
+  if (level_ > 0) {
+    for (std::size_t row = 0; row < hashes.size(); ++row) {
+      const std::size_t bucket = scale_hash(hash_words(hashes[row], level_), buckets);
+      hash_bits_[bucket].in_any |= hashes[row];
+      hash_bits_[bucket].in_all &= hashes[row];
+      lists[row] = list(bucket, lane);
+    }
+  } else if (partitions != nullptr) {
+    for (std::size_t row = 0; row < hashes.size(); ++row) {
+      lists[row] = list(partitions[row] * per_partition_ + scale_hash(hashes[row], per_partition_), lane);
+    }
+  } else {
+    for (std::size_t row = 0; row < hashes.size(); ++row) lists[row] = list(scale_hash(hashes[row], buckets), lane);
+  }
+}
+
+}  // namespace fanin::detail

@@ -1,0 +1,63 @@
+#include "fanin/combine/group_index.hpp"
+
+#include <bit>
+
+#include "fanin/base/error.hpp"
+
+namespace fanin::detail {
+namespace {
+
+/// A small table is kept sparse, so that nearly every key is in its first two slots.
+std::size_t groups_for(std::size_t slots) { return slots / (slots <= 1 << 15 ? 8 : slots <= 1 << 18 ? 4 : 2); }
+
+}  // namespace
+
+void GroupIndex::clear() {
+  const std::size_t groups = size();
+  hashes_.clear();
+  resize_for(groups);
+  in_cache_and_settled_ = false;
+}
+
+void GroupIndex::resize_for(std::size_t groups) {
+  std::size_t slots = 256;
+  while (groups_for(slots) < groups) slots *= 2;
+  if (slots > std::size_t{1} << 31) throw Error("too many keys for one hash table");
+  if (slots >= slots_.capacity()) LargeVector<Slot>().swap(slots_);  // The old slots are not needed, so they go first.
+  slots_.assign(slots + 1, 0);
+  mask_ = static_cast<Slot>(slots - 1);
+  grow_at_ = groups_for(slots);
+  for (std::size_t group = 0; group < size(); ++group) {
+    if (group + prefetch_distance < size()) __builtin_prefetch(&slots_[hashes_[group + prefetch_distance] & mask_]);
+    Slot at = hashes_[group] & mask_;
+    while (slots_[at] != 0) at = (at + 1) & mask_;
+    slots_[at] = (static_cast<Slot>(hashes_[group]) & ~mask_) | static_cast<Slot>(group + 1);
+  }
+}
+
+std::size_t GroupIndex::sort_out(std::size_t rows, const std::uint64_t* hashes, Rows& likely, Group* groups,
+                                 Rows& unsure) const {
+  const Slot* slots = slots_.data();
+  const Slot mask = mask_;
+  // All loads come first: the stores below have addresses that depend on them, and would hold them up.
+  for (std::size_t row = 0; row < rows; ++row) {
+    __builtin_prefetch(slots + (hashes[std::min(row + 2 * prefetch_distance, rows - 1)] & mask));
+    groups[row] = candidate(slots, mask, hashes[row]);
+  }
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Group group = groups[row];
+    likely[count] = unsure[row - count] = static_cast<std::uint16_t>(row);
+    groups[count] = group;
+    count += group < mask;
+  }
+  std::fill_n(groups + count, prefetch_distance, 0);
+  return count;
+}
+
+void GroupIndex::merge_rows(Rows& rows, std::size_t middle, std::size_t end) {
+  const Rows parts = rows;
+  std::merge(parts.begin(), parts.begin() + middle, parts.begin() + middle, parts.begin() + end, rows.begin());
+}
+
+}  // namespace fanin::detail

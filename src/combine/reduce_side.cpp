@@ -1,0 +1,119 @@
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "fanin/base/error.hpp"
+#include "fanin/combine/group_index.hpp"
+#include "fanin/combine/table.hpp"
+
+namespace fanin::detail {
+namespace {
+
+/// Adjacent buckets are reduced together until they have this many bytes, and a split aims at parts of it.
+constexpr std::uint64_t unit_bytes = 256 << 10;
+constexpr std::size_t least_parts = 8;
+
+/// Some adjacent buckets on their way through a table.
+class Unit {
+ public:
+  Unit(ReduceTable& table, Buckets& buckets, std::size_t first)
+      : table_(table), buckets_(buckets), memory_(buckets.store().memory()), first_(first), end_(first) {}
+
+  std::size_t end() const { return end_; }
+  std::uint64_t bytes() const { return bytes_[0] + bytes_[1]; }
+
+  /// Takes in the next bucket, unless that would make a unit of several too large.
+  bool grow() {
+    const std::uint64_t first = buckets_.bytes(end_, Lane::first);
+    const std::uint64_t second = buckets_.bytes(end_, Lane::second);
+    if (bytes() > 0 && bytes() + first + second > unit_bytes) return false;
+    if (first + second > 0) indivisible_ = bytes() == 0 && buckets_.indivisible(end_);
+    bytes_ = {bytes_[0] + first, bytes_[1] + second};
+    ++end_;
+    return true;
+  }
+
+  void reduce() {
+    Charge charge(memory_);
+    if (fill(memory_.budget().table(), charge)) return finish();
+    table_.clear();
+    charge.set(0);
+    if (!indivisible_) return split();
+
+    ++memory_.recorder().stage().oversized_groups;
+    if (table_.finish_in_passes([&](Lane lane, auto visit) { replay(lane, visit); })) return table_.clear();
+    memory_.release_blocks();
+    if (fill(memory_.budget().lone_group(), charge)) return finish();
+    throw Error(table_.too_large(format_size(memory_.budget().lone_group())));
+  }
+
+ private:
+  void replay(Lane lane, FunctionRef<void(std::string_view)> visit) {
+    for (std::size_t bucket = first_; bucket < end_; ++bucket) buckets_.store().read(Buckets::list(bucket, lane), visit);
+  }
+
+  /// Returns false as soon as the table passes `limit`.
+  bool fill(std::size_t limit, Charge& charge) {
+    const PhaseTimer timer(memory_.recorder(), Phase::merging);
+    const Lane leading = table_.start(bytes_[0], bytes_[1]);
+    for (const Lane lane : {leading, leading == Lane::first ? Lane::second : Lane::first}) {
+      for (std::size_t bucket = first_; bucket < end_; ++bucket) {
+        BlockStore::Reader reader(buckets_.store(), Buckets::list(bucket, lane));
+        for (ByteReader block(reader.next()); !block.done();) {
+          memory_.check();
+          table_.absorb(lane, block);
+          const std::size_t bytes = table_.bytes();
+          charge.set(bytes);
+          if (bytes > limit || table_.groups() > GroupIndex::most_groups) return false;
+          if (block.done()) block = ByteReader(reader.next());
+        }
+      }
+    }
+    return true;
+  }
+
+  void finish() {
+    table_.finish();
+    table_.clear();
+  }
+
+  void split() {
+    ++memory_.recorder().stage().bucket_splits;
+    const std::size_t count = std::clamp(bytes() / unit_bytes, least_parts, Buckets::fan_out(memory_.budget(), 1));
+    Buckets parts(memory_, 1, count, buckets_.level() + 1);
+    for (const Lane lane : {Lane::first, Lane::second}) {
+      const PhaseTimer timer(memory_.recorder(), Phase::merging);
+      replay(lane, [&](std::string_view bytes) {
+        for (ByteReader block(bytes); !block.done();) table_.scatter(lane, block, parts);
+      });
+    }
+    for (std::size_t bucket = 0; bucket < count; ++bucket) {  // One by one, or they might join up again.
+      Unit part(table_, parts, bucket);
+      part.grow();
+      if (part.bytes() > 0) part.reduce();
+      for (const Lane lane : {Lane::first, Lane::second}) parts.store().clear(Buckets::list(bucket, lane));
+    }
+  }
+
+  ReduceTable& table_;
+  Buckets& buckets_;
+  Memory& memory_;
+  std::size_t first_;
+  std::size_t end_;
+  std::array<std::uint64_t, Buckets::lanes> bytes_{};
+  bool indivisible_ = false;
+};
+
+}  // namespace
+
+void reduce_partition(ReduceTable& table, Buckets& buckets, int partition) {
+  const std::size_t end = (partition + 1) * buckets.per_partition();
+  for (std::size_t next = partition * buckets.per_partition(); next < end;) {
+    Unit unit(table, buckets, next);
+    while (unit.end() < end && unit.grow()) {
+    }
+    if (unit.bytes() > 0) unit.reduce();
+    next = unit.end();
+  }
+}
+
+}  // namespace fanin::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+namespace fanin::detail {
+
+/// This process's rank as its launcher gave it, which is known before MPI starts. Nothing without a launcher.
+std::optional<int> launched_rank();
+
+/// MPI's lifetime. If the program has started MPI itself, that is left alone.
+class World {
+ public:
+  World(int argc, char** argv);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  int rank() const { return rank_; }
+  /// Throws if another MPI's launcher has started the ranks: each would do the whole job on its own.
+  void check_launcher() const;
+  [[noreturn]] static void abort(int status);
+
+ private:
+  bool owned_ = false;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace fanin::detail

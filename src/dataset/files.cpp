@@ -1,0 +1,133 @@
+#include "fanin/dataset/files.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <set>
+
+namespace fanin::detail {
+namespace {
+
+std::string cell_text(const io::Value& value) {
+  return std::visit([]<class T>(const T& cell) {
+    if constexpr (std::same_as<T, std::monostate>) {
+      return std::string();
+    } else {
+      return fmt::format("{}", cell);
+    }
+  }, value);
+}
+
+}  // namespace
+
+NodePtr source_node(const std::shared_ptr<Session>& session, const char* name, std::shared_ptr<io::Source> source, Compute read) {
+  NodeSpec spec{.name = name, .placement = source->placement(), .identity = session->next_source_number(),
+                .hosts = std::make_shared<HostFinder>([source](int partition) { return source->hosts(partition); })};
+  for (const int partition : spec.placement.owned_by(session->runtime.comm.rank())) {
+    session->runtime.recorder.expected_input_bytes += source->weight(partition);
+  }
+  return make_node(session, std::move(spec),
+                   [source = std::move(source), read = std::move(read), done = std::set<int>()](Node& self, int partition, Sink sink) mutable {
+    if (!source->repeatable() && !done.insert(partition).second) {
+      throw usage_error("standard input or a pipe can be read only once: call cache() on its dataset");
+    }
+    read.call(self, partition, sink);
+  });
+}
+
+NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options) {
+  if (options.partitions) checked_partitions(*options.partitions);
+  std::shared_ptr<io::TextSource> source;
+  session->collectively("text_file", [&] { source = io::open_text(session->runtime, paths.list, options); });
+  return source_node(session, "text_file", source, [source](Node& self, int partition, Sink sink) {
+    std::vector<std::string> lines;  // Reused, so that a line costs no allocation.
+    source->read(partition, [&](std::span<const std::string_view> batch) {
+      self.runtime().comm.check();
+      if (lines.size() < batch.size()) lines.resize(batch.size());
+      std::size_t held = 0;
+      for (std::size_t i = 0; i < batch.size(); ++i) held += lines[i].assign(batch[i]).capacity();
+      sink(std::span(lines).first(batch.size()));
+      if (held > std::size_t{8} << 20) lines.clear();
+    });
+  });
+}
+
+std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, const Paths& paths,
+                                            const std::vector<std::string>& columns,
+                                            std::initializer_list<io::Reading> readings, const ReadOptions& options) {
+  if (options.partitions) checked_partitions(*options.partitions);
+  if (columns.size() != readings.size()) {
+    throw usage_error(fmt::format("{} got {} types but {} column names", name, readings.size(), columns.size()));
+  }
+  std::vector<io::ColumnRequest> requests;
+  for (const io::Reading reading : readings) requests.push_back({columns[requests.size()], reading});
+  std::shared_ptr<io::TableSource> source;
+  session.collectively(name, [&] { source = io::find_table(session.runtime, paths.list, options)->open(requests); });
+  return source;
+}
+
+Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
+  const io::Kind kind = column.kind(row);
+  std::optional<Int128> number;
+  if (kind == io::Kind::integer) number = column.numbers[row].integer;
+  if (kind == io::Kind::wide) number = column.wides[row];
+  if (kind == io::Kind::real) {  // Beyond 2^53 a float may have lost digits of what was written.
+    const double real = column.numbers[row].real;
+    if (std::abs(real) <= 0x1p53 && real == std::trunc(real)) number = static_cast<Int128>(real);
+  }
+  if (number && *number >= least && *number <= most) return *number;
+  const std::string problem = kind == io::Kind::missing
+                                  ? "the value is missing (read the column as a std::optional)"
+                                  : fmt::format("{} is not a whole number from {} to {}", cell_text(column[row]), least, most);
+  throw input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row), in_quotes(name), problem));
+}
+
+double Cells::real(std::size_t row) const {
+  switch (column.kind(row)) {
+    case io::Kind::integer: return static_cast<double>(column.numbers[row].integer);
+    case io::Kind::wide: return static_cast<double>(column.wides[row]);
+    case io::Kind::real: return column.numbers[row].real;
+    default: return std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
+std::string Cells::text(std::size_t row) const { return cell_text(column[row]); }
+
+double as_printed(float number) {
+  std::array<char, 32> text{};
+  double wide = number;
+  std::from_chars(text.data(), std::to_chars(text.begin(), text.end(), number).ptr, wide);
+  return wide;
+}
+
+std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec, std::vector<std::string> names,
+                           const std::vector<io::Kind>& kinds, FunctionRef<void(Batch, io::ColumnBuffer*)> fill) {
+  if (!names.empty() && names.size() != kinds.size()) {
+    throw usage_error(fmt::format("{} got {} column names for elements with {} columns", action, names.size(), kinds.size()));
+  }
+  std::vector<io::OutputColumn> header;
+  for (std::size_t i = 0; i < kinds.size(); ++i) header.push_back({names.empty() ? fmt::format("c{}", i + 1) : names[i], kinds[i]});
+
+  std::unique_ptr<io::Output> output;
+  node.session()->collectively(action, [&] { output = io::open_output(node.runtime(), spec); });
+  std::uint64_t rows = 0;
+  node.run_action(action, [&] {
+    output->start(header);
+    std::vector<io::ColumnBuffer> buffers(kinds.size());
+    std::vector<io::Column> columns(kinds.size());
+    for (const int partition : node.own_partitions()) {
+      node.compute(partition, [&](Batch batch) {
+        const PhaseTimer timer(node.runtime().recorder, Phase::writing);
+        for (io::ColumnBuffer& buffer : buffers) buffer.clear();
+        fill(batch, buffers.data());
+        std::ranges::transform(buffers, columns.begin(), &io::ColumnBuffer::view);
+        output->write(partition, batch.size, columns);
+      });
+    }
+    rows = output->commit();
+  });
+  return rows;
+}
+
+}  // namespace fanin::detail
