@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "command.hpp"
-#include "fanin/dataset/context.hpp"
+#include "fanin/comm/runtime.hpp"
 #include "fanin/io/output.hpp"
 #include "fanin/io/source.hpp"
 
@@ -29,7 +29,7 @@ struct TableArguments {
   std::vector<std::string> wheres;
 
   void add_to(const Command& command, bool with_expressions = true);
-  std::unique_ptr<io::TableFiles> find(Context& ctx, const CommonArguments& common) const;
+  std::unique_ptr<io::TableFiles> find(detail::Runtime& runtime, const CommonArguments& common) const;
 };
 
 /// Where a result goes.
@@ -38,7 +38,9 @@ struct OutputArguments {
   bool pretty = false;
 
   void add_to(const Command& command);
-  std::unique_ptr<io::Output> open(Context& ctx, const CommonArguments& common) const;
+  io::OutputSpec spec(const CommonArguments& common) const;
+  /// Refuses an existing file at once. Collective.
+  std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common) const;
 };
 
 /// Column names from arguments that are lists with commas. One that is exactly a column's name is not split,
@@ -47,10 +49,13 @@ std::vector<std::string> column_names(const std::vector<std::string>& arguments,
                                       std::vector<std::string> hints = {});
 
 /// Rank 0 writes "fanin: `text` in 1.23 s" to standard error, unless the job is quiet.
-void report(Context& ctx, const CommonArguments& common, const std::string& text);
+void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text);
 
 /// "1 row" or "12,345 rows".
 std::string counted(std::uint64_t count, const std::string& noun);
+
+/// A job's body, for jobs that need no datasets and so need not compile them.
+Command::Body on_runtime(std::function<void(detail::Runtime&)> body);
 
 void add_groupby(const Command& program);
 void add_wordcount(const Command& program);

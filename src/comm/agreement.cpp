@@ -135,6 +135,7 @@ void Communicator::check() {
   if (const std::int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000; ms >= next_look_ms_) {
     next_look_ms_ = ms + look_interval_ms;
     mailbox_->look_for_notice();
+    if (on_tick) on_tick();
   }
   check_flags();
 }

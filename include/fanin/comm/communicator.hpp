@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -46,6 +47,8 @@ class Communicator {
   /// Throws if another rank has failed or the job is cancelled. Cheap: call it once per batch. What it
   /// throws must pass up to `collectively`.
   void check();
+  /// `check` calls this about 100 times a second, if it is set.
+  std::function<void()> on_tick;
   /// Makes the current or the next operation fail. Safe in a signal handler or another thread.
   void cancel() noexcept { cancelled_ = true; }
   /// The same for every later operation too.

@@ -1,0 +1,13 @@
+#include <csignal>
+
+#include "job.hpp"
+
+int main(int argc, char** argv) {
+  // A closed pipe and a file-size limit become errors of the write, which are reported and cleaned up after.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  using namespace fanin::jobs;
+  return run_program(argc, argv, [](const Command& program) {
+    add_wordcount(program);
+  });
+}

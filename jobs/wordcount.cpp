@@ -1,0 +1,53 @@
+#include "fanin/fanin.hpp"
+#include "job.hpp"
+
+namespace fanin::jobs {
+namespace {
+
+struct WordcountArguments {
+  std::vector<std::string> files;
+  OutputArguments output;
+  std::optional<int> top;
+  bool sort = false;
+};
+
+using WordCount = std::pair<std::string, std::int64_t>;
+
+bool rarer(const WordCount& a, const WordCount& b) { return std::tie(a.second, b.first) < std::tie(b.second, a.first); }
+
+void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonArguments& common) {
+  arguments.output.open(ctx.runtime(), common);
+
+  const auto total = ctx.counter<std::int64_t>("words");
+  auto counts = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true})
+                    .flat_map<WordCount>([total](std::string_view text, auto& emit) {
+                      std::int64_t seen = 0;
+                      for (const std::string_view word : words(text)) {
+                        emit.emplace(word, 1);
+                        ++seen;
+                      }
+                      total += seen;
+                    })
+                    .reduce_by_key(std::plus<>());
+  if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);
+  if (arguments.sort) counts = counts.sort_by_key();
+
+  const std::uint64_t rows = counts.save(arguments.output.spec(common), {"word", "count"});
+  report(ctx.runtime(), common, counted(total.value(), "word") + ", " + counted(rows, "row") + " written");
+}
+
+}  // namespace
+
+void add_wordcount(const Command& program) {
+  const auto arguments = std::make_shared<WordcountArguments>();
+  const Command command = program.subcommand("wordcount", "Count the runs of bytes between ASCII white space",
+                                             "  mpirun -n 4 fanin wordcount books/ -o counts.csv\n"
+                                             "  fanin wordcount 'logs/*.gz' --top 20\n");
+  command.option({"files", "FILE", "Text, plain or gzip or zstd: files, globs, folders, or - for standard input", true}, arguments->files);
+  command.option({"--top", "N", "Only the N most frequent words, most frequent first"}, arguments->top, 1);
+  command.flag("--sort", arguments->sort, "Order the words by their bytes");
+  arguments->output.add_to(command);
+  command.runs([arguments, &common = command.common()](Context& ctx) { wordcount(ctx, *arguments, common); });
+}
+
+}  // namespace fanin::jobs
