@@ -5,5 +5,6 @@
 #include <functional>
 #include <iostream>
 
+#include "fanin/base/exact_sum.hpp"
 #include "fanin/dataset/context.hpp"
 #include "fanin/io/words.hpp"
