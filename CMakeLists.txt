@@ -15,6 +15,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 
 add_subdirectory(src)
 if(fanin_is_top_level)
@@ -24,3 +25,4 @@ if(fanin_is_top_level)
     add_subdirectory(tests)
   endif()
 endif()
+include(cmake/install.cmake)

@@ -8,6 +8,7 @@ foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   target_sources(fanin PRIVATE ${sources})
 endforeach()
+fanin_unite_by_folder(fanin)
 
 target_compile_features(fanin PUBLIC cxx_std_20)
 target_include_directories(fanin
@@ -17,6 +18,8 @@ target_compile_definitions(fanin PRIVATE FANIN_VERSION="${PROJECT_VERSION}")
 target_compile_options(fanin PRIVATE -ffp-contract=off -fno-semantic-interposition)
 # `omp simd` marks loops that must be vectorised even at -O2. It brings no threads and no run-time library.
 target_compile_options(fanin PRIVATE -fopenmp-simd)
+# A project that fetches fanin and names no build type would get it unoptimised.
+target_compile_options(fanin PRIVATE $<$<CONFIG:>:-O2>)
 set_target_properties(fanin PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   VISIBILITY_INLINES_HIDDEN ON)

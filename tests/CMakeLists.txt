@@ -11,6 +11,8 @@ function(fanin_add_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
+add_custom_target(cpp_tests)
+
 # Builds FOLDER/*_test.cpp into one GoogleTest program, and runs it on each of the rank counts that follow.
 function(fanin_test_folder folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -20,7 +22,8 @@ function(fanin_test_folder folder)
   string(REPLACE "/" "_" name ${folder})
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_support)
-  target_compile_options(${name}_test PRIVATE -O1)
+  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O1>)
+  add_dependencies(cpp_tests ${name}_test)
   foreach(ranks IN LISTS ARGN)
     fanin_add_test(${name}.ranks${ranks}
       ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}_test>)
@@ -44,3 +47,12 @@ option(FANIN_FUZZ "Instrument the library and build the libFuzzer programs (need
 if(FANIN_FUZZ)
   add_subdirectory(fuzz)
 endif()
+
+# The system's Python comes first, because that is where the distribution puts pytest and h5py.
+find_program(FANIN_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
+foreach(file IN LISTS program_tests)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "program.\\1" name ${file})
+  fanin_add_test(${name} ${FANIN_TEST_PYTHON} -m pytest -q ${file})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "FANIN_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endforeach()
