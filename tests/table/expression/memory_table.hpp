@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fanin/base/error.hpp"
+#include "io/text/number.hpp"
 #include "table/expression/cells.hpp"
 #include "table/expression/derive.hpp"
 
@@ -41,7 +42,7 @@ class MemorySource final : public io::TableSource, io::Origin {
     for (first_ = 0; first_ < total; first_ += batch_rows_) {
       const std::size_t rows = std::min(batch_rows_, total - first_);
       for (std::size_t i = 0; i < requests_.size(); ++i) {
-        const std::vector<Value>& cells = file_->columns.at(requests_[i].name);
+        const std::vector<Value>& cells = cells_of(requests_[i].name);
         buffers[i].clear();
         for (std::size_t row = 0; row < rows; ++row) buffers[i].set(row, cells[first_ + row]);
         columns[i] = buffers[i].view();
@@ -54,6 +55,12 @@ class MemorySource final : public io::TableSource, io::Origin {
   }
 
  private:
+  const std::vector<Value>& cells_of(const std::string& wanted) const {
+    for (const auto& [name, cells] : file_->columns) {
+      if (io::equal_ignoring_case(name, wanted)) return cells;
+    }
+    throw detail::input_error("the reader has no column " + wanted);
+  }
   const std::string& path() const override { return file_->path; }
   std::string locate(std::size_t row) const override {
     return path() + ", row " + std::to_string(first_ + row);
