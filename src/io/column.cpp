@@ -34,7 +34,7 @@ std::string_view ColumnBuffer::keep(std::string_view text) {
     kept_.emplace_back().room(std::max(chunk_bytes, text.size()));
   }
   char* copy = kept_.back().extend(text.size());
-  std::ranges::copy(text, copy);
+  text.copy(copy, text.size());
   return {copy, text.size()};
 }
 

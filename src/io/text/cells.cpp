@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/text/characters.hpp"
+
 #include "io/text/number.hpp"
 #include "io/text/scan.hpp"
 
@@ -24,10 +25,27 @@ Value whole_if_exact(const Value& value) {
 void read_keys(ColumnBuffer& column, std::size_t rows) {
   const auto cells = std::span(column.texts).first(rows);
   column.present = bit(Kind::text);
-  if (std::ranges::none_of(cells, &std::string_view::empty)) return;
+  if (std::ranges::none_of(cells, [](std::string_view cell) { return cell.empty(); })) return;
   column.present |= bit(Kind::missing);
   for (std::size_t row = 0; row < rows; ++row)
     column.kinds[row] = cells[row].empty() ? Kind::missing : Kind::text;
+}
+
+NumberForm form_of(std::string_view cell) {
+  if (cell.empty() || !is_digit(cell.back())) return NumberForm::whole;
+  const auto digits = static_cast<std::size_t>(std::ranges::count_if(cell.substr(1), is_digit)) + 1;
+  if (cell.size() > 16 || digits + 1 < cell.size()) return NumberForm::scientific;
+  return digits < cell.size() ? NumberForm::decimal : NumberForm::whole;
+}
+
+bool has_many_numbers_left(const ColumnBuffer& column, std::size_t rows) {
+  std::size_t left = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const char last = *(column.texts[row].data() + column.texts[row].size() - 1);
+    left +=
+        static_cast<std::size_t>(column.kinds[row] == Kind::text) & static_cast<std::size_t>(is_digit(last));
+  }
+  return left > rows / 8;
 }
 
 /// A word for the shell.
@@ -48,6 +66,9 @@ CellReader::CellReader(const ReadOptions& options)
   for (const std::string& marker : markers_) {
     const Value value = parse_cell(marker, marker.find('.') != std::string::npos ? '.' : decimal_point_);
     if (!is_text(value)) marked_numbers_.push_back(whole_if_exact(value));
+    if (const auto* real = std::get_if<double>(&value)) marked_doubles_.push_back(*real);
+    if (const auto* whole = std::get_if<std::int64_t>(&value))
+      marked_doubles_.push_back(static_cast<double>(*whole));
   }
 }
 
@@ -55,6 +76,12 @@ bool CellReader::is_marked(std::string_view cell, const Value& value) const {
   if (is_text(value)) return std::ranges::find(markers_, cell) != markers_.end();
   return !marked_numbers_.empty() &&
          std::ranges::find(marked_numbers_, whole_if_exact(value)) != marked_numbers_.end();
+}
+
+bool CellReader::may_be_marked(const ColumnBuffer& column, std::size_t row) const {
+  const Number number = column.numbers[row];
+  const double value = column.kinds[row] == Kind::real ? number.real : static_cast<double>(number.integer);
+  return std::ranges::find(marked_doubles_, value) != marked_doubles_.end();
 }
 
 Value CellReader::read(std::string_view cell) const {
@@ -67,26 +94,30 @@ std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t ro
     read_keys(column, rows);
     return {};
   }
-  parse_plain_numbers(column, rows, decimal_point_);
+  // The first cells suggest the form. If many others that end like numbers do not have it, they suggest the
+  // next.
+  NumberForm form = NumberForm::whole;
+  for (std::size_t row = 0; row < std::min<std::size_t>(rows, 4); ++row)
+    form = std::max(form, form_of(column.texts[row]));
+  for (;; form = static_cast<NumberForm>(static_cast<int>(form) + 1)) {
+    parse_plain_numbers(column, rows, decimal_point_, form);
+    if ((column.present & bit(Kind::text)) == 0 || form == NumberForm::scientific ||
+        !has_many_numbers_left(column, rows))
+      break;
+  }
   if ((column.present & bit(Kind::text)) == 0 && marked_numbers_.empty()) return {};
 
-  const Column plain = column.view();
-  column.present = 0;
+  unsigned present = 0;
+  const bool marks_numbers = !marked_numbers_.empty();
   for (std::size_t row = 0; row < rows; ++row) {
-    if (column.kinds[row] == Kind::text) {
+    if (column.kinds[row] == Kind::text || (marks_numbers && may_be_marked(column, row))) {
       const Value value = read(column.texts[row]);
-      if (const auto* real = std::get_if<double>(&value)) {
-        column.set_real(row, *real);
-        continue;
-      }
       if (reading == Reading::number && is_text(value)) return row;
       column.set(row, value);
-    } else if (!marked_numbers_.empty() && is_marked({}, plain[row])) {
-      column.set_missing(row);
-    } else {
-      column.present |= bit(column.kinds[row]);
     }
+    present |= bit(column.kinds[row]);
   }
+  column.present = present;
   return {};
 }
 

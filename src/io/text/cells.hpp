@@ -13,7 +13,8 @@ class CellReader {
  public:
   explicit CellReader(const ReadOptions& options);
 
-  /// Reads the first `rows` of `column.texts`. Returns the first row that `reading` refuses, if any.
+  /// Reads the first `rows` of `column.texts`. They are padded, and have a `cell_lead`. Returns the first row
+  /// that `reading` refuses, if any.
   std::optional<std::size_t> read(ColumnBuffer& column, std::size_t rows, Reading reading) const;
   Value read(std::string_view cell) const;
   /// Why a cell is not a number, and what would help.
@@ -21,10 +22,12 @@ class CellReader {
 
  private:
   bool is_marked(std::string_view cell, const Value& value) const;
+  bool may_be_marked(const ColumnBuffer& column, std::size_t row) const;
 
   char decimal_point_;
   std::vector<std::string> markers_;
   std::vector<Value> marked_numbers_;
+  std::vector<double> marked_doubles_;  ///< The same, rounded: a quick first test.
 };
 
 }  // namespace fanin::io::text

@@ -10,7 +10,8 @@ namespace {
 using Shape = Record::Shape;
 
 std::string_view keep_undoubled(ColumnBuffer& buffer, std::string_view cell) {
-  const std::string_view copy = buffer.keep(cell);
+  const std::string_view copy =
+      buffer.keep({cell.data() - cell_lead, cell_lead + cell.size()}).substr(cell_lead);
   return copy.substr(0, undouble_quotes(const_cast<char*>(copy.data()), copy.size()));
 }
 
@@ -20,6 +21,7 @@ RowReader::RowReader(std::vector<ColumnRequest> requests, const ReadOptions& opt
     : requests_(std::move(requests)),
       cells_(options),
       index_(std::make_unique_for_overwrite<FieldIndex>()),
+      escaped_(std::make_unique_for_overwrite<Positions>()),
       buffers_(requests_.size()),
       columns_(requests_.size()) {}
 
@@ -97,6 +99,7 @@ std::size_t RowReader::count_regular_rows(std::string_view text) const {
 void RowReader::gather(std::string_view text, std::size_t first_row, std::size_t rows) {
   const std::uint16_t* starts = &index_->row_starts.at[first_row];
   const char** out = &row_starts_[rows_];
+#pragma GCC unroll 4
   for (std::size_t row = 0; row < rows; ++row) out[row] = text.data() + starts[row];
   for (std::size_t request = 0; request < requests_.size(); ++request) {
     gather_column(text.data(), first_row, rows, request);
@@ -116,6 +119,7 @@ void RowReader::gather_column(const char* text, std::size_t first_row, std::size
   const std::uint16_t* start = field == 0 ? &index.row_starts.at[first_row] : end - 1;
   const std::size_t start_step = field == 0 ? 1 : width;
   const std::size_t gap = field == 0 ? 0 : 1;
+#pragma GCC unroll 4
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t from = start[row * start_step] + gap;
     cells[row] = {text + from, end[row * width] - from};
@@ -130,11 +134,10 @@ void RowReader::gather_column(const char* text, std::size_t first_row, std::size
     const std::size_t quoted = *cell.data() == '"' ? 1 : 0;
     cell = {cell.data() + quoted, cell.size() - 2 * quoted};
   }
-  const auto escaped = std::span(index.escaped.at).first(index.escaped.count);
-  for (auto at = std::ranges::lower_bound(escaped, first); at != escaped.end(); ++at) {
-    const std::size_t row = (*at - first) / width;
-    if (row >= rows) break;
-    if (first + row * width == *at) cells[row] = keep_undoubled(buffers_[request], cells[row]);
+  if (!index.has_doubled) return;
+  find_escaped(text, index, cells, *escaped_);
+  for (const std::size_t row : std::span(escaped_->at).first(escaped_->count)) {
+    cells[row] = keep_undoubled(buffers_[request], cells[row]);
   }
 }
 

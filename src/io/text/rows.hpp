@@ -63,6 +63,7 @@ class RowReader final : private Origin {
   const VisitBatch* visit_ = nullptr;
 
   std::unique_ptr<FieldIndex> index_;
+  std::unique_ptr<Positions> escaped_;
   std::size_t scan_bytes_ = scan_limit;  ///< Shrinks among irregular records, which waste the rest of a scan.
   Record record_;
   std::uint64_t bare_rows_ = 0;  ///< Held back until a row follows them.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "fanin/io/column.hpp"
@@ -19,13 +20,18 @@ struct Positions {
   std::array<std::uint16_t, scan_limit + 128> at;
 };
 
-/// Where a text's rows start and their fields end. Blank lines have neither. It stops at the first comment or
-/// irregular quote, and only the rows that are followed by another's start are sure to be whole.
+/// Where a text's rows start and their fields end. Blank lines have neither. It stops at the first possible
+/// comment or irregular quote, and only the rows that are followed by another's start are sure to be whole.
 struct FieldIndex {
   Positions row_starts;
   Positions field_ends;  ///< Followed by a position beyond any text.
-  Positions escaped;     ///< The numbers of the fields that have doubled quotes.
+  struct Doubled {
+    std::uint64_t bits;  ///< The second quote of each pair, in 64 bytes of the text.
+    std::size_t before;  ///< How many pairs the earlier bytes have.
+  };
+  std::array<Doubled, scan_limit / 64> doubled;
   bool has_quotes = false;
+  bool has_doubled = false;
   bool has_padding = false;  ///< Fields may have blanks around them.
 };
 
@@ -36,11 +42,25 @@ void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& ind
 /// The positions of CRs, and of LFs that do not follow one.
 void find_line_ends(std::string_view text, Positions& ends);
 
+/// Which of `cells`, which lie in the indexed `text`, have doubled quotes.
+void find_escaped(const char* text, const FieldIndex& index, std::span<const std::string_view> cells,
+                  Positions& escaped);
+
 /// A CRLF is one line end. `before` is the byte that precedes the text.
 std::uint64_t count_line_ends(std::string_view text, char before = 0);
 
-/// Converts those of the first `rows` of `column.texts` that are empty, or up to 16 bytes of digits with or
-/// without a sign and a decimal point. The others get `Kind::text`.
-void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point);
+/// Each form includes those before it, and takes longer. All may have a sign.
+enum class NumberForm {
+  whole,       ///< Up to 16 digits.
+  decimal,     ///< Up to 15 digits and a point.
+  scientific,  ///< Up to 19 digits after leading zeros, a point, and an exponent of a sign and two digits.
+};
+
+/// So many bytes before a cell's start must be readable.
+inline constexpr std::size_t cell_lead = 32;
+
+/// Converts those of the first `rows` of `column.texts` that are empty or have `form`, as `parse_cell` would.
+/// The others get `Kind::text`.
+void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point, NumberForm form);
 
 }  // namespace fanin::io::text

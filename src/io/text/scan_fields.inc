@@ -39,11 +39,12 @@ HWY_INLINE std::uint16_t* append_positions(std::uint16_t* out, Bits bits, std::s
   }();
   const hn::ScalableTag<std::uint8_t> bytes;
   const hn::ScalableTag<std::uint16_t> words;
-  const auto packed =
-      hn::CompressBits(hn::LoadU(bytes, offsets.data()), reinterpret_cast<std::uint8_t*>(&bits));
+  // Highway's Compress zeroes the other lanes, and on AMD that form waits for its register's last value.
+  auto packed = hn::LoadU(bytes, offsets.data());
+  packed.raw = _mm512_mask_compress_epi8(packed.raw, bits, packed.raw);
   const auto start = hn::Set(words, static_cast<std::uint16_t>(base));
   hn::StoreU(hn::Add(start, hn::PromoteTo(words, hn::LowerHalf(packed))), words, out);
-  if (count > 32) {
+  if (HWY_UNLIKELY(count > 32)) {
     const auto upper = hn::UpperHalf(hn::Half<decltype(bytes)>(), packed);
     hn::StoreU(hn::Add(start, hn::PromoteTo(words, upper)), words, out + 32);
   }
@@ -61,90 +62,119 @@ HWY_INLINE std::uint16_t* append_positions(std::uint16_t* out, Bits bits, std::s
   return out + count;
 }
 
-/// Ends a list, without what the last block found past the text.
-HWY_INLINE void finish(Positions& positions, const std::uint16_t* end, std::size_t text_size) {
+/// Lists the marked bytes of a text. This is a loop of its own because, after the work that finds the marks,
+/// the chain of dependent instructions would be too long for the processor to overlap it with the next.
+template <int Usual>
+HWY_NOINLINE void list_positions(const Bits* blocks, std::size_t text_size, Positions& positions) {
+  std::uint16_t* end = positions.at.data();
+  for (std::size_t base = 0; base < text_size; base += block_bytes)
+    end = append_positions<Usual>(end, *blocks++, base);
   while (end != positions.at.data() && end[-1] >= text_size) --end;
   positions.count = end - positions.at.data();
-  positions.at[positions.count] = UINT16_MAX;
+  *end = UINT16_MAX;
 }
 
 /// Marks each opening quote and the bytes up to its closing one.
 HWY_INLINE Bits between_quotes(Bits quotes, Bits& carry) {
-#pragma GCC unroll 6
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  const hn::Full128<std::uint64_t> tag;
+  quotes = hn::GetLane(hn::CLMulLower(hn::Set(tag, quotes), hn::Set(tag, ~Bits{0})));
+#else
   for (int shift = 1; shift < 64; shift *= 2) quotes ^= quotes << shift;
+#endif
   quotes ^= carry;
   carry = -(quotes >> 63);
   return quotes;
 }
 
-/// The `Plain` form takes no notice of comments, and takes quotes as text, but tells whether there are any.
-template <bool Plain>
+/// What a scan takes notice of. Each costs more than the one before.
+enum class Grammar {
+  plain,   ///< Separators and line ends. It tells whether there are quotes, but takes them as text.
+  quoted,  ///< Quotes too.
+  any,     ///< Comments and runs of blanks too.
+};
+
+template <Grammar Known>
 HWY_NOINLINE void scan_fields(std::string_view text, const Dialect dialect, FieldIndex& index) {
-  std::uint16_t* starts = index.row_starts.at.data();
-  std::uint16_t* ends = index.field_ends.at.data();
-  std::uint16_t* escaped = index.escaped.at.data();
-  const Bits quoting = dialect.quoting == Quoting::none ? 0 : ~Bits{0};
+  const bool blanks = Known == Grammar::any && dialect.blanks();
+  const bool comments = Known == Grammar::any && dialect.comments;
+  const Bits quoting = Known != Grammar::quoted && dialect.quoting == Quoting::none ? 0 : ~Bits{0};
+  const Bits within_line = dialect.quoting == Quoting::within_line ? ~Bits{0} : 0;
+  std::array<Bits, scan_limit / block_bytes> row_starts, field_ends;
   Follower after_line_end{1};
   Follower after_gap{1};
   Follower after_closing;
   Bits in_quotes = 0;
   Bits any_quote = 0;
   Bits any_space = 0;
+  std::size_t doubled_count = 0;
   std::size_t size = text.size();
 
   for (std::size_t base = 0; base < size; base += block_bytes) {
     const char* block = text.data() + base;
     Bits line_ends = bytes_equal(block, '\n') | bytes_equal(block, '\r');
-    Bits separators = bytes_equal(block, dialect.delimiter);
+    Bits separators = bytes_equal(block, dialect.delimiter) | (blanks ? bytes_equal(block, '\t') : 0);
     Bits spaces = bytes_equal(block, ' ');
+    const Bits hashes = comments ? bytes_equal(block, '#') : 0;
     const Bits quotes = bytes_equal(block, '"') & quoting;
     any_quote |= quotes;
 
-    Bits doubled = 0;
     Bits follows_gap = 0;
-    if constexpr (!Plain) {
-      if (dialect.blanks()) separators |= bytes_equal(block, '\t');
+    if constexpr (Known != Grammar::plain) {
       const Bits quoted = between_quotes(quotes, in_quotes);
-      Bits irregular = dialect.quoting == Quoting::within_line ? line_ends & quoted : 0;
+      Bits irregular = line_ends & quoted & within_line;
       line_ends &= ~quoted;
       separators &= ~quoted;
       spaces &= ~quoted;
       const Bits gaps = line_ends | separators;
-      follows_gap = after_gap(gaps);
       const Bits follows_closing = after_closing(quotes & ~quoted);
-      doubled = quotes & follows_closing;
+      follows_gap = after_gap(gaps);
       irregular |=
           (quotes & quoted & ~(follows_gap | follows_closing)) | (follows_closing & ~(gaps | quotes));
-      if (dialect.comments) irregular |= bytes_equal(block, '#') & ~quoted & (follows_gap | spaces << 1 | 1);
-      if (irregular != 0) size = std::min(size, base + std::countr_zero(irregular) + 1);
+      irregular |= hashes & ~quoted;
+      if (HWY_UNLIKELY(irregular != 0)) size = std::min(size, base + std::countr_zero(irregular) + 1);
+
+      const Bits doubled = quotes & follows_closing;
+      index.doubled[base / block_bytes] = {doubled, doubled_count};
+      doubled_count += hwy::PopCount(doubled);
     }
     any_space |= spaces;
 
     const Bits follows_line_end = after_line_end(line_ends);
-    const Bits field_ends = !Plain && dialect.blanks() ? (line_ends | separators) & ~follows_gap
-                                                       : separators | (line_ends & ~follows_line_end);
-    for (; doubled != 0; doubled &= doubled - 1) {
-      const Bits earlier = field_ends & (doubled ^ (doubled - 1));
-      *escaped++ = static_cast<std::uint16_t>(ends - index.field_ends.at.data() + hwy::PopCount(earlier));
-    }
-    starts = append_positions<2>(starts, follows_line_end & ~line_ends, base);
-    ends = append_positions<8>(ends, field_ends, base);
+    row_starts[base / block_bytes] = follows_line_end & ~line_ends;
+    field_ends[base / block_bytes] =
+        blanks ? (line_ends | separators) & ~follows_gap : separators | (line_ends & ~follows_line_end);
   }
 
-  finish(index.row_starts, starts, size);
-  finish(index.field_ends, ends, size);
-  index.escaped.count = std::unique(index.escaped.at.data(), escaped) - index.escaped.at.data();
+  list_positions<2>(row_starts.data(), size, index.row_starts);
+  list_positions<12>(field_ends.data(), size, index.field_ends);
   index.has_quotes = any_quote != 0;
-  index.has_padding = any_space != 0 || dialect.blanks();
+  index.has_doubled = doubled_count != 0;
+  index.has_padding = any_space != 0 || blanks;
 }
 
 void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+  if (dialect.comments || dialect.blanks()) return scan_fields<Grammar::any>(text, dialect, index);
   // Text that follows text without quotes seldom has any.
-  if (!index.has_quotes && !dialect.comments && !dialect.blanks()) {
-    scan_fields<true>(text, dialect, index);
-    if (!index.has_quotes) return;
+  if (!index.has_quotes || dialect.quoting == Quoting::none)
+    scan_fields<Grammar::plain>(text, dialect, index);
+  if (index.has_quotes) scan_fields<Grammar::quoted>(text, dialect, index);
+}
+
+void find_escaped(const char* text, const FieldIndex& index, std::span<const std::string_view> cells,
+                  Positions& escaped) {
+  std::size_t count = 0;
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    const std::size_t start = cells[cell].data() - text;
+    const std::size_t end = start + cells[cell].size();
+    const FieldIndex::Doubled& first = index.doubled[start / block_bytes];
+    const FieldIndex::Doubled& last = index.doubled[end / block_bytes];
+    escaped.at[count] = static_cast<std::uint16_t>(cell);
+    count += static_cast<std::size_t>(
+        first.before + hwy::PopCount(first.bits & ~(~Bits{0} << start % block_bytes)) !=
+        last.before + hwy::PopCount(last.bits & ~(~Bits{0} << end % block_bytes)));
   }
-  scan_fields<false>(text, dialect, index);
+  escaped.count = count;
 }
 
 HWY_INLINE Bits line_end_bits(const char* block, Follower& after_return) {
@@ -153,12 +183,12 @@ HWY_INLINE Bits line_end_bits(const char* block, Follower& after_return) {
 }
 
 void find_line_ends(std::string_view text, Positions& ends) {
-  std::uint16_t* out = ends.at.data();
+  std::array<Bits, scan_limit / block_bytes> blocks;
   Follower after_return;
   for (std::size_t base = 0; base < text.size(); base += block_bytes) {
-    out = append_positions<4>(out, line_end_bits(text.data() + base, after_return), base);
+    blocks[base / block_bytes] = line_end_bits(text.data() + base, after_return);
   }
-  finish(ends, out, text.size());
+  list_positions<4>(blocks.data(), text.size(), ends);
 }
 
 std::uint64_t count_line_ends(std::string_view text, char before) {

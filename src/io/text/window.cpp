@@ -12,18 +12,19 @@ namespace fanin::io::text {
 
 Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes)
     : input_(input), heartbeat_(std::move(heartbeat)), read_bytes_(read_bytes), stored_(input, heartbeat_) {
+  std::fill_n(buffer_.extend(slack), slack, '\0');
   append(input.stream ? read_bytes : std::min<std::uint64_t>(read_bytes, input.size + 1));
-  if (is_compressed(buffer_.view())) {
-    decompressor_ = Decompressor::open(buffer_.view(), stored_);
-    buffer_.clear();
+  if (is_compressed(held())) {
+    decompressor_ = Decompressor::open(held(), stored_);
+    hold(0);
     append(read_bytes);
-  } else if (buffer_.size() < signature_bytes &&
+  } else if (held().size() < signature_bytes &&
              (input.path.ends_with(".gz") || input.path.ends_with(".zst"))) {
     throw detail::input_error(name() + ": the gzip or zstd stream is cut off at its start");
   }
   counts_lines_ = !seekable();
-  refuse_binary(buffer_.view(), name());
-  if (buffer_.view().starts_with(byte_order_mark)) consume(byte_order_mark.size());
+  refuse_binary(held(), name());
+  if (held().starts_with(byte_order_mark)) consume(byte_order_mark.size());
 }
 
 void Window::append(std::size_t size) {
@@ -37,12 +38,12 @@ void Window::append(std::size_t size) {
 bool Window::fill() {
   if (at_end_) return false;
   if (counts_lines_ && consumed_ != 0) {
-    lines_before_ += count_line_ends(buffer_.view().substr(0, consumed_), byte_before_);
-    byte_before_ = buffer_.data()[consumed_ - 1];
+    lines_before_ += count_line_ends(held().substr(0, consumed_), byte_before_);
+    byte_before_ = held()[consumed_ - 1];
   }
   const std::string_view kept = bytes();
-  std::memmove(buffer_.data(), kept.data(), kept.size());
-  buffer_.resize(kept.size());
+  std::memmove(buffer_.data() + slack, kept.data(), kept.size());
+  hold(kept.size());
   buffer_offset_ += std::exchange(consumed_, 0);
   // A long record is parsed again after each read, so the reads must grow with it.
   append(std::max(read_bytes_, std::min(kept.size(), record_limit / 4)));
@@ -55,12 +56,12 @@ std::string_view Window::peek(std::size_t size) {
 }
 
 void Window::seek(std::uint64_t offset) {
-  if (offset >= buffer_offset_ && offset <= buffer_offset_ + buffer_.size()) {
+  if (offset >= buffer_offset_ && offset <= buffer_offset_ + held().size()) {
     consumed_ = offset - buffer_offset_;
     return;
   }
   stored_.seek(offset);
-  buffer_.clear();
+  hold(0);
   buffer_offset_ = offset;
   consumed_ = 0;
   at_end_ = false;
@@ -77,8 +78,7 @@ void Window::skip_past(bool words, std::uint64_t limit) {
 
 std::uint64_t Window::line_at(std::uint64_t offset) const {
   if (counts_lines_) {
-    return 1 + lines_before_ +
-           count_line_ends(buffer_.view().substr(0, offset - buffer_offset_), byte_before_);
+    return 1 + lines_before_ + count_line_ends(held().substr(0, offset - buffer_offset_), byte_before_);
   }
   Window again(input_, heartbeat_);
   again.counts_lines_ = true;

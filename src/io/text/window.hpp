@@ -19,7 +19,7 @@ class Window {
  public:
   /// Small enough to stay in the second-level cache between the kernel's copy and the parsing.
   static constexpr std::size_t default_read_bytes = 256 << 10;
-  /// So many bytes past the end of `bytes()` can be read.
+  /// So many bytes before and after `bytes()` can be read.
   static constexpr std::size_t slack = 128;
 
   /// Refuses what is not text. `input` must outlive the window.
@@ -28,11 +28,11 @@ class Window {
   Window& operator=(const Window&) = delete;
 
   /// What has been read but not consumed. The view lasts until `fill`, `peek` or `seek`.
-  std::string_view bytes() const { return buffer_.view().substr(consumed_); }
+  std::string_view bytes() const { return {held().data() + consumed_, held().size() - consumed_}; }
   /// Whether `bytes()` reach the text's end.
   bool at_end() const { return at_end_; }
   std::uint64_t offset() const { return buffer_offset_ + consumed_; }
-  std::uint64_t offset_of(const char* byte) const { return buffer_offset_ + (byte - buffer_.data()); }
+  std::uint64_t offset_of(const char* byte) const { return buffer_offset_ + (byte - held().data()); }
   /// How much of the file, as it is stored, has been consumed.
   std::uint64_t stored_offset() const { return decompressor_ ? stored_.position() : offset(); }
 
@@ -60,6 +60,8 @@ class Window {
 
  private:
   bool seekable() const { return !input_.stream && !decompressor_; }
+  std::string_view held() const { return {buffer_.data() + slack, buffer_.size() - slack}; }
+  void hold(std::size_t size) { buffer_.resize(slack + size); }
   void append(std::size_t size);
   void skip_past(bool words, std::uint64_t limit);
 

@@ -112,10 +112,15 @@ TEST_F(TextInput, CellsReadTheSameInBulkAsAlone) {
   Dice dice(1);
   std::string text = "k,v\n";
   Strings expected;
-  while (expected.size() < 20'000) {
-    const std::size_t longest = expected.size() < 5000 ? 8 : 18;
-    const std::string cell = dice.word(dice.one_in(2) ? "0123456789." : "0123456789012345..-+e/:\xB0\xF9",
-                                       dice.below(longest + 1));
+  while (expected.size() < 40'000) {
+    const std::size_t longest = expected.size() < 5000 ? 8 : expected.size() < 15'000 ? 17 : 22;
+    const char* alphabet = dice.one_in(3) ? "0123456789012345..-+e/:\xB0\xF9" : "0123456789012345678900.";
+    std::string cell = dice.word(alphabet, dice.below(longest + 1));
+    if (longest > 17) {
+      cell = dice.pick({"", "0.", "-1.", "+", "0.000"}) + cell;
+      if (dice.one_in(2))
+        cell += dice.pick({"e", "E+", "e-", "D-", "d+", "e.", "e-3"}) + dice.word("0123456789", 2);
+    }
     text += "a," + cell + "\n";
     expected.push_back(shown(io::parse_cell(cell)));
   }
