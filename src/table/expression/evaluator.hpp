@@ -37,8 +37,8 @@ class Evaluator final : private io::Origin {
   };
 
   void start_file();
-  void compute(std::size_t step, std::size_t rows);
-  void inherit_faults(std::size_t step, std::size_t rows);
+  void compute(std::size_t index, std::size_t rows);
+  void inherit_faults(std::size_t index, std::size_t rows);
   void refuse_kinds(std::size_t step, std::size_t rows);
   void add_fault(std::size_t row, const Fault& fault);
   void raise_faults(std::size_t step) const;
