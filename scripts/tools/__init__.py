@@ -1,0 +1,1 @@
+"""The Python behind the scripts: benchmark, experiment and report."""

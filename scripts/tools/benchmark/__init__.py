@@ -1,0 +1,1 @@
+"""Times fanin beside its peers."""

@@ -1,0 +1,85 @@
+"""What a suite builds its contests from: cached inputs, and ways to run fanin and the peers."""
+import functools
+import json
+import re
+import shutil
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable, Optional, Sequence
+
+from tools.benchmark.contest import Contender, Timing
+from tools.common import Failure, built, run, say, whole
+
+program = functools.cache(built)
+
+
+def printed_timing(command: Sequence[object], env: Optional[dict[str, str]] = None,
+                   whole_counts: bool = False) -> Timing:
+    """Runs a command whose last line is {"seconds": ..., "answer": ...}."""
+    start = time.perf_counter()
+    output = run(command, env).stdout
+    elapsed = time.perf_counter() - start
+    printed = json.loads(output.splitlines()[-1])
+    return Timing(printed["seconds"], elapsed if whole_counts else None, printed.get("answer"))
+
+
+@dataclass(frozen=True)
+class Bench:
+    rows: int
+    cores: int
+    data: Path  # Inputs, kept between runs.
+    work: Path  # Results and spills, removed at the end.
+    spark: Optional[Path]
+
+    def cached(self, name: str, write: Callable[[Path], object]) -> Path:
+        """The input of this name and `--rows`. `write` makes the file or folder if it is not there."""
+        path = self.data / f"{self.rows}-{name}"
+        if not path.exists():
+            say(f"Making {path}")
+            with whole(path) as partial:
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.unlink(missing_ok=True)
+                write(partial)
+        return path
+
+    def generated(self, name: str, *arguments: object) -> Path:
+        """An input from `fanin generate ARGUMENTS`."""
+        return self.cached(name, lambda path: run([*self.mpi("fanin"), "generate", *arguments, "-o", path]))
+
+    def mpi(self, name: str) -> list[object]:
+        # Binding would move the ranks off the cores that all contenders share.
+        return ["mpirun", "--use-hwthread-cpus", "--bind-to", "none", "-n", self.cores, program(name)]
+
+    def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", rival: bool = True,
+              launcher: bool = True) -> Contender:
+        """The program. Its answer is the path of its result."""
+        output = self.work / f"{name}.{ending}"
+        command = [*(self.mpi("fanin") if launcher else [program("fanin")]), *arguments,
+                   "-o", output, "--scratch", self.work]
+
+        def timed() -> Timing:
+            output.unlink(missing_ok=True)
+            start = time.perf_counter()
+            messages = run(command).stderr
+            elapsed = time.perf_counter() - start
+            closing = re.findall(r"^fanin: .* in ([\d.]+) s", messages, re.MULTILINE)
+            if not closing:
+                raise Failure(f"fanin gave no time: {messages}")
+            return Timing(float(closing[-1]), elapsed, output)
+        return Contender(name, timed, rival)
+
+    def compiled(self, name: str, source: str, *arguments: object, rival: bool = True,
+                 whole_counts: bool = False) -> Contender:
+        """The program of jobs/bench/SOURCE.cpp, which prints its timing as a line of JSON."""
+        command = [*self.mpi(f"bench/{source}"), *arguments]
+        return Contender(name, lambda: printed_timing(command, None, whole_counts), rival)
+
+    def peer(self, name: str, function: str, whole_counts: bool = True, **arguments: Any) -> Contender:
+        """Calls "MODULE.FUNCTION" of peers/ in a new process. It returns (seconds, answer)."""
+        command = [sys.executable, "-m", "tools.benchmark.peers.call", function,
+                   json.dumps(arguments, default=str)]
+        threads = dict.fromkeys(["PEER_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS"], str(self.cores))
+        env = {**threads, "PEER_SCRATCH": str(self.work), "POLARS_TEMP_DIR": str(self.work)}
+        return Contender(name, lambda: printed_timing(command, env, whole_counts))

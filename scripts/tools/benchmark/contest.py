@@ -1,0 +1,74 @@
+"""One case: its contenders, run in turns, and their answers compared."""
+import statistics
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Callable, Optional
+
+from tools.common import Failure, say
+
+if TYPE_CHECKING:
+    from tools.benchmark.bench import Bench
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float  # Without start-up.
+    whole: Optional[float] = None  # Of the whole process, unless that also made the input.
+    answer: Any = None  # None from a limit, which does not do the job.
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    run: Callable[[], Timing]
+    rival: bool = True  # Otherwise it is shown, and left out of the ratio.
+
+
+def inequality(ours: Any, theirs: Any) -> Optional[str]:
+    return None if ours == theirs else f"{ours} against {theirs}"
+
+
+@dataclass(frozen=True)
+class Contest:
+    contenders: list[Contender]  # fanin comes first.
+    difference: Callable[[Any, Any], Optional[str]] = inequality
+    note: str = ""
+
+
+Case = Callable[["Bench"], Contest]
+
+
+@dataclass(frozen=True)
+class Result:
+    contest: Contest
+    medians: dict[str, Timing]  # By name. A peer that failed has none.
+
+
+def median(timings: list[Timing]) -> Timing:
+    wholes = [timing.whole for timing in timings if timing.whole is not None]
+    return Timing(statistics.median(t.seconds for t in timings), statistics.median(wholes) if wholes else None)
+
+
+def play(contest: Contest, repeats: int) -> Result:
+    ours, *peers = contest.contenders
+    timings: dict[str, list[Timing]] = {contender.name: [] for contender in contest.contenders}
+    for turn in range(repeats):
+        # Each turn starts with another contender, so that none always follows the same one.
+        first = turn % len(contest.contenders)
+        for contender in contest.contenders[first:] + contest.contenders[:first]:
+            try:
+                if contender.name in timings:
+                    timings[contender.name].append(contender.run())
+            except Failure as failure:
+                if contender is ours:
+                    raise
+                say(f"{contender.name} failed: {failure}")
+                del timings[contender.name]
+
+    answers = {peer.name: timings[peer.name][-1].answer for peer in peers if peer.name in timings}
+    if not answers:
+        raise Failure("every peer failed, so there is nothing to compare with")
+    for name, answer in answers.items():
+        difference = answer is not None and contest.difference(timings[ours.name][-1].answer, answer)
+        if difference:
+            raise Failure(f"the answers of {ours.name} and {name} differ: {difference}")
+    return Result(contest, {name: median(runs) for name, runs in timings.items()})

@@ -1,0 +1,54 @@
+"""DuckDB, from file to file."""
+import os
+import time
+from pathlib import Path
+from typing import Any, Optional
+
+import duckdb
+
+AGGREGATES = {
+    "count": "count(*)", "sum": "sum({0})", "mean": "avg({0})", "min": "min({0})", "max": "max({0})",
+    "std": "stddev_samp({0})", "median": "median({0})", "count_distinct": "count(DISTINCT {0})",
+    "corr": "corr({0}, {1})", "top": "max({0}, {1})[1], max({0}, {1})[2]",
+}
+
+
+def connect(memory_bytes: Optional[int] = None) -> Any:
+    limit = {"memory_limit": f"{memory_bytes}B"} if memory_bytes else {}
+    connection = duckdb.connect(config={"threads": os.environ["PEER_THREADS"], "preserve_insertion_order": False,
+                                        "temp_directory": os.environ["PEER_SCRATCH"] + "/duckdb", **limit})
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def copy(select: str, output: str, memory_bytes: Optional[int] = None) -> tuple[float, str]:
+    """Writes what `select` gives, as CSV or Parquet."""
+    connection = connect(memory_bytes)
+    Path(output).unlink(missing_ok=True)
+    form = "FORMAT parquet, COMPRESSION uncompressed" if output.endswith(".parquet") else "FORMAT csv"
+    start = time.perf_counter()
+    connection.execute(f"COPY ({select}) TO {literal(output)} ({form})")
+    return time.perf_counter() - start, output
+
+
+def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str,
+            memory_bytes: Optional[int] = None) -> tuple[float, str]:
+    source = f"read_parquet({literal(path)})" if path.endswith(".parquet") else \
+        f"read_csv({literal(path)}, auto_detect=false, header=true, quote='\"', escape='\"', columns={types})"
+    lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
+    aggregates = [AGGREGATES[function].format(*columns)
+                  for function, *columns in (aggregate.split(":") for aggregate in query["aggregates"].split())]
+    return copy(f"SELECT {query['by']}, {', '.join(aggregates)} FROM (SELECT *{lets} FROM {source}) "
+                f"WHERE {query['where'] or 'true'} GROUP BY {query['by']}", output, memory_bytes)
+
+
+def wordcount(path: str, output: str) -> tuple[float, str]:
+    """The generated text has single blanks between words, so the fastest split will do."""
+    lines = f"read_csv({literal(path)}, auto_detect=false, header=false, delim='\t', quote='', escape='', " \
+            "columns={'line': 'VARCHAR'})"
+    return copy(f"SELECT word, count(*) FROM (SELECT unnest(string_split(line, ' ')) AS word FROM {lines}) "
+                "GROUP BY word", output)

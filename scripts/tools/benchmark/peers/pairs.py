@@ -1,0 +1,42 @@
+"""The data, the timing and the checksum of jobs/bench/pairs.hpp and library.cpp."""
+import time
+from typing import Any, Callable
+
+import numpy as np
+
+
+def mixed(numbers: Any) -> Any:
+    bits = numbers + np.uint64(0x9e3779b97f4a7c15)
+    for shift, factor in ((30, 0xbf58476d1ce4e5b9), (27, 0x94d049bb133111eb)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def random_pairs(pairs: int, keys: int, short_keys: bool) -> dict[str, Any]:
+    numbers = np.arange(pairs, dtype=np.uint64)
+    key = mixed(mixed(numbers) % np.uint64(keys)) >> np.uint64(24 if short_keys else 0)
+    return {"k": key.view(np.int64), "v": (numbers % np.uint64(100)).view(np.int64)}
+
+
+def each_key(keys: int) -> dict[str, Any]:
+    numbers = np.arange(keys, dtype=np.uint64)
+    return {"k": mixed(numbers).view(np.int64), "w": numbers.view(np.int64)}
+
+
+def best_of_two(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The first run may pay for touching fresh memory."""
+    times, result = [], None
+    for _ in range(2):
+        result = None
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def checksum(key: Any, *values: Any) -> list[int]:
+    weights = np.ones(len(key), np.int64)
+    for place, value in enumerate(values):
+        weights += (2 * place + 1) * np.asarray(value, np.int64)
+    return [len(key), int(((np.asarray(key) | 1) * weights).sum())]

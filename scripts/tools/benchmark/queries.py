@@ -1,0 +1,60 @@
+"""Group-by queries, each stated once for all three contenders."""
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Optional
+
+from tools.benchmark import answers
+from tools.benchmark.bench import Bench
+from tools.benchmark.contest import Case, Contender, Contest
+from tools.benchmark.tables import Source, Table
+
+
+@dataclass(frozen=True)
+class Query:
+    by: str
+    aggregates: str  # As for --agg, with blanks between. `top` comes last, and takes two values.
+    lets: dict[str, str] = field(default_factory=dict)  # In the syntax that fanin and SQL share.
+    where: str = ""
+
+    def arguments(self, table: Table) -> list[object]:
+        options = [*(("--agg", aggregate) for aggregate in self.aggregates.split()),
+                   *(("--let", f"{name}={expression}") for name, expression in self.lets.items()),
+                   *([("--where", self.where)] if self.where else [])]
+        return ["groupby", table.ours, "--by", self.by, *(word for option in options for word in option)]
+
+    def peer(self, bench: Bench, name: str, table: Table, ending: str = "csv", **more: int) -> Contender:
+        return bench.peer(name, f"{name.lower()}_files.groupby", path=table.theirs, types=table.types,
+                          query=asdict(self), output=bench.work / f"{name}.{ending}", whole_counts=True, **more)
+
+    def difference(self, ours: Path, theirs: Path) -> Optional[str]:
+        keys = len(self.by.split(","))
+        sums = [place for place, name in enumerate(self.aggregates.split(), keys) if name.startswith("sum:")]
+        return answers.difference(ours, theirs, keys, sums)
+
+
+QUESTIONS = {
+    "q1": Query("id1", "sum:v1"),
+    "q2": Query("id1,id2", "sum:v1"),
+    "q3": Query("id3", "sum:v1 mean:v3"),
+    "q4": Query("id4", "mean:v1 mean:v2 mean:v3"),
+    "q5": Query("id6", "sum:v1 sum:v2 sum:v3"),
+    "q6": Query("id4,id5", "median:v3 std:v3"),
+    "q7": Query("id3", "max:v1 min:v2"),
+    "q8": Query("id6", "top:v3:2"),
+    "q9": Query("id2,id4", "corr:v1:v2"),
+    "q10": Query("id1,id2,id3,id4,id5,id6", "sum:v3 count"),
+}
+
+
+def case(source: Source, query: Query, note: str = "", to_hdf5: bool = False) -> Case:
+    """fanin against DuckDB and Polars, which write Parquet where fanin writes HDF5."""
+    def contest(bench: Bench) -> Contest:
+        table = source(bench)
+        ours, theirs = ("h5", "parquet") if to_hdf5 else ("csv", "csv")
+        peers = [query.peer(bench, name, table, theirs) for name in ("DuckDB", "Polars")]
+        return Contest([bench.fanin(*query.arguments(table), ending=ours), *peers], query.difference, note)
+    return contest
+
+
+def questions(source: Source) -> dict[str, Case]:
+    return {name: case(source, query) for name, query in QUESTIONS.items()}

@@ -1,0 +1,21 @@
+"""q1 on a file of 1,000 rows."""
+from dataclasses import replace
+
+from tools.benchmark import tables
+from tools.benchmark.bench import Bench
+from tools.benchmark.contest import Case, Contest
+from tools.benchmark.queries import QUESTIONS
+
+
+def case(launcher: bool) -> Case:
+    def contest(bench: Bench) -> Contest:
+        query, table = QUESTIONS["q1"], tables.csv()(replace(bench, rows=1000))
+        contenders = [bench.fanin(*query.arguments(table), launcher=launcher),
+                      query.peer(bench, "DuckDB", table), query.peer(bench, "Polars", table)]
+        if launcher:
+            contenders.append(bench.compiled("empty MPI program", "limits", rival=False, whole_counts=True))
+        return Contest(contenders, query.difference)
+    return contest
+
+
+CASES = {"alone": case(launcher=False), "mpirun": case(launcher=True)}
