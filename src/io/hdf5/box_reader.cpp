@@ -9,13 +9,8 @@ std::string reading_failure(const Variable& variable) {
   return detail::printable(variable.file_path() + ", " + variable.path) + " cannot be read";
 }
 
-void* allocate_string(std::size_t bytes, void* blocks) noexcept try {
-  constexpr std::size_t block_bytes = 32 << 10;
-  auto& strings = *static_cast<StringBlocks*>(blocks);
-  if (strings.empty() || strings.back()->capacity() - strings.back()->size() <= bytes) {
-    strings.emplace_back(std::make_shared<detail::ByteBuffer>())->room(std::max(bytes, block_bytes));
-  }
-  return strings.back()->extend(bytes);
+void* allocate_for_library(std::size_t bytes, void* strings) noexcept try {
+  return allocate_string(*static_cast<StringBlocks*>(strings), bytes);
 } catch (const std::exception&) {
   return nullptr;  // HDF5 reports it: an exception must not pass through C.
 }
@@ -28,7 +23,7 @@ class LibraryReader : public BoxReader {
     const Variable& variable = *feed_.variable;
     if (feed_.variable_text)
       check(H5Pset_vlen_mem_manager(
-          transfer_, allocate_string, &strings, [](void*, void*) {}, nullptr));
+          transfer_, allocate_for_library, &strings, [](void*, void*) {}, nullptr));
     // HDF5 leaves the buffer alone where nothing was written and the dataset has no fill value.
     if (may_skip_cells_) std::memset(into, 0, cell_count(box.size) * feed_.element_bytes);
     const Handle in_memory(H5Screate_simple(static_cast<int>(box.size.size()), box.size.data(), nullptr));
@@ -58,32 +53,40 @@ class LibraryReader : public BoxReader {
 /// Reads a contiguous dataset past the library, whenever a box is one run of bytes.
 class ContiguousReader : public LibraryReader {
  public:
-  ContiguousReader(const Feed& feed, haddr_t address, const detail::File& file)
+  ContiguousReader(const Feed& feed, haddr_t address, const detail::File& file,
+                   std::unique_ptr<StringHeap> heap)
       : LibraryReader(feed),
-        variable_(*feed.variable),
         file_(file),
         address_(address),
-        element_bytes_(feed.element_bytes),
-        strides_(strides_of(variable_.shape, feed.element_bytes)) {}
+        heap_(std::move(heap)),
+        element_bytes_(heap_ ? StringHeap::reference_bytes : feed.element_bytes),
+        strides_(strides_of(feed.variable->shape, element_bytes_)) {}
 
   void read(const Box& box, char* into, StringBlocks& strings) override {
+    if (!read_run(box, into, strings)) LibraryReader::read(box, into, strings);
+  }
+
+ private:
+  bool read_run(const Box& box, char* into, StringBlocks& strings) {
     const std::size_t bytes = cell_count(box.size) * element_bytes_;
-    std::uint64_t first = 0;
+    std::uint64_t first = address_;
     std::uint64_t span = element_bytes_;
     for (std::size_t axis = 0; axis < strides_.size(); ++axis) {
       first += box.start[axis] * strides_[axis];
       span += (box.size[axis] - 1) * strides_[axis];
     }
-    if (span != bytes) return LibraryReader::read(box, into, strings);
-    if (file_.read_at(address_ + first, into, bytes) != bytes) {
-      throw detail::input_error(reading_failure(variable_) + ": the file is cut short");
+    if (span != bytes) return false;
+    if (heap_) references_.resize(bytes);
+    if (file_.read_at(first, heap_ ? references_.data() : into, bytes) != bytes) {
+      throw detail::input_error(file_.name() + " is cut short");
     }
+    return !heap_ || heap_->resolve(references_.view(), into, strings);
   }
 
- private:
-  const Variable& variable_;
   const detail::File& file_;
   haddr_t address_;
+  std::unique_ptr<StringHeap> heap_;
+  detail::ByteBuffer references_;
   std::size_t element_bytes_;
   Shape strides_;
 };
@@ -102,12 +105,14 @@ std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, c
   const Variable& variable = *feed.variable;
   if (variable.is_bare_dimension) return std::make_unique<CountingReader>();
   if (!feed.storage.piece.empty()) {
-    return chunk_reader(feed, feed.axes.size() < grid_axes, std::make_unique<LibraryReader>(feed));
+    return chunk_reader(feed, feed.axes.size() < grid_axes, file, std::make_unique<LibraryReader>(feed));
   }
-  if (variable.layout == H5D_CONTIGUOUS && feed.converted < 0 && H5Dget_storage_size(variable.dataset) != 0) {
+  if (variable.layout == H5D_CONTIGUOUS && H5Dget_storage_size(variable.dataset) != 0 &&
+      variable.lies_in(file)) {
     const haddr_t address = H5Dget_offset(variable.dataset);
-    if (address != HADDR_UNDEF && detail::printable(variable.file_path()) == file.name())
-      return std::make_unique<ContiguousReader>(feed, address, file);
+    auto heap = StringHeap::of(variable, file);
+    if (address != HADDR_UNDEF && (feed.converted < 0 || heap))
+      return std::make_unique<ContiguousReader>(feed, address, file, std::move(heap));
   }
   return std::make_unique<LibraryReader>(feed);
 }

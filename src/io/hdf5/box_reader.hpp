@@ -1,16 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "fanin/base/bytes.hpp"
 #include "fanin/base/file.hpp"
 #include "io/hdf5/selection.hpp"
+#include "io/hdf5/strings.hpp"
 
 namespace fanin::io::hdf5 {
-
-/// The padded memory that variable-length strings point into.
-using StringBlocks = std::vector<std::shared_ptr<detail::ByteBuffer>>;
 
 /// Reads boxes of one dataset, each into a packed array.
 class BoxReader {
@@ -28,6 +24,7 @@ std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, c
 
 /// Reads whole pieces of `feed.storage`, and keeps those that have been used in part, or with `revisits` all
 /// that fit. `library` reads the pieces that it cannot decode itself.
-std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, std::unique_ptr<BoxReader> library);
+std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, const detail::File& file,
+                                        std::unique_ptr<BoxReader> library);
 
 }  // namespace fanin::io::hdf5

@@ -32,7 +32,8 @@ void unshuffle(const char* planes, std::size_t count, std::size_t element_bytes,
 /// Decodes the usual chunks itself, because libdeflate is several times faster than HDF5's zlib.
 class RawChunks {
  public:
-  explicit RawChunks(const Feed& feed) : feed_(feed) {
+  RawChunks(const Feed& feed, const detail::File& file)
+      : feed_(feed), heap_(StringHeap::of(*feed.variable, file)) {
     std::vector<H5Z_filter_t> ids;
     for (const Filter& filter : feed.variable->filters) ids.push_back(filter.id);
     const bool plain = ids.empty();
@@ -40,11 +41,19 @@ class RawChunks {
     if (!plain && ids.back() == H5Z_FILTER_FLETCHER32) ids.pop_back();
     shuffled_ = ids == std::vector{H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE};
     if (shuffled_ || ids == std::vector{H5Z_FILTER_DEFLATE}) inflater_.reset(libdeflate_alloc_decompressor());
-    usable_ = feed.variable->layout == H5D_CHUNKED && feed.converted < 0 && (plain || inflater_);
+    usable_ = feed.variable->layout == H5D_CHUNKED && (feed.converted < 0 || (heap_ && !shuffled_)) &&
+              (plain || inflater_);
   }
 
   /// False if the chunk is unusual, absent or damaged. HDF5 then reads it, or says what is wrong.
-  bool read(const Shape& start, detail::ByteBuffer& into) {
+  bool read(const Shape& start, detail::ByteBuffer& into, StringBlocks& strings) {
+    if (!heap_) return read_elements(start, into);
+    references_.resize(into.size() / sizeof(char*) * StringHeap::reference_bytes);
+    return read_elements(start, references_) && heap_->resolve(references_.view(), into.data(), strings);
+  }
+
+ private:
+  bool read_elements(const Shape& start, detail::ByteBuffer& into) {
     const hid_t dataset = feed_.variable->dataset;
     hsize_t stored_bytes = 0;
     if (!usable_ || H5Dget_chunk_storage_size(dataset, start.data(), &stored_bytes) < 0 || stored_bytes == 0)
@@ -70,8 +79,9 @@ class RawChunks {
     return true;
   }
 
- private:
   const Feed& feed_;
+  std::unique_ptr<StringHeap> heap_;
+  detail::ByteBuffer references_;
   bool usable_ = false;
   bool shuffled_ = false;
   std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater_{
@@ -81,11 +91,11 @@ class RawChunks {
 
 class ChunkReader : public BoxReader {
  public:
-  ChunkReader(const Feed& feed, bool revisits, std::unique_ptr<BoxReader> library)
+  ChunkReader(const Feed& feed, bool revisits, const detail::File& file, std::unique_ptr<BoxReader> library)
       : feed_(feed),
         size_(feed.storage.piece),
         revisits_(revisits),
-        raw_(feed),
+        raw_(feed, file),
         library_(std::move(library)) {
     // However large they are, the chunks that one row lies in must stay.
     const std::size_t leading = feed.axes.size();
@@ -167,7 +177,7 @@ class ChunkReader : public BoxReader {
     chunk.number = loaded_++;
     chunk.bytes.resize(cell_count(size_) * feed_.element_bytes);
     Box box{start, size_};
-    if (!raw_.read(start, chunk.bytes)) {
+    if (!raw_.read(start, chunk.bytes, chunk.strings)) {
       for (std::size_t axis = 0; axis < size_.size(); ++axis)
         box.size[axis] = chunk_end(start, axis) - start[axis];
       library_->read(box, chunk.bytes.data(), chunk.strings);
@@ -189,8 +199,9 @@ class ChunkReader : public BoxReader {
 
 }  // namespace
 
-std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, std::unique_ptr<BoxReader> library) {
-  return std::make_unique<ChunkReader>(feed, revisits, std::move(library));
+std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, const detail::File& file,
+                                        std::unique_ptr<BoxReader> library) {
+  return std::make_unique<ChunkReader>(feed, revisits, file, std::move(library));
 }
 
 }  // namespace fanin::io::hdf5

@@ -138,7 +138,7 @@ Storage inspect_storage(const Variable& variable) {
       std::equal(variable.chunk.begin() + 1, variable.chunk.end(), variable.shape.begin() + 1);
   const bool large = cell_count(variable.chunk) * H5Tget_size(variable.type) >= large_chunk_bytes;
   const bool variable_text = H5Tis_variable_str(variable.type) > 0;
-  return {variable.filters.empty() && whole_rows && (large || variable_text) ? Shape() : variable.chunk, {}};
+  return {variable.filters.empty() && whole_rows && large && !variable_text ? Shape() : variable.chunk, {}};
 }
 
 }  // namespace fanin::io::hdf5

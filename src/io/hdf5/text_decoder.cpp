@@ -1,3 +1,7 @@
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -10,14 +14,20 @@ namespace {
 
 constexpr std::uint64_t each_byte = 0x0101010101010101;
 
-/// The bytes before the first zero in `words` words, without a branch.
-template <std::size_t words>
-std::size_t length_before_zero(const char* text) {
-  const auto word = detail::load<std::uint64_t>(text);
-  const std::uint64_t zeros = ((word - each_byte) & ~word) >> 7 & each_byte;
-  const std::size_t length = (std::countr_zero(zeros | std::uint64_t{1} << 63) + 1U) / 8;
-  if constexpr (words > 1) return length + (-(length / 8) & length_before_zero<words - 1>(text + 8));
-  return length;
+/// `strnlen` for padded text of up to `most_bytes`, without a branch.
+template <std::size_t most_bytes>
+std::size_t length_before_zero(const char* text, std::size_t width) {
+#ifdef __SSE2__
+  std::uint64_t ends = std::uint64_t{1} << width;
+  for (std::size_t at = 0; at < most_bytes; at += sizeof(__m128i)) {
+    const std::uint64_t zeros =
+        _mm_movemask_epi8(_mm_cmpeq_epi8(detail::load<__m128i>(text + at), _mm_setzero_si128()));
+    ends |= zeros << at;
+  }
+  return __builtin_ctzll(ends);
+#else
+  return strnlen(text, width);
+#endif
 }
 
 /// The length without trailing blanks. It does not branch on the bytes.
@@ -86,10 +96,8 @@ class StringDecoder : public Decoder {
     }
     if (stride == width && std::memchr(values, 0, rows * width) == nullptr)
       return each([=](const char* at) { return View(at, width); });
-    if (width <= 8)
-      return each([=](const char* at) { return View(at, std::min(width, length_before_zero<1>(at))); });
-    if (width <= 16)
-      return each([=](const char* at) { return View(at, std::min(width, length_before_zero<2>(at))); });
+    if (width <= 16) return each([=](const char* at) { return View(at, length_before_zero<16>(at, width)); });
+    if (width <= 32) return each([=](const char* at) { return View(at, length_before_zero<32>(at, width)); });
     return each([=](const char* at) { return View(at, strnlen(at, width)); });
   }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "fanin/base/file.hpp"
 #include "io/hdf5/box.hpp"
 #include "io/hdf5/handle.hpp"
 
@@ -23,6 +24,7 @@ struct Variable {
   bool has_scales() const;
   /// The path of the file that holds it, which for an external link is not the one that was opened.
   std::string file_path() const;
+  bool lies_in(const detail::File& file) const { return detail::printable(file_path()) == file.name(); }
 
   Handle dataset;
   Handle type;

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "fanin/base/bytes.hpp"
+#include "fanin/base/file.hpp"
+#include "io/hdf5/variable.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// The padded memory that variable-length strings point into.
+using StringBlocks = std::vector<std::shared_ptr<detail::ByteBuffer>>;
+
+char* allocate_string(StringBlocks& strings, std::size_t bytes);
+
+/// Reads variable-length strings from a file's global heap, as the format's specification lays it out. The
+/// library takes ten times as long, because it looks the heap up anew for every string.
+class StringHeap {
+ public:
+  /// In a dataset, a string is its length, the address of a collection of objects, and its number there.
+  static constexpr std::size_t reference_bytes = 16;
+
+  /// Null unless the dataset is one of strings in `file`, with addresses of the usual width.
+  static std::unique_ptr<StringHeap> of(const Variable& variable, const detail::File& file);
+  StringHeap(const detail::File& file, std::uint64_t base_address)
+      : file_(file), base_address_(base_address) {}
+
+  /// Writes a `char*` for each stored reference, as the library would. False if anything is amiss.
+  bool resolve(std::string_view references, char* into, StringBlocks& strings);
+
+ private:
+  struct Collection {
+    detail::ByteBuffer bytes;
+    std::vector<std::string_view> objects;  ///< By number.
+  };
+
+  const Collection* collection_at(std::uint64_t address);
+
+  const detail::File& file_;
+  std::uint64_t base_address_;
+  std::map<std::uint64_t, Collection> collections_;
+  std::size_t kept_bytes_ = 0;
+};
+
+}  // namespace fanin::io::hdf5
