@@ -57,7 +57,9 @@ std::string counted(std::uint64_t count, const std::string& noun);
 /// A job's body, for jobs that need no datasets and so need not compile them.
 Command::Body on_runtime(std::function<void(detail::Runtime&)> body);
 
+void add_generate(const Command& program);
 void add_groupby(const Command& program);
+void add_schema(const Command& program);
 void add_wordcount(const Command& program);
 
 }  // namespace fanin::jobs

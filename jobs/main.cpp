@@ -9,5 +9,7 @@ int main(int argc, char** argv) {
   using namespace fanin::jobs;
   return run_program(argc, argv, [](const Command& program) {
     add_wordcount(program);
+    add_schema(program);
+    add_generate(program);
   });
 }

@@ -181,7 +181,7 @@ class TableBatches {
 
   SyntheticTable table_;
   std::array<std::uint64_t, columns> choices_{};
-  Zipf few_{table_.groups};
+  Zipf few_ = Zipf(table_.groups);
   Zipf many_{std::max<std::uint64_t>(1, table_.rows / table_.groups)};
   LongKeys long_keys_;
   std::vector<io::ColumnBuffer> buffers_;

@@ -121,7 +121,7 @@ class TableFiles {
   /// A column may be requested more than once. With no request, batches only count rows.
   virtual std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) = 0;
   /// For `fanin schema`: whole lines that tell people how the first input is read, such as a text table's
-  /// header line and separator. They leave out the columns, which `columns` gives.
+  /// header line, separator and columns.
   virtual std::string describe() { return {}; }
 };
 

@@ -100,6 +100,10 @@ std::string describe_layout(const Layout& layout) {
   if (layout.dialect.comments) text += "comments: lines that start with #\n";
   if (layout.first_field != 0) text += "row names: the first field of each row\n";
   if (!layout.doubt.empty()) text += fmt::format("in doubt: {}\n", layout.doubt);
+  text += "columns, typed by their first rows:\n";
+  for (const ColumnInfo& column : layout.columns) {
+    text += fmt::format("  {:6}  {}\n", column.numeric ? "number" : "text", detail::printable(column.name));
+  }
   return text;
 }
 
