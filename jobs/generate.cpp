@@ -1,3 +1,4 @@
+#include "base/limits.hpp"
 #include "job.hpp"
 #include "synthetic.hpp"
 
