@@ -11,6 +11,7 @@
 #include "fanin/dataset/join.hpp"
 #include "fanin/dataset/narrow.hpp"
 #include "fanin/dataset/sort.hpp"
+#include "fanin/dataset/tree_actions.hpp"
 
 namespace fanin {
 
@@ -237,6 +238,37 @@ class Dataset {
   std::vector<T> top(std::size_t count, Less less = {}) const {
     if constexpr (detail::check_storable<T>()) return detail::top_records<T>(*node_, count, less);
     return {};
+  }
+
+  // These five merge adjacent partitions in a fixed order. The function must be associative but need not
+  // commute, and the result does not depend on the number of ranks. The zero counts as often as in Spark.
+
+  template <class Merge>
+  T reduce(Merge merge) const {
+    return detail::reduce_records<T>(*node_, "reduce", merge, 1);
+  }
+
+  template <class Fold>
+  T fold(const T& zero, Fold fold, AggregateOptions options = {}) const {
+    return detail::aggregate_records<T, true>(*node_, "fold", zero, fold, fold, {1, options.neutral_zero}, detail::ZeroAt::root);
+  }
+
+  /// `seq` adds each element to its partition's copy of `zero`, and `comb` merges those.
+  template <class C, class Seq, class Comb>
+  C aggregate(const C& zero, Seq seq, Comb comb, AggregateOptions options = {}) const {
+    return detail::aggregate_records<T, detail::same_function<T, C, Seq, Comb>>(
+        *node_, "aggregate", zero, seq, comb, {1, options.neutral_zero}, detail::ZeroAt::root);
+  }
+
+  template <class Merge>
+  T tree_reduce(Merge merge, TreeOptions options = {}) const {
+    return detail::reduce_records<T>(*node_, "tree_reduce", merge, options.depth);
+  }
+
+  template <class C, class Seq, class Comb>
+  C tree_aggregate(const C& zero, Seq seq, Comb comb, TreeOptions options = {}) const {
+    return detail::aggregate_records<T, detail::same_function<T, C, Seq, Comb>>(
+        *node_, "tree_aggregate", zero, seq, comb, options, detail::ZeroAt::every_node);
   }
 
   /// Calls `function` for each element, on the rank that has it.
