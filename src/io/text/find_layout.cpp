@@ -79,13 +79,12 @@ class LayoutFinder {
     return found;
   }
 
-  /// A line with numbers, below a full line of words that is as wide, is a row whatever names it holds.
+  /// A line with numbers, below a full line that is as wide, is a row whatever names it holds.
   bool is_under_a_header(const Trial& trial, std::size_t line) const {
     const SampleLine& row = trial.lines[line];
     return !row.hashed && has_number(row) &&
            std::ranges::any_of(std::span(trial.lines).first(line), [&](const SampleLine& above) {
-             return !above.hashed && above.width() == row.width() && 2 * above.filled() > above.width() &&
-                    !has_number(above);
+             return !above.hashed && above.width() == row.width() && 2 * above.filled() > above.width();
            });
   }
 

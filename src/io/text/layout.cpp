@@ -15,7 +15,7 @@ Error unknown_column(const Layout& layout, const std::string& name, const std::s
   constexpr std::size_t most_listed = 200;
   std::string names;
   for (std::size_t i = 0; i < std::min(layout.columns.size(), most_listed); ++i) {
-    names += (i == 0 ? "" : ", ") + detail::in_quotes(layout.columns[i].name);
+    names += fmt::format("{}{}", i == 0 ? "" : ", ", detail::in_quotes(layout.columns[i].name));
   }
   if (layout.columns.size() > most_listed)
     names += fmt::format(" and {} more", layout.columns.size() - most_listed);

@@ -75,7 +75,7 @@ HWY_NOINLINE void extract_digits(CellWords& cells, std::size_t rows, char decima
     const Words negative = lanes_where((given & 0xFF) == '-');
     const auto size =
         reinterpret_cast<Integers>((given >> 8) + (negative | lanes_where((given & 0xFF) == '+')));
-    Words faults = lanes_where(size > 8 * Count);
+    Words faults = lanes_where(size > std::int64_t{8 * Count});
     Words facts = negative & minus_mark;
     Words has_point{};
     Words lower{};

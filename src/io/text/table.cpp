@@ -174,7 +174,9 @@ class TextTable final : public TableFiles {
 
   std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) override {
     hints_ = hints;
-    return layout().columns;
+    Layout found = layout();
+    doubt_ = found.doubt;
+    return std::move(found.columns);
   }
 
   std::string describe() override { return describe_layout(layout()); }
@@ -185,6 +187,8 @@ class TextTable final : public TableFiles {
     std::unique_ptr<TableSource> source;
     inputs_->runtime.comm.collectively("opening the table", [&] {
       source = std::make_unique<TextTableSource>(inputs_, requests, std::move(hints), sample_);
+      // Names that came from a guessed header do not confirm it.
+      if (!doubt_.empty()) throw detail::input_error(doubt_);
     });
     return source;
   }
@@ -200,6 +204,7 @@ class TextTable final : public TableFiles {
   std::shared_ptr<TableInputs> inputs_;
   Sample sample_;
   std::vector<std::string> hints_;
+  std::string doubt_;
 };
 
 }  // namespace

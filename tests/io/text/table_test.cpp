@@ -183,6 +183,12 @@ TEST_F(TextInput, ColumnsAndTheLayoutAreDescribed) {
   EXPECT_THAT(table->describe(), AllOf(HasSubstr("line 2"), HasSubstr("semicolons")));
 }
 
+TEST_F(TextInput, NamesFromAGuessedHeaderDoNotConfirmIt) {
+  const auto table = io::find_table(runtime, {write("1,2\n3,4\n")}, {});
+  const std::string name = table->columns({}).front().name;
+  EXPECT_THAT(error_of([&] { table->open({{name}}); }), HasSubstr("--no-header"));
+}
+
 TEST_F(TextInput, RecordsMayBeLongButNotPassTheLimit) {
   const std::string memo = repeated("decoy,1\n", 300'000);
   EXPECT_THAT(rows({write("k,memo,v\na,\"" + memo + "\",1\nb,,2\n")}, key_and_number, {.partitions = 4},
