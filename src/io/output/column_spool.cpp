@@ -10,7 +10,7 @@ struct BatchHead {
   unsigned rows;
   unsigned present;
 
-  bool mixed() const { return !std::has_single_bit(present); }
+  bool mixed() const { return (present & (present - 1)) != 0; }
   bool has_numbers() const { return (present & (bit(Kind::integer) | bit(Kind::real))) != 0; }
 };
 
@@ -23,22 +23,29 @@ const T* read_array(Spool::Reader& bytes, std::vector<T>& array, std::size_t siz
 
 }  // namespace
 
-void ColumnSpool::write(std::size_t rows, const Column& column) {
+std::string_view ColumnSpool::write(std::size_t rows, const Column& column) {
   const BatchHead head{static_cast<unsigned>(rows), column.present};
   spool_.write(&head, sizeof head);
   if (head.mixed()) spool_.write(column.kinds, rows * sizeof(Kind));
   if (head.has_numbers()) spool_.write(column.numbers, rows * sizeof(Number));
   if (column.may_hold(Kind::wide)) spool_.write(column.wides, rows * sizeof(Int128));
-  if (!column.may_hold(Kind::text)) return;
+  if (!column.may_hold(Kind::text)) return {};
 
   std::array<std::uint64_t, batch_rows> sizes;
+  const bool mixed = head.mixed();
+  std::size_t total = 0;
   for (std::size_t row = 0; row < rows; ++row) {
-    sizes[row] = !head.mixed() || column.kinds[row] == Kind::text ? column.texts[row].size() : 0;
+    sizes[row] = !mixed || column.kinds[row] == Kind::text ? column.texts[row].size() : 0;
+    total += sizes[row];
+  }
+  text_.resize(total);
+  char* at = text_.data();
+  for (std::size_t row = 0; row < rows; at += sizes[row++]) {
+    if (sizes[row] != 0) detail::copy_padded(at, column.texts[row].data(), sizes[row]);
   }
   spool_.write(sizes.data(), rows * sizeof(std::uint64_t));
-  for (std::size_t row = 0; row < rows; ++row) {
-    if (sizes[row] != 0) spool_.write(column.texts[row].data(), sizes[row]);
-  }
+  spool_.write(text_.data(), total);
+  return text_.view();
 }
 
 std::size_t ColumnSpool::Reader::next() {

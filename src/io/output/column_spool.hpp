@@ -12,7 +12,8 @@ class ColumnSpool {
  public:
   explicit ColumnSpool(detail::Memory& memory) : spool_(memory) {}
 
-  void write(std::size_t rows, const Column& column);
+  /// Returns the bytes of all the batch's texts, until the next call.
+  std::string_view write(std::size_t rows, const Column& column);
 
   /// Gives the batches back as they were written.
   class Reader {
@@ -35,6 +36,7 @@ class ColumnSpool {
 
  private:
   Spool spool_;
+  detail::ByteBuffer text_;
 };
 
 }  // namespace fanin::io::output

@@ -41,27 +41,32 @@ std::optional<std::uint64_t> spare_value(const ColumnSummary& summary) {
 
 }  // namespace
 
-void ColumnSummary::add(std::size_t rows, const Column& column) {
-  if (column.all(Kind::real) || column.all(Kind::missing)) {
-    kinds |= column.present;
-    return;
+void ColumnSummary::add(std::size_t rows, const Column& column, std::string_view all_text) {
+  ColumnSummary batch{.kinds = column.present,
+                      .has_nul = all_text.find('\0') != std::string_view::npos,
+                      .text_bytes = all_text.size()};
+  if (column.all(Kind::real) || column.all(Kind::missing)) return merge(batch);
+  if (column.all(Kind::text)) {
+    for (const std::string_view text : std::span(column.texts, rows))
+      batch.longest_text = std::max(batch.longest_text, text.size());
+    return merge(batch);
   }
-  ColumnSummary batch;
   if (column.all(Kind::integer)) {
-    const auto [low, high] = std::ranges::minmax(std::span(column.numbers, rows), {}, &Number::integer);
-    if (low.integer >= -exact_in_double && high.integer <= exact_in_double) {
-      return merge({.kinds = column.present, .least = low.integer, .greatest = high.integer});
+    std::int64_t low = INT64_MAX;
+    std::int64_t high = INT64_MIN;
+    for (const Number number : std::span(column.numbers, rows)) {
+      low = std::min(low, number.integer);
+      high = std::max(high, number.integer);
     }
+    if (low >= -exact_in_double && high <= exact_in_double)
+      return merge({.kinds = column.present, .least = low, .greatest = high});
   }
-  const bool all_text = column.all(Kind::text);
+  batch.kinds = 0;
   for (std::size_t row = 0; row < rows; ++row) {
-    const Kind kind = all_text ? Kind::text : column.kind(row);
+    const Kind kind = column.kind(row);
     batch.kinds |= bit(kind);
     if (kind == Kind::text) {
-      const std::string_view text = column.texts[row];
-      batch.longest_text = std::max<std::uint64_t>(batch.longest_text, text.size());
-      batch.text_bytes += text.size();
-      batch.has_nul |= text.find('\0') != std::string_view::npos;
+      batch.longest_text = std::max(batch.longest_text, column.texts[row].size());
     } else if (kind == Kind::integer || kind == Kind::wide) {
       const Int128 whole = whole_at(column, kind, row);
       batch.least = std::min(batch.least, whole);

@@ -19,7 +19,8 @@ struct ColumnSummary {
   Int128 least = std::numeric_limits<std::int64_t>::max();  ///< Of the whole numbers.
   Int128 greatest = std::numeric_limits<std::int64_t>::min();
 
-  void add(std::size_t rows, const Column& column);
+  /// `all_text` has the bytes of all the batch's texts.
+  void add(std::size_t rows, const Column& column, std::string_view all_text);
   void merge(const ColumnSummary& other);
 };
 

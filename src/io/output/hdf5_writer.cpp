@@ -59,8 +59,7 @@ class Hdf5Writer : public Writer {
   void write(int part, std::size_t rows, std::span<const Column> columns) override {
     parts_.add(part, rows);
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      summaries_[i].add(rows, columns[i]);
-      spools_[i].write(rows, columns[i]);
+      summaries_[i].add(rows, columns[i], spools_[i].write(rows, columns[i]));
     }
   }
 
