@@ -69,9 +69,7 @@ std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, 
 
 Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
   const io::Kind kind = column.kind(row);
-  std::optional<Int128> number;
-  if (kind == io::Kind::integer) number = column.numbers[row].integer;
-  if (kind == io::Kind::wide) number = column.wides[row];
+  std::optional<Int128> number = column.whole(row);
   if (kind == io::Kind::real) {  // Beyond 2^53 a float may have lost digits of what was written.
     const double real = column.numbers[row].real;
     if (std::abs(real) <= 0x1p53 && real == std::trunc(real)) number = static_cast<Int128>(real);
@@ -81,15 +79,6 @@ Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
                                   ? "the value is missing (read the column as a std::optional)"
                                   : fmt::format("{} is not a whole number from {} to {}", cell_text(column[row]), least, most);
   throw input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row), in_quotes(name), problem));
-}
-
-double Cells::real(std::size_t row) const {
-  switch (column.kind(row)) {
-    case io::Kind::integer: return static_cast<double>(column.numbers[row].integer);
-    case io::Kind::wide: return static_cast<double>(column.wides[row]);
-    case io::Kind::real: return column.numbers[row].real;
-    default: return std::numeric_limits<double>::quiet_NaN();
-  }
 }
 
 std::string Cells::text(std::size_t row) const { return cell_text(column[row]); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -15,6 +16,8 @@ inline char* put_varint(char* at, std::uint64_t number) {
   *at++ = static_cast<char>(number);
   return at;
 }
+
+inline std::size_t varint_bytes(std::uint64_t number) { return (std::bit_width(number | 1) + 6) / 7; }
 
 inline std::uint64_t get_varint(const char*& at) {
   std::uint64_t number = 0;

@@ -47,8 +47,6 @@ struct Cells {
 
   /// A whole number from `least` to `most`.
   Int128 whole(std::size_t row, Int128 least, Int128 most) const;
-  /// NaN if it is missing.
-  double real(std::size_t row) const;
   std::string text(std::size_t row) const;
 
   template <class T>
@@ -58,7 +56,7 @@ struct Cells {
     } else if constexpr (std::same_as<T, std::string>) {
       return column.all(io::Kind::text) ? std::string(column.texts[row]) : text(row);
     } else if constexpr (std::floating_point<T>) {
-      return static_cast<T>(column.all(io::Kind::real) ? column.numbers[row].real : real(row));
+      return static_cast<T>(column.all(io::Kind::real) ? column.numbers[row].real : column.real(row));
     } else {
       static_assert(std::integral<T>, "fanin: a column is read as an integer, a float, a std::string, or a std::optional of one");
       constexpr Int128 least = std::numeric_limits<T>::min();

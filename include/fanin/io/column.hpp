@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -40,6 +41,17 @@ struct Column {
   bool may_hold(Kind kind) const { return (present & bit(kind)) != 0; }
   Kind kind(std::size_t row) const {
     return std::has_single_bit(present) ? static_cast<Kind>(std::countr_zero(present)) : kinds[row];
+  }
+  /// The cell, if it is stored as a whole number.
+  std::optional<Int128> whole(std::size_t row) const {
+    if (kind(row) == Kind::integer) return numbers[row].integer;
+    return kind(row) == Kind::wide ? std::optional(wides[row]) : std::nullopt;
+  }
+  /// The nearest double, or NaN if the cell is no number.
+  double real(std::size_t row) const {
+    if (kind(row) == Kind::real) return numbers[row].real;
+    if (kind(row) == Kind::integer) return static_cast<double>(numbers[row].integer);
+    return kind(row) == Kind::wide ? static_cast<double>(wides[row]) : __builtin_nan("");
   }
   Value operator[](std::size_t row) const {
     switch (kind(row)) {

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "fanin/base/block_store.hpp"
+#include "fanin/base/hash.hpp"
+#include "fanin/io/column.hpp"
+
+namespace fanin::table {
+
+/// Any value of a table in 16 bytes, so that keys of all types hash, compare and travel alike, and without
+/// branches. The last byte is a tag: a type in its high half and the number of leading bytes in use in its low
+/// half. Text of more than 15 bytes and wide integers are pointed to instead.
+struct Cell : detail::ShortBytes {
+  enum Type : unsigned { text, integer, real, missing, far_text = 14, far_wide = 15 };
+
+  static Cell of_text(std::string_view padded) {
+    if (padded.size() > capacity) [[unlikely]] {
+      return far(far_text, padded.data(), padded.size());
+    }
+    return {load_padded(padded.data(), padded.size()).tagged(padded.size())};
+  }
+  static Cell of_integer(std::int64_t number) {
+    const std::uint64_t zigzag = static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
+    return with_tag(integer, zigzag, (71 - std::countl_zero(zigzag | 1)) / 8);
+  }
+  static Cell of_real(double number) { return with_tag(real, std::bit_cast<std::uint64_t>(number), 8); }
+  static Cell of_missing() { return with_tag(missing, 0, 0); }
+  static Cell far(Type type, const void* bytes, std::size_t size) {
+    return {{reinterpret_cast<std::uintptr_t>(bytes), std::uint64_t{type} << 60 | size}};
+  }
+
+  Type type() const { return static_cast<Type>(high >> 60); }
+  bool is_far() const { return type() >= far_text; }
+  std::size_t near_size() const { return high >> 56 & 15; }
+  std::string_view far_bytes() const {
+    return {reinterpret_cast<const char*>(low), high << 8 >> 8};  // NOLINT(performance-no-int-to-ptr)
+  }
+  std::int64_t as_integer() const { return static_cast<std::int64_t>(low >> 1 ^ -(low & 1)); }
+
+  /// Adds the cell to the hash of the key's cells before it.
+  std::uint64_t hash(std::uint64_t before) const {
+    return detail::hash_words((is_far() ? detail::hash_bytes(far_bytes()) : low) ^ before, high);
+  }
+  bool same(const Cell& other) const {
+    return high == other.high && (low == other.low || (is_far() && far_bytes() == other.far_bytes()));
+  }
+
+ private:
+  static Cell with_tag(Type type, std::uint64_t bytes, std::uint64_t size) { return {{bytes, (type << 4 | size) << 56}}; }
+};
+
+/// How the cells of a column are to be compared.
+enum class Equality {
+  none,      ///< They are not: each keeps its type.
+  as_key,    ///< 2.0 is 2, -0.0 is 0, and a missing value is the empty text.
+  by_value,  ///< As a key, and a wide integer also equals the float that has its value.
+};
+
+/// A batch of rows of cells. Far cells point into what they were made from.
+class CellRows {
+ public:
+  explicit CellRows(std::size_t width) : width_(width), cells_(width * detail::batch_rows + 2) {}
+
+  std::size_t width() const { return width_; }
+  const Cell* row(std::size_t index) const { return cells_.data() + index * width_; }
+
+  void set_column(std::size_t index, const io::Column& column, std::size_t rows, Equality equality);
+  /// Reads `count` encoded cells into the start of a row, and returns where they end.
+  const char* decode(std::size_t index, const char* at, std::size_t count) {
+    for (Cell& cell : std::span(cells_).subspan(index * width_, count)) {
+      const auto tag = static_cast<unsigned char>(*at++);
+      if (tag >> 4 >= Cell::far_text) [[unlikely]] {
+        const auto size = detail::load<std::uint32_t>(at);
+        cell = Cell::far(static_cast<Cell::Type>(tag >> 4), at + sizeof size, size);
+        at += sizeof size + size;
+      } else {
+        cell = {Cell::load_padded(at, tag & 15U).tagged(tag)};
+        at += tag & 15U;
+      }
+    }
+    return at;
+  }
+
+ private:
+  std::size_t width_;
+  std::vector<Cell> cells_;
+};
+
+/// Whether cells are stored as 1 + `near_size` bytes, or with a length of four bytes, is in their first byte.
+inline std::size_t encoded_size(std::span<const Cell> cells) {
+  std::size_t size = cells.size();
+  for (const Cell& cell : cells) size += cell.is_far() ? sizeof(std::uint32_t) + cell.far_bytes().size() : cell.near_size();
+  return size;
+}
+
+/// May write 16 bytes past the end, which it returns.
+inline char* encode_cells(std::span<const Cell> cells, char* at) {
+  for (const Cell& cell : cells) {
+    *at++ = static_cast<char>(cell.high >> 56);
+    if (cell.is_far()) [[unlikely]] {
+      const std::string_view bytes = cell.far_bytes();
+      detail::store(at, static_cast<std::uint32_t>(bytes.size()));
+      at = std::copy(bytes.begin(), bytes.end(), at + sizeof(std::uint32_t));
+    } else {
+      detail::store(at, cell);
+      at += cell.near_size();
+    }
+  }
+  return at;
+}
+
+/// Turns every `stride`th cell back into a column, whose text points into the cells. Empty text is missing.
+void cells_to_column(const Cell* cells, std::size_t stride, std::size_t rows, io::ColumnBuffer& column);
+
+}  // namespace fanin::table

@@ -1,0 +1,182 @@
+// min, max and top.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <compare>
+
+#include "table/groupby/ordered.hpp"
+#include "table/groupby/plan.hpp"
+
+namespace fanin::table {
+namespace {
+
+/// Exact for any whole number and any float.
+std::partial_ordering compare_whole_to_real(io::Int128 whole, double real) {
+  if (std::abs(real) >= 0x1p127) return 0.0 <=> real;
+  const auto truncated = static_cast<io::Int128>(real);
+  return whole != truncated ? whole <=> truncated : std::partial_ordering(0.0 <=> real - std::trunc(real));
+}
+
+/// The least or greatest value of each kind, in an array each.
+template <bool Greatest>
+class Extremes final : public MergeableState {
+ public:
+  explicit Extremes(std::size_t input) : input_(input) {}
+
+  std::size_t bytes() const override { return integers_.bytes() + reals_.bytes() + wides_.bytes() + texts_.bytes() + text_bytes_; }
+  void clear() override {
+    integers_.clear();
+    reals_.clear();
+    wides_.clear();
+    texts_.clear();
+    text_bytes_ = 0;
+  }
+
+  void update(const GroupedRows& rows) override {
+    const io::Column column = rows.inputs[input_];
+    update_kind(io::Kind::integer, column, integers_, rows, [&, numbers = column.numbers](std::int64_t& best, std::size_t row) {
+      const std::int64_t number = numbers[row].integer;
+      best = better(number, best) ? number : best;
+      if (number == no_integer) [[unlikely]] {
+        offer(wides_.for_writing(rows.total_groups)[rows.groups[row]], number);
+      }
+    });
+    update_kind(io::Kind::real, column, reals_, rows, [numbers = column.numbers](double& best, std::size_t row) { offer(best, numbers[row].real); });
+    update_kind(io::Kind::wide, column, wides_, rows, [&](auto& best, std::size_t row) { offer(best, column.wides[row]); });
+    update_kind(io::Kind::text, column, texts_, rows, [&](std::string& best, std::size_t row) { offer(best, column.texts[row]); });
+  }
+
+  io::Value operator[](std::size_t group) const {
+    if (!texts_[group].empty()) return texts_[group];
+    std::optional<io::Int128> whole = wides_[group];
+    if (integers_[group] != no_integer) offer(whole, integers_[group]);
+    const double real = reals_[group];
+    if (std::isnan(real)) return whole ? io::Value(*whole) : io::Value();
+    if (!whole) return real;
+    const auto order = compare_whole_to_real(*whole, real);
+    return (Greatest ? order >= 0 : order <= 0) ? io::Value(*whole) : io::Value(real);
+  }
+
+  void encode(Group group, detail::ByteBuffer& out) const override {
+    const io::Value best = (*this)[group];
+    put_varint(out, best.index());
+    if (const auto* whole = std::get_if<io::Int128>(&best)) detail::encode(out, *whole);
+    if (const auto* real = std::get_if<double>(&best)) detail::encode(out, *real);
+    if (std::holds_alternative<std::string_view>(best)) detail::encode(out, texts_[group]);
+  }
+
+  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) override {
+    merged_.clear();
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      detail::ByteReader& in = encoded[row];
+      const auto kind = static_cast<io::Kind>(in.varint());
+      if (kind == io::Kind::missing) merged_.set_missing(row);
+      if (kind == io::Kind::wide) merged_.set_whole(row, detail::decoded<io::Int128>(in));
+      if (kind == io::Kind::real) merged_.set_real(row, detail::decoded<double>(in));
+      if (kind == io::Kind::text) merged_.set_text(row, merged_.keep(detail::decoded<std::string>(in)));
+    }
+    update({groups, total_groups, std::vector(input_ + 1, merged_.view())});
+  }
+
+ private:
+  /// It marks a group without integers. As a value, it is kept among the wide ones.
+  static constexpr std::int64_t no_integer = Greatest ? INT64_MIN : INT64_MAX;
+
+  static bool better(const auto& a, const auto& b) { return Greatest ? a > b : a < b; }
+  /// `best` starts as NaN, which is better than nothing. Adding 0 turns -0.0 into 0.0, so order does not matter.
+  static void offer(double& best, double number) { best = better(best, number + 0.0) ? best : number + 0.0; }
+  static void offer(std::optional<io::Int128>& best, io::Int128 number) {
+    if (!best || better(number, *best)) best = number;
+  }
+  void offer(std::string& best, std::string_view text) {
+    if (text.empty() || !(best.empty() || better(text, best))) return;
+    text_bytes_ -= best.capacity();
+    text_bytes_ += best.assign(text).capacity();
+  }
+
+  std::size_t input_;
+  LazyArray<std::int64_t> integers_{no_integer};
+  LazyArray<double> reals_{NAN};
+  LazyArray<std::optional<io::Int128>> wides_;
+  LazyArray<std::string> texts_;
+  std::size_t text_bytes_ = 0;
+  io::ColumnBuffer merged_;
+};
+
+template <bool Greatest>
+void add_extreme_result(Plan& plan, const std::string& name, std::size_t input) {
+  plan.add_result(name, io::Kind::integer, [&state = plan.state<Extremes<Greatest>>(input)](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+    const io::Value best = state[group];
+    const auto* text = std::get_if<std::string_view>(&best);
+    column.set(row, text != nullptr ? column.keep(*text) : best);
+  });
+}
+
+/// Each group's greatest values, greatest first.
+class TopValues final : public MergeableState {
+ public:
+  TopValues(std::size_t input, std::size_t count) : input_(input), count_(count) {}
+
+  Ordered at(std::size_t group, std::size_t place) const { return values_[group * count_ + place]; }
+  std::size_t bytes() const override { return values_.bytes(); }
+  void clear() override { values_.clear(); }
+
+  void update(const GroupedRows& rows) override {
+    Ordered* values = values_.for_writing(rows.total_groups * count_);
+    each_ordered(rows.inputs[input_], rows.groups.size(), [&](std::size_t row, Ordered value) {
+      __builtin_prefetch(values + (rows.groups[std::min(row + 24, rows.groups.size() - 1)] + 1) * count_ - 1);
+      offer(values + rows.groups[row] * count_, value);
+    });
+  }
+  void encode(Group group, detail::ByteBuffer& out) const override {
+    std::size_t held = 0;
+    while (held < count_ && at(group, held).bits != 0) ++held;
+    put_varint(out, held);
+    for (std::size_t place = 0; place < held; ++place) detail::encode(out, at(group, place));
+  }
+  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) override {
+    Ordered* values = values_.for_writing(total_groups * count_);
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      for (auto left = encoded[row].varint(); left > 0; --left) offer(values + groups[row] * count_, detail::decoded<Ordered>(encoded[row]));
+    }
+  }
+
+ private:
+  void offer(Ordered* best, Ordered value) const {
+    std::size_t place = count_ - 1;
+    if (!(best[place] < value)) return;
+    for (; place > 0 && best[place - 1] < value; --place) best[place] = best[place - 1];
+    best[place] = value;
+  }
+
+  std::size_t input_;
+  std::size_t count_;
+  LazyArray<Ordered> values_;
+};
+
+}  // namespace
+
+Ordered Ordered::of_whole(io::Int128 number) {
+  const auto near = static_cast<double>(number);
+  const io::Int128 rest = std::abs(near) < 0x1p127 ? number - static_cast<io::Int128>(near) : INT64_MAX;
+  if (rest != static_cast<std::int32_t>(rest)) {
+    throw detail::input_error(fmt::format("{} has too many digits to be ranked exactly (the limit is 2^84)", number));
+  }
+  return from_parts(near, static_cast<std::int32_t>(rest), true);
+}
+
+void plan_extreme(Plan& plan, const Aggregate& aggregate, std::size_t input) {
+  (aggregate.function == Aggregate::Function::max ? add_extreme_result<true> : add_extreme_result<false>)(plan, aggregate.name, input);
+}
+
+void plan_top(Plan& plan, const Aggregate& aggregate, std::size_t input) {
+  const auto count = static_cast<std::size_t>(aggregate.parameter);
+  const TopValues& top = plan.state<TopValues>(input, count);
+  for (std::size_t place = 0; place < count; ++place) {
+    plan.add_result(fmt::format("top{}_{}", place + 1, aggregate.columns[0]), io::Kind::integer,
+                    [&top, place](io::ColumnBuffer& column, std::size_t row, std::size_t group) { top.at(group, place).write_to(column, row); });
+  }
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,180 @@
+#include "table/groupby/group_by.hpp"
+
+#include "fanin/dataset/by_key.hpp"
+#include "fanin/dataset/files.hpp"
+#include "table/groupby/group_table.hpp"
+#include "table/groupby/input_checks.hpp"
+#include "table/groupby/sorted_rows.hpp"
+
+namespace fanin::table {
+namespace {
+
+using detail::Buckets;
+using detail::Node;
+using detail::NodePtr;
+
+/// A column that has one integer in every row.
+class ConstantColumn {
+ public:
+  explicit ConstantColumn(std::int64_t value) { numbers_.fill({.integer = value}); }
+  io::Column view() const { return {.present = bit(io::Kind::integer), .numbers = numbers_.data()}; }
+
+ private:
+  std::array<io::Number, detail::batch_rows> numbers_;
+};
+
+/// One query's tables, and how a batch of the source is fed to them.
+///
+/// `count_distinct` takes two shuffles. The first finds the distinct (keys, marker, value), so one group's
+/// values spread over all ranks. Each then goes to the main table as a row that holds nothing but its marker.
+class GroupBy {
+ public:
+  GroupBy(io::TableFiles& files, const GroupByQuery& query)
+      : keys_(query.keys.size()), table_(keys_, Plan(query)), distinct_table_(keys_ + 2, Plan(), Equality::by_value) {
+    std::vector<io::ColumnRequest> requests;
+    const auto request = [&](const io::ColumnRequest& column) { return requests.push_back(column), requests.size() - 1; };
+    for (const std::string& key : query.keys) request({key, io::Reading::key});
+    for (const auto& input : plan().inputs) input_columns_.push_back(input ? request(*input) : no_input);
+    for (const Plan::Marker& marker : plan().markers) {
+      if (marker.distinct_of) distinct_.push_back({request(*marker.distinct_of), ConstantColumn(static_cast<std::int64_t>(marker.input))});
+    }
+    source = files.open(requests);
+    checks_.emplace(plan(), keys_, input_columns_, *source);
+  }
+
+  std::shared_ptr<io::TableSource> source;
+  std::vector<io::Kind> key_kinds;
+  std::uint64_t rows_read = 0;
+
+  const Plan& plan() const { return table_.plan(); }
+
+  void map(Node& self, Buckets& buckets) {
+    detail::Runtime& runtime = self.runtime();
+    detail::MapSide side(table_, buckets, table_.can_combine());
+    Buckets distinct_buckets(runtime.memory, self.partitions(), distinct_.empty() ? 1 : buckets.per_partition());
+    detail::MapSide distinct_side(distinct_table_, distinct_buckets, true);
+
+    for (const int partition : self.parent().own_partitions()) {
+      self.parent().each_batch<const io::Batch*>(partition, [&](std::span<const io::Batch*> batches) {
+        const io::Batch& batch = *batches.front();
+        checks_->check(batch, partition);
+        rows_read += batch.rows;
+        table_.add(own_rows(batch), side, buckets);
+        for (const Distinct& distinct : distinct_) distinct_table_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
+      });
+    }
+    if (!distinct_.empty()) {
+      distinct_side.flush();
+      exchange(runtime, distinct_buckets, self.placement());
+      ++runtime.recorder.stage().shuffles;
+      for (const int partition : self.own_partitions()) {
+        distinct_table_.reduce(distinct_buckets, partition, [&](const Rows& found) { table_.add(marker_rows(found), side, buckets); });
+      }
+    }
+    side.flush();
+    key_kinds = checks_->finish(runtime.comm);
+    rows_read = runtime.comm.sum(rows_read);
+  }
+
+  void reduce(Node& self, int partition, detail::Sink sink) {
+    const auto hand_on = [&](Rows rows) { sink(std::span(&rows, 1)); };
+    table_.reduce(*self.buckets, partition, hand_on);
+    if (keys_ > 0 || rows_read > 0 || partition > 0) return;
+    // The whole input is one group even if it has no rows, as in SQL.
+    std::vector<io::ColumnBuffer> buffers(plan().results.size());
+    columns_.clear();
+    for (const auto& state : plan().holistic) state->finish(1);
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      plan().results[i].fill(0, 1, buffers[i]);
+      columns_.push_back(buffers[i].view());
+    }
+    hand_on({1, columns_});
+  }
+
+ private:
+  struct Distinct {
+    std::size_t column;
+    ConstantColumn marker;
+  };
+
+  Rows own_rows(const io::Batch& batch) {
+    columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
+    for (const std::size_t column : input_columns_) columns_.push_back(column != no_input ? batch.columns[column] : io::Column());
+    for (const Plan::Marker& marker : plan().markers) {
+      if (!marker.distinct_of) columns_[keys_ + marker.input] = ones_.view();
+    }
+    return {batch.rows, columns_};
+  }
+
+  Rows distinct_rows(const io::Batch& batch, const Distinct& distinct) {
+    columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
+    columns_.insert(columns_.end(), {distinct.marker.view(), batch.columns[distinct.column]});
+    return {batch.rows, columns_};
+  }
+
+  Rows marker_rows(const Rows& found) {
+    columns_.assign(found.columns.begin(), found.columns.begin() + keys_);
+    columns_.resize(keys_ + plan().inputs.size());
+    marker_kinds_.resize(plan().inputs.size());
+    for (const Plan::Marker& marker : plan().markers) {
+      auto& kinds = marker_kinds_[marker.input];
+      for (std::size_t row = 0; row < found.count; ++row) {
+        const bool marked = found.columns[keys_].numbers[row].integer == static_cast<std::int64_t>(marker.input) &&
+                            found.columns[keys_ + 1].kind(row) != io::Kind::missing;
+        kinds[row] = marked ? io::Kind::integer : io::Kind::missing;
+      }
+      columns_[keys_ + marker.input] = {bit(io::Kind::integer) | bit(io::Kind::missing), kinds.data(), ones_.view().numbers};
+    }
+    return {found.count, columns_};
+  }
+
+  std::size_t keys_;
+  GroupTable table_;
+  GroupTable distinct_table_;
+  std::vector<std::size_t> input_columns_;  ///< Where each of the plan's inputs is in a batch.
+  std::vector<Distinct> distinct_;
+  std::optional<InputChecks> checks_;
+  ConstantColumn ones_{1};
+  std::vector<io::Column> columns_;
+  std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
+};
+
+NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job) {
+  const NodePtr input = source_node(session, "read", job.source, [&job](Node& self, int partition, detail::Sink sink) {
+    job.source->read(partition, [&](const io::Batch& batch) {
+      self.runtime().comm.check();
+      const io::Batch* pointer = &batch;
+      sink(std::span(&pointer, 1));
+    });
+  });
+  const int ranks = session->runtime.comm.size();
+  return shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
+                      [&job](Node& self, Buckets& buckets) { job.map(self, buckets); },
+                      [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
+}
+
+}  // namespace
+
+GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table, const GroupByQuery& query, io::Output& output) {
+  GroupBy job(table, query);
+  NodePtr result = grouped_rows(session, job);
+  if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), query.keys.size() + job.plan().results.size());
+
+  std::uint64_t groups = 0;
+  result->run_action("write", [&] {
+    std::vector<io::OutputColumn> header;
+    for (std::size_t i = 0; i < query.keys.size(); ++i) header.push_back({query.keys[i], job.key_kinds[i]});
+    for (const Plan::Result& aggregate : job.plan().results) header.push_back(aggregate.column);
+    output.start(std::move(header));
+    for (const int partition : result->own_partitions()) {
+      result->each_batch<Rows>(partition, [&](std::span<Rows> batch) {
+        const detail::PhaseTimer timer(session->runtime.recorder, Phase::writing);
+        output.write(partition, batch.front().count, batch.front().columns);
+      });
+    }
+    groups = output.commit();
+  });
+  return {job.rows_read, groups};
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,168 @@
+#include "table/groupby/group_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace fanin::table {
+
+using detail::Buckets;
+using detail::ByteReader;
+using detail::Lane;
+
+GroupTable::GroupTable(std::size_t keys, Plan plan, Equality last_key)
+    : keys_(keys), plan_(std::move(plan)), last_key_(last_key), map_(keys), cells_(keys + plan_.inputs.size()),
+      buffers_(std::max(plan_.inputs.size(), keys + plan_.results.size())), columns_(buffers_.size()) {
+  for (const auto& state : plan_.mergeable) states_.push_back(state.get());
+  for (const auto& state : plan_.holistic) states_.push_back(state.get());
+}
+
+std::size_t GroupTable::bytes() const {
+  std::size_t total = map_.bytes();
+  for (const State* state : states_) total += state->bytes();
+  return total;
+}
+
+void GroupTable::clear() {
+  map_.clear();
+  for (State* state : states_) state->clear();
+}
+
+void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) {
+  const auto combine = [&] {
+    const std::span groups(groups_.data(), rows.count);
+    map_.look_up(rows.columns.first(keys_), last_key_, cells_, groups);
+    for (State* state : states_) state->update({groups, map_.size(), rows.columns.subspan(keys_)});
+    return rows.count;
+  };
+  const auto bypass = [&] {
+    for (std::size_t i = 0; i < cells_.width(); ++i) {
+      cells_.set_column(i, rows.columns[i], rows.count, i >= keys_ ? Equality::none : i + 1 == keys_ ? last_key_ : Equality::as_key);
+    }
+    Buckets::Lists lists;
+    choose_lists(rows.count, Lane::values, buckets, lists);
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      const std::span cells(cells_.row(row), cells_.width());
+      encode_cells(cells, buckets.store().append(lists[row], encoded_size(cells)));
+    }
+    return rows.count;
+  };
+  side.add(combine, bypass);
+}
+
+void GroupTable::choose_lists(std::size_t rows, Lane lane, Buckets& into, Buckets::Lists& lists) const {
+  std::array<std::uint64_t, detail::batch_rows> hashes;
+  map_.hash_rows(cells_, {hashes.data(), rows});
+  into.choose({hashes.data(), rows}, lane, lists);
+}
+
+void GroupTable::drain(Buckets& into) {
+  detail::ByteBuffer states;
+  Buckets::Lists lists;
+  for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
+    into.store().memory().check();
+    const auto hashes = map_.hashes().subspan(first, std::min(detail::batch_rows, groups() - first));
+    into.choose(hashes, Lane::combiners, lists);
+    for (std::size_t row = 0; row < hashes.size(); ++row) {
+      states.resize(0);
+      for (const auto& state : plan_.mergeable) state->encode(static_cast<Group>(first + row), states);
+      const std::span key(map_.key(first + row), keys_);
+      const std::size_t size = encoded_size(key) + detail::varint_bytes(states.size()) + states.size();
+      char* record = into.store().append(lists[row], size);
+      detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(), states.size());
+    }
+  }
+}
+
+std::size_t GroupTable::decode(Lane lane, ByteReader& block) {
+  const char* at = block.position();
+  const char* end = at + block.left();
+  std::size_t rows = 0;
+  encoded_states_.clear();
+  for (; rows < detail::batch_rows && at < end; ++rows) {
+    record_starts_[rows] = at;
+    at = cells_.decode(rows, at, lane == Lane::values ? cells_.width() : keys_);
+    if (lane == Lane::values) continue;
+    const std::size_t size = detail::get_varint(at);
+    encoded_states_.emplace_back(std::string_view(at, size));
+    at += size;
+  }
+  record_starts_[rows] = at;
+  block.take(at - block.position());
+  return rows;
+}
+
+GroupedRows GroupTable::next_values(ByteReader& block) {
+  const std::span groups(groups_.data(), decode(Lane::values, block));
+  map_.look_up(cells_, groups);
+  for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
+    cells_to_column(cells_.row(0) + keys_ + i, cells_.width(), groups.size(), buffers_[i]);
+    columns_[i] = buffers_[i].view();
+  }
+  return {groups, map_.size(), columns_};
+}
+
+void GroupTable::absorb(Lane lane, ByteReader& block) {
+  if (lane == Lane::values) {
+    const GroupedRows rows = next_values(block);
+    for (State* state : states_) state->update(rows);
+    return;
+  }
+  const std::span groups(groups_.data(), decode(lane, block));
+  map_.look_up(cells_, groups);
+  for (const auto& state : plan_.mergeable) state->merge(groups, map_.size(), encoded_states_);
+}
+
+void GroupTable::scatter(Lane lane, ByteReader& block, Buckets& into) {
+  const std::size_t rows = decode(lane, block);
+  Buckets::Lists lists;
+  choose_lists(rows, lane, into, lists);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::size_t size = record_starts_[row + 1] - record_starts_[row];
+    detail::copy_padded(into.store().append(lists[row], size), record_starts_[row], size);
+  }
+}
+
+void GroupTable::reduce(Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink) {
+  clear();
+  sink_ = sink;
+  detail::reduce_partition(*this, buckets, partition);
+}
+
+void GroupTable::finish() {
+  for (const auto& state : plan_.holistic) state->finish(groups());
+  const std::size_t width = keys_ + plan_.results.size();
+  for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
+    const std::size_t count = std::min(detail::batch_rows, groups() - first);
+    for (std::size_t i = 0; i < width; ++i) {
+      i < keys_ ? cells_to_column(map_.key(first) + i, keys_, count, buffers_[i]) : plan_.results[i - keys_].fill(first, count, buffers_[i]);
+      columns_[i] = buffers_[i].view();
+    }
+    (*sink_)({count, std::span(columns_).first(width)});
+  }
+}
+
+bool GroupTable::finish_in_passes(Replay replay) {
+  if (plan_.holistic.empty()) return false;
+  for (const auto& state : plan_.holistic) state->start_passes();
+  for (std::vector<State*> reading = states_; !reading.empty();) {
+    replay(Lane::values, [&](std::string_view bytes) {
+      for (ByteReader block(bytes); !block.done();) {
+        const GroupedRows rows = next_values(block);
+        for (State* state : reading) state->update(rows);
+      }
+    });
+    reading.clear();
+    for (const auto& state : plan_.holistic) {
+      if (state->next_pass()) reading.push_back(state.get());
+    }
+  }
+  finish();
+  return true;
+}
+
+std::string GroupTable::too_large(const std::string& limit) const {
+  return fmt::format("one group's key and aggregates need more than {}, half of a rank's memory budget: raise --memory", limit);
+}
+
+}  // namespace fanin::table

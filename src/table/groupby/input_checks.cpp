@@ -1,0 +1,74 @@
+#include "table/groupby/input_checks.hpp"
+
+#include <fmt/core.h>
+
+namespace fanin::table {
+namespace {
+
+constexpr unsigned number_kinds = bit(io::Kind::integer) | bit(io::Kind::wide) | bit(io::Kind::real);
+
+std::optional<std::size_t> first_of_kinds(unsigned kinds, const io::Column& column, std::size_t rows) {
+  for (std::size_t row = 0; (column.present & kinds) != 0 && row < rows; ++row) {
+    if ((bit(column.kind(row)) & kinds) != 0) return row;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+InputChecks::InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns, io::TableSource& source)
+    : source_(source), key_kinds_(keys) {
+  for (const std::size_t input : plan.ordered_inputs) ordered_.push_back({columns[input], plan.inputs[input]->name});
+  if (const auto input = plan.unsigned_input) weight_ = {columns[*input], plan.inputs[*input]->name};
+}
+
+void InputChecks::check(const io::Batch& batch, int partition) {
+  for (std::size_t key = 0; key < key_kinds_.size(); ++key) {
+    for (const io::Kind kind : {io::Kind::real, io::Kind::text}) {
+      if ((key_kinds_[key] & bit(kind)) == 0 && first_of_kinds(bit(kind), batch.columns[key], batch.rows)) key_kinds_[key] |= bit(kind);
+    }
+  }
+  for (Ordered& input : ordered_) {
+    const io::Column& column = batch.columns[input.column];
+    input.has_numbers = input.has_numbers || first_of_kinds(number_kinds, column, batch.rows);
+    if (input.first_text_partition) continue;
+    if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {
+      input.first_text = column.texts[*row];
+      input.first_text_partition = partition;
+      if (input.has_numbers) refuse_text(input, batch.origin.locate(*row) + ", ");
+    }
+  }
+  for (std::size_t row = 0; weight_ && row < batch.rows; ++row) {
+    if (const double weight = batch.columns[weight_->first].real(row); weight < 0) {
+      throw detail::input_error(fmt::format("{}, column {}: the weight {} is negative, and var and std need weights of 0 or more",
+                                            batch.origin.locate(row), detail::in_quotes(weight_->second), weight));
+    }
+  }
+}
+
+std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
+  for (const Ordered& input : ordered_) {
+    if (comm.agree(input.has_numbers) != 0 && input.first_text_partition) refuse_earlier_text(input);
+  }
+  std::vector<io::Kind> kinds;
+  for (const unsigned seen : key_kinds_) kinds.push_back(static_cast<io::Kind>(comm.agree(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
+  return kinds;
+}
+
+void InputChecks::refuse_text(const Ordered& input, const std::string& place) const {
+  const std::string text = detail::in_quotes(input.first_text);
+  throw detail::input_error(fmt::format("{}column {}: {} is not a number, though other values are (if it means missing, pass --missing {})",
+                                        place, detail::in_quotes(input.name), text, text));
+}
+
+void InputChecks::refuse_earlier_text(const Ordered& input) const {
+  if (source_.repeatable()) {
+    source_.read(*input.first_text_partition, [&](const io::Batch& batch) {
+      const auto row = first_of_kinds(bit(io::Kind::text), batch.columns[input.column], batch.rows);
+      if (row) refuse_text(input, batch.origin.locate(*row) + ", ");
+    });
+  }
+  refuse_text(input, "");
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "fanin/comm/communicator.hpp"
+#include "table/groupby/plan.hpp"
+
+namespace fanin::table {
+
+/// The faults of a group-by's input that no single cell shows, and the types of its keys.
+class InputChecks {
+ public:
+  /// `columns[i]` is the place of the plan's input i in a batch. The keys come first there.
+  InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns, io::TableSource& source);
+
+  void check(const io::Batch& batch, int partition);
+  /// Checks what the ranks have seen between them. Returns the type that each key is stored as. Collective.
+  std::vector<io::Kind> finish(detail::Communicator& comm);
+
+ private:
+  /// An input of `min` or `max`, which take numbers or text but not both.
+  struct Ordered {
+    std::size_t column;
+    std::string name;
+    bool has_numbers = false;
+    std::optional<int> first_text_partition;
+    std::string first_text;
+  };
+
+  [[noreturn]] void refuse_text(const Ordered& input, const std::string& place) const;
+  /// Reads the partition again to find the line, since finding lines for every text column would be slow.
+  [[noreturn]] void refuse_earlier_text(const Ordered& input) const;
+
+  io::TableSource& source_;
+  std::vector<Ordered> ordered_;
+  std::optional<std::pair<std::size_t, std::string>> weight_;
+  std::vector<unsigned> key_kinds_;
+};
+
+}  // namespace fanin::table

@@ -1,0 +1,78 @@
+#include "table/groupby/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace fanin::table {
+namespace {
+
+using Function = Aggregate::Function;
+
+bool uses(const GroupByQuery& query, Function function) {
+  return std::ranges::count(query.aggregates, function, &Aggregate::function) > 0;
+}
+
+}  // namespace
+
+Plan::Plan(const GroupByQuery& query) {
+  for (const Aggregate& aggregate : query.aggregates) add(aggregate, query);
+
+  if (query.weight && !std::ranges::any_of(std::array{Function::sum, Function::mean, Function::var, Function::std},
+                                           [&](Function function) { return uses(query, function); })) {
+    throw detail::usage_error("--weight applies to sum, mean, var and std, and the query has none of them");
+  }
+  std::vector<std::string> names = query.keys;
+  for (const Result& result : results) names.push_back(result.column.name);
+  std::ranges::sort(names);
+  if (const auto twin = std::ranges::adjacent_find(names); twin != names.end()) {
+    throw detail::usage_error(fmt::format("the result would have two columns named {}", detail::in_quotes(*twin)));
+  }
+}
+
+void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
+  const auto numbers = [&](std::size_t index = 0) { return input(aggregate.columns[index], io::Reading::number); };
+  const auto values = [&] { return input(aggregate.columns[0], io::Reading::any); };
+  const auto weight = [&] { return query.weight ? input(*query.weight, io::Reading::number) : no_input; };
+  switch (aggregate.function) {
+    case Function::rows:  // Each distinct value comes to the table as a row too, which must not count.
+      return uses(query, Function::count_distinct) ? plan_value_count(*this, aggregate.name, marker({}))
+                                                   : plan_row_count(*this, aggregate.name);
+    case Function::count: return plan_value_count(*this, aggregate.name, values());
+    case Function::count_distinct: return plan_value_count(*this, aggregate.name, marker({{aggregate.columns[0], io::Reading::any}}));
+    case Function::approx_distinct: return plan_approx_distinct(*this, aggregate, values());
+    case Function::sum:
+    case Function::mean: return plan_sum(*this, aggregate, numbers(), weight());
+    case Function::min:
+    case Function::max: return plan_extreme(*this, aggregate, ordered_inputs.emplace_back(values()));
+    case Function::var:
+    case Function::std:
+      if (query.weight) unsigned_input = weight();
+      return plan_variance(*this, aggregate, numbers(), weight());
+    case Function::corr: {
+      const std::size_t first = numbers(0);
+      return plan_correlation(*this, aggregate, first, numbers(1));
+    }
+    case Function::median:
+    case Function::quantile: return plan_quantile(*this, aggregate, numbers());
+    case Function::top: return plan_top(*this, aggregate, numbers());
+  }
+}
+
+std::size_t Plan::input(const std::string& column, io::Reading reading) {
+  const auto known = std::ranges::find_if(inputs, [&](const auto& request) { return request && request->name == column; });
+  if (known == inputs.end()) {
+    inputs.emplace_back(io::ColumnRequest{column, reading});
+    return inputs.size() - 1;
+  }
+  if (reading == io::Reading::number) (*known)->reading = reading;
+  return known - inputs.begin();
+}
+
+std::size_t Plan::marker(const std::optional<io::ColumnRequest>& distinct_of) {
+  inputs.emplace_back();
+  return markers.emplace_back(Marker{inputs.size() - 1, distinct_of}).input;
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fanin/io/output.hpp"
+#include "fanin/io/source.hpp"
+#include "table/groupby/query.hpp"
+#include "table/groupby/state.hpp"
+
+namespace fanin::table {
+
+/// A query taken apart: the columns to read, the states to keep, and how to get the results from those.
+/// Aggregates share what they can: `sum:x` and `mean:x` read one column and keep one sum.
+class Plan {
+ public:
+  struct Result {
+    io::OutputColumn column;
+    std::function<void(std::size_t first_group, std::size_t count, io::ColumnBuffer&)> fill;
+  };
+  /// An input that is not read, but set by the group-by: a column of ones in the rows that it marks.
+  struct Marker {
+    std::size_t input;
+    std::optional<io::ColumnRequest> distinct_of;  ///< Nothing for the table's own rows.
+  };
+
+  /// For a table that only finds distinct keys.
+  Plan() = default;
+  explicit Plan(const GroupByQuery& query);
+
+  std::vector<std::optional<io::ColumnRequest>> inputs;  ///< Nothing for a marker.
+  std::vector<Marker> markers;
+  std::vector<std::size_t> ordered_inputs;    ///< They must hold numbers or text, not both.
+  std::optional<std::size_t> unsigned_input;  ///< It must hold no negative number.
+  std::vector<std::unique_ptr<MergeableState>> mergeable;
+  std::vector<std::unique_ptr<HolisticState>> holistic;
+  std::vector<Result> results;
+
+  // For the functions that plan one aggregate each.
+
+  std::size_t input(const std::string& column, io::Reading reading);
+
+  /// The state of type `S` that is made from these arguments.
+  template <class S, class... Inputs>
+  S& state(Inputs... arguments) {
+    State*& known = states_[{typeid(S).name(), {static_cast<std::size_t>(arguments)...}}];
+    if (known == nullptr) {
+      auto made = std::make_unique<S>(arguments...);
+      known = made.get();
+      if constexpr (std::derived_from<S, HolisticState>) {
+        holistic.push_back(std::move(made));
+      } else {
+        mergeable.push_back(std::move(made));
+      }
+    }
+    return static_cast<S&>(*known);
+  }
+
+  /// `set(column, row, group)` writes one group's result.
+  template <class Set>
+  void add_result(std::string name, io::Kind kind, Set set) {
+    results.push_back({{std::move(name), kind}, [set](std::size_t first, std::size_t count, io::ColumnBuffer& column) {
+                         column.clear();
+                         for (std::size_t row = 0; row < count; ++row) set(column, row, first + row);
+                       }});
+  }
+
+ private:
+  void add(const Aggregate& aggregate, const GroupByQuery& query);
+  std::size_t marker(const std::optional<io::ColumnRequest>& distinct_of);
+
+  std::map<std::pair<std::string, std::vector<std::size_t>>, State*> states_;
+};
+
+/// Stands for the weight of a query without one.
+inline constexpr std::size_t no_input = SIZE_MAX;
+
+// One for each file of aggregates.
+void plan_row_count(Plan& plan, const std::string& name);
+void plan_value_count(Plan& plan, const std::string& name, std::size_t input);
+void plan_sum(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight);
+void plan_extreme(Plan& plan, const Aggregate& aggregate, std::size_t input);
+void plan_variance(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight);
+void plan_correlation(Plan& plan, const Aggregate& aggregate, std::size_t first, std::size_t second);
+void plan_quantile(Plan& plan, const Aggregate& aggregate, std::size_t input);
+void plan_top(Plan& plan, const Aggregate& aggregate, std::size_t input);
+void plan_approx_distinct(Plan& plan, const Aggregate& aggregate, std::size_t input);
+
+}  // namespace fanin::table
