@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   using namespace fanin::jobs;
   return run_program(argc, argv, [](const Command& program) {
+    add_groupby(program);
     add_wordcount(program);
     add_schema(program);
     add_generate(program);

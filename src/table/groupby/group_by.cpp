@@ -148,7 +148,7 @@ NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& j
     });
   });
   const int ranks = session->runtime.comm.size();
-  return shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
+  return detail::shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
                       [&job](Node& self, Buckets& buckets) { job.map(self, buckets); },
                       [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
 }
