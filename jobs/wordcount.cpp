@@ -11,7 +11,7 @@ struct WordcountArguments {
   bool sort = false;
 };
 
-using WordCount = std::pair<std::string, std::int64_t>;
+using WordCount = std::pair<CompactString, std::int64_t>;
 
 bool rarer(const WordCount& a, const WordCount& b) { return std::tie(a.second, b.first) < std::tie(b.second, a.first); }
 
@@ -22,7 +22,7 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
   auto counts = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true})
                     .flat_map<WordCount>([total](std::string_view text, auto& emit) {
                       std::int64_t seen = 0;
-                      for (const std::string_view word : words(text)) {
+                      for (const Word word : words(text)) {
                         emit.emplace(word, 1);
                         ++seen;
                       }

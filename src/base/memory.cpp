@@ -11,14 +11,13 @@ namespace fanin::detail {
 namespace {
 
 constexpr std::size_t huge_page_bytes = 2 << 20;
-constexpr std::size_t mapped_from_bytes = 1 << 20;
 
 std::size_t whole_huge_pages(std::size_t bytes) { return (bytes + huge_page_bytes - 1) & ~(huge_page_bytes - 1); }
 
 }  // namespace
 
 void* allocate_large(std::size_t bytes, std::size_t alignment) {
-  if (bytes < mapped_from_bytes) return ::operator new(bytes, std::align_val_t{std::max<std::size_t>(alignment, 64)});
+  if (bytes < huge_page_bytes) return ::operator new(bytes, std::align_val_t{std::max<std::size_t>(alignment, 64)});
   const std::size_t size = whole_huge_pages(bytes);
   void* mapped = mmap(nullptr, size + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -32,7 +31,7 @@ void* allocate_large(std::size_t bytes, std::size_t alignment) {
 }
 
 void free_large(void* memory, std::size_t bytes, std::size_t alignment) noexcept {
-  if (bytes < mapped_from_bytes) {
+  if (bytes < huge_page_bytes) {
     ::operator delete(memory, std::align_val_t{std::max<std::size_t>(alignment, 64)});
   } else {
     munmap(memory, whole_huge_pages(bytes));

@@ -7,6 +7,8 @@
 namespace fanin::detail {
 namespace {
 
+constexpr std::size_t prefetch_distance = 24;
+
 /// A small table is kept sparse, so that nearly every key is in its first two slots.
 std::size_t groups_for(std::size_t slots) { return slots / (slots <= 1 << 15 ? 8 : slots <= 1 << 18 ? 4 : 2); }
 
@@ -33,26 +35,6 @@ void GroupIndex::resize_for(std::size_t groups) {
     while (slots_[at] != 0) at = (at + 1) & mask_;
     slots_[at] = (static_cast<Slot>(hashes_[group]) & ~mask_) | static_cast<Slot>(group + 1);
   }
-}
-
-std::size_t GroupIndex::sort_out(std::size_t rows, const std::uint64_t* hashes, Rows& likely, Group* groups,
-                                 Rows& unsure) const {
-  const Slot* slots = slots_.data();
-  const Slot mask = mask_;
-  // All loads come first: the stores below have addresses that depend on them, and would hold them up.
-  for (std::size_t row = 0; row < rows; ++row) {
-    __builtin_prefetch(slots + (hashes[std::min(row + 2 * prefetch_distance, rows - 1)] & mask));
-    groups[row] = candidate(slots, mask, hashes[row]);
-  }
-  std::size_t count = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const Group group = groups[row];
-    likely[count] = unsure[row - count] = static_cast<std::uint16_t>(row);
-    groups[count] = group;
-    count += group < mask;
-  }
-  std::fill_n(groups + count, prefetch_distance, 0);
-  return count;
 }
 
 void GroupIndex::merge_rows(Rows& rows, std::size_t middle, std::size_t end) {

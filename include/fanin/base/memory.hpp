@@ -10,7 +10,7 @@
 
 namespace fanin::detail {
 
-/// Memory for large arrays. From 1 MiB up it comes straight from the system, in huge pages, and goes back
+/// Memory for large arrays. From 2 MiB up it comes straight from the system, in huge pages, and goes back
 /// at once, so that what is freed no longer counts against a cgroup.
 void* allocate_large(std::size_t bytes, std::size_t alignment = 64);
 void free_large(void* memory, std::size_t bytes, std::size_t alignment = 64) noexcept;
@@ -28,6 +28,13 @@ struct LargeAllocator {
 
 template <class T>
 using LargeVector = std::vector<T, LargeAllocator<T>>;
+
+/// Makes room for `size` items. A large array grows by leaps: that only takes addresses, while every move to
+/// a new array touches fresh memory, which is slow.
+template <class T>
+void make_room(LargeVector<T>& items, std::size_t size) {
+  if (size > items.capacity()) items.reserve(size * (size * sizeof(T) < (std::size_t{1} << 20) ? 2 : 8));
+}
 
 /// How a rank's budget is shared out. The shares are fixed, so that no operator can starve another, and so
 /// that results do not depend on what else is in memory. At most two tables are alive at a time: one being

@@ -55,7 +55,7 @@ T from_bytes(std::string_view bytes) {
 template <class T>
 concept BulkSequence = Sequence<T> && std::ranges::contiguous_range<T> && RawBytes<typename T::value_type> &&
                        std::is_default_constructible_v<typename T::value_type> &&
-                       requires(T& sequence) { sequence.resize(1); };
+                       (IsString<T> || requires(T& sequence) { sequence.resize(1); });
 
 /// The shape of a type, once. `visit` encodes each of its members.
 template <class T, class Visit>
@@ -103,6 +103,8 @@ void decode_members(ByteReader& in, T& value, Visit visit) {
     const char* items = in.take(bytes);
     if constexpr (std::same_as<T, std::string>) {
       value.assign(items, size);
+    } else if constexpr (IsString<T>) {
+      value = Word{{items, size}, items + size + padding_bytes};
     } else {
       value.resize(size);
       if (size != 0) std::memcpy(static_cast<void*>(std::ranges::data(value)), items, bytes);

@@ -13,6 +13,8 @@
 #include <utility>
 #include <variant>
 
+#include "fanin/base/compact_string.hpp"
+
 // How a type travels. Its own `serialize` function wins; otherwise trivially copyable types are raw bytes,
 // and tuples, optionals, variants and containers go member by member.
 
@@ -34,13 +36,16 @@ concept Tuple = is_instance<T, std::pair> || is_instance<T, std::tuple>;
 /// Refers to bytes that it does not own.
 template <class T>
 concept Borrowed = std::is_pointer_v<T> || std::is_reference_v<T> || is_instance<T, std::reference_wrapper> ||
-                   std::ranges::borrowed_range<T>;
+                   std::ranges::borrowed_range<T> || std::derived_from<T, std::string_view>;
 
 template <class T>
-concept Sequence = std::ranges::sized_range<T> && requires(T& sequence, typename T::value_type item) {
+concept IsString = std::same_as<T, std::string> || std::same_as<T, CompactString>;
+
+template <class T>
+concept Sequence = IsString<T> || (std::ranges::sized_range<T> && requires(T& sequence, typename T::value_type item) {
   sequence.clear();
   sequence.push_back(std::move(item));
-};
+});
 
 template <class T>
 concept Associative = std::ranges::sized_range<T> && requires(T& set) {

@@ -64,13 +64,13 @@ class CombinerMap {
       K& key = map.entries_.emplace_back(pass(records[row].first), create(records[row].second)).first;
       make_canonical(key);
       map.key_heap_ += heap_bytes(key);
-      entries = map.entries_.data();
       return true;
     }
   };
 
   template <class Item, class Merge, class Create>
   void add(std::span<std::pair<K, Item>> records, Merge& merge, Create create) {
+    make_room(entries_, entries_.size() + records.size());
     index_.look_up(records.size(), Lookup<Item, Merge, Create>{records.data(), entries_.data(), *this, merge, create});
     if constexpr (!RawBytes<C>) {
       if (records.empty()) return;

@@ -42,9 +42,10 @@ class GroupIndex {
     std::array<std::uint64_t, batch_rows> hashes;
     Rows unsure;
     std::size_t unsure_count = 0;
+    const Slot* slots = slots_.data();
+    const Slot mask = mask_;
+    const auto last = static_cast<Group>(size());
     if (in_cache_and_settled_) {
-      const Slot* slots = slots_.data();
-      const Slot mask = mask_;
       for (std::size_t row = 0; row < rows; ++row) {
         const std::uint64_t hash = keys.hash(row);
         const Group group = candidate(slots, mask, hash);
@@ -56,22 +57,32 @@ class GroupIndex {
         }
       }
     } else {
-      for (std::size_t row = 0; row < rows; ++row) hashes[row] = keys.hash(row);
+      // Each pass asks for the memory that the next one needs, so a batch's cache misses all overlap.
+      for (std::size_t row = 0; row < rows; ++row) __builtin_prefetch(slots + ((hashes[row] = keys.hash(row)) & mask));
       Rows likely;
-      std::array<Group, batch_rows + prefetch_distance> groups;
-      const std::size_t likely_count = sort_out(rows, hashes.data(), likely, groups.data(), unsure);
+      std::array<Group, batch_rows> groups;
+      for (std::size_t row = 0; row < rows; ++row) {
+        groups[row] = candidate(slots, mask, hashes[row]);
+        keys.prefetch(std::min(groups[row], last));
+      }
+      std::size_t likely_count = 0;
+      for (std::size_t row = 0; row < rows; ++row) {
+        likely[likely_count] = unsure[row - likely_count] = static_cast<std::uint16_t>(row);
+        likely_count += groups[row] < mask;
+      }
       unsure_count = rows - likely_count;
       const std::size_t definitely_unsure = unsure_count;
       for (std::size_t i = 0; i < likely_count; ++i) {
-        keys.prefetch(groups[i + prefetch_distance]);
-        if (keys.equal(likely[i], groups[i])) [[likely]] {
-          keys.found(likely[i], groups[i]);
+        const std::size_t row = likely[i];
+        if (keys.equal(row, groups[row])) [[likely]] {
+          keys.found(row, groups[row]);
         } else {
           unsure[unsure_count++] = likely[i];
         }
       }
       if (unsure_count != definitely_unsure) merge_rows(unsure, definitely_unsure, unsure_count);
     }
+    make_room(hashes_, size() + unsure_count);
     if (size() + unsure_count > grow_at_) resize_for(size() + unsure_count);
     for (std::size_t i = 0; i < unsure_count; ++i) probe(unsure[i], hashes[unsure[i]], keys);
     in_cache_and_settled_ = size() <= cached_groups && unsure_count * 16 <= rows;
@@ -80,7 +91,6 @@ class GroupIndex {
  private:
   using Slot = std::uint32_t;
   using Rows = std::array<std::uint16_t, batch_rows + 1>;
-  static constexpr std::size_t prefetch_distance = 24;
   static constexpr std::size_t cached_groups = 1 << 14;
 
   /// The group in the key's first two slots whose hash bits match, or at least `mask`. There is no branch.
@@ -103,8 +113,6 @@ class GroupIndex {
     slots_[at] = tag | static_cast<Slot>(hashes_.size());
   }
 
-  /// Parts the rows into those with a candidate, whose number it returns, and the rest.
-  std::size_t sort_out(std::size_t rows, const std::uint64_t* hashes, Rows& likely, Group* groups, Rows& unsure) const;
   static void merge_rows(Rows& rows, std::size_t middle, std::size_t end);
   void resize_for(std::size_t groups);
 

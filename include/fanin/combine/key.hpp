@@ -21,8 +21,6 @@ template <class K>
 concept HasHashValue = requires(const K& key) { hash_value(key); };
 
 template <class K>
-concept IsString = std::same_as<K, std::string>;
-template <class K>
 concept ListKey = (Sequence<K> || is_std_array<K>) && !IsString<K> && !OwnSerialize<K>;
 template <class K>
 concept CompositeKey = Tuple<K> || ListKey<K> || is_instance<K, std::optional>;
@@ -76,11 +74,13 @@ void make_canonical(K& key) {
 }
 
 template <class K>
-std::uint64_t hash_key(const K& key) {
+[[gnu::always_inline]] inline std::uint64_t hash_key(const K& key) {
   if constexpr (std::floating_point<K>) {
     return hash_words(std::bit_cast<std::uint64_t>(static_cast<double>(canonical(key))));
   } else if constexpr ((std::integral<K> || std::is_enum_v<K>) && sizeof(K) <= 8) {
     return hash_words(static_cast<std::uint64_t>(key));
+  } else if constexpr (std::same_as<K, CompactString>) {
+    return key.hash();
   } else if constexpr (IsString<K>) {
     return key.size() <= ShortBytes::capacity ? short_bytes(key).hash() : hash_bytes(key);
   } else if constexpr (CompositeKey<K>) {
@@ -102,17 +102,17 @@ std::uint64_t hash_key(const K& key) {
 }
 
 template <class K>
-bool same_key(const K& a, const K& b) {
+[[gnu::always_inline]] inline bool same_key(const K& a, const K& b) {
   if constexpr (std::floating_point<K>) {
     return a == b || (std::isnan(a) && std::isnan(b));
-  } else if constexpr (IsString<K>) {
+  } else if constexpr (std::same_as<K, std::string>) {
     return std::max(a.size(), b.size()) <= ShortBytes::capacity ? short_bytes(a) == short_bytes(b) : a == b;
   } else if constexpr (Tuple<K>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return (same_key(std::get<I>(a), std::get<I>(b)) && ...);
     }(std::make_index_sequence<std::tuple_size_v<K>>());
   } else if constexpr (ListKey<K>) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end(), same_key<typename K::value_type>);
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const typename K::value_type& x, const typename K::value_type& y) { return same_key(x, y); });
   } else if constexpr (is_instance<K, std::optional>) {
     return a && b ? same_key(*a, *b) : !a && !b;
   } else {

@@ -20,6 +20,7 @@ class Sorter {
 
   /// Moves from the records.
   void add(std::span<T> batch) {
+    make_room(records_, records_.size() + batch.size());
     for (T& record : batch) heap_ += heap_bytes(records_.emplace_back(pass(record)));
     const std::size_t bytes = records_.size() * sizeof(T) + heap_;
     charge_.set(bytes);

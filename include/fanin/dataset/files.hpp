@@ -53,8 +53,9 @@ struct Cells {
   T get(std::size_t row) const {
     if constexpr (is_instance<T, std::optional>) {
       return column.kind(row) == io::Kind::missing ? T() : T(get<typename T::value_type>(row));
-    } else if constexpr (std::same_as<T, std::string>) {
-      return column.all(io::Kind::text) ? std::string(column.texts[row]) : text(row);
+    } else if constexpr (IsString<T>) {
+      if (!column.all(io::Kind::text)) return text(row);
+      return T(Word{column.texts[row], column.texts[row].end() + padding_bytes});
     } else if constexpr (std::floating_point<T>) {
       return static_cast<T>(column.all(io::Kind::real) ? column.numbers[row].real : column.real(row));
     } else {
@@ -105,7 +106,7 @@ template <class T>
 void set_cell(io::ColumnBuffer& column, std::size_t row, const T& cell, io::Format format) {
   if constexpr (is_instance<T, std::optional>) {
     cell ? set_cell(column, row, *cell, format) : column.set_missing(row);
-  } else if constexpr (std::same_as<T, std::string>) {
+  } else if constexpr (IsString<T>) {
     column.set_text(row, column.keep(cell));
   } else if constexpr (std::same_as<T, float>) {
     column.set_real(row, format == io::Format::hdf5 ? cell : as_printed(cell));

@@ -5,6 +5,8 @@
 #include <iterator>
 #include <string_view>
 
+#include "fanin/base/compact_string.hpp"
+
 namespace fanin {
 
 /// The words of a text, as a range of views into it that can be walked once at a time.
@@ -13,13 +15,13 @@ class Words {
   class iterator {
    public:
     using iterator_category = std::input_iterator_tag;
-    using value_type = std::string_view;
+    using value_type = Word;
     using difference_type = std::ptrdiff_t;
-    using reference = std::string_view;
+    using reference = Word;
     using pointer = void;
 
     iterator() = default;
-    std::string_view operator*() const { return {words_->text_.data() + edge_[0], edge_[1] - edge_[0]}; }
+    Word operator*() const { return {{text_.data() + edge_[0], edge_[1] - edge_[0]}, text_.data() + text_.size()}; }
     iterator& operator++() {
       if ((edge_ += 2) == end_) [[unlikely]] {
         *this = iterator(words_, edge_[-1]);
@@ -31,7 +33,7 @@ class Words {
 
    private:
     friend class Words;
-    iterator(const Words* words, std::size_t from) : words_(words) {
+    iterator(const Words* words, std::size_t from) : words_(words), text_(words->text_) {
       if (const std::size_t count = words->find_edges(from); count != 0) {
         edge_ = words->edges_.data();
         end_ = edge_ + count;
@@ -39,6 +41,7 @@ class Words {
     }
 
     const Words* words_ = nullptr;
+    std::string_view text_;
     const std::size_t* edge_ = nullptr;
     const std::size_t* end_ = nullptr;
   };

@@ -37,7 +37,6 @@ struct KeyMap::Lookup {
     for (std::size_t i = 0; i < width(); ++i) {
       if (Cell& cell = map.cells_.emplace_back(cell_at(row, i)); cell.is_far()) map.keep_far_bytes(cell);
     }
-    stored = map.cells_.data();
     return true;
   }
 };
@@ -45,7 +44,7 @@ struct KeyMap::Lookup {
 template <std::size_t Width, class CellAt>
 void KeyMap::look_up_cells(CellAt cell_at, std::span<Group> groups) {
   // Room for two more, as padding for the text in the last cells.
-  if (const std::size_t most = cells_.size() + groups.size() * width_ + 2; most > cells_.capacity()) cells_.reserve(2 * most);
+  make_room(cells_, cells_.size() + groups.size() * width_ + 2);
   index_.look_up(groups.size(), Lookup<Width, CellAt>{*this, cell_at, groups.data(), cells_.data()});
 }
 

@@ -52,7 +52,10 @@ class LazyArray {
 
   const T& operator[](std::size_t group) const { return group < items_.size() ? items_[group] : initial_; }
   T* for_writing(std::size_t groups) {
-    if (items_.size() < groups) items_.resize(groups, initial_);
+    if (items_.size() < groups) {
+      make_room(items_, groups);
+      items_.resize(groups, initial_);
+    }
     return items_.data();
   }
   std::size_t bytes() const { return items_.size() * sizeof(T); }
