@@ -7,3 +7,5 @@ target_compile_definitions(fanin_program PRIVATE FANIN_VERSION="${PROJECT_VERSIO
 set_target_properties(fanin_program PROPERTIES OUTPUT_NAME fanin RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Parsing arguments takes no time, but optimising CLI11 does.
 set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(bench)

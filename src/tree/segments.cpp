@@ -11,7 +11,7 @@ namespace fanin::detail {
 namespace {
 
 constexpr std::size_t least_segment_bytes = 4 << 10;
-constexpr std::size_t most_segment_bytes = 128 << 10;
+constexpr std::size_t most_segment_bytes = 256 << 10;
 
 class SegmentExchange {
  public:

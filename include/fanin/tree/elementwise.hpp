@@ -11,16 +11,16 @@ namespace detail {
 
 [[noreturn]] void throw_unequal_lengths(std::size_t left, std::size_t right);
 
-/// Calls `visit(i)` for each i below `count`. At -O2, GCC vectorises only loops with a fixed count.
-template <class Visit>
-[[gnu::always_inline]] inline void in_blocks(std::size_t count, Visit visit) {
+/// Calls `update(into[i], other[i])`. At -O2, GCC vectorises only loops with a fixed count and no overlap.
+template <class T, class U, class Update>
+[[gnu::noinline]] void update_each(T* __restrict into, const U* __restrict other, std::size_t count,
+                                   Update update) {
   constexpr std::size_t block = 16;
-  std::size_t done = 0;
-  for (; done + block <= count; done += block) {
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < block; ++i) visit(done + i);
+  for (; count >= block; count -= block, into += block, other += block) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < block; ++i) update(into[i], other[i]);
   }
-  for (; done < count; ++done) visit(done);
+  for (std::size_t i = 0; i < count; ++i) update(into[i], other[i]);
 }
 
 }  // namespace detail
@@ -52,15 +52,15 @@ class Elementwise {
   // Both give `op(left[i], right[i])`. They differ in where it goes.
 
   template <class T, class U>
-  [[gnu::noinline]] void into_left(T* __restrict left, const U* __restrict right, std::size_t count) const {
-    detail::in_blocks(count, [&](std::size_t i) { detail::merge_into(op_, left[i], right[i]); });
+  void into_left(T* left, const U* right, std::size_t count) const {
+    detail::update_each(left, right, count,
+                        [this](T& into, const U& more) { detail::merge_into(op_, into, more); });
   }
   template <class T>
-  [[gnu::noinline]] void into_right(const T* __restrict left, T* __restrict right, std::size_t count) const {
-    detail::in_blocks(count, [&](std::size_t i) {
-      T merged = left[i];
-      detail::merge_into(op_, merged, right[i]);
-      right[i] = merged;
+  void into_right(const T* left, T* right, std::size_t count) const {
+    detail::update_each(right, left, count, [this](T& into, T merged) {
+      detail::merge_into(op_, merged, into);
+      into = merged;
     });
   }
 
