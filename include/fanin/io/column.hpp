@@ -40,7 +40,8 @@ struct Column {
   bool all(Kind kind) const { return present == bit(kind); }
   bool may_hold(Kind kind) const { return (present & bit(kind)) != 0; }
   Kind kind(std::size_t row) const {
-    return std::has_single_bit(present) ? static_cast<Kind>(std::countr_zero(present)) : kinds[row];
+    // Not `std::has_single_bit`, which is a call into libgcc on a baseline x86-64 target.
+    return (present & (present - 1)) == 0 ? static_cast<Kind>(std::countr_zero(present)) : kinds[row];
   }
   /// The cell, if it is stored as a whole number.
   std::optional<Int128> whole(std::size_t row) const {

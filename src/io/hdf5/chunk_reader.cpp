@@ -34,8 +34,8 @@ class RawChunks {
  public:
   RawChunks(const Feed& feed, const detail::File& file)
       : feed_(feed), heap_(StringHeap::of(*feed.variable, file)) {
-    std::vector<H5Z_filter_t> ids;
-    for (const Filter& filter : feed.variable->filters) ids.push_back(filter.id);
+    std::vector<H5Z_filter_t> ids(feed.variable->filters.size());
+    std::ranges::transform(feed.variable->filters, ids.begin(), &Filter::id);
     const bool plain = ids.empty();
     // A checksum of the deflated bytes adds nothing to the one that is verified in inflating them.
     if (!plain && ids.back() == H5Z_FILTER_FLETCHER32) ids.pop_back();

@@ -1,5 +1,7 @@
 #include "io/hdf5/conventions.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <tuple>
@@ -27,8 +29,8 @@ std::vector<Conventions::Exact> number_attribute(hid_t dataset, const std::strin
       if (error == std::errc() && *end == '\0') {
         numbers.push_back(number);
       } else if (vital) {
-        throw detail::input_error(place + ": its " + name + ", " + detail::in_quotes(text) +
-                                  ", is not a number");
+        throw detail::input_error(
+            fmt::format("{}: its {}, {}, is not a number", place, name, detail::in_quotes(text)));
       }
     }
   }

@@ -48,7 +48,7 @@ class Selection {
                        detail::FunctionRef<void(const Box&)> visit) const;
 
  private:
-  void add_to_feed(std::size_t column);
+  void add_to_feed(std::size_t index);
   Shape split_unit() const;
   std::uint64_t window_rows() const;
   Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), window_rows()}; }

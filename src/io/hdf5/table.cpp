@@ -24,8 +24,8 @@ class Hdf5Source : public TableSource {
         requests_(requests),
         plans_(plan_files(runtime, files, table_, requests)),
         partitions_(cut_partitions(files, plans_, options.partitions)) {
-    std::vector<PartitionLoad> loads;
-    for (const Partition& partition : partitions_) loads.push_back(partition.load);
+    std::vector<PartitionLoad> loads(partitions_.size());
+    std::ranges::transform(partitions_, loads.begin(), &Partition::load);
     placement_ = place_partitions(runtime.hosts, loads);
     for (const int own : placement_.owned_by(runtime.comm.rank())) last_own_ = own;
   }

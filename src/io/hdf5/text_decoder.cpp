@@ -91,7 +91,7 @@ class StringDecoder : public Decoder {
     if (cell_.type == CellType::Class::variable_text) {
       return each([](const char* at) {
         const auto* text = detail::load<const char*>(at);
-        return text != nullptr ? View(text) : View(at, 0);
+        return text != nullptr ? View(text) : View();
       });
     }
     if (stride == width && std::memchr(values, 0, rows * width) == nullptr)

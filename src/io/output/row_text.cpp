@@ -8,12 +8,6 @@
 namespace fanin::io::output {
 namespace {
 
-/// `Column::kind`, in the form that is cheapest for a column of one kind.
-Kind kind_at(const Column& column, std::size_t row) {
-  const bool mixed = (column.present & (column.present - 1)) != 0;
-  return mixed ? column.kinds[row] : static_cast<Kind>(std::countr_zero(column.present));
-}
-
 [[gnu::always_inline]] inline char* put_number(char* at, const Column& column, Kind kind, std::size_t row) {
   if (kind == Kind::integer) return fmt::format_to(at, FMT_COMPILE("{}"), column.numbers[row].integer);
   if (kind == Kind::wide) return fmt::format_to(at, FMT_COMPILE("{}"), column.wides[row]);
@@ -56,7 +50,7 @@ char* put_quoted(char* at, std::string_view text) {
 }  // namespace
 
 std::string_view cell_text(const Column& column, std::size_t row, std::span<char, number_bytes> scratch) {
-  const Kind kind = kind_at(column, row);
+  const Kind kind = column.kind(row);
   if (kind == Kind::text) return column.texts[row];
   return {scratch.data(), put_number(scratch.data(), column, kind, row)};
 }
@@ -102,7 +96,7 @@ void RowText::rows(std::size_t rows, std::span<const Column> columns, Sink sink)
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t row_start = at - text_.data();
     for (const Column& column : columns) {
-      const Kind kind = kind_at(column, row);
+      const Kind kind = column.kind(row);
       if (kind == Kind::text) {
         const std::size_t used = at - text_.data();
         const std::size_t needed = used + 2 * column.texts[row].size() + row_bytes;

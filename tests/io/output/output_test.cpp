@@ -60,7 +60,7 @@ class Outputs : public ::testing::Test {
 
   std::string save(const fs::path& name, const std::vector<std::string>& names, const std::vector<Row>& rows,
                    std::optional<Format> format = {}, std::size_t part_rows = 1) {
-    const std::string path = name.has_parent_path() ? name : folder / name;
+    std::string path = name.has_parent_path() ? name : folder / name;
     const auto output = open_output(runtime, {path, format.value_or(format_of(path)), true});
     write_rows(*output, names, rows, part_rows);
     EXPECT_EQ(output->commit(), rows.size());
@@ -129,6 +129,7 @@ TEST_F(Outputs, RandomTablesReadBackUnchanged) {
     std::vector<std::string> names{"first key", "b;", "c"};
     names.resize(keys);
     std::vector<ColumnRequest> requests;
+    requests.reserve(keys + 1);
     for (const std::string& key : names) requests.push_back({key, Reading::key});
     if (with_number) requests.push_back({names.emplace_back("v"), Reading::number});
 
