@@ -1,5 +1,9 @@
 # With -DCMAKE_UNITY_BUILD=ON, a target is compiled as one file, which takes a fraction of the time from cold.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# g++ takes the sources in such a file for headers, in which it distrusts unnamed namespaces.
+if(CMAKE_UNITY_BUILD)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 # Makes that one file per source folder. Highway's files include themselves once per CPU type, and stay alone.
 function(fanin_unite_by_folder target)

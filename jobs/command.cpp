@@ -141,6 +141,7 @@ int run_program(int argc, char** argv, const std::function<void(const Command&)>
     const Error error = detail::usage_error(fmt::format("{} (see {} --help)", detail::printable(mistake), innermost(&app)));
     return run(argc, argv, [&error](Context& /*ctx*/) { throw error; });
   }
+  if (common.context.metrics) common.context.overwrite_metrics = common.overwrite;
   return run(argc, argv, [&](Context& ctx) {
     const Progress progress(ctx.runtime(), common.quiet);
     body(ctx);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "comm/world.hpp"
 #include "progress.hpp"
@@ -72,6 +73,10 @@ void OutputArguments::add_to(const Command& command) {
 
 io::OutputSpec OutputArguments::spec(const CommonArguments& common) const {
   const std::string file = path == "-" ? "" : path;
+  if (common.context.metrics && !file.empty() &&
+      std::filesystem::absolute(file).lexically_normal() == std::filesystem::absolute(*common.context.metrics).lexically_normal()) {
+    throw detail::usage_error("--metrics and -o name the same file");
+  }
   if (pretty && io::format_of(file) == io::Format::hdf5) throw detail::usage_error("--pretty makes text, not HDF5");
   // Under a launcher, standard output looks like a terminal even when it is a file.
   const bool aligned = pretty || (file.empty() && !detail::launched_rank() && isatty(STDOUT_FILENO) != 0);

@@ -13,7 +13,7 @@ fanin_unite_by_folder(fanin)
 target_compile_features(fanin PUBLIC cxx_std_20)
 target_include_directories(fanin
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_definitions(fanin PRIVATE FANIN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fanin PRIVATE FANIN_VERSION="${PROJECT_VERSION}" FANIN_HDF5_VERSION="${HDF5_VERSION}")
 # Fused multiply-adds would break the error-free additions of exact sums, and make bits depend on the CPU.
 target_compile_options(fanin PRIVATE -ffp-contract=off -fno-semantic-interposition)
 # `omp simd` marks loops that must be vectorised even at -O2. It brings no threads and no run-time library.

@@ -1,4 +1,4 @@
-// What the machine can do without fanin: limits [read FILE | alltoallv BYTES | reduce BYTES].
+// What the machine can do without fanin: limits [read FILE | alltoallv BYTES].
 // With no arguments it is an empty MPI program.
 
 #include <filesystem>
@@ -42,17 +42,6 @@ double exchange(std::uint64_t bytes, int ranks) {
   return best;
 }
 
-/// Like a tree action, it leaves the sum on every rank.
-double reduce(std::uint64_t bytes) {
-  const std::vector<double> own(std::max<std::uint64_t>(1, bytes / sizeof(double)), 1);
-  std::vector<double> sum(own.size());
-  const int count = static_cast<int>(own.size());
-  return bench::seconds_of([&] {
-    MPI_Reduce(own.data(), sum.data(), count, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
-    MPI_Bcast(sum.data(), count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-  });
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -69,10 +58,8 @@ int main(int argc, char** argv) {
     bench::print_timing(read_share(argv[2], rank, ranks));
   } else if (job == "alltoallv") {
     bench::print_timing(exchange(bench::count_of(argv[2]), ranks));
-  } else if (job == "reduce") {
-    bench::print_timing(reduce(bench::count_of(argv[2])));
   } else {
-    std::fputs("usage: limits [read FILE | alltoallv BYTES | reduce BYTES]\n", stderr);
+    std::fputs("usage: limits [read FILE | alltoallv BYTES]\n", stderr);
     status = 2;
   }
   MPI_Finalize();

@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "base/limits.hpp"
 #include "fanin/base/error.hpp"
@@ -41,6 +42,13 @@ std::optional<int> launched_rank() {
   const auto rank = first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"});
   // A batch script has SLURM_PROCID too, but is no step.
   return rank || !environment("SLURM_STEP_NUM_TASKS") ? rank : first_number({"SLURM_PROCID"});
+}
+
+std::string mpi_version() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.substr(0, std::strcspn(text.c_str(), ",\n"));
 }
 
 World::World(int argc, char** argv) {

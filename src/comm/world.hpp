@@ -1,11 +1,15 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 namespace fanin::detail {
 
 /// This process's rank as its launcher gave it, which is known before MPI starts. Nothing without a launcher.
 std::optional<int> launched_rank();
+
+/// The MPI library's name and version.
+std::string mpi_version();
 
 /// MPI's lifetime. If the program has started MPI itself, that is left alone.
 class World {

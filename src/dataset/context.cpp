@@ -2,9 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "dataset/metrics_file.hpp"
+
 namespace fanin {
 
-Context::Context(MPI_Comm comm, const Options& options) : session_(std::make_shared<detail::Session>(comm, options)) {}
+Context::Context(MPI_Comm comm, const Options& options) : session_(std::make_shared<detail::Session>(comm, options)) {
+  detail::check_metrics_file(*session_);
+}
+
+void Context::write_metrics() const { detail::write_metrics_file(*session_); }
 
 Dataset<std::int64_t> Context::range(std::int64_t begin, std::int64_t end, std::optional<int> partitions) const {
   const auto first = static_cast<std::uint64_t>(begin);

@@ -55,6 +55,7 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job) {
   try {
     job(ctx);
     comm.collectively("the end of the program", [] {});
+    ctx.write_metrics();
     return 0;
   } catch (...) {
     const Error own = detail::current_error();

@@ -20,6 +20,8 @@ struct Options {
   std::optional<std::string> scratch;
   /// The JSON file that `run` or `Context::write_metrics` writes (`FANIN_METRICS`).
   std::optional<std::string> metrics;
+  /// Whether that may replace an existing file. By default it replaces an earlier metrics file, and no other.
+  std::optional<bool> overwrite_metrics;
   /// The most that a rank sends or receives in one round of a shuffle, or in one message.
   std::optional<std::size_t> round_bytes;
 };

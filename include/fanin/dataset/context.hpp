@@ -24,6 +24,8 @@ class Context {
   int size() const { return runtime().comm.size(); }
   /// This rank's counts so far. Local.
   const Metrics& metrics() const { return runtime().recorder.finished(); }
+  /// Writes all ranks' metrics to the file that `Options::metrics` names, if any. `run` ends with it. Collective.
+  void write_metrics() const;
   /// Makes the running action, or else the next, throw on every rank. One rank is enough. It is safe in a
   /// signal handler or another thread.
   void cancel() const noexcept { runtime().comm.cancel(); }

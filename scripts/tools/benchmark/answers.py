@@ -25,8 +25,8 @@ def read_result(path: Path, keys: int) -> Any:
 
 def difference(ours: Path, theirs: Path, keys: int, sums: Sequence[int] = ()) -> Optional[str]:
     """`sums` are the columns in which nothing equals 0, which is what Polars gives for a sum of no values."""
-    left, right = (read_result(Path(path), keys).with_columns(pl.col(str(place)).fill_null(0) for place in sums)
-                   for path in (ours, theirs))
+    zeroed = [pl.col(str(place)).fill_null(0) for place in sums]
+    left, right = (read_result(Path(path), keys).with_columns(zeroed) for path in (ours, theirs))
     if left.shape != right.shape:
         return f"{left.shape} rows and columns against {right.shape}"
     for place, (a, b) in enumerate(zip(left, right)):

@@ -45,7 +45,8 @@ class Result:
 
 def median(timings: list[Timing]) -> Timing:
     wholes = [timing.whole for timing in timings if timing.whole is not None]
-    return Timing(statistics.median(t.seconds for t in timings), statistics.median(wholes) if wholes else None)
+    return Timing(statistics.median(timing.seconds for timing in timings),
+                  statistics.median(wholes) if wholes else None)
 
 
 def play(contest: Contest, repeats: int) -> Result:

@@ -35,7 +35,7 @@ def mean(values: list[Optional[float]]) -> Optional[float]:
 
 
 def table(results: dict[str, Result]) -> str:
-    names = list(dict.fromkeys(each.name for result in results.values() for each in result.contest.contenders))
+    names = list(dict.fromkeys(one.name for result in results.values() for one in result.contest.contenders))
     rows = [["Case", *names, "Ratio"], ["---", *["---:"] * (len(names) + 1)]]
     for case, result in results.items():
         label = f"{case}: {result.contest.note}" if result.contest.note else case

@@ -24,7 +24,8 @@ class Query:
 
     def peer(self, bench: Bench, name: str, table: Table, ending: str = "csv", **more: int) -> Contender:
         return bench.peer(name, f"{name.lower()}_files.groupby", path=table.theirs, types=table.types,
-                          query=asdict(self), output=bench.work / f"{name}.{ending}", whole_counts=True, **more)
+                          query=asdict(self), output=bench.work / f"{name}.{ending}", whole_counts=True,
+                          **more)
 
     def difference(self, ours: Path, theirs: Path) -> Optional[str]:
         keys = len(self.by.split(","))

@@ -80,12 +80,13 @@ def small_files(bench: Bench) -> Table:
 
 
 def computed(name: str, columns: dict[str, str], share: int = 1) -> Source:
-    """A CSV file of 1/`share` of the rows. Its columns are SQL over the row's number `i` and `uniform(SEED)`."""
+    """A CSV file of 1/`share` of the rows. Its columns are SQL, with `uniform(SEED)` from 0 to 1."""
     def make(bench: Bench) -> Table:
         connection = duckdb.connect()
         connection.execute("CREATE MACRO unit(i, seed) AS (hash(i * 1000 + seed) >> 11) / pow(2, 53)")
-        listed = ", ".join(f"{sql.replace('uniform(', 'unit(i, ')} AS {name}" for name, sql in columns.items())
+        listed = ", ".join(f"{sql} AS {as_}" for as_, sql in columns.items()).replace("uniform(", "unit(i, ")
         select = f"SELECT {listed} FROM range({max(1, bench.rows // share)}) AS numbers(i)"
         path = bench.cached(f"{name}.csv", lambda to: connection.execute(f"COPY ({select}) TO {literal(to)}"))
-        return Table(path, path, {row[0]: row[1] for row in connection.execute(f"DESCRIBE {select}").fetchall()})
+        types = {row[0]: row[1] for row in connection.execute(f"DESCRIBE {select}").fetchall()}
+        return Table(path, path, types)
     return make

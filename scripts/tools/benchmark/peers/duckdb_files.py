@@ -15,8 +15,9 @@ AGGREGATES = {
 
 def connect(memory_bytes: Optional[int] = None) -> Any:
     limit = {"memory_limit": f"{memory_bytes}B"} if memory_bytes else {}
-    connection = duckdb.connect(config={"threads": os.environ["PEER_THREADS"], "preserve_insertion_order": False,
-                                        "temp_directory": os.environ["PEER_SCRATCH"] + "/duckdb", **limit})
+    connection = duckdb.connect(config={"threads": os.environ["PEER_THREADS"], **limit,
+                                        "preserve_insertion_order": False,
+                                        "temp_directory": os.environ["PEER_SCRATCH"] + "/duckdb"})
     connection.execute("SET enable_progress_bar = false")
     return connection
 
@@ -41,7 +42,7 @@ def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str
         f"read_csv({literal(path)}, auto_detect=false, header=true, quote='\"', escape='\"', columns={types})"
     lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
     aggregates = [AGGREGATES[function].format(*columns)
-                  for function, *columns in (aggregate.split(":") for aggregate in query["aggregates"].split())]
+                  for function, *columns in (text.split(":") for text in query["aggregates"].split())]
     return copy(f"SELECT {query['by']}, {', '.join(aggregates)} FROM (SELECT *{lets} FROM {source}) "
                 f"WHERE {query['where'] or 'true'} GROUP BY {query['by']}", output, memory_bytes)
 

@@ -45,6 +45,7 @@ def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str
 def wordcount(path: str, output: str) -> tuple[float, str]:
     """The generated text has single blanks between words, so the fastest split will do."""
     def plan() -> Any:
-        lines = pl.scan_csv(path, has_header=False, separator="\t", quote_char=None, schema={"word": pl.String})
+        lines = pl.scan_csv(path, has_header=False, separator="\t", quote_char=None,
+                            schema={"word": pl.String})
         return lines.select(pl.col("word").str.split(" ").explode()).group_by("word").len()
     return sink(plan, output)

@@ -16,8 +16,8 @@ OPENED = ("java.lang", "java.lang.invoke", "java.net", "java.nio", "java.util", 
 
 @functools.cache
 def java(jars: Optional[Path], work: Path) -> list[str]:
-    """Compiles the jobs with the Scala compiler among Spark's jars, and returns the command that runs them."""
-    jars = jars or next(python_with("spark", ["pyspark"]).parents[1].glob("lib/*/site-packages/pyspark/jars"))
+    """Compiles the jobs with the Scala compiler among Spark's jars. Returns the command that runs them."""
+    jars = jars or next(python_with("spark", ["pyspark"]).parents[1].glob("lib/*/*/pyspark/jars"))
     run(["java", "-cp", f"{jars}/*", "scala.tools.nsc.Main", "-usejavacp", "-d", work, SOURCE])
     return ["java", "-Xmx10g", "-XX:+UseParallelGC", f"-Dspark.local.dir={work}",
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED),

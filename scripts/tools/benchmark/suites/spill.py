@@ -6,7 +6,7 @@ from tools.benchmark.bench import Bench
 from tools.benchmark.contest import Case, Contest
 from tools.benchmark.queries import QUESTIONS, Query
 
-LEAST_BUDGET = 16 << 20
+LEAST_BUDGET = 4 << 20
 
 
 def case(query: Query) -> Case:
@@ -14,8 +14,9 @@ def case(query: Query) -> Case:
         table = tables.csv()(bench)
         arguments = query.arguments(table)
         metrics = bench.work / "metrics.json"
-        bench.fanin(*arguments, "--metrics", metrics).run()
-        state = max(rank["peak_execution_memory"] for rank in json.loads(metrics.read_text())["totals"])
+        bench.fanin(*arguments, "--metrics", metrics, "--overwrite").run()
+        state = max(rank["totals"]["peak_execution_memory"]
+                    for rank in json.loads(metrics.read_text())["ranks"])
         budget = max(state // 10, LEAST_BUDGET)
         contenders = [bench.fanin(*arguments, "--memory", budget),
                       query.peer(bench, "DuckDB", table, memory_bytes=budget * bench.cores),

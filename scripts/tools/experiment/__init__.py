@@ -1,0 +1,1 @@
+"""Scaling experiments: a sweep of runs, their answers compared, a table and plots."""

@@ -1,0 +1,78 @@
+"""Reads a metrics file, which docs/metrics.md describes."""
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tools.common import Failure
+
+PHASES = ("reading", "combining", "exchanging", "waiting", "merging", "spilling", "writing")
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = dict(zip(PHASES, ("#0072b2", "#009e73", "#e69f00", "#bbbbbb", "#cc79a7", "#d55e00", "#56b4e9")))
+
+
+@dataclass(frozen=True)
+class Stage:
+    ranks: list[dict[str, Any]]  # Each rank's record of it.
+
+    def __getitem__(self, name: str) -> Any:
+        """What all ranks share: id, name, parents, partitions."""
+        return self.ranks[0][name]
+
+    def each(self, name: str) -> list[Any]:
+        return [rank[name] for rank in self.ranks]
+
+    @property
+    def seconds(self) -> float:
+        return float(max(rank["end"] - rank["start"] for rank in self.ranks))
+
+    def phase(self, name: str) -> float:
+        """The mean over the ranks."""
+        return float(sum(seconds[name] for seconds in self.each("seconds")) / len(self.ranks))
+
+    @property
+    def tree(self) -> list[int]:
+        """The nodes at each level of its reduction tree, from the partitions to the root."""
+        nodes = [level["nodes"] for level in self["tree_levels"]]
+        return [self["partitions"], *nodes] if nodes else []
+
+
+@dataclass(frozen=True)
+class Metrics:
+    run: dict[str, Any]
+    ranks: list[dict[str, Any]]
+    stages: list[Stage]
+
+    @property
+    def seconds(self) -> float:
+        return float(max(rank["seconds"] for rank in self.ranks))
+
+    @property
+    def oversubscribed(self) -> bool:
+        """Whether the ranks of some machine had fewer CPUs than one each."""
+        cpus = defaultdict(set)
+        for rank in self.ranks:
+            cpus[rank["machine"]].update(rank["cpus"])
+        ranks = Counter(rank["machine"] for rank in self.ranks)
+        return any(count > len(cpus[machine]) for machine, count in ranks.items())
+
+    def total(self, name: str) -> int:
+        return sum(rank["totals"][name] for rank in self.ranks)
+
+    def phase(self, name: str) -> float:
+        return float(sum(rank["totals"]["seconds"][name] for rank in self.ranks) / len(self.ranks))
+
+
+def read_metrics(path: Path) -> Metrics:
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] != "fanin metrics 1":
+            raise ValueError(f"its format is {content['format']!r}")
+        by_id = defaultdict(list)
+        for rank in content["ranks"]:
+            for stage in rank["stages"]:
+                by_id[stage["id"]].append(stage)
+        return Metrics(content["run"], content["ranks"], [Stage(records) for records in by_id.values()])
+    except (ValueError, KeyError, TypeError) as error:
+        raise Failure(f"{path} is not a metrics file of this version of fanin ({error})") from error

@@ -1,0 +1,30 @@
+"""A reduction tree, level by level."""
+from tools.metrics import COLOURS, Stage
+from tools.report.markup import Markup, duration, size, svg, tag
+
+WIDTH, ROW = 560, 56
+MOST_NODES = 64
+
+
+def tree(stage: Stage) -> Markup:
+    """A wide level is drawn with fewer nodes than it has, and the text gives their number."""
+    drawn = [max(1, min(nodes, MOST_NODES)) for nodes in stage.tree]
+    labels = [f"{stage.tree[0]:,} partitions"]
+    for level in zip(*stage.each("tree_levels")):
+        labels.append(f"{level[0]['nodes']:,} node(s) of up to {level[0]['fan_in']:,} children; "
+                      f"{size(sum(rank['bytes_sent'] for rank in level))} sent, "
+                      f"{duration(max(rank['seconds'] for rank in level))}")
+
+    def place(level: int, node: int) -> tuple[float, float]:
+        return WIDTH * (node + 0.5) / drawn[level], 10 + (len(drawn) - 1 - level) * ROW
+
+    shapes = []
+    for level, nodes in enumerate(drawn):
+        for node in range(nodes):
+            x, y = place(level, node)
+            if level + 1 < len(drawn):
+                x2, y2 = place(level + 1, ((node + 1) * drawn[level + 1] - 1) // nodes)
+                shapes.append(tag("line", x1=x, y1=y, x2=x2, y2=y2, class_="edge"))
+            shapes.append(tag("circle", cx=x, cy=y, r=3.5, fill=COLOURS["merging" if level else "reading"]))
+        shapes.append(tag("text", labels[level], x=WIDTH + 16, y=place(level, 0)[1] + 4))
+    return svg("The reduction tree", WIDTH + 410, (len(drawn) - 1) * ROW + 20, shapes)

@@ -1,0 +1,143 @@
+#include "dataset/metrics_file.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/limits.hpp"
+#include "comm/world.hpp"
+#include "io/output/whole_file.hpp"
+
+namespace fanin::detail {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view metrics_first_line = R"({"format":"fanin metrics 1",)";
+
+/// Paths and arguments need not be UTF-8.
+std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::vector<std::string> pieces_of_file(const std::string& path, char separator) {
+  std::ifstream file(path);
+  std::vector<std::string> pieces;
+  for (std::string piece; std::getline(file, piece, separator);) pieces.push_back(piece);
+  return pieces;
+}
+
+std::string first_line_of(const std::string& path) {
+  std::array<char, 128> line{};
+  if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {
+    std::ifstream(path).getline(line.data(), line.size());
+  }
+  return line.data();
+}
+
+io::WholeFile open_metrics_file(const Options& options, const std::string& path) {
+  if (options.overwrite_metrics) return {path, *options.overwrite_metrics};
+  if (std::error_code absent;
+      std::filesystem::exists(path, absent) && first_line_of(path) != metrics_first_line) {
+    throw usage_error(printable(path) + " exists and is not a metrics file, so it is not replaced by one");
+  }
+  return {path, true};
+}
+
+Json counts_json(const Counts& counts) {
+  Json json;
+  for (const CountField& field : count_fields()) json[field.name] = counts.*field.member;
+  for (std::size_t i = 0; i < phase_names.size(); ++i) json["seconds"][phase_names[i]] = counts.seconds[i];
+  return json;
+}
+
+Json stage_json(const StageMetrics& stage) {
+  Json json{{"id", stage.id},
+            {"name", stage.name},
+            {"parents", stage.parents},
+            {"partitions", stage.partitions},
+            {"start", stage.start_seconds},
+            {"end", stage.end_seconds}};
+  json.update(counts_json(stage));
+  json["bytes_to_rank"] = stage.bytes_to_rank;
+  Json& levels = json["tree_levels"] = Json::array();
+  for (const TreeLevelMetrics& level : stage.tree_levels) {
+    levels.push_back({{"nodes", level.nodes},
+                      {"fan_in", level.fan_in},
+                      {"bytes_sent", level.bytes_sent},
+                      {"seconds", level.seconds}});
+  }
+  return json;
+}
+
+std::vector<int> allowed_cpus() {
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof set, &set);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+Json rank_json(const Runtime& runtime) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  Json json{{"host", runtime.hosts.names[runtime.hosts.host_of_rank[runtime.comm.rank()]]},
+            {"machine", first_line_of("/proc/sys/kernel/random/boot_id")},
+            {"cpus", allowed_cpus()},
+            {"scratch", runtime.options.scratch.value_or("")},
+            {"seconds", runtime.recorder.elapsed_seconds()},
+            {"peak_resident_memory", usage.ru_maxrss * 1024},
+            {"totals", counts_json(runtime.recorder.finished())},
+            {"stages", Json::array()}};
+  for (const StageMetrics& stage : runtime.recorder.finished().stages)
+    json["stages"].push_back(stage_json(stage));
+  return json;
+}
+
+Json run_json(const Runtime& runtime) {
+  return {{"command", pieces_of_file("/proc/self/cmdline", '\0')},
+          {"versions",
+           {{"fanin", FANIN_VERSION},
+            {"mpi", mpi_version()},
+            {"hdf5", FANIN_HDF5_VERSION},
+            {"compiler", __VERSION__}}},
+          {"hosts", runtime.hosts.names},
+          {"slurm_job", environment("SLURM_JOB_ID").value_or("")},
+          {"options",
+           {{"memory", runtime.options.memory.value_or(0)},
+            {"round_bytes", runtime.options.round_bytes.value_or(0)}}}};
+}
+
+}  // namespace
+
+void check_metrics_file(Session& session) {
+  const Runtime& runtime = session.runtime;
+  if (!runtime.options.metrics) return;
+  session.collectively("the start", [&] {
+    if (runtime.comm.rank() == 0) open_metrics_file(runtime.options, *runtime.options.metrics);
+  });
+}
+
+// Each rank renders its own line, so rank 0 only copies bytes.
+void write_metrics_file(Session& session) {
+  Runtime& runtime = session.runtime;
+  if (!runtime.options.metrics) return;
+  session.collectively("write_metrics", [&] {
+    const std::vector<ByteBuffer> ranks = runtime.comm.gather(dumped(rank_json(runtime)), 0);
+    if (runtime.comm.rank() != 0) return;
+    io::WholeFile whole = open_metrics_file(runtime.options, *runtime.options.metrics);
+    whole.file().write(std::string(metrics_first_line) + "\n\"run\":" + dumped(run_json(runtime)) +
+                       ",\n\"ranks\":[\n");
+    for (const ByteBuffer& rank : ranks) {
+      whole.file().write(rank.view());
+      whole.file().write(&rank == &ranks.back() ? "\n]}\n" : ",\n");
+    }
+    whole.commit();
+  });
+  runtime.options.overwrite_metrics = true;  // The file is now this context's own.
+}
+
+}  // namespace fanin::detail
