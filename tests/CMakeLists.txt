@@ -48,6 +48,9 @@ if(FANIN_FUZZ)
   add_subdirectory(fuzz)
 endif()
 
+add_custom_target(programs_under_test ALL)
+add_dependencies(programs_under_test bench_sweep)
+
 # The system's Python comes first, because that is where the distribution puts pytest and h5py.
 find_program(FANIN_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)

@@ -1,8 +1,9 @@
-"""Runs the built program: $FANIN_BUILD/fanin, by default in build/. Start pytest through with-mpi-settings."""
+"""Runs the programs in $FANIN_BUILD, by default build/. Start pytest through with-mpi-settings."""
 import csv
 import io
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,19 +27,21 @@ class Result:
 
 
 class Program:
-    def __init__(self, path, folder):
+    def __init__(self, path, folder, interpreter=()):
         self.path = path
+        self.interpreter = interpreter
         self.folder = folder
 
     def command(self, *arguments, ranks=None):
         launcher = [] if ranks is None else [MPIEXEC, "-n", str(ranks)]
-        return [*launcher, str(self.path), *map(str, arguments)]
+        return [*launcher, *self.interpreter, str(self.path), *map(str, arguments)]
 
     def __call__(self, *arguments, ranks=None, stdin=b"", env=None, timeout=120):
         """Runs in the test's own folder, on `ranks` ranks, or without a launcher if that is None."""
         with subprocess.Popen(self.command(*arguments, ranks=ranks), cwd=self.folder,
-                              env={**os.environ, **(env or {})}, stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+                              env={**os.environ, "FANIN_BUILD": str(BUILD), **(env or {})},
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE) as process:
             try:
                 streams = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout)
             except subprocess.TimeoutExpired:
@@ -57,3 +60,9 @@ def built(tmp_path):
 def fanin(built):
     """`fanin("groupby", "in.csv", ..., ranks=3)` runs in `tmp_path` and returns a `Result`."""
     return built("fanin")
+
+
+@pytest.fixture
+def script(tmp_path):
+    """`script(NAME)` is a Python program of scripts/, to be called like the `fanin` fixture."""
+    return lambda name: Program(ROOT / "scripts" / name, tmp_path, [sys.executable])

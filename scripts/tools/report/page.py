@@ -68,7 +68,7 @@ def page(metrics: Metrics) -> str:
         stages, note = longest(metrics.stages, MOST_STAGES)
         body += [tag("h2", "Stages"), note, stage_graph(stages), stage_table(stages),
                  tag("h2", "Timeline"), timeline(metrics),
-                 pictures("Shuffles", [s for s in metrics.stages if any(s.each("bytes_sent"))], traffic),
+                 pictures("Traffic", [s for s in metrics.stages if any(s.each("bytes_sent"))], traffic),
                  pictures("Reduction trees", [stage for stage in metrics.stages if stage.tree], tree)]
     style = Markup(Path(__file__).with_name("style.css").read_text())
     head = tag("head", Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),

@@ -44,7 +44,7 @@ def traffic(stage: Stage) -> Markup:
             count = max(counts[first:first + per_cell])
             shapes.append(box(x, TOP + cell * step, BARS * count / max(1, *counts), step * 0.85,
                               f"{named(cell)}: {size(count)}", fill=COLOURS["exchanging"]))
-    summary = f"{size(sum(stage.each('bytes_sent')))} in {stage['rounds']:,} round(s). " \
-              "What a rank keeps for itself is not counted."
-    return joined([svg("The shuffle's traffic", LEFT + SIDE + 2 * (BARS + 30), TOP + SIDE + 2, shapes),
+    rounds = f" in {stage['rounds']:,} round(s)" if stage["rounds"] else ""
+    summary = f"{size(sum(stage.each('bytes_sent')))}{rounds}. What a rank keeps for itself is not counted."
+    return joined([svg("The traffic between ranks", LEFT + SIDE + 2 * (BARS + 30), TOP + SIDE + 2, shapes),
                    tag("p", summary, class_="faint")])

@@ -2,4 +2,4 @@
 from tools.benchmark import tables
 from tools.benchmark.queries import questions
 
-CASES = questions(tables.csv("--long-keys"))
+CASES = questions(tables.csv("--keys", "long"))

@@ -8,7 +8,7 @@ from tools.benchmark.contest import Contest
 
 
 def text(bench: Bench) -> Path:
-    return bench.generated("words.txt", "text", "--size", 50 * bench.rows)
+    return bench.generated("words.txt", "text", "--bytes", 50 * bench.rows)
 
 
 def wordcount(bench: Bench) -> Contest:

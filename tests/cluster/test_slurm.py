@@ -1,0 +1,71 @@
+"""The scripts of jobs/slurm, as they are, on Slurm with four nodes."""
+import csv
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).resolve().parents[2] / "jobs/slurm"
+TABLE, RESULT = "it's a \"table\" $HOME.csv", "the 'result'.csv"
+
+
+def slurm(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+class Job:
+    def __init__(self, script, *arguments):
+        self.id = slurm("sbatch", "--parsable", SCRIPTS / script, *arguments)
+
+    def __getitem__(self, field):
+        return re.search(rf"\b{field}=(\S*)", slurm("scontrol", "show", "job", self.id))[1]
+
+    def log(self):
+        return "".join(path.read_text() for path in Path().glob(f"slurm-{self.id}.out"))
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline and self["JobState"] != "FAILED", self.log()
+            time.sleep(0.05)
+
+    def wait_for(self, state):
+        self.wait_until(lambda: self["JobState"] == state)
+
+
+@pytest.fixture(autouse=True)
+def submit_folder(fanin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{fanin.path.parent}:{os.environ['PATH']}")
+
+
+def one_rank_result(fanin, query, rows):
+    assert fanin("generate", "table", "--rows", rows, "--groups", 1000, "-o", TABLE).status == 0
+    assert fanin("groupby", TABLE, *query, "-o", "expected.csv").status == 0
+    return Path("expected.csv").read_bytes()
+
+
+def test_groupby_takes_its_limits_from_the_allocation(fanin, query, tmp_path, monkeypatch):
+    expected = one_rank_result(fanin, query, 200_000)
+    (tmp_path / "node's disk").mkdir()
+    monkeypatch.setenv("SLURM_TMPDIR", str(tmp_path / "node's disk"))
+    job = Job("groupby.sbatch", TABLE, *query, "--partitions", "16", "-o", RESULT, "--metrics", "m.json")
+    job.wait_for("COMPLETED")
+    assert Path(RESULT).read_bytes() == expected
+
+    metrics = json.loads(Path("m.json").read_text())
+    assert metrics["run"]["hosts"] == ["n1", "n2", "n3", "n4"] and metrics["run"]["slurm_job"] == job.id
+    assert 1 << 30 < metrics["run"]["options"]["memory"] < 2 << 30
+    assert [rank["scratch"] for rank in metrics["ranks"]] == [os.environ["SLURM_TMPDIR"]] * 8
+
+
+def test_an_experiment_goes_through_sbatch(script, tmp_path):
+    result = script("experiment")("strong", "--launcher", "sbatch", "--ranks", "1,5", "--repeats", 1,
+                                  "--at-once", 2, "--size", 1e5, "-o", "it's 100% here")
+    assert result.status == 0, result.stderr
+    one, five = csv.DictReader((tmp_path / "it's 100% here/runs.csv").read_text().splitlines())
+    assert one["answer"] == five["answer"] != "" and int(five["bytes_sent"]) > 0

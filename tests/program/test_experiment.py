@@ -1,0 +1,57 @@
+"""scripts/experiment, on small sweeps."""
+import csv
+import os
+
+import pytest
+
+
+@pytest.fixture
+def experiment(script):
+    return lambda study, *options: script("experiment")(study, "-o", "out", "--repeats", 1, *options)
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_a_sweep_takes_turns_and_resumes(experiment, tmp_path):
+    first = experiment("strong", "--size", 1e4, "--ranks", "1,3", "--repeats", 2)
+    assert [line.split(":")[0] for line in first.stderr.splitlines()[:4]] == [
+        "ranks-1_repeat-1", "ranks-3_repeat-1", "ranks-1_repeat-2", "ranks-3_repeat-2"]
+    one, three = table(tmp_path / "out/summary.csv")
+    assert float(three["efficiency"]) == pytest.approx(float(one["seconds"]) / float(three["seconds"]) / 3)
+    assert [one["oversubscribed"], three["oversubscribed"]] == ["False", str(len(os.sched_getaffinity(0)) < 3)]
+    assert (tmp_path / "out/strong.png").read_bytes().startswith(b"\x89PNG")
+
+    (tmp_path / "out/runs/ranks-3_repeat-2/result.json").unlink()
+    again = experiment("strong", "--size", 1e4, "--ranks", "1,3", "--repeats", 2)
+    assert [line.split(":")[0] for line in again.stderr.splitlines()[:-1]] == ["ranks-3_repeat-2"]
+    assert "another size" in experiment("strong", "--size", 1e5).stderr
+
+
+def test_depths_show_their_levels(experiment, tmp_path):
+    result = experiment("depth", "--ranks", 7, "--bytes", 800, "--depth", "1,2,MPI_Reduce")
+    assert result.status == 0, result.stderr
+    assert [row["levels"] for row in table(tmp_path / "out/summary.csv")] == ["7>1", "7>2>1", ""]
+
+
+def test_the_map_side_combine_shuffles_less(experiment, tmp_path):
+    assert experiment("combine", "--ranks", 2, "--keys", 10, "--size", 1000).status == 0
+    assert [row["shuffle_records"] for row in table(tmp_path / "out/runs.csv")] == ["20", "1000"]
+
+
+def test_a_users_command_gets_its_size_and_output(experiment, fanin, tmp_path):
+    assert experiment("weak", "--size", 50, "--", fanin.path, "generate", "table", "--rows", "{size}",
+                      "-o", "{output}").status == 0
+    assert [row["answer"].split(":")[0] for row in table(tmp_path / "out/runs.csv")] == ["51", "101"]
+
+
+@pytest.mark.parametrize("study, command, message", [
+    ("strong", ["FANIN", "generate", "table", "--rows", 5, "--seed", "{ranks}"], "answers of ranks-1_repeat-1"),
+    ("strong", ["FANIN", "wordcount", "absent"], "absent"),
+    ("strong", ["true"], "wrote no metrics"),
+    ("weak", ["true"], "needs {size} or {ranks}")])
+def test_a_sweep_stops_with_the_cause(experiment, fanin, tmp_path, study, command, message):
+    result = experiment(study, "--", *(fanin.path if word == "FANIN" else word for word in command))
+    assert result.status == 1 and message in result.stderr
+    assert not (tmp_path / "out/summary.csv").exists()
