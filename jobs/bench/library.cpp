@@ -125,6 +125,19 @@ void serialized(const Context& ctx, Size size) {
           });
 }
 
+void histogram(const Context& ctx, Size size) {
+  using Bins = std::vector<std::int64_t>;
+  constexpr std::size_t bin_count = 1 << 16;
+  const auto add = [](Bins& bins, const Pair& pair) { bins[pair.first & (bin_count - 1)] += pair.second; };
+  const auto pairs = loaded(bench::random_pairs(ctx, size.pairs, size.keys, ctx.size()));
+  Bins bins;
+  const double seconds = bench::best_of_two(
+      [&] { bins = pairs.tree_aggregate(Bins(bin_count), add, fanin::elementwise(std::plus<>())); });
+  Checksum sum;
+  for (std::size_t bin = 0; ctx.rank() == 0 && bin < bin_count; ++bin) sum.add(bin, {bins[bin]});
+  bench::print_timing(seconds, sum.total());
+}
+
 // The steps that `narrow` and `loop` share.
 constexpr auto scaled = [](const Pair& pair) { return Pair(pair.first, pair.second * 3 + 1); };
 constexpr auto is_kept = [](const Pair& pair) { return pair.second % 10 != 0; };
@@ -179,11 +192,9 @@ void wordcount(const Context& ctx, const std::string& path) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const Context&, Size)> jobs{
-      {"reduce", reduce},   {"partition", partition},
-      {"group", group},     {"join", join},
-      {"sort", sort},       {"distinct", distinct},
-      {"strings", strings}, {"serialized", serialized},
-      {"narrow", narrow},   {"loop", loop}};
+      {"reduce", reduce},       {"partition", partition}, {"group", group},     {"join", join},
+      {"sort", sort},           {"distinct", distinct},   {"strings", strings}, {"serialized", serialized},
+      {"histogram", histogram}, {"narrow", narrow},       {"loop", loop}};
   return fanin::run(argc, argv, [&](Context& ctx) {
     if (argc == 3 && argv[1] == std::string("wordcount")) return wordcount(ctx, argv[2]);
     if (argc != 4 || !jobs.contains(argv[1]))
