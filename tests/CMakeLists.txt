@@ -59,8 +59,3 @@ foreach(file IN LISTS program_tests)
   fanin_add_test(${name} ${FANIN_TEST_PYTHON} -m pytest -q ${file})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "FANIN_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
-
-option(FANIN_FUZZ "Build the libFuzzer target for the text reader (needs Clang)" OFF)
-if(FANIN_FUZZ)
-  include(fuzz/csv.cmake)
-endif()

@@ -9,6 +9,13 @@
 namespace fanin::io::text {
 namespace {
 
+/// The first quote that is not one of two in a row, or the text's size.
+std::size_t lone_quote(std::string_view text) {
+  std::size_t at = text.find('"');
+  while (at < text.size() && text.substr(at, 2) == "\"\"") at = text.find('"', at + 2);
+  return std::min(at, text.size());
+}
+
 /// A line starts either between records or inside quotes. This follows each assumption that is still possible
 /// through the lines, until the grammar or the limit on a record's length has ruled out the others.
 class QuoteStates {
@@ -28,9 +35,9 @@ class QuoteStates {
   /// Goes on to the first line that starts at or after `cut`.
   void run_to(std::uint64_t cut) {
     while (window_.offset() < cut && possible()) {
-      // Lines without a quote change nothing.
+      // Lines whose quotes all come in pairs change nothing.
       const std::string_view text = window_.bytes().substr(0, cut - window_.offset());
-      window_.consume(after_last_byte(text, std::min(text.find('"'), text.size()), is_line_end));
+      window_.consume(after_last_byte(text, lone_quote(text), is_line_end));
       if (window_.offset() < cut && !take_line()) break;
     }
     drop_overlong();

@@ -121,7 +121,7 @@ TEST_F(TextInput, CellsReadTheSameInBulkAsAlone) {
       if (dice.one_in(2))
         cell += dice.pick({"e", "E+", "e-", "D-", "d+", "e.", "e-3"}) + dice.word("0123456789", 2);
     }
-    text += "a," + cell + "\n";
+    text += fmt::format("a,{}\n", cell);
     expected.push_back(shown(io::parse_cell(cell)));
   }
   const std::string path = write(text);
