@@ -38,8 +38,11 @@ def copy(select: str, output: str, memory_bytes: Optional[int] = None) -> tuple[
 
 def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str,
             memory_bytes: Optional[int] = None) -> tuple[float, str]:
+    # The reader's default buffers, of 32 MB each, would take most of a small limit.
+    buffers = ", buffer_size=2097152, max_line_size=65536" if memory_bytes else ""
     source = f"read_parquet({literal(path)})" if path.endswith(".parquet") else \
-        f"read_csv({literal(path)}, auto_detect=false, header=true, quote='\"', escape='\"', columns={types})"
+        f"read_csv({literal(path)}, auto_detect=false, header=true, quote='\"', escape='\"', " \
+        f"columns={types}{buffers})"
     lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
     aggregates = [AGGREGATES[function].format(*columns)
                   for function, *columns in (text.split(":") for text in query["aggregates"].split())]

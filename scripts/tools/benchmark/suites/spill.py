@@ -7,6 +7,7 @@ from tools.benchmark.contest import Case, Contest
 from tools.benchmark.queries import QUESTIONS, Query
 
 LEAST_BUDGET = 4 << 20
+BESIDE_BUDGET = 64 << 20  # What a rank may use beyond its budget. DuckDB gets that too.
 
 
 def case(query: Query) -> Case:
@@ -19,7 +20,7 @@ def case(query: Query) -> Case:
                     for rank in json.loads(metrics.read_text())["ranks"])
         budget = max(state // 10, LEAST_BUDGET)
         contenders = [bench.fanin(*arguments, "--memory", budget),
-                      query.peer(bench, "DuckDB", table, memory_bytes=budget * bench.cores),
+                      query.peer(bench, "DuckDB", table, memory_bytes=(budget + BESIDE_BUDGET) * bench.cores),
                       bench.fanin(*arguments, name="fanin in memory", rival=False)]
         return Contest(contenders, query.difference, f"{state >> 20} MiB of state in {budget >> 20} per rank")
     return contest
