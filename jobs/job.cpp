@@ -113,7 +113,7 @@ void report(detail::Runtime& runtime, const CommonArguments& common, const std::
 
 std::string counted(std::uint64_t count, const std::string& noun) {
   std::string digits = std::to_string(count);
-  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, 1, ',');
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 

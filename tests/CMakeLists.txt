@@ -32,7 +32,6 @@ endfunction()
 
 fanin_test_folder(base 1)
 fanin_test_folder(codec 1)
-fanin_test_folder(comm 1 2 3 7)
 fanin_test_folder(combine 1)
 fanin_test_folder(shuffle 1 2 3 7)
 fanin_test_folder(tree 1 2 3 4 5 6 7 8)

@@ -1,0 +1,86 @@
+#include "fanin/shuffle/exchange.hpp"
+
+#include "support/support.hpp"
+
+namespace fanin::detail {
+namespace {
+
+std::string record_from(int rank, std::size_t list, int index) {
+  return std::to_string(rank * 1000 + index) + std::string(list * index * index, static_cast<char>('a' + list));
+}
+
+TEST(Exchange, DeliversListsInSourceOrderWhateverTheRoundSize) {
+  for (const std::size_t round_bytes : {7, 5000, 1 << 20}) {
+    Runtime runtime(MPI_COMM_WORLD, {.memory = Budget::minimum, .round_bytes = round_bytes});
+    const int records = round_bytes < 100 ? 4 : 100;
+    const auto owner = [&](std::size_t list) { return static_cast<int>(list * list % runtime.comm.size()); };
+    BlockStore store(runtime.memory, 6);
+    runtime.comm.collectively("test", [&] {
+      for (int index = 0; index < records; ++index) {
+        for (std::size_t list = 1; list < store.lists(); ++list) store.append(list, record_from(runtime.comm.rank(), list, index));
+      }
+      exchange(runtime, store, owner);
+    });
+    for (std::size_t list = 0; list < store.lists(); ++list) {
+      std::string expected;
+      for (int rank = 0; list > 0 && owner(list) == runtime.comm.rank() && rank < runtime.comm.size(); ++rank) {
+        for (int index = 0; index < records; ++index) expected += record_from(rank, list, index);
+      }
+      std::string found;
+      store.read(list, [&](std::string_view block) { found += block; });
+      EXPECT_TRUE(found == expected) << "list " << list;
+    }
+    const Metrics& metrics = runtime.recorder.finished();
+    EXPECT_LE(std::max(metrics.bytes_sent, metrics.bytes_received), metrics.rounds * round_bytes);
+    EXPECT_EQ(metrics.memory_bytes_spilled > 0, records == 100);
+  }
+}
+
+TEST(Communicator, GathersWhatIsLargerThanOneMessage) {
+  Runtime runtime(MPI_COMM_WORLD, {.round_bytes = 1000});
+  const auto text_of = [](int rank) { return record_from(rank, 3, 30 * rank); };
+  runtime.comm.collectively("test", [&] {
+    const std::string own = text_of(runtime.comm.rank());
+    const auto everywhere = runtime.comm.all_gather(own);
+    const auto on_first = runtime.comm.gather(own, 0);
+    EXPECT_EQ(std::ssize(on_first), runtime.comm.rank() == 0 ? runtime.comm.size() : 0);
+    for (int rank = 0; rank < runtime.comm.size(); ++rank) EXPECT_EQ(everywhere.at(rank).view(), text_of(rank));
+    for (int rank = 0; rank < std::ssize(on_first); ++rank) EXPECT_EQ(on_first[rank].view(), text_of(rank));
+  });
+}
+
+TEST(Communicator, ClearsAwayTheMessagesOfAFailedOperation) {
+  Runtime runtime(MPI_COMM_WORLD, {});
+  Communicator& comm = runtime.comm;
+  const int next = (comm.rank() + 1) % comm.size();
+  const int previous = (comm.rank() + comm.size() - 1) % comm.size();
+  const auto failing = [&] {
+    comm.send(next, 1, ByteBuffer(std::string(1 << 20, 's')));
+    if (comm.rank() == 0) throw Error("stale");
+    comm.receive(previous, 2);
+  };
+  EXPECT_THAT(testing::error_of([&] { comm.collectively("failing", failing); }), ::testing::HasSubstr("stale (rank 0, in failing)"));
+  comm.collectively("next", [&] {
+    comm.send(next, 1, ByteBuffer("fresh"));
+    EXPECT_EQ(comm.receive(previous, 1).view(), "fresh");
+  });
+}
+
+TEST(Placement, GivesEachPartitionToOneRankInBlocks) {
+  for (const int partitions : {0, 1, 5, 7, 100}) {
+    const Placement placement(partitions, 7);
+    int next = 0;
+    for (int rank = 0; rank < 7; ++rank) {
+      EXPECT_NEAR(placement.owned_by(rank).size(), partitions / 7.0, 1);
+      for (const int partition : placement.owned_by(rank)) {
+        EXPECT_EQ(partition, next++);
+        EXPECT_EQ(placement.owner(partition), rank);
+      }
+    }
+    EXPECT_EQ(next, partitions);
+  }
+  EXPECT_EQ(Placement::balanced(std::vector<std::uint64_t>{90, 30, 30, 30}, 2), Placement({0, 1, 1, 1}));
+}
+
+}  // namespace
+}  // namespace fanin::detail
