@@ -51,7 +51,7 @@ class Command {
 
   /// Makes this command a job: it gets the options that all jobs have, and `body` runs if it is chosen.
   void runs(Body body) const;
-  const CommonArguments& common() const { return *common_; }
+  CommonArguments& common() const { return *common_; }
 
  private:
   CLI::App* app_;

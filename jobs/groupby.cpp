@@ -26,6 +26,7 @@ void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArgume
   const auto files = arguments.input.find(ctx.runtime(), common);
   query.keys = column_names(arguments.by, *files, aggregated);
   const auto [rows, groups] = table::group_by(ctx.session(), *files, query, *output);
+  if (!query.checkpoint.empty()) ctx.remove_checkpoint(query.checkpoint);
   report(ctx.runtime(), common, counted(rows, "row") + ", " + counted(groups, "group"));
 }
 
@@ -49,6 +50,7 @@ void add_groupby(const Command& program) {
   command.flag("--sort", arguments->query.sort, "Order by key: empty, then numbers, then text");
   arguments->output.add_to(command);
   arguments->input.add_to(command);
+  add_checkpoint_options(command, arguments->query.checkpoint);
   command.runs([arguments, &common = command.common()](Context& ctx) { groupby(ctx, *arguments, common); });
 }
 

@@ -87,6 +87,12 @@ std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime, cons
   return io::open_output(runtime, spec(common));
 }
 
+void add_checkpoint_options(const Command& command, std::string& folder) {
+  const Command resuming = command.group("Resuming");
+  resuming.option({"--checkpoint", "DIR", "Save progress here, and go on from what is here. On SIGUSR1: save, and end with status 75"}, folder);
+  resuming.option({"--checkpoint-every", "SECONDS", "How often to save (default: 300)"}, command.common().context.checkpoint_seconds);
+}
+
 std::vector<std::string> column_names(const std::vector<std::string>& arguments, io::TableFiles& table, std::vector<std::string> hints) {
   bool has_lists = false;
   for (const std::string& argument : arguments) {

@@ -43,6 +43,9 @@ struct OutputArguments {
   std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common) const;
 };
 
+/// Adds `--checkpoint` and `--checkpoint-every`.
+void add_checkpoint_options(const Command& command, std::string& folder);
+
 /// Column names from arguments that are lists with commas. One that is exactly a column's name is not split,
 /// and neither are commas inside brackets.
 std::vector<std::string> column_names(const std::vector<std::string>& arguments, io::TableFiles& table,

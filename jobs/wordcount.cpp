@@ -9,9 +9,17 @@ struct WordcountArguments {
   OutputArguments output;
   std::optional<int> top;
   bool sort = false;
+  std::string checkpoint;
 };
 
 using WordCount = std::pair<CompactString, std::int64_t>;
+
+/// Its name is a part of the fingerprint of stored checkpoints.
+struct EmitWords {
+  void operator()(std::string_view text, Emitter<WordCount>& emit) const {
+    for (const Word word : words(text)) emit.emplace(word, 1);
+  }
+};
 
 bool rarer(const WordCount& a, const WordCount& b) { return std::tie(a.second, b.first) < std::tie(b.second, a.first); }
 
@@ -20,19 +28,14 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
 
   const auto total = ctx.counter<std::int64_t>("words");
   auto counts = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true})
-                    .flat_map<WordCount>([total](std::string_view text, auto& emit) {
-                      std::int64_t seen = 0;
-                      for (const Word word : words(text)) {
-                        emit.emplace(word, 1);
-                        ++seen;
-                      }
-                      total += seen;
-                    })
-                    .reduce_by_key(std::plus<>());
+                    .flat_map<WordCount>(EmitWords())
+                    .reduce_by_key(std::plus<>(), {.checkpoint = arguments.checkpoint})
+                    .map_values([total](std::int64_t count) { return total += count, count; });
   if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);
   if (arguments.sort) counts = counts.sort_by_key();
 
   const std::uint64_t rows = counts.save(arguments.output.spec(common), {"word", "count"});
+  if (!arguments.checkpoint.empty()) ctx.remove_checkpoint(arguments.checkpoint);
   report(ctx.runtime(), common, counted(total.value(), "word") + ", " + counted(rows, "row") + " written");
 }
 
@@ -47,6 +50,7 @@ void add_wordcount(const Command& program) {
   command.option({"--top", "N", "Only the N most frequent words, most frequent first"}, arguments->top, 1);
   command.flag("--sort", arguments->sort, "Order the words by their bytes");
   arguments->output.add_to(command);
+  add_checkpoint_options(command, arguments->checkpoint);
   command.runs([arguments, &common = command.common()](Context& ctx) { wordcount(ctx, *arguments, common); });
 }
 

@@ -110,7 +110,7 @@ void BlockStore::spill(std::size_t target, bool open_blocks_too) {
   }
 }
 
-BlockStore::Reader::Reader(BlockStore& store, std::size_t list) : store_(store), list_(list) {
+BlockStore::Reader::Reader(BlockStore& store, std::size_t list, std::size_t first_block) : store_(store), list_(list), next_(first_block) {
   store.close_block(list);
 }
 

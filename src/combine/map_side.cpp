@@ -32,6 +32,11 @@ std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::si
   return rows;
 }
 
+void MapSide::add_encoded(Lane lane, std::string_view block) {
+  for (ByteReader records(block); !records.done();) table_.scatter(lane, records, buckets_);
+  buckets_used_ = true;
+}
+
 void MapSide::flush() {
   const PhaseTimer timer(memory_.recorder(), Phase::combining);
   memory_.recorder().stage().shuffle_records += table_.groups();

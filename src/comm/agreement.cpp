@@ -136,6 +136,7 @@ void Communicator::check() {
     next_look_ms_ = ms + look_interval_ms;
     mailbox_->look_for_notice();
     if (on_tick) on_tick();
+    if (suspension.saved && suspension.requested) throw Error(*suspension.saved);
   }
   check_flags();
 }

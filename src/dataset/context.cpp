@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "dataset/checkpoint_folder.hpp"
+
 #include "dataset/metrics_file.hpp"
 
 namespace fanin {
@@ -22,13 +24,17 @@ Dataset<std::string> Context::text_file(const Paths& paths, const TextOptions& o
   return Dataset<std::string>(detail::text_node(session_, paths, options));
 }
 
+void Context::remove_checkpoint(const std::string& folder) const { detail::CheckpointFolder::remove(runtime(), folder); }
+
 // A short list is often one of tasks, such as file names, so each element may have a partition of its own.
 int Context::default_slices(std::uint64_t count) {
   return static_cast<int>(std::clamp<std::uint64_t>(std::max(std::min<std::uint64_t>(count, 256), count >> 22), 1, 1 << 14));
 }
 
 detail::NodePtr Context::local_source(const char* name, int partitions, std::uint64_t identity, detail::Compute compute) const {
-  return detail::make_node(session_, {.name = name, .placement = {partitions, size()}, .identity = identity}, std::move(compute));
+  auto node = detail::make_node(session_, {.name = name, .placement = {partitions, size()}, .identity = identity}, std::move(compute));
+  node->define(detail::hash_words(identity, partitions));
+  return node;
 }
 
 void Context::broadcast_bytes(int root, detail::FunctionRef<detail::ByteBuffer()> save, detail::FunctionRef<void(std::string_view)> load) const {

@@ -27,13 +27,16 @@ NodePtr source_node(const std::shared_ptr<Session>& session, const char* name, s
   for (const int partition : spec.placement.owned_by(session->runtime.comm.rank())) {
     session->runtime.recorder.expected_input_bytes += source->weight(partition);
   }
-  return make_node(session, std::move(spec),
+  const auto definition = source->repeatable() ? std::optional(source->fingerprint()) : std::nullopt;
+  NodePtr node = make_node(session, std::move(spec),
                    [source = std::move(source), read = std::move(read), done = std::set<int>()](Node& self, int partition, Sink sink) mutable {
     if (!source->repeatable() && !done.insert(partition).second) {
       throw usage_error("standard input or a pipe can be read only once: call cache() on its dataset");
     }
     read.call(self, partition, sink);
   });
+  node->define(definition);
+  return node;
 }
 
 NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options) {

@@ -17,11 +17,15 @@ Node::Node(std::shared_ptr<Session> session, NodeSpec spec, Compute compute)
                                                  .partitioner = spec_.partitioner.name(), .by_key = spec_.by_key})),
       own_partitions_(spec_.placement.owned_by(runtime().comm.rank())),
       // Not the id: a rank may make datasets that the others do not, to explain them, say.
-      fingerprint_(hash_words(hash_words(hash_bytes(compute_.type), spec_.identity), partitions())) {
+      fingerprint_(hash_words(hash_words(hash_bytes(compute_.type), spec_.identity), partitions())),
+      definition_(hash_bytes(spec_.name)),
+      follows_shuffle_(spec_.by_key) {
   for (const auto& [parent, shuffle] : spec_.parents) {
     if (parent->session_ != session_) throw usage_error(fmt::format("{} needs datasets of one context", spec_.name));
     lineage_->add_parent(parent->lineage_, shuffle);
     fingerprint_ = hash_words(fingerprint_, parent->fingerprint_);
+    define(parent->definition_);
+    follows_shuffle_ |= parent->follows_shuffle_;
   }
 }
 
@@ -40,6 +44,10 @@ std::vector<std::string> Node::hosts(int partition) const {
     throw usage_error(fmt::format("there is no partition {} among {}", partition, partitions()));
   }
   return spec_.hosts ? (*spec_.hosts)(partition) : std::vector<std::string>();
+}
+
+void Node::define(std::optional<std::uint64_t> part) {
+  definition_ = definition_ && part ? std::optional(hash_words(*definition_, *part)) : std::nullopt;
 }
 
 void Node::cache(RecordFormat format) {

@@ -16,18 +16,25 @@ constexpr double abandon_seconds = 1.5;
 /// How long a rank may take to reach its next batch after a signal.
 constexpr unsigned signal_seconds = 5;
 
-/// Turns SIGTERM and SIGINT into a failure of the running action, which cleans up as any other does.
+/// Turns SIGTERM and SIGINT into a failure of the running action, which cleans up as any other does, and
+/// SIGUSR1 into a request to suspend. A signal that the program handles or ignores itself is left alone.
 class StopSignals {
  public:
   explicit StopSignals(detail::Communicator& comm) {
     target = &comm;
     struct sigaction action {};
     action.sa_handler = [](int signal) {
-      if (detail::Communicator* comm = target) comm->terminate(signal);
+      detail::Communicator* comm = target;
+      if (comm == nullptr) return;
+      if (signal == SIGUSR1) return void(comm->suspension.requested = true);
+      comm->terminate(signal);
       alarm(signal_seconds);
     };
     action.sa_flags = SA_RESTART;
-    for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &action, &before_[i]);
+    for (std::size_t i = 0; i < signals.size(); ++i) {
+      sigaction(signals[i], nullptr, &before_[i]);
+      if (before_[i].sa_handler == SIG_DFL) sigaction(signals[i], &action, nullptr);
+    }
   }
   StopSignals(const StopSignals&) = delete;
   StopSignals& operator=(const StopSignals&) = delete;
@@ -37,7 +44,7 @@ class StopSignals {
   }
 
  private:
-  static constexpr std::array signals{SIGTERM, SIGINT};
+  static constexpr std::array signals{SIGTERM, SIGINT, SIGUSR1};
   static inline std::atomic<detail::Communicator*> target = nullptr;
   std::array<struct sigaction, signals.size()> before_{};
 };

@@ -57,7 +57,7 @@ class BlockStore {
   /// Walks over a list's blocks. The list must not change meanwhile.
   class Reader {
    public:
-    Reader(BlockStore& store, std::size_t list);
+    Reader(BlockStore& store, std::size_t list, std::size_t first_block = 0);
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
     ~Reader() { unpin(); }
@@ -68,7 +68,7 @@ class BlockStore {
     void unpin();
     BlockStore& store_;
     std::size_t list_;
-    std::size_t next_ = 0;
+    std::size_t next_;
     bool pinned_ = false;
     LargeVector<char> unpacked_;
   };

@@ -13,6 +13,9 @@ class MapSide {
 
   /// Offers a batch. One of the two functions takes its leading rows, and says how many, which this returns.
   std::size_t add(FunctionRef<std::size_t()> combine, FunctionRef<std::size_t()> bypass);
+  /// Adds a block of records that some map side has written to its buckets before.
+  void add_encoded(Lane lane, std::string_view block);
+  Buckets& buckets() const { return buckets_; }
   /// Empties the table into the buckets.
   void flush();
   /// Hands on the results of an aggregation that needs no exchange, and has one partition.

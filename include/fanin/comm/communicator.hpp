@@ -54,6 +54,13 @@ class Communicator {
   /// The same for every later operation too.
   void terminate(int signal) noexcept { signal_ = signal; }
 
+  /// A job with a checkpoint can be asked to save its progress and end.
+  struct Suspension {
+    std::atomic<bool> requested = false;
+    /// Set once there is nothing more to save: `check` then throws it on request.
+    std::optional<Error> saved;
+  } suspension;
+
   /// Tells the other ranks that this one is leaving because of `error`, and waits up to `seconds` for them.
   /// Returns the error that all agreed on, or nothing if they did not answer. No operation works afterwards.
   std::optional<Error> abandon(const Error& error, double seconds);

@@ -24,6 +24,8 @@ struct Options {
   std::optional<bool> overwrite_metrics;
   /// The most that a rank sends or receives in one round of a shuffle, or in one message.
   std::optional<std::size_t> round_bytes;
+  /// How often work with a checkpoint folder saves its progress.
+  double checkpoint_seconds = 300;
 };
 
 namespace detail {

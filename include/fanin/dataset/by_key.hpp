@@ -4,6 +4,7 @@
 
 #include "fanin/combine/aggregator.hpp"
 #include "fanin/combine/map_side.hpp"
+#include "fanin/dataset/checkpoint.hpp"
 #include "fanin/dataset/narrow.hpp"
 #include "fanin/shuffle/exchange.hpp"
 #include "fanin/shuffle/router.hpp"
@@ -17,6 +18,8 @@ struct ShuffleOptions {
   std::optional<int> partitions;
   bool map_side_combine = true;
   Partitioner partitioner;
+  /// A folder where an aggregation saves its progress through its input, for a later run to go on from.
+  std::string checkpoint;
 };
 
 namespace detail {
@@ -93,8 +96,8 @@ class AggregationTable final : public CombineTable {
     map_.add_combiners(entries_.next(block, map_.step()));
   }
   void scatter(Lane lane, ByteReader& block, Buckets& into) override {
-    if (lane == Lane::values) return route<K, typename Map::V>(records_.next(block), lane, into);
-    route<K, typename Map::C>(entries_.next(block), lane, into);
+    if (lane == Lane::values) return route<K, typename Map::V>(records_.next(block), lane, into, rule_);
+    route<K, typename Map::C>(entries_.next(block), lane, into, rule_);
   }
   void finish() override { emit_in_batches(map_.entries(), memory_, *sink_); }
   std::string too_large(const std::string& limit) const override {
@@ -130,11 +133,12 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
   }
   return shuffle_node(
       {name, {{parent, true}}, partitioner.num_partitions(), partitioner},
-      [functions, rule = partitioner.key_rule<K>(), combine = options.map_side_combine](Node& self, Buckets& buckets) {
+      [functions, rule = partitioner.key_rule<K>(), options](Node& self, Buckets& buckets) {
         Table table(*functions, self.runtime().memory, rule, {});
-        MapSide side(table, buckets, combine);
-        self.parent().each_batch<Record>([&](std::span<Record> batch) { table.add(batch, side, buckets); });
-        side.flush();
+        MapSide side(table, buckets, options.map_side_combine);
+        map_partitions_resumably(self, options.checkpoint, {{&side}}, [&](int partition) {
+          self.parent().each_batch<Record>(partition, [&](std::span<Record> batch) { table.add(batch, side, buckets); });
+        });
       },
       [functions](Node& self, int partition, Sink sink) {
         Table table(*functions, self.runtime().memory, nullptr, sink);

@@ -52,7 +52,9 @@ class Context {
   template <class T>
   Dataset<T> parallelize(std::vector<T> elements, std::optional<int> partitions = {}) const {
     const std::size_t count = elements.size();
-    return sliced<T>("parallelize", count, partitions, 0, [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
+    std::uint64_t content = 0;  // So that ranks with different vectors are noticed.
+    if constexpr (detail::ComparesByValue<T>::value && detail::IsHashable<T>::value) content = detail::hash_key(elements);
+    return sliced<T>("parallelize", count, partitions, content, [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
   }
 
   /// The numbers from `begin` up to, but not including, `end`.
@@ -68,7 +70,7 @@ class Context {
   template <class T, class F>
   Dataset<T> generate(int partitions, F function) const {
     auto produce = [function = std::move(function)](detail::Node& /*self*/, int index, Emitter<T>& emit) mutable { function(index, emit); };
-    return Dataset<T>(local_source("generate", detail::checked_partitions(partitions), 0, detail::emitting<T>(std::move(produce))));
+    return Dataset<T>(detail::defined_by<F>(local_source("generate", detail::checked_partitions(partitions), 0, detail::emitting<T>(std::move(produce)))));
   }
 
   /// One partition for each rank, with that rank's data. A container is copied or moved in. A view such as
@@ -79,7 +81,9 @@ class Context {
     auto produce = [data = std::move(data)](detail::Node& /*self*/, int /*partition*/, Emitter<T>& emit) mutable {
       emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
     };
-    return Dataset<T>(local_source("from_local", size(), session_->next_source_number(), detail::emitting<T>(std::move(produce))));
+    const auto node = local_source("from_local", size(), session_->next_source_number(), detail::emitting<T>(std::move(produce)));
+    node->define(std::nullopt);
+    return Dataset<T>(node);
   }
 
   // The file sources are collective. They list and check their files at once, and read them lazily.
@@ -99,6 +103,14 @@ class Context {
   Dataset<std::tuple<Ts...>> read_hdf5(const Paths& paths, const std::vector<std::string>& columns, const ReadOptions& options = {}) const {
     return Dataset<std::tuple<Ts...>>(detail::table_node<Ts...>(session_, "read_hdf5", paths, columns, options));
   }
+
+  /// What `Dataset<T>::checkpoint` has stored, whatever it was made from.
+  template <class T>
+  Dataset<T> read_checkpoint(const std::string& path) const {
+    return Dataset<T>(detail::stored_node(session_, path, detail::stored_type<T>()));
+  }
+  /// Removes what `{.checkpoint = folder}` has saved, once the result is safe. Collective.
+  void remove_checkpoint(const std::string& folder) const;
 
   // For the layers above; not part of the stable interface.
   detail::Runtime& runtime() const { return session_->runtime; }

@@ -59,30 +59,30 @@ class Dataset {
 
   template <class F>
   auto map(F function) const {
-    return mapped<detail::FeedResult<F, T>>("map", false, std::move(function));
+    return mapped<detail::FeedResult<F, T>, F>("map", false, std::move(function));
   }
 
   /// `function(element, emit)` calls `emit(U)` any number of times.
   template <class U, class F>
   Dataset<U> flat_map(F function) const {
-    return Dataset<U>(detail::flat_map_node<T, U>(node_, "flat_map", false, std::move(function)));
+    return Dataset<U>(detail::defined_by<F>(detail::flat_map_node<T, U>(node_, "flat_map", false, std::move(function))));
   }
 
   template <class F>
   Dataset filter(F keep) const {
-    return Dataset(detail::filter_node<T>(node_, std::move(keep)));
+    return Dataset(detail::defined_by<F>(detail::filter_node<T>(node_, std::move(keep))));
   }
 
   /// `function(index, input, emit)` runs once for each partition. `input` streams, and can be walked once.
   template <class U, class F>
   Dataset<U> map_partitions(F function, MapPartitionsOptions options = {}) const {
-    return Dataset<U>(detail::map_partitions_node<T, U>(node_, options.preserves_partitioning, std::move(function)));
+    return Dataset<U>(detail::defined_by<F>(detail::map_partitions_node<T, U>(node_, options.preserves_partitioning, std::move(function))));
   }
 
   template <class F>
   auto map_values(F function) const requires detail::Keyed<T> {
     using Result = std::pair<K, detail::FeedResult<F, V>>;
-    return mapped<Result>("map_values", true, [function = std::move(function)](Item item) mutable {
+    return mapped<Result, F>("map_values", true, [function = std::move(function)](Item item) mutable {
       T& pair = const_cast<T&>(item);  // `feed` copies a shared value before anything changes it.
       return Result(detail::pass(pair.first), detail::feed(function, pair.second));
     });
@@ -95,23 +95,23 @@ class Dataset {
       auto emit_value = [&](U value) { emit.emplace(item.first, std::move(value)); };
       detail::feed(function, const_cast<V&>(item.second), emit_value);
     };
-    return WithValue<U>(detail::flat_map_node<T, std::pair<K, U>>(node_, "flat_map_values", true, std::move(with_key)));
+    return WithValue<U>(detail::defined_by<F>(detail::flat_map_node<T, std::pair<K, U>>(node_, "flat_map_values", true, std::move(with_key))));
   }
 
   template <class F>
   auto key_by(F key_of) const {
     using Result = std::pair<std::decay_t<std::invoke_result_t<F&, const T&>>, T>;
-    return mapped<Result>("key_by", false, [key_of = std::move(key_of)](Item item) mutable {
+    return mapped<Result, F>("key_by", false, [key_of = std::move(key_of)](Item item) mutable {
       auto key = std::invoke(key_of, std::as_const(item));
       return Result(std::move(key), static_cast<Item>(item));
     });
   }
 
   Dataset<K> keys() const requires detail::Keyed<T> {
-    return mapped<K>("keys", false, [](Item item) -> K { return static_cast<Item>(item).first; });
+    return mapped<K, void>("keys", false, [](Item item) -> K { return static_cast<Item>(item).first; });
   }
   Dataset<V> values() const requires detail::Keyed<T> {
-    return mapped<V>("values", false, [](Item item) -> V { return static_cast<Item>(item).second; });
+    return mapped<V, void>("values", false, [](Item item) -> V { return static_cast<Item>(item).second; });
   }
 
   /// The partitions of both, where they are. Equally partitioned datasets are zipped, and stay so.
@@ -122,7 +122,9 @@ class Dataset {
 
   /// Keeps each element with probability `fraction`. The result depends on the seed and the partitions alone.
   Dataset sample(double fraction, std::uint64_t seed = 0, SampleOptions options = {}) const {
-    return Dataset(detail::sample_node<T>(node_, {fraction, options.with_replacement, seed}));
+    const auto node = detail::sample_node<T>(node_, {fraction, options.with_replacement, seed});
+    node->define(detail::hash_key(std::tuple(fraction, seed, options.with_replacement)));
+    return Dataset(node);
   }
 
   /// Numbers the elements from 0, in partition order. The first action computes the parent once more, to count.
@@ -311,6 +313,13 @@ class Dataset {
     return *this;
   }
 
+  /// Stores the elements in one HDF5 file, unless an earlier run of this program on the same input has done
+  /// so, with any number of ranks. This handle then reads the file, and has no lineage. Collective.
+  Dataset checkpoint(const std::string& path, const CheckpointOptions& options = {}) const {
+    node_ = detail::Handle(detail::checkpoint_node(node_, path, options, detail::stored_type<T>()));
+    return *this;
+  }
+
   // ---- Lineage. All of it is local. ----
 
   int id() const { return node_->lineage().id; }
@@ -339,9 +348,10 @@ class Dataset {
     return {};
   }
 
-  template <class U, class F>
+  /// `function` is, or wraps, the user's function of type `Given`.
+  template <class U, class Given, class F>
   Dataset<U> mapped(const char* name, bool keeps_partitioner, F function) const {
-    return Dataset<U>(detail::map_node<T, U>(node_, name, keeps_partitioner, std::move(function)));
+    return Dataset<U>(detail::defined_by<Given>(detail::map_node<T, U>(node_, name, keeps_partitioner, std::move(function))));
   }
 
   template <class C, class Seq>
@@ -359,7 +369,7 @@ class Dataset {
     using Result = std::conditional_t<detail::Keyed<T>, WithValue<C>, Dataset>;
     if constexpr (check_shuffle<C>()) {
       Aggregator<K, V, C, Create, MergeValue, MergeCombiners> functions(std::move(create), std::move(merge_value), std::move(merge_combiners));
-      return Result(detail::combine_node(node_, name, std::move(functions), detail::shuffle_options<K>(std::move(how))));
+      return Result(detail::defined_by<MergeValue>(detail::combine_node(node_, name, std::move(functions), detail::shuffle_options<K>(std::move(how)))));
     }
     return Result(node_);
   }
@@ -377,7 +387,7 @@ class Dataset {
     return detail::save_records<T>(*node_, action, output, columns);
   }
 
-  detail::Handle node_;
+  mutable detail::Handle node_;  // `checkpoint` changes where the elements come from, but not what they are.
 };
 
 }  // namespace fanin

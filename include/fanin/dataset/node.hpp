@@ -98,6 +98,14 @@ class Node {
   std::vector<std::string> hosts(int partition) const;
   const std::shared_ptr<const HostFinder>& host_finder() const { return spec_.hosts; }
 
+  /// What the records are made from and how, as far as that can be seen: the same in every run of a program,
+  /// on any ranks. Nothing if the input cannot be recognised again.
+  std::optional<std::uint64_t> definition() const { return definition_; }
+  /// Adds to that, before the node has children.
+  void define(std::optional<std::uint64_t> part);
+  /// Whether the partitions' contents may depend on the ranks.
+  bool follows_shuffle() const { return follows_shuffle_; }
+
   void set_stage(Stage stage) { stage_ = std::make_unique<Stage>(std::move(stage)); }
   /// What the stage has made, if it is a shuffle.
   std::unique_ptr<Buckets> buckets;
@@ -136,6 +144,8 @@ class Node {
   std::shared_ptr<Lineage> lineage_;
   std::vector<int> own_partitions_;
   std::uint64_t fingerprint_;
+  std::optional<std::uint64_t> definition_;
+  bool follows_shuffle_;
   std::unique_ptr<Stage> stage_;
   std::optional<RecordFormat> cache_format_;
   std::unique_ptr<BlockStore> cache_;
@@ -165,6 +175,13 @@ class Handle {
 };
 
 NodePtr make_node(const std::shared_ptr<Session>& session, NodeSpec spec, Compute compute);
+/// Makes a user's function a part of a new node's definition.
+template <class F>
+NodePtr defined_by(NodePtr node) {
+  node->define(hash_bytes(typeid(F).name()));
+  return node;
+}
+
 /// A node whose partitions are made from those of `parent`, one by one.
 NodePtr narrow_node(const NodePtr& parent, const char* name, bool keeps_partitioner, Compute compute, bool by_key = false);
 

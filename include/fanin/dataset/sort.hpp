@@ -49,7 +49,7 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
   const int partitions = checked_partitions(options.partitions.value_or(std::max(parent->partitions(), runtime.comm.size())));
   const KeyOrder order{options.ascending};
   const auto rule = sampled_rule<K, V>(parent, partitions, Buckets::fan_out(runtime.memory.budget(), partitions), order, true);
-  return shuffle_node(
+  NodePtr node = shuffle_node(
       {"sort_by_key", {{parent, true}}, partitions, Partitioner(rule)},
       [rule](Node& self, Buckets& buckets) {
         const auto scatter = [&](Batch erased) {
@@ -76,6 +76,8 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
           sorter.finish([&](std::span<Record> sorted) { emit_in_batches(sorted, memory, sink); });
         }
       });
+  node->define(options.ascending);
+  return node;
 }
 
 }  // namespace detail

@@ -48,23 +48,32 @@ class GroupBy {
 
   const Plan& plan() const { return table_.plan(); }
 
-  void map(Node& self, Buckets& buckets) {
+  void map(Node& self, Buckets& buckets, const std::string& checkpoint) {
     detail::Runtime& runtime = self.runtime();
     detail::MapSide side(table_, buckets, table_.can_combine());
     Buckets distinct_buckets(runtime.memory, self.partitions(), distinct_.empty() ? 1 : buckets.per_partition());
     detail::MapSide distinct_side(distinct_table_, distinct_buckets, true);
 
-    for (const int partition : self.parent().own_partitions()) {
+    using Saved = std::pair<std::uint64_t, InputChecks::Seen>;
+    std::uint64_t unsaved_rows = 0;
+    const detail::MapState state{{&side, &distinct_side},
+                                 [&] { return std::string(detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks_->seen())).view()); },
+                                 [&](std::string_view bytes) {
+                                   const auto [rows, seen] = detail::from_bytes<Saved>(bytes);
+                                   rows_read += rows;
+                                   checks_->add(seen);
+                                 }};
+    map_partitions_resumably(self, checkpoint, state, [&](int partition) {
       self.parent().each_batch<const io::Batch*>(partition, [&](std::span<const io::Batch*> batches) {
         const io::Batch& batch = *batches.front();
         checks_->check(batch, partition);
         rows_read += batch.rows;
+        unsaved_rows += batch.rows;
         table_.add(own_rows(batch), side, buckets);
         for (const Distinct& distinct : distinct_) distinct_table_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
       });
-    }
+    });
     if (!distinct_.empty()) {
-      distinct_side.flush();
       exchange(runtime, distinct_buckets, self.placement());
       ++runtime.recorder.stage().shuffles;
       for (const int partition : self.own_partitions()) {
@@ -139,7 +148,7 @@ class GroupBy {
   std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
 };
 
-NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job) {
+NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job, const GroupByQuery& query) {
   const NodePtr input = source_node(session, "read", job.source, [&job](Node& self, int partition, detail::Sink sink) {
     job.source->read(partition, [&](const io::Batch& batch) {
       self.runtime().comm.check();
@@ -148,16 +157,19 @@ NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& j
     });
   });
   const int ranks = session->runtime.comm.size();
-  return detail::shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
-                      [&job](Node& self, Buckets& buckets) { job.map(self, buckets); },
+  NodePtr grouped = detail::shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
+                      [&](Node& self, Buckets& buckets) { job.map(self, buckets, query.checkpoint); },
                       [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
+  grouped->define(detail::hash_key(std::pair(query.keys, query.weight)));
+  for (const Aggregate& aggregate : query.aggregates) grouped->define(detail::hash_key(std::pair(aggregate.name, aggregate.parameter)));
+  return grouped;
 }
 
 }  // namespace
 
 GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table, const GroupByQuery& query, io::Output& output) {
   GroupBy job(table, query);
-  NodePtr result = grouped_rows(session, job);
+  NodePtr result = grouped_rows(session, job, query);
   if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), query.keys.size() + job.plan().results.size());
 
   std::uint64_t groups = 0;

@@ -18,8 +18,18 @@ std::optional<std::size_t> first_of_kinds(unsigned kinds, const io::Column& colu
 
 InputChecks::InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns, io::TableSource& source)
     : source_(source), key_kinds_(keys) {
-  for (const std::size_t input : plan.ordered_inputs) ordered_.push_back({columns[input], plan.inputs[input]->name});
+  for (const std::size_t input : plan.ordered_inputs) ordered_.push_back({{}, columns[input], plan.inputs[input]->name});
   if (const auto input = plan.unsigned_input) weight_ = {columns[*input], plan.inputs[*input]->name};
+}
+
+void InputChecks::add(const Seen& earlier) {
+  for (std::size_t key = 0; key < key_kinds_.size(); ++key) key_kinds_[key] |= earlier.first.at(key);
+  for (std::size_t i = 0; i < ordered_.size(); ++i) {
+    Contents& own = ordered_[i];
+    const bool has_numbers = own.has_numbers || earlier.second.at(i).has_numbers;
+    if (own.first_text_partition < 0) own = earlier.second.at(i);
+    own.has_numbers = has_numbers;
+  }
 }
 
 void InputChecks::check(const io::Batch& batch, int partition) {
@@ -31,7 +41,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
   for (Ordered& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
     input.has_numbers = input.has_numbers || first_of_kinds(number_kinds, column, batch.rows);
-    if (input.first_text_partition) continue;
+    if (input.first_text_partition >= 0) continue;
     if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {
       input.first_text = column.texts[*row];
       input.first_text_partition = partition;
@@ -48,7 +58,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
 
 std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
   for (const Ordered& input : ordered_) {
-    if (comm.agree(input.has_numbers) != 0 && input.first_text_partition) refuse_earlier_text(input);
+    if (comm.agree(input.has_numbers) != 0 && input.first_text_partition >= 0) refuse_earlier_text(input);
   }
   std::vector<io::Kind> kinds;
   for (const unsigned seen : key_kinds_) kinds.push_back(static_cast<io::Kind>(comm.agree(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
@@ -63,7 +73,7 @@ void InputChecks::refuse_text(const Ordered& input, const std::string& place) co
 
 void InputChecks::refuse_earlier_text(const Ordered& input) const {
   if (source_.repeatable()) {
-    source_.read(*input.first_text_partition, [&](const io::Batch& batch) {
+    source_.read(input.first_text_partition, [&](const io::Batch& batch) {
       const auto row = first_of_kinds(bit(io::Kind::text), batch.columns[input.column], batch.rows);
       if (row) refuse_text(input, batch.origin.locate(*row) + ", ");
     });

@@ -14,18 +14,30 @@ class InputChecks {
   /// `columns[i]` is the place of the plan's input i in a batch. The keys come first there.
   InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns, io::TableSource& source);
 
+  /// What an input of `min` or `max` has held. They take numbers or text, but not both.
+  struct Contents {
+    bool has_numbers = false;
+    int first_text_partition = -1;
+    std::string first_text;
+
+    template <class Archive>
+    void serialize(Archive& archive, unsigned /*version*/) {
+      archive & has_numbers & first_text_partition & first_text;
+    }
+  };
+  /// All that the checks remember, for a checkpoint: the kinds of each key, and those contents.
+  using Seen = std::pair<std::vector<unsigned>, std::vector<Contents>>;
+  Seen seen() const { return {key_kinds_, {ordered_.begin(), ordered_.end()}}; }
+  void add(const Seen& earlier);
+
   void check(const io::Batch& batch, int partition);
   /// Checks what the ranks have seen between them. Returns the type that each key is stored as. Collective.
   std::vector<io::Kind> finish(detail::Communicator& comm);
 
  private:
-  /// An input of `min` or `max`, which take numbers or text but not both.
-  struct Ordered {
+  struct Ordered : Contents {
     std::size_t column;
     std::string name;
-    bool has_numbers = false;
-    std::optional<int> first_text_partition;
-    std::string first_text;
   };
 
   [[noreturn]] void refuse_text(const Ordered& input, const std::string& place) const;

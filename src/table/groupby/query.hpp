@@ -24,6 +24,7 @@ struct GroupByQuery {
   std::vector<Aggregate> aggregates;
   std::optional<std::string> weight;
   bool sort = false;
+  std::string checkpoint;  ///< A folder, if the job is to be resumable.
 };
 
 }  // namespace fanin::table

@@ -1,0 +1,115 @@
+#include "dataset/checkpoint_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <random>
+
+#include "fanin/codec/codec.hpp"
+
+namespace fanin::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A signal may reach only some ranks. The first to see it leaves this file for the others.
+constexpr const char* suspend_marker = "fanin-suspend";
+constexpr double marker_look_seconds = 0.2;
+constexpr const char* iteration_part = "fanin-part-iteration.h5";
+
+/// Removes what a killed run may have left, and returns the parts.
+std::vector<std::string> tidy(const fs::path& folder) {
+  std::vector<std::string> parts;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name == suspend_marker || (name.starts_with(".fanin-part-") && name.ends_with(".h5.partial"))) fs::remove(entry);
+    if (name.starts_with("fanin-part-") && name.ends_with(".h5")) parts.push_back(entry.path());
+  }
+  std::ranges::sort(parts);
+  return parts;
+}
+
+}  // namespace
+
+CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::string kind, std::uint64_t fingerprint)
+    : runtime_(runtime), folder_(std::move(folder)), kind_(std::move(kind)), fingerprint_(fingerprint),
+      next_save_seconds_(runtime.recorder.elapsed_seconds() + runtime.options.checkpoint_seconds) {
+  const std::string name = "the checkpoint folder " + printable(folder_.string());
+  ByteBuffer listing;
+  if (runtime.comm.rank() == 0) {
+    if (std::error_code error; !fs::create_directories(folder_, error) && error) throw Error(fmt::format("cannot make {}: {}", name, error.message()));
+    listing = to_bytes(std::pair(tidy(folder_), std::uint64_t{std::random_device()()}));
+  }
+  runtime.comm.broadcast(listing, 0);
+  std::tie(parts_, run_) = from_bytes<std::pair<std::vector<std::string>, std::uint64_t>>(listing.view());
+  if (access(folder_.c_str(), W_OK | X_OK) != 0) throw system_error("every rank must be able to write in " + name);
+}
+
+std::optional<io::CheckpointReader> CheckpointFolder::open_intact(const std::string& part) const {
+  try {
+    io::CheckpointReader reader(part);
+    reader.expect(kind_, fingerprint_, "empty its folder, or name another");
+    for (std::size_t block = 0; block < reader.header().blocks.size(); ++block) runtime_.comm.check(), reader.block(block);
+    return reader;
+  } catch (const io::DamagedCheckpoint& damage) {
+    io::warn_of(damage);
+    fs::remove(part);
+    return std::nullopt;
+  }
+}
+
+void CheckpointFolder::save(std::string state, const std::vector<io::ListToSave>& lists, const std::string& name) {
+  const PhaseTimer timer(runtime_.recorder, Phase::writing);
+  const std::string own_name = fmt::format("fanin-part-{:08x}-{}-{}.h5", run_, runtime_.comm.rank(), saves_++);
+  io::save_checkpoint(folder_ / (name.empty() ? own_name : name), {kind_, fingerprint_, std::move(state)}, lists);
+  next_save_seconds_ = runtime_.recorder.elapsed_seconds() + runtime_.options.checkpoint_seconds;
+}
+
+bool CheckpointFolder::suspending() {
+  if (runtime_.comm.suspension.requested) return File(folder_ / suspend_marker, O_WRONLY | O_CREAT), true;
+  if (runtime_.recorder.elapsed_seconds() < next_look_seconds_) return false;
+  next_look_seconds_ = runtime_.recorder.elapsed_seconds() + marker_look_seconds;
+  return fs::exists(folder_ / suspend_marker);
+}
+
+Error CheckpointFolder::suspended() const {
+  return Error(fmt::format("suspended, with the progress saved in {}: run the same command again to go on", printable(folder_.string())), Error::Kind::suspended);
+}
+
+void CheckpointFolder::remove(Runtime& runtime, const fs::path& folder) {
+  runtime.comm.suspension.saved.reset();
+  runtime.comm.collectively("the checkpoint's removal", [&] {
+    if (runtime.comm.rank() != 0 || !fs::is_directory(folder)) return;
+    for (const std::string& part : tidy(folder)) fs::remove(part);
+    rmdir(folder.c_str());
+  });
+}
+
+IterationCheckpoint::IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind, std::uint64_t fingerprint)
+    : runtime_(runtime) {
+  if (folder.empty()) return;
+  runtime.comm.collectively("the checkpoint", [&] {
+    folder_.emplace(runtime, folder, kind, fingerprint);
+    ByteBuffer state;
+    for (const std::string& part : runtime.comm.rank() == 0 ? folder_->parts() : std::vector<std::string>()) {
+      if (const auto reader = folder_->open_intact(part)) state = ByteBuffer(reader->header().state);
+    }
+    runtime.comm.broadcast(state, 0);
+    if (!state.empty()) saved_ = std::move(state);
+  });
+}
+
+void IterationCheckpoint::offer(FunctionRef<ByteBuffer()> state) {
+  if (!folder_) return;
+  Communicator& comm = runtime_.comm;
+  comm.collectively("the checkpoint", [&] {
+    const bool suspends = comm.agree(comm.suspension.requested) != 0;
+    if (comm.rank() != 0 || !(suspends || folder_->due())) return;
+    folder_->save(std::string(state().view()), {}, iteration_part);
+    if (suspends) throw folder_->suspended();
+  });
+}
+
+}  // namespace fanin::detail

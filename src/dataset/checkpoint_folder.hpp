@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fanin/comm/runtime.hpp"
+#include "io/hdf5/checkpoint_file.hpp"
+
+namespace fanin::detail {
+
+/// The folder of a job that can be resumed. Its calls are for use inside `collectively`.
+class CheckpointFolder {
+ public:
+  /// Makes the folder if need be, and lists what earlier runs have left. Collective.
+  CheckpointFolder(Runtime& runtime, std::filesystem::path folder, std::string kind, std::uint64_t fingerprint);
+
+  const std::vector<std::string>& parts() const { return parts_; }
+  /// Nothing if the part is damaged: it is then removed. A part of another job is an error.
+  std::optional<io::CheckpointReader> open_intact(const std::string& part) const;
+
+  /// Whether the last save lies long enough back.
+  bool due() const { return runtime_.recorder.elapsed_seconds() >= next_save_seconds_; }
+  /// Writes this rank's next part, or replaces the one of that name.
+  void save(std::string state, const std::vector<io::ListToSave>& lists = {}, const std::string& name = {});
+
+  /// Whether any rank has been asked to suspend. It is local, and may lag by a moment.
+  bool suspending();
+  Error suspended() const;
+
+  /// Removes a finished job's parts, and the folder if nothing else is in it. Collective.
+  static void remove(Runtime& runtime, const std::filesystem::path& folder);
+
+ private:
+  Runtime& runtime_;
+  std::filesystem::path folder_;
+  std::string kind_;
+  std::uint64_t fingerprint_;
+  std::vector<std::string> parts_;
+  std::uint64_t run_ = 0;
+  int saves_ = 0;
+  double next_save_seconds_;
+  double next_look_seconds_ = 0;
+};
+
+/// Lets a job of iterations go on from its last saved one. The state is the same on all ranks.
+class IterationCheckpoint {
+ public:
+  /// Without a folder it does nothing. Collective.
+  IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind, std::uint64_t fingerprint);
+
+  /// What an earlier run saved last, if anything.
+  const std::optional<ByteBuffer>& saved() const { return saved_; }
+  /// Call it after each iteration. It saves if that is due, and throws if the job is to suspend. Collective.
+  void offer(FunctionRef<ByteBuffer()> state);
+
+ private:
+  Runtime& runtime_;
+  std::optional<CheckpointFolder> folder_;
+  std::optional<ByteBuffer> saved_;
+};
+
+}  // namespace fanin::detail

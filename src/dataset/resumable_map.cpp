@@ -1,0 +1,112 @@
+// A map side that can be resumed. Each rank saves on its own, and each part stands alone: it names some input
+// partitions, and holds all that they added to the buckets. So any set of parts that do not overlap is valid.
+
+#include <algorithm>
+
+#include "dataset/checkpoint_folder.hpp"
+#include "fanin/codec/codec.hpp"
+#include "fanin/dataset/checkpoint.hpp"
+
+namespace fanin::detail {
+namespace {
+
+/// The partitions that a part covers, and the caller's own state.
+using PartState = std::pair<std::vector<int>, std::string>;
+
+PartState state_of(const io::CheckpointReader& part) { return from_bytes<PartState>(ByteBuffer(part.header().state).view()); }
+
+class ResumableMap {
+ public:
+  ResumableMap(Node& self, const std::string& folder, const MapState& state)
+      : comm_(self.runtime().comm), input_(self.parent()), state_(state), done_(input_.partitions()),
+        folder_(self.runtime(), folder, "map", hash_words(self.definition().value(), input_.partitions())) {}
+
+  void run(FunctionRef<void(int)> map) {
+    comm_.suspension.saved.reset();
+    restore();
+    bool suspends = false;
+    for (const int partition : input_.own_partitions()) {
+      if (done_[partition]) continue;
+      map(partition);
+      unsaved_.push_back(partition);
+      if ((suspends = folder_.suspending())) break;
+      if (folder_.due()) save();
+    }
+    save();
+    if (comm_.agree(suspends || comm_.suspension.requested) != 0) throw folder_.suspended();
+    comm_.suspension.saved = folder_.suspended();
+  }
+
+ private:
+  /// The parts are dealt out to the ranks, which check them, and then add those that all agree to use.
+  void restore() {
+    const std::vector<std::string>& parts = folder_.parts();
+    std::vector<std::vector<int>> covered;
+    for (std::size_t i = comm_.rank(); i < parts.size(); i += comm_.size()) {
+      const auto part = folder_.open_intact(parts[i]);
+      covered.push_back(part ? state_of(*part).first : std::vector<int>());
+    }
+    std::vector<decltype(covered)> by_rank;
+    for (const ByteBuffer& bytes : comm_.all_gather(to_bytes(covered).view())) by_rank.push_back(from_bytes<decltype(covered)>(bytes.view()));
+
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const std::vector<int>& partitions = by_rank[i % comm_.size()][i / comm_.size()];
+      if (partitions.empty() || std::ranges::any_of(partitions, [&](int partition) { return done_.at(partition); })) continue;
+      for (const int partition : partitions) done_[partition] = true;
+      if (static_cast<int>(i % comm_.size()) == comm_.rank()) add(io::CheckpointReader(parts[i]));
+    }
+    unsaved_lists();
+  }
+
+  void add(io::CheckpointReader part) {
+    if (state_.restore) state_.restore(ByteBuffer(state_of(part).second).view());
+    for (std::size_t block = 0; block < part.header().blocks.size(); ++block) {
+      const std::uint64_t list = part.header().blocks[block].list;
+      state_.sides.at(list / Buckets::lanes)->add_encoded(static_cast<Lane>(list % Buckets::lanes), part.block(block));
+      comm_.check();
+    }
+  }
+
+  /// The blocks that have been added since the last call.
+  std::vector<io::ListToSave> unsaved_lists() {
+    std::vector<io::ListToSave> lists;
+    for (std::size_t side = 0; side < state_.sides.size(); ++side) {
+      BlockStore& store = state_.sides[side]->buckets().store();
+      saved_blocks_.resize(std::max(saved_blocks_.size(), lists.size() + store.lists()));
+      for (std::size_t list = 0; list < store.lists(); ++list) {
+        const std::size_t first = std::exchange(saved_blocks_[lists.size()], store.shapes(list).size());
+        lists.push_back({&store, list, first, side * Buckets::lanes + list % Buckets::lanes});
+      }
+    }
+    return lists;
+  }
+
+  void save() {
+    if (unsaved_.empty()) return;
+    for (MapSide* side : state_.sides) side->flush();
+    folder_.save(std::string(to_bytes(PartState(std::exchange(unsaved_, {}), state_.save ? state_.save() : "")).view()), unsaved_lists());
+  }
+
+  Communicator& comm_;
+  Node& input_;
+  const MapState& state_;
+  std::vector<bool> done_;
+  CheckpointFolder folder_;
+  std::vector<int> unsaved_;
+  std::vector<std::size_t> saved_blocks_;
+};
+
+}  // namespace
+
+void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state, FunctionRef<void(int)> map) {
+  if (folder.empty()) {
+    for (const int partition : self.parent().own_partitions()) map(partition);
+  } else if (!self.definition() || self.parent().follows_shuffle()) {
+    throw usage_error("a checkpoint needs input that a later run reads in the same way: files, not standard input, a pipe, local data or a shuffle's result");
+  } else {
+    ResumableMap(self, folder, state).run(map);
+  }
+  for (MapSide* side : state.sides) side->flush();
+}
+
+}  // namespace fanin::detail

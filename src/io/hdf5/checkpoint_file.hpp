@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fanin/base/block_store.hpp"
+#include "fanin/base/file.hpp"
+
+// The one file format of all checkpoints. docs/checkpoints.md describes it.
+
+namespace fanin::io {
+
+/// What a checkpoint file says about itself.
+struct CheckpointHeader {
+  struct Block {
+    std::uint64_t list;
+    std::uint64_t bytes;
+  };
+
+  std::string kind;
+  std::uint64_t fingerprint = 0;  ///< Of the inputs and the query.
+  std::string state;              ///< Encoded by whoever writes this kind.
+  std::vector<Block> blocks;      ///< In the order in which they lie in the file.
+};
+
+/// Blocks of a store that are to be saved: those of one list, from `first_block` on.
+struct ListToSave {
+  detail::BlockStore* store;
+  std::size_t list;
+  std::size_t first_block;
+  std::uint64_t saved_as;  ///< The list's number in the file.
+};
+
+std::vector<CheckpointHeader::Block> blocks_of(const std::vector<ListToSave>& lists);
+/// The bytes that blocks take in the file.
+std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks);
+
+/// Writes all of a file but its blocks, and returns where those start. `file` is `path`, open for writing.
+std::uint64_t start_checkpoint(const std::string& path, const detail::File& file, const CheckpointHeader& header);
+void write_blocks(const detail::File& file, std::uint64_t offset, const std::vector<ListToSave>& lists);
+/// The two together, for a file that one rank writes. It is whole or absent, and replaces an older one.
+void save_checkpoint(const std::string& path, CheckpointHeader header, const std::vector<ListToSave>& lists = {});
+
+/// Thrown for a file that does not read back as it was written.
+struct DamagedCheckpoint : Error {
+  explicit DamagedCheckpoint(const std::string& path);
+};
+
+class CheckpointReader {
+ public:
+  /// Checks the header. A format of a later release is an error, but no damage.
+  explicit CheckpointReader(const std::string& path);
+
+  const CheckpointHeader& header() const { return header_; }
+  /// Throws unless the file is of this kind and for this job.
+  void expect(const std::string& kind, std::optional<std::uint64_t> fingerprint, const std::string& cure) const;
+  /// A block that has passed its checksum. It is padded and aligned, and lasts until the next call.
+  std::string_view block(std::size_t index);
+
+ private:
+  std::string path_;
+  detail::File file_;
+  CheckpointHeader header_;
+  std::vector<std::uint64_t> offsets_;
+  detail::LargeVector<char> buffer_;
+};
+
+/// Tells the user, on standard error, that a damaged file is not used.
+void warn_of(const DamagedCheckpoint& damage);
+
+}  // namespace fanin::io
