@@ -50,6 +50,9 @@ endif()
 add_custom_target(programs_under_test ALL)
 add_dependencies(programs_under_test bench_sweep)
 
+add_executable(faults program/faults.cpp)
+target_link_libraries(faults PRIVATE fanin)
+
 # The system's Python comes first, because that is where the distribution puts pytest and h5py.
 find_program(FANIN_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)

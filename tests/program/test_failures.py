@@ -1,0 +1,155 @@
+"""Jobs that fail, are stopped or are killed. FANIN_KILLS sets the number of kills."""
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import h5py
+import pytest
+
+QUERY = ["groupby", "t.csv", "--by", "id3,id4", "--agg", "count", "--agg", "sum:v3", "--agg", "max:v1",
+         "--agg", "count_distinct:v2", "--sort", "--quiet"]
+RESUMABLE = ["--memory", "8M", "--scratch", "scratch", "--checkpoint", "saved", "--partitions", 24]
+
+
+def messages(stderr):
+    return [line for line in stderr.splitlines() if line.startswith("fanin: ")]
+
+
+@pytest.mark.parametrize("rank", [0, 1, 2])
+@pytest.mark.parametrize("kind", ["inside_action", "others_in_action", "others_in_own_code", "others_done"])
+def test_an_exception_ends_all_ranks_with_one_message(built, kind, rank):
+    result = built("tests/faults")(kind, rank, ranks=3, timeout=60)
+    [message] = messages(result.stderr)
+    assert result.status == 1 and message.startswith(f"fanin: injected (rank {rank}, in ")
+
+
+def test_an_action_on_one_rank_is_named(built):
+    result = built("tests/faults")("lonely_action", 0, ranks=3, timeout=60)
+    [message] = messages(result.stderr)
+    assert result.status == 1 and "rank 0 reached count; ranks 1-2 reached the end of the program" in message
+
+
+def test_the_launcher_of_another_mpi_is_refused(fanin):
+    result = fanin("wordcount", "-", env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"})
+    assert result.status == 1 and "4 processes were launched" in result.stderr
+
+
+@pytest.fixture
+def expected(fanin, tmp_path):
+    """The bytes of an undisturbed run."""
+    (tmp_path / "scratch").mkdir()
+    assert fanin("generate", "table", "--rows", 400_000, "-o", "t.csv").status == 0
+    assert fanin(*QUERY, "-o", "expected.csv").status == 0
+    return (tmp_path / "expected.csv").read_bytes()
+
+
+@contextmanager
+def started(fanin, *arguments, ranks):
+    """A running job, and its ranks' process ids."""
+    with subprocess.Popen(fanin.command(*arguments, ranks=ranks), cwd=fanin.folder, stdin=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True) as job:
+        try:
+            pids = [job.pid]
+            while ranks and len(pids := ranks_under(job.pid)) < ranks and job.poll() is None:
+                time.sleep(0.002)
+            yield job, pids
+        finally:
+            job.terminate()
+
+
+def ranks_under(pid):
+    with suppress(OSError):
+        if Path(f"/proc/{pid}/comm").read_text() == "fanin\n":
+            return [pid]
+        lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+        return [rank for child in " ".join(lists).split() for rank in ranks_under(int(child))]
+    return []
+
+
+def parts(folder):
+    return sorted((folder / "saved").glob("fanin-part-*.h5"))
+
+
+def interrupt(fanin, number, *arguments, ranks):
+    """Signals the last rank of a job once it has saved a part. Returns the status and the messages."""
+    saving = [*arguments, *RESUMABLE, "--checkpoint-every", 0]
+    with started(fanin, *saving, "-o", "out.csv", "--overwrite", ranks=ranks) as (job, pids):
+        while not parts(fanin.folder) and job.poll() is None:
+            time.sleep(0.001)
+        os.kill(pids[-1], number)
+        stderr = job.communicate(timeout=60)[1]
+        return job.returncode, messages(stderr)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_leaves_the_older_result_and_nothing_else(fanin, tmp_path, expected, number):
+    (tmp_path / "out.csv").write_text("older")
+    status, [message] = interrupt(fanin, number, *QUERY, ranks=3)
+    assert status == 1 and "stopped by signal" in message
+    assert (tmp_path / "out.csv").read_text() == "older"
+    assert not list(tmp_path.glob("**/.*")) and not list((tmp_path / "scratch").iterdir())
+
+
+@pytest.mark.parametrize("query", [QUERY, ["wordcount", "t.csv", "--sort", "--quiet"]])
+def test_a_suspended_job_goes_on_with_other_ranks(fanin, tmp_path, expected, query):
+    status, [message] = interrupt(fanin, signal.SIGUSR1, *query, ranks=3)
+    assert status == 75 and "suspended" in message and not (tmp_path / "out.csv").exists()
+    resumed = fanin(*query, *RESUMABLE, ranks=2)
+    assert resumed.status == 0 and resumed.stdout == fanin(*query).stdout
+    assert not (tmp_path / "saved").exists()
+
+
+def test_a_checkpoint_is_used_only_if_it_is_intact_and_for_this_job(fanin, tmp_path, expected):
+    assert interrupt(fanin, signal.SIGUSR1, *QUERY, ranks=3)[0] == 75
+    for other in [[*QUERY, "--agg", "min:v1"], [*QUERY, "--where", "v1>1"], ["wordcount", "t.csv"]]:
+        refused = fanin(*other, *RESUMABLE)
+        assert refused.status == 1 and "other inputs or another query" in refused.stderr
+    stamp = (tmp_path / "t.csv").stat()
+    (tmp_path / "t.csv").touch()
+    assert "other inputs" in fanin(*QUERY, *RESUMABLE).stderr
+    os.utime(tmp_path / "t.csv", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+
+    first, second, third, *_ = parts(tmp_path)
+    shutil.copy(third, third.with_name("fanin-part-copy.h5"))
+    os.truncate(first, first.stat().st_size // 2)
+    with h5py.File(second, "r+") as file:
+        file["blocks"][100] ^= 1
+    resumed = fanin(*QUERY, *RESUMABLE, ranks=2)
+    assert resumed.stdout.encode() == expected and len(messages(resumed.stderr)) == 2 and "damaged" in resumed.stderr
+
+
+def test_standard_input_cannot_be_resumed(fanin):
+    result = fanin("wordcount", "-", "--checkpoint", "saved", stdin="a b")
+    assert result.status == 2 and "standard input" in result.stderr
+
+
+def test_a_kill_at_any_moment_loses_nothing(fanin, tmp_path, expected):
+    job = [*QUERY, *RESUMABLE, "--checkpoint-every", 0.02, "-o", "out.csv", "--overwrite"]
+    with started(fanin, *job, ranks=2) as (process, _):
+        start = time.monotonic()
+        assert process.wait() == 0
+        duration = time.monotonic() - start
+
+    rng = random.Random(7)
+    seen = set()
+    for _ in range(int(os.environ.get("FANIN_KILLS", 8))):
+        (tmp_path / "out.csv").write_text("older")
+        with started(fanin, *job, ranks=2) as (process, pids):
+            time.sleep(rng.uniform(0, duration))
+            with suppress(ProcessLookupError):
+                if process.poll() is None:
+                    os.kill(rng.choice(pids), signal.SIGKILL)
+            process.communicate(timeout=60)
+        output = (tmp_path / "out.csv").read_bytes()
+        assert output in (b"older", expected) and not list((tmp_path / "scratch").iterdir())
+        seen.add((output == expected, bool(parts(tmp_path))))
+
+        assert fanin(*job, ranks=rng.choice([1, 3])).status == 0
+        assert (tmp_path / "out.csv").read_bytes() == expected
+        assert not list(tmp_path.glob("**/.*")) and not (tmp_path / "saved").exists()
+    assert (False, True) in seen, "no kill came between a save and the end"
