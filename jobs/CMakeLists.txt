@@ -9,3 +9,6 @@ set_target_properties(fanin_program PROPERTIES OUTPUT_NAME fanin RUNTIME_OUTPUT_
 set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_subdirectory(bench)
+if(BUILD_TESTING)
+  add_subdirectory(examples)
+endif()
