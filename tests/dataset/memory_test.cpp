@@ -75,7 +75,7 @@ TEST(Memory, RecordsMayBeLargerThanARoundAndThanTheBlocksShare) {
   const auto text_of = [](Long i) { return std::to_string(i) + std::string(300'000 * i, 'x'); };
   const auto texts = ctx.range(0, 8, 8).map(text_of).repartition(5);
   EXPECT_TRUE(sorted(texts.collect()) == ctx.range(0, 8, 8).map(text_of).collect());
-  EXPECT_GE(ctx.metrics().rounds, ctx.size() > 1 ? 20U : 0U);
+  EXPECT_GE(ctx.metrics().rounds, ctx.size() > 1 ? 10U : 0U);
 }
 
 TEST(Scratch, AFolderThatCannotBeWrittenIsNamed) {

@@ -218,7 +218,7 @@ TYPED_TEST(Chains, AgreeWithTheModelWhenTheySpill) {
   // Together the two chains have every operator that stores records.
   for (const std::vector<int>& steps : {std::vector{4, 8, 9, 10, 5}, {7, 12, 3, 11, 6}}) {
     const auto before = ctx.metrics().disk_bytes_spilled;
-    TypeParam chain(ctx, steps[0], Long{500'000} * std::min(ctx.size() + 1, 5) / sizeof(typename TypeParam::Record));
+    TypeParam chain(ctx, steps[0], Long{35'000} * (ctx.size() + 1));
     for (const int step : steps) chain.apply(step);
     chain.check();
     EXPECT_GT(on_all_ranks(ctx.metrics().disk_bytes_spilled - before), 0U);
