@@ -10,6 +10,9 @@ int main(int argc, char** argv) {
   return run_program(argc, argv, [](const Command& program) {
     add_groupby(program);
     add_wordcount(program);
+    add_stats(program);
+    add_logreg(program);
+    add_kmeans(program);
     add_schema(program);
     add_generate(program);
   });

@@ -1,6 +1,6 @@
-// A tree action beside MPI's own reductions: tree (scalar | fanin | allreduce | reduce_bcast) [BYTES].
-// `scalar` sums one number from each of 16 partitions. The others sum one ready vector from each rank, and
-// leave the sum on all. Each prints the median of many runs.
+// A tree action beside MPI's own reductions: tree (fanin | allreduce | reduce_bcast) (scalar | BYTES).
+// `scalar` sums one number from each of 16 partitions, and BYTES one ready vector from each rank. The sum
+// ends up on all ranks. It prints the median of many runs.
 
 #include <fanin/fanin.hpp>
 #include <numeric>
@@ -11,6 +11,12 @@
 namespace {
 
 using Vector = std::vector<double>;
+
+fanin::Error wrong_call() {
+  return fanin::Error(
+      "usage: tree (fanin | allreduce) scalar, or tree (fanin | allreduce | reduce_bcast) BYTES",
+      fanin::Error::Kind::usage);
+}
 
 /// `prepare` is not timed. A run lasts until its slowest rank is done.
 template <class Prepare, class Work>
@@ -28,11 +34,19 @@ double median_seconds(std::size_t runs, Prepare prepare, Work work) {
   return seconds[runs / 2];
 }
 
-void time_scalar(fanin::Context& ctx) {
-  const auto numbers = ctx.range(0, 16, 16);
+void time_scalar(fanin::Context& ctx, const std::string& method) {
+  constexpr int partitions = 16;
+  const auto numbers = ctx.range(0, partitions, partitions);
   long sum = 0;
+  const auto by_tree = [&] { sum = numbers.tree_aggregate(0L, std::plus{}, std::plus{}); };
+  const auto by_allreduce = [&] {
+    sum = 0;
+    for (int number = ctx.rank(); number < partitions; number += ctx.size()) sum += number;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+  };
+  if (method != "fanin" && method != "allreduce") throw wrong_call();
   const double seconds = median_seconds(
-      5000, [] {}, [&] { sum = numbers.tree_aggregate(0L, std::plus{}, std::plus{}); });
+      5000, [] {}, [&] { method == "fanin" ? by_tree() : by_allreduce(); });
   bench::print_timing(seconds, std::to_string(sum));
 }
 
@@ -56,7 +70,7 @@ void time_vector(fanin::Context& ctx, const std::string& method, std::size_t byt
       MPI_Bcast(vector.data(), count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     };
   } else {
-    throw fanin::Error("there is no method " + method, fanin::Error::Kind::usage);
+    throw wrong_call();
   }
   const double seconds = median_seconds(
       std::clamp<std::size_t>((200 << 20) / (count * sizeof(double)), 9, 2000),
@@ -68,9 +82,8 @@ void time_vector(fanin::Context& ctx, const std::string& method, std::size_t byt
 
 int main(int argc, char** argv) {
   return fanin::run(argc, argv, [&](fanin::Context& ctx) {
-    if (argc == 3) return time_vector(ctx, argv[1], bench::count_of(argv[2]));
-    if (argc == 2 && std::string(argv[1]) == "scalar") return time_scalar(ctx);
-    throw fanin::Error("usage: tree scalar | tree (fanin | allreduce | reduce_bcast) BYTES",
-                       fanin::Error::Kind::usage);
+    if (argc != 3) throw wrong_call();
+    if (std::string(argv[2]) == "scalar") return time_scalar(ctx, argv[1]);
+    time_vector(ctx, argv[1], bench::count_of(argv[2]));
   });
 }

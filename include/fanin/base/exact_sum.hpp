@@ -103,7 +103,8 @@ class ExactSum {
   // These are compiled into the library, where no -ffast-math of a user's can spoil them.
   ExactSum& operator+=(double number);
   ExactSum& operator+=(const ExactSum& other);
-  template <std::integral Whole>
+  template <class Whole>
+    requires std::integral<Whole> || std::same_as<Whole, detail::Int128>
   ExactSum& operator+=(Whole number) {
     add_integer(number);
     return *this;

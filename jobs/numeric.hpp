@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fanin/base/function_ref.hpp"
+#include "job.hpp"
+#include "table/numeric/features.hpp"
+
+// What stats, logreg and kmeans share.
+
+namespace fanin::jobs {
+
+struct NumericArguments {
+  TableArguments table;
+  OutputArguments output;
+  std::vector<std::string> chosen;
+  std::vector<std::string> ignored;
+  std::int64_t depth = 2;
+
+  /// `choosing` is the option that lists the columns.
+  void add_to(const Command& command, const Command::Spec& choosing);
+  /// Those that were chosen, or else all, less the ignored ones and `except`. An N x k column's name stands
+  /// for its components.
+  std::vector<io::ColumnInfo> columns(io::TableFiles& files,
+                                      const std::optional<std::string>& except = {}) const;
+};
+
+/// The names of the numeric columns. The user is told of those that are left out.
+std::vector<std::string> numeric_names(detail::Runtime& runtime, const NumericArguments& arguments,
+                                       const std::vector<io::ColumnInfo>& columns);
+
+/// The arguments of a job that makes many passes over its features.
+struct ModelArguments : NumericArguments {
+  bool drop_missing = false;
+
+  void add_to(const Command& command);
+  table::FeatureSpec features(detail::Runtime& runtime, io::TableFiles& files,
+                              const std::optional<std::string>& label = {}) const;
+};
+
+/// Refuses features without rows. Returns "1,000 rows (3 left out), 5 features".
+std::string describe_features(const table::Features& data, std::size_t features);
+/// "converged after 12 iterations of 0.0123 s".
+std::string describe_iterations(bool converged, std::int64_t iterations, double seconds);
+void require_not_negative(const char* option, double value);
+
+/// Rank 0 writes a line to standard error, even if the job is quiet.
+void warn(detail::Runtime& runtime, const std::string& text);
+
+/// Writes a result that every rank has. Of columns with one name, the earlier ones get a "_" added.
+void write_result(detail::Runtime& runtime, io::Output& output, std::vector<io::OutputColumn> header,
+                  std::size_t rows, detail::FunctionRef<io::Value(std::size_t row, std::size_t column)> cell);
+
+}  // namespace fanin::jobs

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "table/numeric/features.hpp"
+
+// k-means. Centres lie one after another, each with a value for every column. All calls are collective.
+
+namespace fanin::table {
+
+inline constexpr std::int64_t most_clusters = 10'000;
+
+/// `count` different rows, spread out as by k-means++. They depend on the seed and on the rows and their
+/// order, but not on the partitions. Throws if there are too few.
+std::vector<double> seed_centres(Features& data, std::size_t count, std::uint64_t seed);
+
+/// What the rows nearest to each centre add up to.
+struct Clusters {
+  std::vector<double> sizes;
+  std::vector<double> sums;  ///< Laid out like the centres. Empty unless asked for.
+  double inertia = 0;        ///< The sum of all rows' squared distances.
+};
+Clusters gather_clusters(Features& data, std::span<const double> centres, bool with_sums);
+
+/// All that one iteration hands to the next.
+struct LloydState {
+  std::vector<double> centres;
+  std::int64_t iterations = 0;
+  bool converged = false;
+
+  void serialize(auto& archive, unsigned /*version*/) { archive& centres& iterations& converged; }
+};
+
+/// Moves each centre to the mean of its rows; one without rows stays. It has converged when the squares of
+/// the moves add up to no more than `settled_below`.
+void lloyd_iteration(Features& data, double settled_below, LloydState& state);
+
+/// The results of `find_nearest`, in buffers that are reused.
+struct NearestCentres {
+  std::vector<std::uint32_t> indices;
+  std::vector<double> distances;
+
+  void find(const Tiles& tiles, std::span<const double> centres, double* sums = nullptr);
+};
+
+}  // namespace fanin::table

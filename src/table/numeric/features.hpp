@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fanin/base/block_store.hpp"
+#include "table/numeric/kernels.hpp"
+#include "table/numeric/passes.hpp"
+
+namespace fanin::table {
+
+struct FeatureSpec {
+  std::vector<std::string> names;
+  /// It becomes one more column, of 0 and 1.
+  std::optional<std::string> label;
+  /// The label that counts as 1, while all others count as 0. Without it, labels must be 0 or 1.
+  std::optional<std::string> positive;
+  /// Leaves out a row with a missing value, which otherwise stops the job.
+  bool drop_missing = false;
+  int depth = 2;
+};
+
+/// Each column's mean, and its mean squared deviation.
+struct Spread {
+  std::vector<double> means;
+  std::vector<double> variances;
+};
+
+/// Finite numbers that are read once, and kept for many passes: in memory as far as the budget allows, and
+/// otherwise on disk. All calls that make a pass are collective.
+class Features {
+ public:
+  Features(const std::shared_ptr<detail::Session>& session, io::TableFiles& files, const FeatureSpec& spec);
+
+  detail::Runtime& runtime() const { return passes_.node().runtime(); }
+  /// The label counts too.
+  std::size_t columns() const { return names_.size(); }
+  std::uint64_t rows() const { return row_starts_.back(); }
+  std::uint64_t dropped_rows() const { return dropped_rows_; }
+
+  /// `add(accumulator, tiles)` sees each row once.
+  template <class C, class Add, class Comb>
+  C aggregate(const char* name, const C& zero, Add add, Comb comb) {
+    const auto fold = [&](C& into, int partition) {
+      each_run(partition, [&](const Tiles& tiles) { add(into, tiles); });
+    };
+    return passes_.aggregate(name, zero, fold, comb);
+  }
+  /// `count` sums. `add` gets `lanes` adjacent partial sums for each.
+  std::vector<double> sums(const char* name, std::size_t count, std::size_t lanes,
+                           detail::FunctionRef<void(const Tiles&, double*)> add);
+
+  /// Throws if a column's squares are beyond floating point.
+  Spread spread();
+  /// All rows, one after another.
+  std::vector<double> collect();
+
+ private:
+  void each_run(int partition, detail::FunctionRef<void(const Tiles&)> visit);
+  std::size_t list_of(int partition) const;
+
+  std::vector<std::string> names_;
+  Passes passes_;
+  detail::BlockStore store_;
+  std::vector<std::uint64_t> row_starts_;  ///< Of each partition, and the end.
+  std::uint64_t dropped_rows_ = 0;
+};
+
+}  // namespace fanin::table

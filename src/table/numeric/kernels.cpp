@@ -1,0 +1,251 @@
+#include "table/numeric/kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+
+// On x86: the baseline, AVX2 and AVX-512. Arm's scalable vectors cannot be kept in arrays.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "table/numeric/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// It must follow highway.h.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fanin::table::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<double, tile_rows / 2>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag tag;
+constexpr std::size_t width = hn::MaxLanes(tag);
+
+/// Memory is the limit of most passes, so it must keep streaming while a tile is worked on.
+HWY_INLINE void prefetch_later_tile(const double* at, std::size_t columns) {
+  constexpr std::size_t least_ahead = 32;
+  __builtin_prefetch(at + std::max(columns, least_ahead) * tile_rows);
+}
+
+HWY_INLINE void add_to_lanes(double* lanes, Vector more) {
+  hn::StoreU(hn::Add(hn::LoadU(tag, lanes), more), tag, lanes);
+}
+HWY_INLINE Vector deviations(const double* values, double centre) {
+  return hn::Sub(hn::LoadU(tag, values), hn::Set(tag, centre));
+}
+HWY_INLINE auto real_rows(const Tiles& tiles, std::size_t row) {
+  return hn::FirstN(tag, std::min(width, tiles.rows - row));
+}
+
+void add_deviations(const Tiles& tiles, const double* centre, double* lanes) {
+  const std::size_t columns = tiles.columns;
+  for (std::size_t row = 0; row < tiles.rows; row += width) {
+    const auto real = real_rows(tiles, row);
+    const double* values = tiles.start_of(row);
+    double* sums = lanes + row % tile_rows;
+    for (std::size_t column = 0; column < columns; ++column, values += tile_rows, sums += tile_rows) {
+      prefetch_later_tile(values, columns);
+      const Vector deviation = hn::IfThenElseZero(real, deviations(values, centre[column]));
+      add_to_lanes(sums, deviation);
+      add_to_lanes(sums + columns * tile_rows, hn::Mul(deviation, deviation));
+    }
+  }
+}
+
+void add_log_loss(const Tiles& tiles, const double* centre, const double* weights, double* lanes) {
+  const std::size_t features = tiles.columns - 1;
+  const Vector zero = hn::Zero(tag);
+  const Vector one = hn::Set(tag, 1);
+  for (std::size_t row = 0; row < tiles.rows; row += width) {
+    const double* values = tiles.start_of(row);
+    Vector odds = hn::Set(tag, weights[features]);
+    Vector other_odds = zero;  // Two chains of additions overlap.
+    for (std::size_t i = 0; i < features; ++i) {
+      prefetch_later_tile(values + i * tile_rows, tiles.columns);
+      const Vector sum =
+          hn::MulAdd(deviations(values + i * tile_rows, centre[i]), hn::Set(tag, weights[i]), other_odds);
+      other_odds = odds;
+      odds = sum;
+    }
+    prefetch_later_tile(values + features * tile_rows, tiles.columns);
+
+    // In terms of the log-odds of the wrong label, nothing overflows or cancels.
+    const Vector sign = hn::NegMulAdd(hn::Set(tag, 2), hn::LoadU(tag, values + features * tile_rows), one);
+    const Vector against = hn::Mul(sign, hn::Add(odds, other_odds));
+    const auto wrong = hn::Ge(against, zero);
+    const Vector small = hn::Exp(tag, hn::Max(hn::Neg(hn::Abs(against)), hn::Set(tag, -600)));
+    const Vector loss = hn::Add(hn::Max(against, zero), hn::Log1p(tag, small));
+    const auto real = real_rows(tiles, row);
+    const Vector slope = hn::IfThenElseZero(
+        real, hn::Mul(sign, hn::Div(hn::IfThenElse(wrong, one, small), hn::Add(one, small))));
+
+    double* sums = lanes + row % tile_rows;
+    for (std::size_t i = 0; i < features; ++i, sums += tile_rows) {
+      hn::StoreU(hn::MulAdd(deviations(values + i * tile_rows, centre[i]), slope, hn::LoadU(tag, sums)), tag,
+                 sums);
+    }
+    add_to_lanes(sums, slope);
+    add_to_lanes(sums + tile_rows, hn::IfThenElseZero(real, loss));
+    add_to_lanes(sums + 2 * tile_rows, hn::IfThenElseZero(hn::And(real, wrong), one));
+  }
+}
+
+/// The nearest centres so far, of two vectors of rows.
+struct Nearest {
+  Vector distance[2];
+  Vector index[2];
+};
+
+/// Differences are squared, since expanding the square would cancel for data far from the origin.
+template <std::size_t Count>
+HWY_INLINE void try_centres(const double* values, std::size_t columns, const double* centres,
+                            std::size_t first, Nearest& best) {
+  Vector sums[Count][2];
+#pragma GCC unroll 4
+  for (auto& sum : sums) sum[0] = sum[1] = hn::Zero(tag);
+  centres += first * columns;
+  for (std::size_t column = 0; column < columns; ++column, values += tile_rows) {
+    const Vector rows[2]{hn::LoadU(tag, values), hn::LoadU(tag, values + width)};
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 2 * Count; ++i) {
+      const Vector difference = hn::Sub(rows[i % 2], hn::Set(tag, centres[i / 2 * columns + column]));
+      sums[i / 2][i % 2] = hn::MulAdd(difference, difference, sums[i / 2][i % 2]);
+    }
+    if (first == 0) prefetch_later_tile(values, columns);
+  }
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < 2 * Count; ++i) {
+    const std::size_t centre = first + i / 2;
+    const auto nearer = hn::Lt(sums[i / 2][i % 2], best.distance[i % 2]);
+    best.distance[i % 2] = hn::IfThenElse(nearer, sums[i / 2][i % 2], best.distance[i % 2]);
+    best.index[i % 2] = hn::IfThenElse(nearer, hn::Set(tag, static_cast<double>(centre)), best.index[i % 2]);
+  }
+}
+
+HWY_INLINE void add_to_centres(const double* HWY_RESTRICT tile, std::size_t rows, std::size_t columns,
+                               const std::uint32_t* nearest, double* HWY_RESTRICT sums) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    double* sum = sums + nearest[row] * columns;
+    const double* values = tile + row;
+    std::size_t column = 0;
+    for (; column + 4 <= columns; column += 4) {
+#pragma GCC unroll 4
+      for (std::size_t i = column; i < column + 4; ++i) sum[i] += values[i * tile_rows];
+    }
+    for (; column < columns; ++column) sum[column] += values[column * tile_rows];
+    for (column = row; column < columns; column += tile_rows)
+      prefetch_later_tile(tile + column * tile_rows + tile_rows / 2, columns);
+  }
+}
+
+void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
+                  double* distances, double* sums) {
+  const std::size_t columns = tiles.columns;
+  const std::size_t count = centres.size() / columns;
+  const Vector far = hn::Set(tag, std::numeric_limits<double>::infinity());
+  for (std::size_t first = 0; first < tiles.rows; first += tile_rows) {
+    const double* tile = tiles.start_of(first);
+    std::array<double, tile_rows> indices;
+    for (std::size_t row = 0; row < tile_rows; row += 2 * width) {
+      Nearest best{{far, far}, {hn::Zero(tag), hn::Zero(tag)}};
+      std::size_t done = 0;
+      for (; done + 4 <= count; done += 4) try_centres<4>(tile + row, columns, centres.data(), done, best);
+      for (; done + 2 <= count; done += 2) try_centres<2>(tile + row, columns, centres.data(), done, best);
+      if (done < count) try_centres<1>(tile + row, columns, centres.data(), done, best);
+#pragma GCC unroll 2
+      for (std::size_t half = 0; half < 2; ++half) {
+        hn::StoreU(best.distance[half], tag, distances + first + row + half * width);
+        hn::StoreU(best.index[half], tag, indices.data() + row + half * width);
+      }
+    }
+    for (std::size_t row = 0; row < tile_rows; ++row)
+      nearest[first + row] = static_cast<std::int32_t>(indices[row]);
+    if (sums != nullptr)
+      add_to_centres(tile, std::min(tile_rows, tiles.rows - first), columns, nearest + first, sums);
+  }
+}
+
+/// `add(row, sums)` adds a vector of rows to `Count` sums.
+template <std::size_t Count, class Add>
+HWY_INLINE std::array<double, Count> strip_sums(std::size_t rows, Add add) {
+  double lanes[Count][tile_rows];
+  for (std::size_t lane = 0; lane < tile_rows; lane += width) {
+    Vector sums[Count];
+#pragma GCC unroll 4
+    for (Vector& sum : sums) sum = hn::Zero(tag);
+    for (std::size_t row = lane; row < rows; row += tile_rows) add(row, sums);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Count; ++i) hn::StoreU(sums[i], tag, lanes[i] + lane);
+  }
+  std::array<double, Count> totals;
+  for (std::size_t i = 0; i < Count; ++i) totals[i] = std::accumulate(lanes[i], lanes[i] + tile_rows, 0.0);
+  return totals;
+}
+
+CoMoments co_moments(const double* a, const double* b, std::size_t rows) {
+  const auto where_both = [&](std::size_t row, Vector value) HWY_ATTR {
+    return hn::IfThenZeroElse(hn::Or(hn::IsNaN(hn::LoadU(tag, a + row)), hn::IsNaN(hn::LoadU(tag, b + row))),
+                              value);
+  };
+  const auto [count, sum_a, sum_b] = strip_sums<3>(rows, [&](std::size_t row, Vector* sums) HWY_ATTR {
+    sums[0] = hn::Add(sums[0], where_both(row, hn::Set(tag, 1)));
+    sums[1] = hn::Add(sums[1], where_both(row, hn::LoadU(tag, a + row)));
+    sums[2] = hn::Add(sums[2], where_both(row, hn::LoadU(tag, b + row)));
+  });
+  if (count == 0) return {};
+  const double mean_a = sum_a / count;
+  const double mean_b = sum_b / count;
+  const auto [squares_a, squares_b, products] =
+      strip_sums<3>(rows, [&](std::size_t row, Vector* sums) HWY_ATTR {
+        const Vector x = where_both(row, deviations(a + row, mean_a));
+        const Vector y = where_both(row, deviations(b + row, mean_b));
+        sums[0] = hn::MulAdd(x, x, sums[0]);
+        sums[1] = hn::MulAdd(y, y, sums[1]);
+        sums[2] = hn::MulAdd(x, y, sums[2]);
+      });
+  return {count, mean_a, mean_b, squares_a, squares_b, products};
+}
+
+double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows) {
+  return strip_sums<1>(rows, [&](std::size_t row, Vector* sums) HWY_ATTR {
+    sums[0] = hn::MulAdd(deviations(a + row, mean_a), deviations(b + row, mean_b), sums[0]);
+  })[0];
+}
+
+}  // namespace fanin::table::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fanin::table {
+
+HWY_EXPORT(add_deviations);
+HWY_EXPORT(add_log_loss);
+HWY_EXPORT(find_nearest);
+HWY_EXPORT(co_moments);
+HWY_EXPORT(centred_products);
+
+void add_deviations(const Tiles& tiles, const double* centre, double* lanes) {
+  HWY_DYNAMIC_DISPATCH(add_deviations)(tiles, centre, lanes);
+}
+
+void add_log_loss(const Tiles& tiles, const double* centre, const double* weights, double* lanes) {
+  HWY_DYNAMIC_DISPATCH(add_log_loss)(tiles, centre, weights, lanes);
+}
+
+void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
+                  double* distances, double* sums) {
+  HWY_DYNAMIC_DISPATCH(find_nearest)(tiles, centres, nearest, distances, sums);
+}
+
+CoMoments co_moments(const double* a, const double* b, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(co_moments)(a, b, rows);
+}
+
+double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(centred_products)(a, mean_a, b, mean_b, rows);
+}
+
+}  // namespace fanin::table
+#endif

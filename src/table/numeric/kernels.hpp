@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// The inner loops of the numeric jobs. Row r of a tile or a strip always adds to lane r % `tile_rows`,
+// however wide the CPU's vectors are. So all CPUs with fused multiply-add give the same bits.
+
+namespace fanin::table {
+
+inline constexpr std::size_t tile_rows = 16;
+
+/// Rows of numbers, in tiles of `tile_rows`. A tile holds one column after another. Rows that fill up the
+/// last tile are finite, and count for nothing.
+struct Tiles {
+  const double* data;
+  std::size_t rows;
+  std::size_t columns;
+  std::uint64_t first_row;  ///< In the whole table.
+
+  /// Where a row's first column is. Each further one lies `tile_rows` on.
+  const double* start_of(std::size_t row) const {
+    return data + row / tile_rows * tile_rows * columns + row % tile_rows;
+  }
+  void append_row(std::size_t row, std::vector<double>& out) const {
+    for (std::size_t column = 0; column < columns; ++column) out.push_back(start_of(row)[column * tile_rows]);
+  }
+};
+
+// `lanes` has `tile_rows` partial sums for each result, and is added to.
+
+/// The sum of each column's deviations from `centre`, then the sum of each one's squared deviations.
+void add_deviations(const Tiles& tiles, const double* centre, double* lanes);
+
+/// The last column is the label, 0 or 1. A row's log-odds are `weights` times its deviations from `centre`,
+/// plus a last weight. The results are the log loss's slope for each weight, the log loss, and the number of
+/// rows on the wrong side.
+void add_log_loss(const Tiles& tiles, const double* centre, const double* weights, double* lanes);
+
+/// Finds each row's nearest centre (the first, of equals) and the squared distance to it. Both outputs are
+/// filled for whole tiles. Unless `sums` is null, each row is also added to its centre's row of it.
+void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
+                  double* distances, double* sums);
+
+/// Of two columns, over the rows that have both.
+struct CoMoments {
+  double count = 0;
+  double mean_a = 0;
+  double mean_b = 0;
+  double squares_a = 0;  ///< These three are sums over deviations from the means.
+  double squares_b = 0;
+  double products = 0;
+};
+
+// A strip is a multiple of `tile_rows` values of one column, with NaN for those that are missing.
+
+CoMoments co_moments(const double* a, const double* b, std::size_t rows);
+/// The same `products`, faster, for strips that miss nothing and whose means are known.
+double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows);
+
+}  // namespace fanin::table

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "table/numeric/features.hpp"
+
+namespace fanin::table {
+
+struct LogisticOptions {
+  /// The loss is the sum of the rows' log losses, plus this times half the squared coefficients.
+  double l2 = 1;
+  /// For the steepest slope of the mean loss, in terms of standardised features.
+  double tolerance = 1e-7;
+  std::int64_t most_iterations = 1000;
+};
+
+/// How far a fit has come. A fit that starts from it retraces its steps without a pass over the data, which
+/// also restores the optimiser's memory, and so ends with the bits of one that was never stopped.
+struct LogisticState {
+  std::vector<std::vector<double>> passes;  ///< What each pass summed.
+
+  void serialize(auto& archive, unsigned /*version*/) { archive& passes; }
+};
+
+struct LogisticFit {
+  std::vector<double> coefficients;  ///< For each feature, then the intercept.
+  std::int64_t iterations = 0;
+  double log_loss = 0;  ///< The mean, without the penalty.
+  double accuracy = 0;
+  double steepest_slope = 0;
+  bool converged = false;
+};
+
+/// Minimises the loss by L-BFGS. The last column is the label, and must have both values. Collective.
+LogisticFit fit_logistic(Features& data, const Spread& spread, const LogisticOptions& options,
+                         LogisticState& state);
+
+}  // namespace fanin::table
