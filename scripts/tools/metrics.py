@@ -49,13 +49,17 @@ class Metrics:
         return float(max(rank["seconds"] for rank in self.ranks))
 
     @property
+    def simulated(self) -> bool:
+        return str(self.run["versions"]["mpi"]).startswith("SMPI")
+
+    @property
     def oversubscribed(self) -> bool:
         """Whether the ranks of some machine had fewer CPUs than one each."""
         cpus = defaultdict(set)
         for rank in self.ranks:
             cpus[rank["machine"]].update(rank["cpus"])
         ranks = Counter(rank["machine"] for rank in self.ranks)
-        return any(count > len(cpus[machine]) for machine, count in ranks.items())
+        return not self.simulated and any(count > len(cpus[machine]) for machine, count in ranks.items())
 
     def total(self, name: str) -> int:
         return sum(rank["totals"][name] for rank in self.ranks)

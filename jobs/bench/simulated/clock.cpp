@@ -1,8 +1,20 @@
-#include <mpi.h>
+// Takes the place of the standard library's clock, so that the metrics are in simulated time.
+
+#include <simgrid/actor.h>
+#include <simgrid/engine.h>
 
 #include <chrono>
+#include <ctime>
+#include <utility>
 
-// Takes the place of the standard library's clock, so that the metrics are in simulated time.
+// The simulator's clock moves only at MPI calls. Between them, this adds the CPU time that the next will charge.
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
-  return time_point(duration_cast<duration>(std::chrono::duration<double>(MPI_Wtime())));
+  static std::pair<aid_t, double> burst;
+  static nanoseconds burst_start;
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  const nanoseconds cpu = seconds(used.tv_sec) + nanoseconds(used.tv_nsec);
+  const std::pair current(sg_actor_self_get_pid(), simgrid_get_clock());
+  if (std::exchange(burst, current) != current) burst_start = cpu;
+  return time_point(duration_cast<nanoseconds>(std::chrono::duration<double>(current.second)) + cpu - burst_start);
 }

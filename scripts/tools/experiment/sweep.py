@@ -59,15 +59,14 @@ def measured(given: argparse.Namespace, point: Point, folder: Path) -> Row:
         raise Failure(f"the run in {folder} had {len(metrics.ranks)} rank(s), not {point['ranks']}")
     trees = [stage for stage in metrics.stages if stage.tree or stage["name"] == "MPI_Reduce"]
     only_trees = given.study == "depth" and trees
-    simulated = given.launcher == "simulate"
     return {
         "seconds": sum(stage.seconds for stage in trees) if only_trees else metrics.seconds,
         **{phase: metrics.phase(phase) for phase in PHASES},
         **{name: metrics.total(name) for name in ("shuffle_records", "bytes_sent", "disk_bytes_spilled")},
         "peak_execution_memory": max(rank["totals"]["peak_execution_memory"] for rank in metrics.ranks),
         "levels": ">".join(map(str, trees[0].tree)) if trees else "",
-        "oversubscribed": metrics.oversubscribed and not simulated,
-        "simulated": simulated,
+        "oversubscribed": metrics.oversubscribed,
+        "simulated": metrics.simulated,
         "answer": fingerprint([folder / "stdout", folder / "output.csv"], given.ignore, given.digits),
     }
 

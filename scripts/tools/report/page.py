@@ -63,7 +63,7 @@ def pictures(title: str, stages: list[Stage], draw: Callable[[Stage], Markup]) -
 
 
 def page(metrics: Metrics) -> str:
-    body: list[object] = [tag("h1", "A run of fanin"), summary(metrics)]
+    body: list[object] = [tag("h1", f"A {'simulated ' * metrics.simulated}run of fanin"), summary(metrics)]
     if metrics.stages:
         stages, note = longest(metrics.stages, MOST_STAGES)
         body += [tag("h2", "Stages"), note, stage_graph(stages), stage_table(stages),
