@@ -1,7 +1,5 @@
 #include "io/text/cells.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -31,8 +29,15 @@ void read_keys(ColumnBuffer& column, std::size_t rows) {
     column.kinds[row] = cells[row].empty() ? Kind::missing : Kind::text;
 }
 
+/// A quick test that most words pass: numbers and the built-in markers start or end otherwise. `cell` is not
+/// empty.
+bool is_surely_text(std::string_view cell) {
+  const char first = lower_case(cell.front());
+  return first >= 'a' && first <= 'z' && ((first != 'i' && first != 'n') || is_digit(cell.back()));
+}
+
 NumberForm form_of(std::string_view cell) {
-  if (cell.empty() || !is_digit(cell.back())) return NumberForm::whole;
+  if (cell.empty() || !is_digit(cell.back()) || is_surely_text(cell)) return NumberForm::whole;
   const auto digits = static_cast<std::size_t>(std::ranges::count_if(cell.substr(1), is_digit)) + 1;
   if (cell.size() > 16 || digits + 1 < cell.size()) return NumberForm::scientific;
   return digits < cell.size() ? NumberForm::decimal : NumberForm::whole;
@@ -41,22 +46,10 @@ NumberForm form_of(std::string_view cell) {
 bool has_many_numbers_left(const ColumnBuffer& column, std::size_t rows) {
   std::size_t left = 0;
   for (std::size_t row = 0; row < rows; ++row) {
-    const char last = *(column.texts[row].data() + column.texts[row].size() - 1);
-    left +=
-        static_cast<std::size_t>(column.kinds[row] == Kind::text) & static_cast<std::size_t>(is_digit(last));
+    const std::string_view cell = column.texts[row];
+    if (column.kinds[row] == Kind::text && cell.front() <= '9' && is_digit(cell.back())) ++left;
   }
   return left > rows / 8;
-}
-
-/// A word for the shell.
-std::string as_argument(std::string_view text) {
-  const auto is_safe = [](char c) {
-    return is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'z') || c == '.' || c == '/' || c == '_';
-  };
-  if (text.size() <= 20 && std::ranges::all_of(text, is_safe)) return std::string(text);
-  if (text.size() > 20 || text.find('\'') != std::string_view::npos || detail::printable(text) != text)
-    return "TEXT";
-  return fmt::format("'{}'", text);
 }
 
 }  // namespace
@@ -94,8 +87,7 @@ std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t ro
     read_keys(column, rows);
     return {};
   }
-  // The first cells suggest the form. If many others that end like numbers do not have it, they suggest the
-  // next.
+  // The first cells suggest the form. If many others look like numbers but lack it, the next is tried.
   NumberForm form = NumberForm::whole;
   for (std::size_t row = 0; row < std::min<std::size_t>(rows, 4); ++row)
     form = std::max(form, form_of(column.texts[row]));
@@ -108,9 +100,11 @@ std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t ro
   if ((column.present & bit(Kind::text)) == 0 && marked_numbers_.empty()) return {};
 
   unsigned present = 0;
+  const bool keeps_words = reading == Reading::any && markers_.empty();
   const bool marks_numbers = !marked_numbers_.empty();
   for (std::size_t row = 0; row < rows; ++row) {
-    if (column.kinds[row] == Kind::text || (marks_numbers && may_be_marked(column, row))) {
+    if (column.kinds[row] == Kind::text ? !(keeps_words && is_surely_text(column.texts[row]))
+                                        : marks_numbers && may_be_marked(column, row)) {
       const Value value = read(column.texts[row]);
       if (reading == Reading::number && is_text(value)) return row;
       column.set(row, value);
@@ -122,25 +116,7 @@ std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t ro
 }
 
 std::string CellReader::explain(std::string_view cell) const {
-  const std::string start = detail::in_quotes(cell) + " is not a number";
-  const char other_point = decimal_point_ == '.' ? ',' : '.';
-  if (!is_text(parse_cell(cell, other_point))) {
-    return start + (decimal_point_ == '.'
-                        ? " (for decimal commas, pass --decimal-comma; thousands separators must go)"
-                        : " (for decimal points, leave out --decimal-comma; thousands separators "
-                          "must go)");
-  }
-  std::string digits(cell);
-  const std::size_t marks = std::erase_if(digits, [](char c) {
-    return c == ',' || c == '.' || c == '\'' || c == ' ' || c == '\xC2' || c == '\xA0';
-  });
-  if (marks != 0 && parse_cell(digits).index() == static_cast<std::size_t>(Kind::integer)) {
-    return start + " (if it has thousands separators, save the table without them)";
-  }
-  if (marks == 0 && cell.size() > 38 && std::ranges::all_of(cell.substr(1), is_digit)) {
-    return detail::in_quotes(cell) + " is a whole number beyond 128 bits (write it with an exponent)";
-  }
-  return fmt::format("{} (if it means missing, pass --missing {})", start, as_argument(cell));
+  return why_not_a_number(cell, decimal_point_);
 }
 
 }  // namespace fanin::io::text

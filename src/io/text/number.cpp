@@ -1,11 +1,13 @@
 #include "io/text/number.hpp"
 
 #include <fast_float/fast_float.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <string>
 
+#include "fanin/base/error.hpp"
 #include "io/text/characters.hpp"
 
 namespace fanin::io {
@@ -42,7 +44,50 @@ bool is_missing_marker(std::string_view text) {
   return std::ranges::any_of(markers, [&](auto marker) { return equal_ignoring_case(text, marker); });
 }
 
+bool reads_as_number(std::string_view cell, char decimal_point) {
+  return !std::holds_alternative<std::string_view>(parse_cell(cell, decimal_point));
+}
+
+/// Whether a cell is digits, perhaps with a sign, among marks such as commas and no-break spaces.
+bool has_grouped_digits(std::string_view cell) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  return !cell.empty() && text::is_digit(cell.front()) && text::is_digit(cell.back()) &&
+         cell.find_first_not_of("0123456789,.' \xC2\xA0\xE2\x80\xAF") == std::string_view::npos;
+}
+
+/// A word for the shell.
+std::string as_argument(std::string_view word) {
+  const auto is_safe = [](char c) {
+    return text::is_digit(c) || (text::lower_case(c) >= 'a' && text::lower_case(c) <= 'z') || c == '.' ||
+           c == '/' || c == '_';
+  };
+  if (word.size() <= 20 && std::ranges::all_of(word, is_safe)) return std::string(word);
+  if (word.size() > 20 || word.find('\'') != std::string_view::npos || detail::printable(word) != word)
+    return "TEXT";
+  return fmt::format("'{}'", word);
+}
+
 }  // namespace
+
+bool is_number_with_commas(std::string_view cell) {
+  return cell.find(',') != std::string_view::npos && (has_grouped_digits(cell) || reads_as_number(cell, ','));
+}
+
+std::string why_not_a_number(std::string_view cell, char decimal_point) {
+  const std::string shown = detail::in_quotes(cell);
+  if (reads_as_number(cell, decimal_point == '.' ? ',' : '.')) {
+    return fmt::format(
+        "{} is not a number (for decimal {} --decimal-comma; thousands separators are not read)", shown,
+        decimal_point == '.' ? "commas, pass" : "points, leave out");
+  }
+  if (!has_grouped_digits(cell)) {
+    return fmt::format("{} is not a number (if it means missing, pass --missing {})", shown,
+                       as_argument(cell));
+  }
+  return shown + (std::ranges::all_of(cell.substr(1), text::is_digit)
+                      ? " is a whole number beyond 128 bits (write it with an exponent)"
+                      : " is not a number (if it has thousands separators, save the table without them)");
+}
 
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, text::lower_case, text::lower_case);
@@ -51,8 +96,12 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
 Value parse_cell(std::string_view cell, char decimal_point) {
   const std::string_view trimmed = text::trim(cell, ' ');
   if (trimmed.empty()) return {};
-  const bool negative = trimmed.front() == '-';
-  const std::string_view body = trimmed.substr(negative || trimmed.front() == '+' ? 1 : 0);
+  constexpr std::string_view typographic_minus = "\u2212";
+  const std::size_t minus_bytes = trimmed.starts_with(typographic_minus) ? typographic_minus.size()
+                                  : trimmed.front() == '-'               ? 1
+                                                                         : 0;
+  const bool negative = minus_bytes != 0;
+  const std::string_view body = trimmed.substr(trimmed.front() == '+' ? 1 : minus_bytes);
   if (body.empty() || body.front() == '-') return cell;
   if (std::ranges::all_of(body, text::is_digit)) return parse_whole(body, negative, cell);
 

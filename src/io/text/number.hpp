@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "fanin/io/column.hpp"
@@ -9,6 +10,13 @@ namespace fanin::io {
 /// What a cell of a text table stands for: a number, a missing value, or else `cell` itself. Whole numbers
 /// beyond 128 bits and floats beyond a double's range stay text. `cell` needs no padding.
 Value parse_cell(std::string_view cell, char decimal_point = '.');
+
+/// Whether a cell that is text has only digits, commas and other marks that group them, such as `1,5` or
+/// `1,234.5`.
+bool is_number_with_commas(std::string_view cell);
+
+/// For a message: that `cell` is not a number, and what would help.
+std::string why_not_a_number(std::string_view cell, char decimal_point = '.');
 
 /// Whether two texts differ at most in the case of ASCII letters.
 bool equal_ignoring_case(std::string_view left, std::string_view right);

@@ -1,6 +1,8 @@
 // The messages of `RowReader`.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/text/characters.hpp"
 #include "io/text/number.hpp"
 #include "io/text/rows.hpp"
@@ -73,8 +75,15 @@ void RowReader::refuse_cell(std::size_t request, std::size_t row) const {
   const std::size_t field = binding_->fields[request];
   const std::string_view cell = buffers_[request].texts[row];
   const bool is_name = equal_ignoring_case(cell, layout.columns[field - layout.first_field].name);
-  throw detail::input_error(fmt::format("{}, {}: {}", locate(row), column_label(layout, field),
-                                        is_name ? std::string(repeated_header) : cells_.explain(cell)));
+  std::string fault = is_name ? std::string(repeated_header) : cells_.explain(cell);
+  const std::uint64_t line = window_->line_at(window_->offset_of(row_starts_[row]));
+  if (!is_name && !layout.header.empty() && line == layout.header_line + 1 &&
+      std::ranges::none_of(cell, is_digit)) {
+    fault += fmt::format(
+        "; if this row holds units, pass --skip {} --no-header and name the columns c1, c2, ...", line);
+  }
+  throw detail::input_error(
+      fmt::format("{}, line {}, {}: {}", window_->name(), line, column_label(layout, field), fault));
 }
 
 }  // namespace fanin::io::text

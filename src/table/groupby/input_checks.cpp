@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "io/text/number.hpp"
+
 namespace fanin::table {
 namespace {
 
@@ -12,6 +14,15 @@ std::optional<std::size_t> first_of_kinds(unsigned kinds, const io::Column& colu
     if ((bit(column.kind(row)) & kinds) != 0) return row;
   }
   return std::nullopt;
+}
+
+/// As text, they would be put in the wrong order.
+void refuse_numbers_with_commas(const io::Batch& batch, const io::Column& column, const std::string& name) {
+  for (std::size_t row = 0; column.may_hold(io::Kind::text) && row < batch.rows; ++row) {
+    if (column.kind(row) != io::Kind::text || !io::is_number_with_commas(column.texts[row])) continue;
+    throw detail::input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row),
+                                          detail::in_quotes(name), io::why_not_a_number(column.texts[row])));
+  }
 }
 
 }  // namespace
@@ -41,6 +52,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
   for (Ordered& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
     input.has_numbers = input.has_numbers || first_of_kinds(number_kinds, column, batch.rows);
+    refuse_numbers_with_commas(batch, column, input.name);
     if (input.first_text_partition >= 0) continue;
     if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {
       input.first_text = column.texts[*row];
