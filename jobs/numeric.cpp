@@ -14,18 +14,18 @@ namespace {
 
 using Columns = std::vector<io::ColumnInfo>;
 
-/// The column of that name, else its components, else the only one that differs in case alone.
+/// The components of that name, else the column, else the only one that differs in case alone. Components
+/// come first because HDF5 also offers a whole N x k dataset, as one column of all its cells.
 Columns columns_called(const Columns& all, const std::string& name) {
   const auto those = [&](auto fits) {
     Columns found;
     std::ranges::copy_if(all, std::back_inserter(found), fits, &io::ColumnInfo::name);
     return found;
   };
-  Columns found = those([&](const std::string& other) { return other == name; });
-  if (found.empty())
-    found = those([stem = name + "["](const std::string& other) {
-      return other.starts_with(stem) && other.ends_with(']');
-    });
+  Columns found = those([stem = name + "["](const std::string& other) {
+    return other.starts_with(stem) && other.ends_with(']');
+  });
+  if (found.empty()) found = those([&](const std::string& other) { return other == name; });
   if (!found.empty()) return found;
   found = those([&](const std::string& other) { return io::equal_ignoring_case(other, name); });
   return found.size() == 1 ? found : Columns();
@@ -50,7 +50,7 @@ Columns NumericArguments::columns(io::TableFiles& files, const std::optional<std
   if (except) hints.push_back(*except);
   const Columns all = files.columns(hints);
 
-  std::set<std::string> left_out;
+  std::set<std::string> left_out(unwanted.begin(), unwanted.end());
   for (const std::string& name : unwanted) {
     const Columns found = columns_called(all, name);
     if (found.empty())
@@ -87,7 +87,7 @@ std::vector<std::string> numeric_names(detail::Runtime& runtime, const NumericAr
       others += fmt::format("{}{}", others.empty() ? "" : ", ", detail::in_quotes(name));
     }
   }
-  if (names.empty()) throw detail::input_error("no column is numeric: " + others);
+  if (names.empty()) throw detail::input_error(fmt::format("no column is numeric: {}", others));
   if (!others.empty()) warn(runtime, "left out, as not numeric: " + others);
   return names;
 }

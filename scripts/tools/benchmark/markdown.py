@@ -25,7 +25,10 @@ def cell(pair: Pair, form: str) -> str:
 
 def time_cell(result: Result, name: str) -> str:
     if name in result.medians:
-        return cell((result.medians[name].seconds, result.medians[name].whole), "{:.3f}")
+        timing = result.medians[name]
+        if 0 < timing.seconds < 0.01 and not timing.whole:
+            return f"{timing.seconds * 1e6:.1f} µs"
+        return cell((timing.seconds, timing.whole), "{:.3f}")
     return "failed" if any(contender.name == name for contender in result.contest.contenders) else ""
 
 
