@@ -39,7 +39,7 @@ class Gatherer {
 
  private:
   bool swapped_;
-  std::array<Stored, batch_rows> gathered_;
+  alignas(64) std::array<Stored, batch_rows> gathered_;
 };
 
 /// False only if all are finite. Separate sums let the compiler use vectors and keep them busy.
@@ -197,7 +197,7 @@ class NumberDecoder : public Decoder {
   Conventions conventions_;
   std::string place_;
   std::array<Kind, batch_rows> kinds_;
-  std::array<Number, batch_rows> numbers_;
+  alignas(64) std::array<Number, batch_rows> numbers_;
   std::vector<Int128> wides_;
 };
 

@@ -56,8 +56,8 @@ struct Power {
 
 template <Arithmetic operation>
 void in_lanes(const Call& call) {
-  const Number* right = call.reals(call.arguments.size() - 1);
-  call.finish_reals(compute_lanes(operation, call.reals(0), right, call.out.numbers.data(), call.rows));
+  const Operand right = call.operand(call.arguments.size() - 1);
+  call.finish_reals(compute_lanes(operation, call.operand(0), right, call.out.numbers.data(), call.rows));
 }
 
 template <double (*function)(double, double)>

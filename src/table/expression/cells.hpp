@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fanin/io/source.hpp"
+#include "table/expression/lanes.hpp"
 
 namespace fanin::table::expression {
 
@@ -35,6 +36,7 @@ class Cells {
  public:
   io::ColumnBuffer buffer;
   std::optional<std::size_t> request;  ///< Which column of the input these are, if any.
+  bool uniform = false;                ///< All rows are the same.
 
   const io::Column& column() const { return column_; }
   void show(const io::Column& column, std::size_t rows);
@@ -72,6 +74,7 @@ struct Call {
 
   const io::Column& in(std::size_t argument) const { return arguments[argument]->column(); }
   const Number* reals(std::size_t argument) const { return arguments[argument]->reals(); }
+  Operand operand(std::size_t argument) const { return {reals(argument), arguments[argument]->uniform}; }
   /// Whether any argument is missing in this row.
   bool lacks(std::size_t row) const {
     return std::ranges::any_of(arguments,

@@ -28,6 +28,7 @@ Evaluator::Evaluator(Plan plan)
     : plan_(std::move(plan)), slots_(plan_.steps.size()), outputs_(plan_.outputs.size()) {
   for (std::size_t step = 0; step < slots_.size(); ++step) {
     slots_[step].cells.request = plan_.steps[step].request;
+    slots_[step].cells.uniform = plan_.steps[step].per_file;
     for (const std::size_t argument : plan_.steps[step].arguments) {
       slots_[step].arguments.push_back(&slots_[argument].cells);
     }

@@ -23,11 +23,11 @@ HWY_INLINE Vector apply(Vector left, Vector right) {
 
 /// Does the whole vectors from `row` on, and leaves `row` after them.
 template <Arithmetic operation, class Tag>
-HWY_INLINE bool compute_from(Tag tag, std::size_t& row, const io::Number* left, const io::Number* right,
-                             io::Number* out, std::size_t rows) {
+HWY_INLINE bool compute_from(Tag tag, std::size_t& row, Operand left, Operand right, io::Number* out,
+                             std::size_t rows) {
   auto nan = hn::FirstN(tag, 0);
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
-    const auto result = apply<operation>(hn::LoadU(tag, &left[row].real), hn::LoadU(tag, &right[row].real));
+    const auto result = apply<operation>(hn::LoadU(tag, left.at(row)), hn::LoadU(tag, right.at(row)));
     nan = hn::Or(nan, hn::IsNaN(result));
     hn::StoreU(result, tag, &out[row].real);
   }
@@ -35,14 +35,13 @@ HWY_INLINE bool compute_from(Tag tag, std::size_t& row, const io::Number* left, 
 }
 
 template <Arithmetic operation>
-bool compute_all(const io::Number* left, const io::Number* right, io::Number* out, std::size_t rows) {
+bool compute_all(Operand left, Operand right, io::Number* out, std::size_t rows) {
   std::size_t row = 0;
   const bool nan = compute_from<operation>(hn::ScalableTag<double>(), row, left, right, out, rows);
   return compute_from<operation>(hn::CappedTag<double, 1>(), row, left, right, out, rows) || nan;
 }
 
-bool compute(Arithmetic operation, const io::Number* left, const io::Number* right, io::Number* out,
-             std::size_t rows) {
+bool compute(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   using enum Arithmetic;
   switch (operation) {
     case add: return compute_all<add>(left, right, out, rows);
@@ -54,23 +53,22 @@ bool compute(Arithmetic operation, const io::Number* left, const io::Number* rig
 }
 
 template <class Tag>
-HWY_INLINE void compare_from(Tag tag, std::size_t& row, Relation relation, const io::Number* left,
-                             const io::Number* right, io::Number* out, std::size_t rows) {
+HWY_INLINE void compare_from(Tag tag, std::size_t& row, Relation relation, Operand left, Operand right,
+                             io::Number* out, std::size_t rows) {
   const hn::RebindToSigned<Tag> integers;
   const auto below = hn::Set(integers, holds(relation, -1));
   const auto same = hn::Set(integers, holds(relation, 0));
   const auto above = hn::Set(integers, holds(relation, 1));
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
-    const auto a = hn::LoadU(tag, &left[row].real);
-    const auto b = hn::LoadU(tag, &right[row].real);
+    const auto a = hn::LoadU(tag, left.at(row));
+    const auto b = hn::LoadU(tag, right.at(row));
     const auto not_below = hn::IfThenElse(hn::RebindMask(integers, hn::Eq(a, b)), same, above);
     hn::StoreU(hn::IfThenElse(hn::RebindMask(integers, hn::Lt(a, b)), below, not_below), integers,
                &out[row].integer);
   }
 }
 
-void compare(Relation relation, const io::Number* left, const io::Number* right, io::Number* out,
-             std::size_t rows) {
+void compare(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   std::size_t row = 0;
   compare_from(hn::ScalableTag<double>(), row, relation, left, right, out, rows);
   compare_from(hn::CappedTag<double, 1>(), row, relation, left, right, out, rows);
@@ -107,13 +105,11 @@ HWY_EXPORT(compute);
 HWY_EXPORT(compare);
 HWY_EXPORT(select);
 
-bool compute_lanes(Arithmetic operation, const io::Number* left, const io::Number* right, io::Number* out,
-                   std::size_t rows) {
+bool compute_lanes(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   return HWY_DYNAMIC_DISPATCH(compute)(operation, left, right, out, rows);
 }
 
-void compare_lanes(Relation relation, const io::Number* left, const io::Number* right, io::Number* out,
-                   std::size_t rows) {
+void compare_lanes(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   HWY_DYNAMIC_DISPATCH(compare)(relation, left, right, out, rows);
 }
 

@@ -19,13 +19,22 @@ constexpr bool holds(Relation relation, int order) {
   return ((static_cast<unsigned>(relation) >> (order + 1)) & 1U) != 0;
 }
 
+/// A batch of doubles. If all are the same, only the first vector is read, which spares the cache.
+class Operand {
+ public:
+  Operand(const io::Number* reals, bool uniform) : reals_(reals), row_mask_(uniform ? 0 : SIZE_MAX) {}
+  const double* at(std::size_t row) const { return &reals_[row & row_mask_].real; }
+
+ private:
+  const io::Number* reals_;
+  std::size_t row_mask_;
+};
+
 /// On doubles. Returns whether any result is NaN. A square root is taken of `left`.
-bool compute_lanes(Arithmetic operation, const io::Number* left, const io::Number* right, io::Number* out,
-                   std::size_t rows);
+bool compute_lanes(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows);
 
 /// Doubles in, the integers 0 and 1 out.
-void compare_lanes(Relation relation, const io::Number* left, const io::Number* right, io::Number* out,
-                   std::size_t rows);
+void compare_lanes(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows);
 
 /// Lists the rows whose integer is not 0, and returns their number. `out` has room for `rows`.
 std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows);

@@ -34,7 +34,7 @@ void compare_cells(const Call& call) {
   }
   if ((kinds & io::bit(Kind::text)) == 0 && call.arguments[0]->reals_are_exact() &&
       call.arguments[1]->reals_are_exact()) {
-    compare_lanes(relation, call.reals(0), call.reals(1), call.out.numbers.data(), call.rows);
+    compare_lanes(relation, call.operand(0), call.operand(1), call.out.numbers.data(), call.rows);
     call.out.present = io::bit(Kind::integer);
     if ((kinds & io::bit(Kind::missing)) == 0) return;
     return call.for_each_present([&](std::size_t row) { call.out.kinds[row] = Kind::integer; });
