@@ -1,4 +1,4 @@
-"""These tests run inside `hosts` or `slurm`: see `run`."""
+"""Each file needs surroundings of its own, which `run` gives it."""
 import pytest
 from program.conftest import built, fanin, script  # noqa: F401
 

@@ -69,3 +69,21 @@ def test_an_experiment_goes_through_sbatch(script, tmp_path):
     assert result.status == 0, result.stderr
     one, five = csv.DictReader((tmp_path / "it's 100% here/runs.csv").read_text().splitlines())
     assert one["answer"] == five["answer"] != "" and int(five["bytes_sent"]) > 0
+
+
+def test_a_signalled_job_is_requeued_and_resumes(fanin, query):
+    rows = 500_000
+    expected = one_rank_result(fanin, query, rows)
+    # Saving after each of so many partitions makes the job last long enough to be signalled.
+    job = Job("requeue.sbatch", "groupby", TABLE, *query, "--partitions", "4000", "--checkpoint-every", "0",
+              "-o", RESULT, "--metrics", "m.json")
+    job.wait_until(lambda: any(Path().glob(f"checkpoint-{job.id}/*.h5")))
+    slurm("scancel", "--signal=USR1", job.id)  # What --signal=USR1@300 has Slurm do.
+    job.wait_for("PENDING")
+    assert "suspended" in job.log() and not Path(RESULT).exists()
+
+    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now")  # It would wait for two minutes.
+    job.wait_for("COMPLETED")
+    assert job["Restarts"] == "1" and Path(RESULT).read_bytes() == expected
+    read_again = sum(rank["totals"]["input_records"] for rank in json.loads(Path("m.json").read_text())["ranks"])
+    assert read_again < rows and not Path(f"checkpoint-{job.id}").exists()
