@@ -8,6 +8,12 @@
 namespace fanin::io::hdf5 {
 namespace {
 
+#if H5_VERSION_GE(2, 0, 0)
+constexpr auto read_raw_chunk = H5Dread_chunk1;
+#else
+constexpr auto read_raw_chunk = H5Dread_chunk;
+#endif
+
 /// Undoes HDF5's shuffle filter, which stores all first bytes, then all second bytes, and so on.
 template <class Word>
 void unshuffle_words(const unsigned char* planes, std::size_t count, Word* words) {
@@ -61,10 +67,10 @@ class RawChunks {
     std::uint32_t skipped_filters = 0;
     if (!inflater_) {
       return stored_bytes == into.size() &&
-             H5Dread_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, into.data()) >= 0;
+             read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, into.data()) >= 0;
     }
     stored_.resize(stored_bytes);
-    if (H5Dread_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, stored_.data()) < 0 ||
+    if (read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, stored_.data()) < 0 ||
         skipped_filters != 0)
       return false;
     if (libdeflate_zlib_decompress(inflater_.get(), stored_.data(), stored_.size(), into.data(), into.size(),
