@@ -25,11 +25,20 @@ struct Positions {
 struct FieldIndex {
   Positions row_starts;
   Positions field_ends;  ///< Followed by a position beyond any text.
-  struct Doubled {
-    std::uint64_t bits;  ///< The second quote of each pair, in 64 bytes of the text.
-    std::size_t before;  ///< How many pairs the earlier bytes have.
-  };
-  std::array<Doubled, scan_limit / 64> doubled;
+
+  /// The scan's working space: words with a bit for each of 64 bytes, unless they say otherwise.
+  struct alignas(64) Marks {
+    static constexpr std::size_t first = 8;
+    using Array = std::array<std::uint64_t, 1024 + 3 * first>;
+    // In these, the text's words start at `first`, and have a word before and a vector after them.
+    Array line_ends, separators, quotes, spaces, hashes;
+    Array in_quotes;  ///< All ones if the bytes start inside quotes.
+    // In these, they start at 0.
+    Array row_starts, field_ends, irregular;
+    Array doubled;         ///< The second quote of each pair.
+    Array doubled_before;  ///< How many pairs the earlier bytes have.
+  } marks;
+
   bool has_quotes = false;
   bool has_doubled = false;
   bool has_padding = false;  ///< Fields may have blanks around them.

@@ -6,6 +6,17 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Bits = std::uint64_t;
 constexpr std::size_t block_bytes = 64;
 
+// Highway has no 64-bit product or conversion for every target, so vectors of words are the compiler's own.
+constexpr std::size_t word_lanes = std::clamp<std::size_t>(HWY_MAX_BYTES, 16, HWY_ARCH_X86 ? 64 : 16) / 8;
+using Words [[gnu::vector_size(8 * word_lanes)]] = std::uint64_t;
+
+HWY_INLINE Words load_words(const std::uint64_t& from) {
+  Words words;
+  std::memcpy(&words, &from, sizeof words);
+  return words;
+}
+HWY_INLINE void store_words(void* to, Words words) { std::memcpy(to, &words, sizeof words); }
+
 HWY_INLINE Bits bytes_equal(const char* block, char wanted) {
   const hn::CappedTag<std::uint8_t, block_bytes> tag;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(block);
@@ -74,19 +85,6 @@ HWY_NOINLINE void list_positions(const Bits* blocks, std::size_t text_size, Posi
   *end = UINT16_MAX;
 }
 
-/// Marks each opening quote and the bytes up to its closing one.
-HWY_INLINE Bits between_quotes(Bits quotes, Bits& carry) {
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-  const hn::Full128<std::uint64_t> tag;
-  quotes = hn::GetLane(hn::CLMulLower(hn::Set(tag, quotes), hn::Set(tag, ~Bits{0})));
-#else
-  for (int shift = 1; shift < 64; shift *= 2) quotes ^= quotes << shift;
-#endif
-  quotes ^= carry;
-  carry = -(quotes >> 63);
-  return quotes;
-}
-
 /// What a scan takes notice of. Each costs more than the one before.
 enum class Grammar {
   plain,   ///< Separators and line ends. It tells whether there are quotes, but takes them as text.
@@ -94,63 +92,116 @@ enum class Grammar {
   any,     ///< Comments and runs of blanks too.
 };
 
+/// Marks the kinds of bytes, whether or not they are inside quotes.
 template <Grammar Known>
-HWY_NOINLINE void scan_fields(std::string_view text, const Dialect dialect, FieldIndex& index) {
-  const bool blanks = Known == Grammar::any && dialect.blanks();
-  const bool comments = Known == Grammar::any && dialect.comments;
+HWY_NOINLINE void mark_bytes(std::string_view text, const Dialect dialect, FieldIndex& index) {
+  FieldIndex::Marks& marks = index.marks;
   const Bits quoting = Known != Grammar::quoted && dialect.quoting == Quoting::none ? 0 : ~Bits{0};
-  const Bits within_line = dialect.quoting == Quoting::within_line ? ~Bits{0} : 0;
-  std::array<Bits, scan_limit / block_bytes> row_starts, field_ends;
-  Follower after_line_end{1};
-  Follower after_gap{1};
-  Follower after_closing;
   Bits in_quotes = 0;
   Bits any_quote = 0;
   Bits any_space = 0;
-  std::size_t doubled_count = 0;
-  std::size_t size = text.size();
-
-  for (std::size_t base = 0; base < size; base += block_bytes) {
-    const char* block = text.data() + base;
-    Bits line_ends = bytes_equal(block, '\n') | bytes_equal(block, '\r');
-    Bits separators = bytes_equal(block, dialect.delimiter) | (blanks ? bytes_equal(block, '\t') : 0);
-    Bits spaces = bytes_equal(block, ' ');
-    const Bits hashes = comments ? bytes_equal(block, '#') : 0;
+  std::size_t at = FieldIndex::Marks::first;
+  for (const char* block = text.data(); block < text.data() + text.size(); block += block_bytes, ++at) {
+    const Bits line_ends = bytes_equal(block, '\n') | bytes_equal(block, '\r');
+    const Bits tabs = Known == Grammar::any && dialect.blanks() ? bytes_equal(block, '\t') : 0;
+    const Bits separators = bytes_equal(block, dialect.delimiter) | tabs;
+    const Bits hashes = Known == Grammar::any && dialect.comments ? bytes_equal(block, '#') : 0;
     const Bits quotes = bytes_equal(block, '"') & quoting;
+    const Bits spaces = bytes_equal(block, ' ');
     any_quote |= quotes;
-
-    Bits follows_gap = 0;
-    if constexpr (Known != Grammar::plain) {
-      const Bits quoted = between_quotes(quotes, in_quotes);
-      Bits irregular = line_ends & quoted & within_line;
-      line_ends &= ~quoted;
-      separators &= ~quoted;
-      spaces &= ~quoted;
-      const Bits gaps = line_ends | separators;
-      const Bits follows_closing = after_closing(quotes & ~quoted);
-      follows_gap = after_gap(gaps);
-      irregular |=
-          (quotes & quoted & ~(follows_gap | follows_closing)) | (follows_closing & ~(gaps | quotes));
-      irregular |= hashes & ~quoted;
-      if (HWY_UNLIKELY(irregular != 0)) size = std::min(size, base + std::countr_zero(irregular) + 1);
-
-      const Bits doubled = quotes & follows_closing;
-      index.doubled[base / block_bytes] = {doubled, doubled_count};
-      doubled_count += hwy::PopCount(doubled);
-    }
     any_space |= spaces;
-
-    const Bits follows_line_end = after_line_end(line_ends);
-    row_starts[base / block_bytes] = follows_line_end & ~line_ends;
-    field_ends[base / block_bytes] =
-        blanks ? (line_ends | separators) & ~follows_gap : separators | (line_ends & ~follows_line_end);
+    marks.line_ends[at] = line_ends;
+    marks.separators[at] = separators;
+    if constexpr (Known == Grammar::any) marks.hashes[at] = hashes;
+    if constexpr (Known != Grammar::plain) {
+      marks.quotes[at] = quotes;
+      marks.spaces[at] = spaces;
+      marks.in_quotes[at] = in_quotes;
+      in_quotes ^= -(hwy::PopCount(quotes) & 1);
+    }
   }
-
-  list_positions<2>(row_starts.data(), size, index.row_starts);
-  list_positions<12>(field_ends.data(), size, index.field_ends);
+  for (auto* kind :
+       {&marks.line_ends, &marks.separators, &marks.hashes, &marks.quotes, &marks.spaces, &marks.in_quotes}) {
+    store_words(&(*kind)[at], Words{});
+    (*kind)[FieldIndex::Marks::first - 1] = 0;
+  }
+  marks.line_ends[FieldIndex::Marks::first - 1] = ~Bits{0};
   index.has_quotes = any_quote != 0;
-  index.has_doubled = doubled_count != 0;
-  index.has_padding = any_space != 0 || blanks;
+  index.has_padding = any_space != 0;
+}
+
+HWY_INLINE bool any_set(Words words) {
+  Bits all = 0;
+  for (std::size_t lane = 0; lane < word_lanes; ++lane) all |= words[lane];
+  return all != 0;
+}
+
+/// Finds rows and fields among the marked bytes, a block in each lane. Returns whether any byte is irregular.
+template <Grammar Known>
+HWY_NOINLINE bool mark_fields(std::size_t blocks, const Dialect dialect, FieldIndex& index) {
+  FieldIndex::Marks& marks = index.marks;
+  const bool blanks = Known == Grammar::any && dialect.blanks();
+  const Bits within_line = dialect.quoting == Quoting::within_line ? ~Bits{0} : 0;
+  Words any_irregular{};
+  Words any_doubled{};
+  Words any_padding{};
+  for (std::size_t block = 0; block < blocks; block += word_lanes) {
+    const std::size_t at = FieldIndex::Marks::first + block;
+    const Words quotes = Known == Grammar::plain ? Words{} : load_words(marks.quotes[at]);
+    const Words in_quotes = Known == Grammar::plain ? Words{} : load_words(marks.in_quotes[at]);
+    Words quoted = quotes;  // From each opening quote up to its closing one.
+#pragma GCC unroll 6
+    for (int shift = 1; shift < 64; shift *= 2) quoted ^= quoted << shift;
+    quoted ^= in_quotes;
+
+    // The bytes that follow one of a kind that is outside quotes.
+    const auto following = [&](const FieldIndex::Marks::Array& kind) HWY_ATTR {
+      return (load_words(kind[at]) & ~quoted) << 1 | (load_words(kind[at - 1]) & ~in_quotes) >> 63;
+    };
+    const Words line_ends = load_words(marks.line_ends[at]) & ~quoted;
+    const Words gaps = line_ends | (load_words(marks.separators[at]) & ~quoted);
+    const Words follows_line_end = following(marks.line_ends);
+    const Words follows_gap = follows_line_end | following(marks.separators);
+    store_words(&marks.row_starts[block], follows_line_end & ~line_ends);
+    store_words(&marks.field_ends[block], gaps & ~(blanks ? follows_gap : line_ends & follows_line_end));
+    if constexpr (Known != Grammar::plain) {
+      const Words follows_closing = following(marks.quotes);
+      Words irregular =
+          (quotes & quoted & ~(follows_gap | follows_closing)) | (follows_closing & ~(gaps | quotes));
+      irregular |= load_words(marks.line_ends[at]) & quoted & within_line;
+      if (Known == Grammar::any) irregular |= load_words(marks.hashes[at]) & ~quoted;
+      store_words(&marks.irregular[block], irregular);
+      store_words(&marks.doubled[block], quotes & follows_closing);
+      any_irregular |= irregular;
+      any_doubled |= quotes & follows_closing;
+      any_padding |= (load_words(marks.spaces[at]) & follows_gap) | (following(marks.spaces) & gaps);
+    }
+  }
+  index.has_doubled = any_set(any_doubled);
+  if (Known != Grammar::plain) index.has_padding = blanks || any_set(any_padding);
+  return any_set(any_irregular);
+}
+
+template <Grammar Known>
+void scan_fields(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+  FieldIndex::Marks& marks = index.marks;
+  const std::size_t blocks = (text.size() + block_bytes - 1) / block_bytes;
+  mark_bytes<Known>(text, dialect, index);
+  if (Known == Grammar::plain && index.has_quotes) return;
+
+  std::size_t size = text.size();
+  if (mark_fields<Known>(blocks, dialect, index)) {
+    std::size_t block = 0;
+    while (marks.irregular[block] == 0) ++block;
+    size = std::min(size, block * block_bytes + std::countr_zero(marks.irregular[block]) + 1);
+  }
+  list_positions<2>(marks.row_starts.data(), size, index.row_starts);
+  list_positions<12>(marks.field_ends.data(), size, index.field_ends);
+  if (!index.has_doubled) return;
+  for (std::size_t block = 0, count = 0; block < blocks; ++block) {
+    marks.doubled_before[block] = count;
+    count += hwy::PopCount(marks.doubled[block]);
+  }
 }
 
 void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& index) {
@@ -163,16 +214,18 @@ void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& ind
 
 void find_escaped(const char* text, const FieldIndex& index, std::span<const std::string_view> cells,
                   Positions& escaped) {
+  const auto doubled_before = [&](const char* byte) HWY_ATTR {
+    const auto position = static_cast<std::size_t>(byte - text);
+    const std::size_t block = position / block_bytes;
+    return index.marks.doubled_before[block] +
+           hwy::PopCount(index.marks.doubled[block] & ~(~Bits{0} << position % block_bytes));
+  };
   std::size_t count = 0;
-  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-    const std::size_t start = cells[cell].data() - text;
-    const std::size_t end = start + cells[cell].size();
-    const FieldIndex::Doubled& first = index.doubled[start / block_bytes];
-    const FieldIndex::Doubled& last = index.doubled[end / block_bytes];
-    escaped.at[count] = static_cast<std::uint16_t>(cell);
-    count += static_cast<std::size_t>(
-        first.before + hwy::PopCount(first.bits & ~(~Bits{0} << start % block_bytes)) !=
-        last.before + hwy::PopCount(last.bits & ~(~Bits{0} << end % block_bytes)));
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const char* start = cells[row].data();
+    const bool has_doubled = doubled_before(start) != doubled_before(start + cells[row].size());
+    escaped.at[count] = static_cast<std::uint16_t>(row);
+    count += static_cast<std::size_t>(has_doubled);
   }
   escaped.count = count;
 }

@@ -1,12 +1,9 @@
 // Part of scan.cpp, compiled once for each instruction set: numbers, one cell in each lane of a vector.
-// Highway has no 64-bit product or conversion for every target, so these are the compiler's own vectors.
 // The work is split into short loops, because the processor overlaps long chains of instructions poorly.
 
-constexpr std::size_t cell_lanes = std::clamp<std::size_t>(HWY_MAX_BYTES, 16, HWY_ARCH_X86 ? 64 : 16) / 8;
-using Words [[gnu::vector_size(8 * cell_lanes)]] = std::uint64_t;
-using Integers [[gnu::vector_size(8 * cell_lanes)]] = std::int64_t;
-using Reals [[gnu::vector_size(8 * cell_lanes)]] = double;
-using KindBytes [[gnu::vector_size(cell_lanes)]] = std::uint8_t;
+using Integers [[gnu::vector_size(8 * word_lanes)]] = std::int64_t;
+using Reals [[gnu::vector_size(8 * word_lanes)]] = double;
+using KindBytes [[gnu::vector_size(word_lanes)]] = std::uint8_t;
 
 constexpr std::uint64_t each_byte(unsigned value) { return 0x0101010101010101U * (value & 0xFF); }
 
@@ -27,13 +24,6 @@ HWY_INLINE Words in_all_lanes(Kind kind) { return Words{} + static_cast<std::uin
 HWY_INLINE Reals to_reals(Words words) {
   return __builtin_convertvector(reinterpret_cast<Integers>(words), Reals);
 }
-
-HWY_INLINE Words load_words(const std::uint64_t& from) {
-  Words words;
-  std::memcpy(&words, &from, sizeof words);
-  return words;
-}
-HWY_INLINE void store_words(void* to, Words words) { std::memcpy(to, &words, sizeof words); }
 
 /// The number whose digits are the bytes, the most significant first in memory.
 HWY_INLINE Words eight_digits(Words digits) {
@@ -70,7 +60,7 @@ HWY_NOINLINE void extract_digits(CellWords& cells, std::size_t rows, char decima
   const std::uint64_t points = each_byte(decimal_point ^ '0');
   const LaneMasks lanes_where;
   Words present{};
-  for (std::size_t row = 0; row < rows; row += cell_lanes) {
+  for (std::size_t row = 0; row < rows; row += word_lanes) {
     const Words given = load_words(cells.facts[row]);
     const Words negative = lanes_where((given & 0xFF) == '-');
     const auto size =
@@ -114,7 +104,7 @@ HWY_NOINLINE void extract_digits(CellWords& cells, std::size_t rows, char decima
     std::memcpy(&column.kinds[row], &kinds, sizeof kinds);
   }
   column.present = 0;
-  for (std::size_t lane = 0; lane < cell_lanes; ++lane)
+  for (std::size_t lane = 0; lane < word_lanes; ++lane)
     column.present |= static_cast<unsigned>(present[lane]);
 }
 
@@ -129,7 +119,7 @@ template <std::size_t Count, bool Points>
 HWY_NOINLINE void convert_short(CellWords& cells, std::size_t rows, char decimal_point,
                                 ColumnBuffer& column) {
   extract_digits<Count, Points>(cells, rows, decimal_point, column);
-  for (std::size_t row = 0; row < rows; row += cell_lanes) {
+  for (std::size_t row = 0; row < rows; row += word_lanes) {
     const Words facts = load_words(cells.facts[row]);
     const Words whole = last_digits<Count>(cells, row);
     Words number = (facts & minus_mark) != 0 ? -whole : whole;
@@ -185,7 +175,7 @@ void parse_long(CellWords& cells, std::size_t rows, char decimal_point, ColumnBu
   extract_digits<3, true>(cells, rows, decimal_point, column);
 
   constexpr std::uint64_t too_many_digits = 10'000'000'000'000'000'000U;
-  for (std::size_t row = 0; row < rows; row += cell_lanes) {
+  for (std::size_t row = 0; row < rows; row += word_lanes) {
     const Words first = eight_digits(load_words(cells.words[2][row]));
     const Words whole = first * 10'000'000'000'000'000 + last_digits<2>(cells, row);
     store_words(&cells.words[0][row], first > 999 ? Words{} + too_many_digits : whole);
@@ -216,7 +206,7 @@ void parse_long(CellWords& cells, std::size_t rows, char decimal_point, ColumnBu
 
 [[gnu::flatten]] void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point,
                                           NumberForm form) {
-  for (; rows % cell_lanes != 0; ++rows) column.texts[rows] = column.texts[rows - 1];
+  for (; rows % word_lanes != 0; ++rows) column.texts[rows] = column.texts[rows - 1];
   alignas(64) CellWords cells;
   switch (form) {
     case NumberForm::whole: return parse_short<false>(cells, rows, decimal_point, column);
