@@ -250,8 +250,8 @@ def test_h5py_reads_the_output(tmp_path, fanin, query, ranks):
     arguments = ["groupby", "in.csv", "--by", "k", "--agg", "count", "--agg", "sum:m/s", "--agg", "mean:x", "--sort"]
     assert fanin(*arguments, "-o", "out.h5", ranks=ranks).status == 0
     with h5py.File(tmp_path / "out.h5") as file:
-        assert list(file) == ["k", "count", "sum_m_s", "mean_x"]
-        assert [dataset.dtype.str for dataset in file.values()] == ["|S6", "<i8", "<i8", "<f8"]
+        assert list(file["/"]) == ["k", "count", "sum_m_s", "mean_x"]
+        assert [dataset.dtype.str for dataset in file["/"].values()] == ["|S6", "<i8", "<i8", "<f8"]
         assert list(file["k"].asstr()) == ["longer", "µ"]
         assert list(file["count"]) == [1, 2]
         assert list(file["sum_m_s"]) == [file["sum_m_s"].attrs["_FillValue"], 3]

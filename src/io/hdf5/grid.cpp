@@ -130,7 +130,7 @@ Grid find_grid(Catalog& catalog, std::span<const StoredColumn> columns) {
   }
   if (!whole) whole = most_axes(extents);
 
-  Grid grid{whole->shape.empty() ? Shape{1} : whole->shape, {}};
+  Grid grid{whole->shape.empty() ? Shape{1} : whole->shape, whole->variable, {}};
   for (const Extent& extent : extents) {
     auto axes = axes_within(extent, *whole);
     if (!axes) throw mismatch(catalog, extent, *whole);

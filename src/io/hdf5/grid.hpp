@@ -10,6 +10,7 @@ namespace fanin::io::hdf5 {
 /// The cells that are a table's rows. A plain table has one axis.
 struct Grid {
   Shape shape;
+  const Variable* variable;  ///< The dataset whose cells they are. It need not be among the columns.
   /// For each column, the grid's axis for each of its own. Its values repeat along the others.
   std::vector<std::vector<std::size_t>> axes;
 };

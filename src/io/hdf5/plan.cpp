@@ -44,9 +44,7 @@ std::optional<Survey> survey_file(const InputFile& file, std::size_t index, cons
   for (std::size_t i = 0; i < requests.size(); ++i) {
     survey.meanings.push_back(meaning_of(selection->columns()[i], requests[i].decoded_time));
   }
-  for (const Feed& feed : selection->feeds()) {
-    survey.sources.insert(survey.sources.end(), feed.storage.sources.begin(), feed.storage.sources.end());
-  }
+  survey.sources = selection->sources();
   return survey;
 }
 

@@ -100,6 +100,16 @@ std::size_t Selection::offset_of(std::size_t column) const {
   return offset;
 }
 
+std::vector<std::string> Selection::sources() const {
+  std::vector<std::string> sources;
+  // Rows that are only counted can count twice too.
+  const bool unread = std::ranges::find(feeds_, grid_.variable, &Feed::variable) == feeds_.end();
+  if (unread && grid_.variable->layout == H5D_VIRTUAL) sources = inspect_storage(*grid_.variable).sources;
+  for (const Feed& feed : feeds_)
+    sources.insert(sources.end(), feed.storage.sources.begin(), feed.storage.sources.end());
+  return sources;
+}
+
 Shape Selection::split_unit() const {
   const auto clipped = [&](hsize_t length, std::size_t axis) {
     return std::max<hsize_t>(1, std::min(length, shape()[axis]));

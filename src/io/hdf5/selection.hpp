@@ -37,6 +37,9 @@ class Selection {
   /// Where a column's value is among its feed's bytes for a cell.
   std::size_t offset_of(std::size_t column) const;
 
+  /// The files that its virtual datasets draw on.
+  std::vector<std::string> sources() const;
+
   const Shape& shape() const { return grid_.shape; }
   /// About how many bytes are read for a row; at least 1.
   std::uint64_t row_bytes() const { return row_bytes_; }
