@@ -42,7 +42,8 @@ def test_table_variants(generate):
     table = columns(generate("table --rows 1e4 --sorted"))
     keys = list(zip(table["id1"], table["id2"], table["id3"]))
     assert keys == sorted(keys)
-    assert all(900 < values.count("") < 1100 for values in columns(generate("table --rows 1e4 --missing 10")).values())
+    table = columns(generate("table --rows 1e4 --missing 10"))
+    assert all(900 < values.count("") < 1100 for values in table.values())
     keys = collections.Counter(columns(generate("table --rows 1e4 --keys long"))["id1"])
     assert len(keys) == 100 and all(30 <= len(key) <= 100 for key in keys)
     assert sum("," in key or '"' in key for key in keys) > 25
@@ -58,7 +59,8 @@ def test_text_follows_zipfs_law(generate):
     assert sum(len(word) for word, _ in words[:20]) < sum(len(word) for word, _ in words[-20:])
 
 
-@pytest.mark.parametrize("arguments", ["table --rows 1.5", "table --groups 0", "table --missing 101", "text --bytes x"])
+@pytest.mark.parametrize("arguments", [
+    "table --rows 1.5", "table --groups 0", "table --missing 101", "text --bytes x"])
 def test_wrong_calls(fanin, arguments):
     result = fanin("generate", *arguments.split())
     assert result.status == 2 and arguments.split()[1] in result.stderr

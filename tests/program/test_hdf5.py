@@ -24,7 +24,8 @@ def save(tmp_path):
 def query(fanin):
     """The sorted result's lines, without the header."""
     def run(arguments, ranks=None):
-        return [",".join(row) for row in fanin("groupby", *arguments.split(), "--sort", ranks=ranks).rows()[1:]]
+        rows = fanin("groupby", *arguments.split(), "--sort", ranks=ranks).rows()
+        return [",".join(row) for row in rows[1:]]
     return run
 
 
@@ -55,9 +56,9 @@ def test_integers_of_odd_widths(tmp_path, query, size, value):
     odd.set_size(size)
     odd.set_precision(8 * size)
     with h5py.File(tmp_path / "in.h5", "w") as file:
-        stored = np.frombuffer(b"".join(v.to_bytes(size, "little", signed=True) for v in (value, 5)), f"V{size}")
+        stored = b"".join(v.to_bytes(size, "little", signed=True) for v in (value, 5))
         dataset = h5py.h5d.create(file.id, b"x", odd, h5py.h5s.create_simple((2,)))
-        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, stored, odd)
+        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.frombuffer(stored, f"V{size}"), odd)
     assert query("in.h5 --agg min:x --agg max:x") == [f"{value},5"]
 
 
@@ -80,7 +81,8 @@ def test_missing_and_packed_values(save, query, values, attributes, expected):
 
 
 @pytest.mark.parametrize("padding, filler", [
-    (h5py.h5t.STR_NULLPAD, b"\0" * 40), (h5py.h5t.STR_SPACEPAD, b" " * 40), (h5py.h5t.STR_NULLTERM, b"\0junk" * 8)])
+    (h5py.h5t.STR_NULLPAD, b"\0" * 40), (h5py.h5t.STR_SPACEPAD, b" " * 40),
+    (h5py.h5t.STR_NULLTERM, b"\0junk" * 8)])
 def test_fixed_strings_of_every_length(tmp_path, query, padding, filler):
     widths = [1, 8, 16, 17, 32, 40]
     texts = ["x" * min(n, 1) + " " * (n - 2) + "y" * (n > 1) for n in range(41)]
@@ -93,7 +95,8 @@ def test_fixed_strings_of_every_length(tmp_path, query, padding, filler):
             dataset = h5py.h5d.create(file.id, b"s%d" % width, string, h5py.h5s.create_simple((41,)))
             dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.frombuffer(stored, f"V{width}"), string)
     rows = query("in.h5 --by " + ",".join(f"s{width}" for width in widths) + " --agg count")
-    assert sorted(rows) == sorted(",".join(texts[min(n, width)] for width in widths) + ",1" for n in range(41))
+    expected = [",".join(texts[min(n, width)] for width in widths) + ",1" for n in range(41)]
+    assert sorted(rows) == sorted(expected)
 
 
 @pytest.mark.parametrize("options, file_options", [
@@ -102,7 +105,8 @@ def test_fixed_strings_of_every_length(tmp_path, query, padding, filler):
 def test_variable_strings(tmp_path, save, query, options, file_options):
     random = np.random.default_rng(1)
     words = ["", "µ", *("w" * n for n in (7, 8, 9, 33, 5000))]
-    texts = np.array([words[i] for i in random.choice(7, 30000, p=[0.1, 0.2, 0.2, 0.2, 0.2, 0.09, 0.01])], VLEN)
+    choices = random.choice(7, 30000, p=[0.1, 0.2, 0.2, 0.2, 0.2, 0.09, 0.01])
+    texts = np.array([words[i] for i in choices], VLEN)
     save({"k": texts, "row": np.arange(len(texts))}, options=options, **file_options)
     with h5py.File(tmp_path / "in.h5", "r+") as file:
         for row in random.integers(0, len(texts), 50):  # These leave holes in the heap, and lie out of order.
@@ -124,7 +128,8 @@ def test_enums(save, query, refusal):
 @pytest.mark.parametrize("name_type", ["S3", VLEN])
 def test_compound_tables(save, query, name_type):
     record = [("flag", "u1"), ("name", name_type), ("v", ">f4", (3,)), ("at", [("x", "i2"), ("y.z", "f8")])]
-    rows = np.array([(1, "ab", (1, 2, 3), (4, 0.5)), (0, "c", (5, 6, 7), (8, 1)), (1, "ab", (9, 9, 9), (1, 2))], record)
+    rows = np.array([(1, "ab", (1, 2, 3), (4, 0.5)), (0, "c", (5, 6, 7), (8, 1)),
+                     (1, "ab", (9, 9, 9), (1, 2))], record)
     save({"run/hits": rows, "run/weight": [1, 2, 3]})
     assert query("in.h5 --table /run/hits --by name --agg sum:v[2] --agg sum:at.x --agg sum:at.y.z") == [
         "ab,12,5,2.5", "c,7,8,1"]
@@ -158,7 +163,8 @@ def test_snapshots_in_many_files(tmp_path, save, query, refusal):
     save({"gas/k": np.array([2], "u1"), "gas/m": np.array([3], "f4")}, "s.3.h5")
     assert query("s.*.h5 --table /gas --by k --agg sum:m", ranks=3) == ["1,0.5", "2,4"]
     save({"gas/k": [1]}, "s.4.h5")
-    assert 's.4.h5, /gas: there is no column "m"' in refusal("s.*.h5 --table /gas --by k --agg sum:m", ranks=3)
+    message = refusal("s.*.h5 --table /gas --by k --agg sum:m", ranks=3)
+    assert 's.4.h5, /gas: there is no column "m"' in message
 
 
 def test_external_links(tmp_path, save, query, refusal):
@@ -214,7 +220,8 @@ def test_virtual_datasets(tmp_path, save, query, refusal):
 def test_files_must_agree_on_units_unless_times_are_decoded(save, query, refusal):
     save({"t": ([0], {"units": "days since 2000-01-01"}), "x": ([1], {"units": "K"}), "k": [1]}, "a.h5")
     save({"t": ([0], {"units": "days since 2001-01-01"}), "x": ([1], {"units": "C"}), "k": [b"1"]}, "b.h5")
-    assert 'units "K" in a.h5, but numbers in the units "C" in b.h5' in refusal("a.h5 b.h5 --agg sum:x", ranks=2)
+    message = refusal("a.h5 b.h5 --agg sum:x", ranks=2)
+    assert 'units "K" in a.h5, but numbers in the units "C" in b.h5' in message
     assert "but text in b.h5" in refusal("a.h5 b.h5 --by k --agg count")
     assert "days since 2001" in refusal("a.h5 b.h5 --by t --agg count")
     assert query("a.h5 b.h5 --let y=year(t) --by y --agg count") == ["2000,1", "2001,1"]
@@ -232,7 +239,8 @@ def test_unreadable_files_name_the_cure(tmp_path, save, refusal):
     (tmp_path / "cut.h5").write_bytes(whole[:-100])
     (tmp_path / "damaged.h5").write_bytes(whole[:-100] + bytes(100))
     for arguments, cure in {"odd.h5 --agg sum:zipped": "HDF5_PLUGIN_PATH", "odd.h5 --agg sum:ragged": "lists",
-                            "odd.h5 --agg sum:words": "holds text", "odd.h5 --table frame --agg count": "to_hdf",
+                            "odd.h5 --agg sum:words": "holds text",
+                            "odd.h5 --table frame --agg count": "to_hdf",
                             "old.nc --agg count": "nccopy", "cut.h5 --agg sum:x": "truncated",
                             "damaged.h5 --agg sum:x": "damaged.h5, /x cannot be read"}.items():
         assert cure in refusal(arguments)
@@ -247,7 +255,7 @@ def test_a_file_that_a_writer_has_locked_is_read(tmp_path, save, query):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_h5py_reads_the_output(tmp_path, fanin, query, ranks):
     (tmp_path / "in.csv").write_text("k,m/s,x\nµ,1,0.5\nµ,2,1\nlonger,,\n")  # Two groups leave a rank empty.
-    arguments = ["groupby", "in.csv", "--by", "k", "--agg", "count", "--agg", "sum:m/s", "--agg", "mean:x", "--sort"]
+    arguments = "groupby in.csv --by k --agg count --agg sum:m/s --agg mean:x --sort".split()
     assert fanin(*arguments, "-o", "out.h5", ranks=ranks).status == 0
     with h5py.File(tmp_path / "out.h5") as file:
         assert list(file["/"]) == ["k", "count", "sum_m_s", "mean_x"]
