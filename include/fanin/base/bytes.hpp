@@ -31,6 +31,12 @@ void store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+/// Asks for what follows in a stream of records. The hardware's own prefetcher falls behind while the work on
+/// a batch keeps it waiting. The address need not be valid.
+inline void prefetch_ahead(const void* record) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record) + 2048));  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// `memcpy` between padded buffers. It may overwrite the padding, or whatever else follows the copy.
 inline void copy_padded(char* to, const char* from, std::size_t size) {
   if (size <= padding_bytes) {

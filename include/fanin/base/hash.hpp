@@ -14,8 +14,8 @@ namespace fanin::detail {
 static_assert(std::endian::native == std::endian::little, "fanin needs a little-endian machine");
 
 inline std::uint64_t fold_multiply(std::uint64_t a, std::uint64_t b) {
-  const Uint128 product = static_cast<Uint128>(a) * b;
-  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+  // As two products, since GCC keeps a 128-bit one on the stack.
+  return a * b ^ static_cast<std::uint64_t>(static_cast<Uint128>(a) * b >> 64);
 }
 
 /// Maps a hash to [0, count) by its high bits.

@@ -35,6 +35,7 @@ class GroupIndex {
   ///   hash(row)          the key's hash
   ///   equal(row, group)  whether the key is that group's
   ///   prefetch(group)    a hint that `equal` and `found` are about to be called for it
+  ///   prefetch_far(group) optional: the same for what the key points to, if `has_far_keys()`
   ///   found(row, group)  the key has a group; called in row order for any one key
   ///   absent(row)        it has none; returns whether it has now become group `size()`
   template <class Keys>
@@ -70,6 +71,9 @@ class GroupIndex {
         likely[likely_count] = unsure[row - likely_count] = static_cast<std::uint16_t>(row);
         likely_count += groups[row] < mask;
       }
+      if constexpr (requires { keys.prefetch_far(0); }) {
+        for (std::size_t i = 0, count = keys.has_far_keys() ? likely_count : 0; i < count; ++i) keys.prefetch_far(groups[likely[i]]);
+      }
       unsure_count = rows - likely_count;
       const std::size_t definitely_unsure = unsure_count;
       for (std::size_t i = 0; i < likely_count; ++i) {
@@ -91,7 +95,7 @@ class GroupIndex {
  private:
   using Slot = std::uint32_t;
   using Rows = std::array<std::uint16_t, batch_rows + 1>;
-  static constexpr std::size_t cached_groups = 1 << 14;
+  static constexpr std::size_t cached_groups = 1 << 15;
 
   /// The group in the key's first two slots whose hash bits match, or at least `mask`. There is no branch.
   static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash) {

@@ -1,37 +1,40 @@
 #pragma once
 
 #include <algorithm>
-#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <deque>
 #include <span>
 
 #include "fanin/base/invoke.hpp"
 #include "fanin/codec/heap_bytes.hpp"
 #include "fanin/codec/records.hpp"
+#include "fanin/combine/prefix_sort.hpp"
 
 namespace fanin::detail {
 
 /// Sorts records within a table's share of memory. What does not fit goes out in sorted runs, which are
 /// then merged.
-template <class T, class Less>
+template <class K, class V>
 class Sorter {
+  using T = std::pair<K, V>;
+
  public:
-  Sorter(Memory& memory, Less less) : memory_(memory), less_(less), charge_(memory), runs_(memory, 0) {}
+  Sorter(Memory& memory, KeyOrder order) : memory_(memory), order_(order), charge_(memory), runs_(memory, 0) {}
 
   /// Moves from the records.
   void add(std::span<T> batch) {
     make_room(records_, records_.size() + batch.size());
     for (T& record : batch) heap_ += heap_bytes(records_.emplace_back(pass(record)));
-    const std::size_t bytes = records_.size() * sizeof(T) + heap_;
+    const std::size_t bytes = records_.size() * (sizeof(T) + 2 * sizeof(SortItem)) + heap_;
     charge_.set(bytes);
-    if (bytes > memory_.budget().table()) write_run();
+    if (bytes > memory_.budget().table() || records_.size() > INT32_MAX) write_run();
   }
 
-  /// Hands on all records in order, in spans of any length. The sorter is then empty again.
+  /// Hands on all records in order, in batches. The sorter is then empty again.
   void finish(FunctionRef<void(std::span<T>)> sink) {
     if (next_run_ == runs_.lists()) return sort_into(sink);
     write_run();
     LargeVector<T>().swap(records_);
+    LargeVector<SortItem>().swap(items_);
     const std::size_t fan_in = std::max<std::size_t>(memory_.budget().table() / (8 * Memory::page_bytes), 4);
     while (runs_.lists() - next_run_ > fan_in) {
       const std::size_t merged = runs_.add_list();
@@ -54,16 +57,40 @@ class Sorter {
     std::span<T> rest;
   };
 
+  /// Sorts items whose keys agree in their first `skipped` bytes.
+  void sort_items(std::span<SortItem> items, std::size_t skipped) {
+    constexpr std::size_t most_skipped = 256;
+    const auto key = [this](const SortItem& item) -> const K& { return records_[item.index].first; };
+    for (SortItem& item : items) item.prefix = order_.prefix(key(item), skipped);
+    sort_by_prefix(items, items_.data() + records_.size());
+    for (auto first = items.begin(), end = first; !prefix_is_whole<K> && first != items.end(); first = end) {
+      end = std::find_if(first, items.end(), [&](const SortItem& item) { return item.prefix != first->prefix; });
+      if constexpr (IsString<K>) {
+        const auto goes_on = [&](const SortItem& item) { return key(item).size() > skipped + 8; };
+        if (end - first > 2 && skipped < most_skipped && std::any_of(first, end, goes_on)) {
+          sort_items({first, end}, skipped + 8);
+          continue;
+        }
+      }
+      if (end - first > 1) std::sort(first, end, [&](const SortItem& a, const SortItem& b) { return order_(key(a), key(b)); });
+    }
+  }
+
   void sort_into(FunctionRef<void(std::span<T>)> sink) {
+    const std::size_t count = records_.size();
     {
       const PhaseTimer timer(memory_.recorder(), Phase::merging);
-      if constexpr (RawBytes<T>) {
-        boost::sort::pdqsort_branchless(records_.begin(), records_.end(), less_);
-      } else {
-        boost::sort::pdqsort(records_.begin(), records_.end(), less_);
-      }
+      if (items_.size() < 2 * count) items_.resize(2 * count);
+      for (std::size_t i = 0; i < count; ++i) items_[i].index = i;
+      sort_items({items_.data(), count}, 0);
     }
-    sink(std::span(records_));
+    std::vector<T> batch;
+    for (std::size_t done = 0; done < count; batch.clear()) {
+      const std::size_t end = std::min(count, done + rows_per_batch(sizeof(T)));
+      for (; done < end; ++done) batch.push_back(pass(records_[items_[done].index]));
+      memory_.check();
+      sink(std::span(batch));
+    }
     records_.clear();
     charge_.set(heap_ = 0);
   }
@@ -81,7 +108,7 @@ class Sorter {
     for (std::size_t i = 0; i < count; ++i) {
       if (runs.emplace_back(runs_, next_run_ + i).refill()) heap.push_back(&runs.back());
     }
-    const auto later = [this](const Run* a, const Run* b) { return less_(b->rest.front(), a->rest.front()); };
+    const auto later = [this](const Run* a, const Run* b) { return order_(b->rest.front().first, a->rest.front().first); };
     std::make_heap(heap.begin(), heap.end(), later);
     std::vector<T> merged;
     for (std::size_t bytes = 0; !heap.empty();) {
@@ -94,7 +121,7 @@ class Sorter {
       } else {
         heap.pop_back();
       }
-      if (bytes < Memory::page_bytes && !heap.empty()) continue;
+      if (bytes < Memory::page_bytes && merged.size() < batch_rows && !heap.empty()) continue;
       memory_.check();
       sink(std::span(merged));
       merged.clear();
@@ -105,9 +132,10 @@ class Sorter {
   }
 
   Memory& memory_;
-  Less less_;
+  KeyOrder order_;
   Charge charge_;
   LargeVector<T> records_;
+  LargeVector<SortItem> items_;  ///< One for each record, and as many again for the sort's use.
   std::size_t heap_ = 0;
   BlockStore runs_;
   std::size_t next_run_ = 0;

@@ -78,10 +78,16 @@ class Context {
   template <std::ranges::random_access_range Data>
   auto from_local(Data data) const {
     using T = std::ranges::range_value_t<Data>;
-    auto produce = [data = std::move(data)](detail::Node& /*self*/, int /*partition*/, Emitter<T>& emit) mutable {
-      emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
+    auto produce = [data = std::move(data)](detail::Node& self, int /*partition*/, detail::Sink sink) mutable {
+      if constexpr (detail::RawBytes<T> && std::ranges::contiguous_range<Data>) {
+        detail::emit_in_batches(std::span(const_cast<T*>(std::ranges::data(data)), std::ranges::size(data)), self.runtime().memory, sink);
+      } else {
+        Emitter<T> emit(self.runtime().memory, sink);
+        emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
+        emit.flush();
+      }
     };
-    const auto node = local_source("from_local", size(), session_->next_source_number(), detail::emitting<T>(std::move(produce)));
+    const auto node = local_source("from_local", size(), session_->next_source_number(), std::move(produce));
     node->define(std::nullopt);
     return Dataset<T>(node);
   }

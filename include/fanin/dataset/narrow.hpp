@@ -23,7 +23,10 @@ NodePtr map_node(const NodePtr& parent, const char* name, bool keeps_partitioner
   return narrow_node(parent, name, keeps_partitioner,
                      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
                        self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
-                         emit.emit_each(batch.size(), [&function, batch](std::size_t row) -> U { return feed(function, batch[row]); });
+                         emit.emit_each(batch.size(), [&function, batch](std::size_t row) -> U {
+                           if constexpr (sizeof(T) > 8) prefetch_ahead(&batch[row]);
+                           return feed(function, batch[row]);
+                         });
                        });
                      }));
 }
@@ -43,13 +46,14 @@ NodePtr filter_node(const NodePtr& parent, Keep keep) {
   if constexpr (RawBytes<T> && sizeof(T) <= 64 && alignof(T) <= alignof(std::max_align_t)) {
     // Every record is copied and only the count depends on the test, so there is no branch to mispredict.
     return narrow_node(parent, "filter", true, [keep = std::move(keep)](Node& self, int partition, Sink sink) mutable {
-      const auto kept = std::make_unique_for_overwrite<std::byte[]>(batch_rows * sizeof(T));
-      T* out = reinterpret_cast<T*>(kept.get());
+      const auto buffer = std::make_unique_for_overwrite<std::byte[]>(batch_rows * sizeof(T));
+      T* out = reinterpret_cast<T*>(buffer.get());
       self.parent().each_batch<T>(partition, [&keep, out, sink](std::span<T> batch) {
         std::size_t count = 0;
-        for (const T item : batch) {
-          std::construct_at(out + count, item);
-          count += static_cast<bool>(std::invoke(keep, item));
+        for (const T& item : batch) {
+          const bool kept = static_cast<bool>(std::invoke(keep, item));
+          std::memcpy(static_cast<void*>(out + count), &item, sizeof item);
+          count += kept;
         }
         if (count > 0) sink(std::span(out, count));
       });

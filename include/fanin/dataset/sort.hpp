@@ -52,28 +52,25 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
   NodePtr node = shuffle_node(
       {"sort_by_key", {{parent, true}}, partitions, Partitioner(rule)},
       [rule](Node& self, Buckets& buckets) {
+        const RangeFinder<K> finder(**rule->bounds, rule->order);
         const auto scatter = [&](Batch erased) {
           const PhaseTimer timer(self.runtime().recorder, Phase::combining);
           const auto batch = erased.as<Record>();
-          Buckets::Lists lists;
-          for (std::size_t row = 0; row < batch.size(); ++row) {
-            lists[row] = Buckets::list(range_of(batch[row].first, **rule->bounds, rule->order), Lane::first);
-          }
-          write_records<Record>(buckets.store(), batch, [&](std::size_t row) { return lists[row]; });
+          std::array<std::uint32_t, batch_rows> ranges;
+          finder.find(batch, ranges);
+          write_records<Record>(buckets.store(), batch, [&](std::size_t row) { return Buckets::list(ranges[row], Lane::first); });
           self.runtime().recorder.stage().shuffle_records += batch.size();
         };
         if (const auto kept = std::move(rule->learner->buckets)) return record_format<Record>.read(kept->store(), 0, scatter);
         for (const int partition : self.parent().own_partitions()) self.parent().compute(partition, scatter);
       },
       [order](Node& self, int partition, Sink sink) {
-        const auto less = [order](const Record& a, const Record& b) { return order(a.first, b.first); };
-        Memory& memory = self.runtime().memory;
-        Sorter<Record, decltype(less)> sorter(memory, less);
+        Sorter<K, V> sorter(self.runtime().memory, order);
         RecordReader<Record> reader;
         const std::size_t count = self.buckets->per_partition();
         for (std::size_t bucket = partition * count; bucket < (partition + 1) * count; ++bucket) {
           reader.read(self.buckets->store(), Buckets::list(bucket, Lane::first), [&](std::span<Record> batch) { sorter.add(batch); });
-          sorter.finish([&](std::span<Record> sorted) { emit_in_batches(sorted, memory, sink); });
+          sorter.finish(sink);
         }
       });
   node->define(options.ascending);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fanin/codec/heap_bytes.hpp"
+#include "fanin/combine/prefix_sort.hpp"
 #include "fanin/comm/communicator.hpp"
 #include "fanin/shuffle/partitioner.hpp"
 
@@ -11,24 +12,36 @@
 
 namespace fanin::detail {
 
-struct KeyOrder {
-  bool ascending = true;
-  template <class K>
-  bool operator()(const K& a, const K& b) const {
-    return ascending ? KeyLess()(a, b) : KeyLess()(b, a);
-  }
-};
-
-/// The number of `bounds` that come before `key`. The search has no branch on the keys.
+/// Finds the ranges of a batch of keys by their prefixes, and compares keys only where those are a bound's.
 template <class K>
-std::size_t range_of(const K& key, const std::vector<K>& bounds, KeyOrder order) {
-  if (bounds.empty()) return 0;
-  std::size_t first = 0;
-  for (std::size_t count = bounds.size(); count > 1; count -= count / 2) {
-    first += order(static_cast<const K&>(bounds[first + count / 2 - 1]), key) ? count / 2 : 0;
+class RangeFinder {
+ public:
+  RangeFinder(const std::vector<K>& bounds, KeyOrder order) : bounds_(bounds), order_(order), ties_end_(bounds.size()) {
+    for (const K& bound : bounds) prefixes_.push_back(order.prefix(bound));
+    for (std::size_t i = bounds.size(); i-- > 0;) {
+      ties_end_[i] = i + 1 < bounds.size() && prefixes_[i + 1] == prefixes_[i] ? ties_end_[i + 1] : i + 1;
+    }
   }
-  return first + order(static_cast<const K&>(bounds[first]), key);
-}
+
+  /// The number of bounds that come before each record's key.
+  template <class V>
+  void find(std::span<std::pair<K, V>> batch, std::array<std::uint32_t, batch_rows>& ranges) const {
+    std::array<std::uint64_t, batch_rows> prefixes;
+    for (std::size_t row = 0; row < batch.size(); ++row) prefixes[row] = order_.prefix(batch[row].first);
+    count_bounds_below({prefixes.data(), batch.size()}, prefixes_, ranges.data());
+    for (std::size_t row = 0; !prefix_is_whole<K> && row < batch.size(); ++row) {
+      const std::size_t first = ranges[row];
+      if (first == bounds_.size() || prefixes_[first] != prefixes[row]) continue;
+      ranges[row] = std::lower_bound(bounds_.begin() + first, bounds_.begin() + ties_end_[first], batch[row].first, order_) - bounds_.begin();
+    }
+  }
+
+ private:
+  const std::vector<K>& bounds_;
+  KeyOrder order_;
+  std::vector<std::uint64_t> prefixes_;
+  std::vector<std::size_t> ties_end_;
+};
 
 /// A sample of a rank's keys, of bounded size however many there are.
 template <class K>
@@ -92,7 +105,7 @@ class RangeRule : public KeyRule<K> {
   const char* name() const override { return "range"; }
   int partition(const K& key) const override {
     if (!*bounds) throw usage_error("this range partitioner learns its bounds in the first action that uses it");
-    return static_cast<int>(range_of(key, **bounds, order) / per_partition);
+    return static_cast<int>((std::lower_bound((*bounds)->begin(), (*bounds)->end(), key, order) - (*bounds)->begin()) / per_partition);
   }
   bool equals(const PartitionRule& other) const override {
     const auto* twin = dynamic_cast<const RangeRule*>(&other);

@@ -15,7 +15,10 @@ template <class K, class Item>
 void route(std::span<const std::pair<K, Item>> records, Lane lane, Buckets& buckets, const KeyRule<K>* rule = nullptr,
            const std::uint64_t* known_hashes = nullptr) {
   std::array<std::uint64_t, batch_rows> hashes;
-  for (std::size_t row = 0; known_hashes == nullptr && row < records.size(); ++row) hashes[row] = hash_key(records[row].first);
+  for (std::size_t row = 0; known_hashes == nullptr && row < records.size(); ++row) {
+    prefetch_ahead(&records[row]);
+    hashes[row] = hash_key(records[row].first);
+  }
   std::array<int, batch_rows> partitions;
   for (std::size_t row = 0; rule != nullptr && row < records.size(); ++row) {
     if constexpr (RawBytes<K>) {

@@ -31,6 +31,14 @@ struct KeyMap::Lookup {
     return true;
   }
   void prefetch(std::size_t group) const { __builtin_prefetch(stored + group * width()); }
+  bool has_far_keys() const { return map.far_bytes_ > 256 << 10; }
+  void prefetch_far(std::size_t group) const {
+    for (const Cell& cell : std::span(stored + group * width(), width())) {
+      if (!cell.is_far()) continue;
+      __builtin_prefetch(cell.far_bytes().data());
+      __builtin_prefetch(&cell.far_bytes().back());
+    }
+  }
   void found(std::size_t row, Group group) const { groups[row] = group; }
   bool absent(std::size_t row) {
     groups[row] = static_cast<Group>(map.size());

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+
+#include "fanin/combine/key.hpp"
+
+// Sorting by a 64-bit prefix of each key, which needs no comparisons and no template.
+
+namespace fanin::detail {
+
+/// Whether keys with one prefix are equal.
+template <class K>
+inline constexpr bool prefix_is_whole = std::is_arithmetic_v<K> && sizeof(K) <= 8;
+
+/// A number that is never greater for a key that comes earlier. For strings, it is made of the eight bytes
+/// from `skipped` on. It is 0 for keys that can only be compared.
+template <class K>
+std::uint64_t order_prefix(const K& key, std::size_t skipped = 0) {
+  constexpr std::uint64_t sign = std::uint64_t{1} << 63;
+  if constexpr (std::floating_point<K>) {
+    const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(canonical(key)));
+    return bits ^ (-(bits >> 63) | sign);
+  } else if constexpr (prefix_is_whole<K>) {
+    return static_cast<std::uint64_t>(key) ^ (std::is_signed_v<K> ? sign : 0);
+  } else if constexpr (IsString<K>) {
+    std::uint64_t word = 0;
+    if (key.size() >= skipped + sizeof word) return __builtin_bswap64(load<std::uint64_t>(key.data() + skipped));
+    if (key.size() > skipped) std::memcpy(&word, key.data() + skipped, key.size() - skipped);
+    return __builtin_bswap64(word);
+  } else if constexpr (Tuple<K> && requires { requires std::tuple_size<K>::value > 0; }) {
+    return order_prefix(std::get<0>(key));
+  } else {
+    return 0;
+  }
+}
+
+/// `KeyLess` or its reverse.
+struct KeyOrder {
+  bool ascending = true;
+
+  template <class K>
+  bool operator()(const K& a, const K& b) const {
+    return ascending ? KeyLess()(a, b) : KeyLess()(b, a);
+  }
+  template <class K>
+  std::uint64_t prefix(const K& key, std::size_t skipped = 0) const {
+    return order_prefix(key, skipped) ^ (ascending ? 0 : ~std::uint64_t{0});
+  }
+};
+
+struct SortItem {
+  std::uint64_t prefix;
+  std::size_t index;
+};
+
+/// `scratch` has room for as many items.
+void sort_by_prefix(std::span<SortItem> items, SortItem* scratch);
+
+/// For each prefix, the number of `bounds` (which are sorted) below it.
+void count_bounds_below(std::span<const std::uint64_t> prefixes, std::span<const std::uint64_t> bounds, std::uint32_t* counts);
+
+}  // namespace fanin::detail
