@@ -8,7 +8,6 @@
 #include <filesystem>
 
 #include "comm/world.hpp"
-#include "progress.hpp"
 #include "table/expression/derive.hpp"
 
 namespace fanin::jobs {
@@ -113,7 +112,6 @@ std::vector<std::string> column_names(const std::vector<std::string>& arguments,
 
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text) {
   if (common.quiet || runtime.comm.rank() != 0) return;
-  Progress::erase_bar();
   std::fprintf(stderr, "fanin: %s in %.3f s\n", text.c_str(), runtime.recorder.elapsed_seconds());
 }
 

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "io/text/number.hpp"
-#include "progress.hpp"
 
 namespace fanin::jobs {
 namespace {
@@ -127,7 +126,6 @@ void require_not_negative(const char* option, double value) {
 
 void warn(detail::Runtime& runtime, const std::string& text) {
   if (runtime.comm.rank() != 0) return;
-  Progress::erase_bar();
   std::fprintf(stderr, "fanin: warning: %s\n", text.c_str());
 }
 

@@ -26,15 +26,16 @@ std::string rough_duration(double seconds) {
 
 Progress::Progress(detail::Runtime& runtime, bool quiet)
     : runtime_(runtime), on_terminal_(isatty(STDERR_FILENO) != 0), next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
-  if (!quiet && runtime.comm.rank() == 0) runtime.comm.on_tick = [this] { show(); };
+  if (quiet || runtime.comm.rank() != 0) return;
+  runtime.comm.on_tick = [this] { show(); };
+  runtime.recorder.on_stage_end = [this] {
+    if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
+  };
 }
 
 Progress::~Progress() {
-  if (std::exchange(runtime_.comm.on_tick, nullptr)) erase_bar();
-}
-
-void Progress::erase_bar() {
-  if (isatty(STDERR_FILENO) != 0) std::fputs("\r\x1b[K", stderr);
+  runtime_.comm.on_tick = nullptr;
+  runtime_.recorder.on_stage_end = nullptr;
 }
 
 void Progress::show() {
@@ -46,6 +47,8 @@ void Progress::show() {
   const std::uint64_t read = recorder.finished().input_bytes + recorder.stage().input_bytes;
   const std::uint64_t expected = recorder.expected_input_bytes;
   const bool reading = recorder.stage().input_bytes > 0;
+  if (on_terminal_ && !reading && isatty(STDOUT_FILENO) != 0) return;  // This stage may print the result.
+  bar_shown_ = on_terminal_;
   std::string text = fmt::format("{}, {} so far", recorder.stage().name, rough_duration(now));
   if (reading && expected == 0) {
     text = fmt::format("{} read in {}", detail::format_size(read), rough_duration(now));

@@ -13,14 +13,12 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// Call it before writing to the terminal.
-  static void erase_bar();
-
  private:
   void show();
 
   detail::Runtime& runtime_;
   bool on_terminal_;
+  bool bar_shown_ = false;
   double next_seconds_;
 };
 

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "fanin/base/invoke.hpp"
+
 namespace fanin {
 
 Error::Error(const std::string& cause, Kind kind)
@@ -27,6 +29,10 @@ namespace detail {
 Error system_error(std::string_view action, Error::Kind kind) {
   const char* reason = std::strerror(errno);
   return Error(fmt::format("{}: {}", action, reason), kind);
+}
+
+void throw_narrow_accumulator() {
+  throw Error("a merged value does not fit the accumulator's type: give the zero a wider one, such as 0L or 0.0");
 }
 
 std::string printable(std::string_view text) {

@@ -40,6 +40,7 @@ int Recorder::begin_stage(std::string name, int partitions, std::vector<int> par
 
 void Recorder::end_stage() {
   constexpr std::size_t most_stages = 1000;
+  if (on_stage_end) on_stage_end();
   enter(Phase::reading);
   const std::uint64_t peak = std::max(metrics_.peak_execution_memory, current_.peak_execution_memory);
   for (const CountField& field : count_fields()) metrics_.*field.member += current_.*field.member;

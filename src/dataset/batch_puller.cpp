@@ -88,8 +88,12 @@ BatchPuller::~BatchPuller() {
 std::optional<Batch> BatchPuller::next() {
   state_->batch.reset();
   if (state_->other) state_->switch_over();
-  if (state_->error) std::rethrow_exception(state_->error);
+  check();
   return state_->batch;
+}
+
+void BatchPuller::check() const {
+  if (state_->error) std::rethrow_exception(state_->error);
 }
 
 }  // namespace fanin::detail

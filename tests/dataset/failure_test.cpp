@@ -80,6 +80,35 @@ TEST(Failure, LeavesDatasetsAndCountersUsable) {
   EXPECT_EQ(seen.value(), 7000);
 }
 
+TEST(Failure, CannotBeSwallowedByAnotherOperatorsFunction) {
+  const Context ctx(MPI_COMM_WORLD);
+  const auto fail = [](Long number) { return number == 3000 ? throw std::runtime_error("injected") : number; };
+  const auto forgiving_source = ctx.generate<Long>(1, [](int /*index*/, auto& emit) {
+    for (Long i = 0; i < 9000; ++i) {
+      try {
+        emit(i);
+      } catch (...) {  // NOLINT(bugprone-empty-catch)
+      }
+    }
+  });
+  EXPECT_THAT(error_of([&] { forgiving_source.for_each(fail); }), HasSubstr("injected"));
+  const auto forgiving_reader = ctx.range(0, 9000, 1).map(fail).map_partitions<Long>([](int /*index*/, auto& input, auto& emit) {
+    try {
+      for (const Long number : input) emit(number);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    }
+  });
+  EXPECT_THAT(error_of([&] { forgiving_reader.count(); }), HasSubstr("injected"));
+}
+
+TEST(Failure, AZeroOfTooNarrowATypeLosesNothingInSilence) {
+  const Context ctx(MPI_COMM_WORLD);
+  EXPECT_EQ(ctx.range(0, 5).aggregate(0, std::plus(), std::plus()), 10);
+  EXPECT_THAT(error_of([&] { ctx.range(0, 100'000, 1).aggregate(0, std::plus(), std::plus()); }), HasSubstr("0L"));
+  const auto halves = ctx.parallelize<std::pair<int, double>>({{1, 0.5}});
+  EXPECT_THAT(error_of([&] { halves.aggregate_by_key(0, std::plus(), std::plus()).count(); }), HasSubstr("0.0"));
+}
+
 TEST(Failure, OneRankCanCancelAll) {
   const Context ctx(MPI_COMM_WORLD);
   const auto endless = ctx.range(0, Long{1} << 60, ctx.size());

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -44,6 +45,21 @@ void feed(F& function, T& item, Emit& emit) {
        { function(std::forward<Item>(passed), emit); }, item);
 }
 
+/// Unsigned accumulators are left to wrap.
+template <class From, class To>
+concept Narrows = std::signed_integral<To> && (std::floating_point<From> || (std::integral<From> && sizeof(From) > sizeof(To)));
+
+[[noreturn]] void throw_narrow_accumulator();
+
+/// As with `std::accumulate`, a zero written as `0` makes the accumulator an `int`. What that cuts off is an error.
+template <std::integral C, class Result>
+C without_loss(Result result) {
+  const bool in_range = std::integral<Result> || (result >= static_cast<Result>(std::numeric_limits<C>::min()) &&
+                                                  result / 2 < static_cast<Result>(std::numeric_limits<C>::max() / 2 + 1));
+  if (!in_range || static_cast<Result>(static_cast<C>(result)) != result) throw_narrow_accumulator();
+  return static_cast<C>(result);
+}
+
 /// Merges `item` into `into`. A function that returns `void` updates its first argument; any other gets it
 /// moved in, and returns the result.
 template <class F, class C, class T>
@@ -61,6 +77,8 @@ void merge_into(F& function, C& into, T& item) {
     } else if constexpr (std::same_as<std::remove_cvref_t<Result>, C> && std::is_reference_v<Result>) {
       auto&& result = std::invoke(function, static_cast<First>(into), std::forward<Item>(passed));
       if (std::addressof(result) != std::addressof(into)) into = std::forward<Result>(result);
+    } else if constexpr (Narrows<Result, C>) {
+      into = without_loss<C>(std::invoke(function, static_cast<First>(into), std::forward<Item>(passed)));
     } else {
       into = std::invoke(function, static_cast<First>(into), std::forward<Item>(passed));
     }

@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -79,6 +80,8 @@ class Recorder {
   double elapsed_seconds() const;
   const Metrics& finished() const { return metrics_; }
 
+  /// `end_stage` calls this, if it is set.
+  std::function<void()> on_stage_end;
   bool keeps_traffic = false;
   /// What `input_bytes` will come to when this rank has read each of its sources once.
   std::uint64_t expected_input_bytes = 0;

@@ -82,9 +82,9 @@ class Context {
       if constexpr (detail::RawBytes<T> && std::ranges::contiguous_range<Data>) {
         detail::emit_in_batches(std::span(const_cast<T*>(std::ranges::data(data)), std::ranges::size(data)), self.runtime().memory, sink);
       } else {
-        Emitter<T> emit(self.runtime().memory, sink);
-        emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
-        emit.flush();
+        Emitter<T>::run(self.runtime().memory, sink, [&](Emitter<T>& emit) {
+          emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
+        });
       }
     };
     const auto node = local_source("from_local", size(), session_->next_source_number(), std::move(produce));

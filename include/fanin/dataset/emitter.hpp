@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <exception>
 #include <memory>
 #include <string>
 #include <utility>
@@ -10,13 +11,43 @@
 
 namespace fanin {
 
+namespace detail {
+
+/// Where an emitter's batches go. A later operator's failure passes through the user's function, which may
+/// well wrap `emit` in a `try` that is meant for its own errors. So it is kept here, out of that reach.
+class Outlet {
+ public:
+  Outlet(Memory& memory, Sink sink) : memory_(memory), sink_(sink) {}
+
+  /// Returns false if the sink has failed, now or before.
+  bool deliver(Batch batch) noexcept;
+  /// Throws something that is no `std::exception`.
+  [[noreturn]] static void unwind();
+  /// Runs `body`, then throws what the sink threw, whatever became of `unwind`.
+  void guard(FunctionRef<void()> body);
+
+ private:
+  Memory& memory_;
+  Sink sink_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace detail
+
 /// The `emit` of `flat_map`, `map_partitions` and `generate`. It gathers elements into batches.
 template <class T>
 class Emitter {
  public:
-  Emitter(detail::Memory& memory, detail::Sink sink)
-      : memory_(memory), sink_(sink), begin_(std::allocator<T>().allocate(capacity)), end_(begin_),
-        limit_(begin_ + (detail::RawBytes<T> ? capacity : 1)) {}
+  /// Calls `produce(emit)`, and hands what it emits to `sink`.
+  template <class Produce>
+  static void run(detail::Memory& memory, detail::Sink sink, Produce&& produce) {
+    Emitter emit(memory, sink);
+    emit.outlet_.guard([&] {
+      produce(emit);
+      emit.flush();
+    });
+  }
+
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
   ~Emitter() {
@@ -51,21 +82,24 @@ class Emitter {
     }
   }
 
-  /// Hands on what has been gathered. The operator calls it at the end of a partition.
+ private:
+  static constexpr std::size_t capacity = detail::rows_per_batch(sizeof(T));
+
+  Emitter(detail::Memory& memory, detail::Sink sink)
+      : outlet_(memory, sink), begin_(std::allocator<T>().allocate(capacity)), end_(begin_),
+        limit_(begin_ + (detail::RawBytes<T> ? capacity : 1)) {}
+
   [[gnu::noinline]] void flush() {
     if (end_ == begin_) return;
-    memory_.check();
     const std::span<T> batch(begin_, end_);
     if constexpr (!detail::RawBytes<T>) {  // Batches of large elements are short.
       const std::size_t fitting = detail::rows_per_batch(sizeof(T) + detail::sampled_heap_bytes(batch, 8) / batch.size());
       limit_ = begin_ + std::min<std::size_t>(fitting, 8 * (limit_ - begin_));
     }
-    sink_(batch);
+    const bool delivered = outlet_.deliver(batch);
     std::destroy(begin_, std::exchange(end_, begin_));
+    if (!delivered) detail::Outlet::unwind();
   }
-
- private:
-  static constexpr std::size_t capacity = detail::rows_per_batch(sizeof(T));
 
   /// At -O2, GCC vectorises only loops with a fixed count and no overlap.
   template <class Make>
@@ -77,11 +111,11 @@ class Emitter {
         for (std::size_t j = 0; j < block; ++j) out[i + j] = make(first + i + j);
       }
     }
+#pragma GCC unroll 2
     for (; i < count; ++i) ::new (static_cast<void*>(out + i)) T(make(first + i));
   }
 
-  detail::Memory& memory_;
-  detail::Sink sink_;
+  detail::Outlet outlet_;
   T* begin_;
   T* end_;
   T* limit_;
@@ -94,9 +128,7 @@ template <class T, class Produce>
 Compute emitting(Produce produce) {
   if constexpr (!OwnsBytes<T>::value) check_storable<T>();
   return [produce = std::move(produce)](Node& self, int partition, Sink sink) mutable {
-    Emitter<T> emit(self.runtime().memory, sink);
-    produce(self, partition, emit);
-    emit.flush();
+    Emitter<T>::run(self.runtime().memory, sink, [&](Emitter<T>& emit) { produce(self, partition, emit); });
   };
 }
 

@@ -99,7 +99,6 @@ class CogroupTable final : public TwoSidedTable<K, V, W> {
   }
   void finish() override {
     for (std::size_t group = 0; group < values_.size(); ++group) emit_.emplace(std::move(this->keys_[group]), std::move(values_[group]));
-    emit_.flush();
   }
 
  private:

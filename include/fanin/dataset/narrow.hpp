@@ -50,6 +50,7 @@ NodePtr filter_node(const NodePtr& parent, Keep keep) {
       T* out = reinterpret_cast<T*>(buffer.get());
       self.parent().each_batch<T>(partition, [&keep, out, sink](std::span<T> batch) {
         std::size_t count = 0;
+#pragma GCC unroll 2
         for (const T& item : batch) {
           const bool kept = static_cast<bool>(std::invoke(keep, item));
           std::memcpy(static_cast<void*>(out + count), &item, sizeof item);
@@ -73,6 +74,8 @@ class BatchPuller {
   ~BatchPuller();
   /// Valid until the next call.
   std::optional<Batch> next();
+  /// Throws the parent's error again, if it had one: the consumer may have caught it, and lost records.
+  void check() const;
 
  private:
   struct State;
@@ -141,6 +144,7 @@ NodePtr map_partitions_node(const NodePtr& parent, bool keeps_partitioner, F fun
                        typename PartitionRange<T>::Cursor cursor{{self.parent(), partition}, {}};
                        PartitionRange<T> input(cursor);
                        function(partition, input, emit);
+                       cursor.batches.check();
                      }));
 }
 
