@@ -76,12 +76,6 @@ class GroupIndex {
       }
       unsure_count = rows - likely_count;
       const std::size_t definitely_unsure = unsure_count;
-      for (std::size_t i = 0; last > 4 * cached_groups && i < unsure_count; ++i) {
-        const std::uint64_t hash = hashes[unsure[i]];  // The key may lie further on, and would be a lone miss.
-        Group group = mask;
-        for (Slot at = hash & mask; slots[at] != 0 && group >= mask; at = (at + 1) & mask) group = candidate(slots, mask, (hash & ~std::uint64_t{mask}) | at);
-        keys.prefetch(std::min(group, last));
-      }
       for (std::size_t i = 0; i < likely_count; ++i) {
         const std::size_t row = likely[i];
         if (keys.equal(row, groups[row])) [[likely]] {

@@ -70,7 +70,7 @@ class ColumnBuffer {
  public:
   unsigned present = 0;
   std::array<Kind, batch_rows> kinds;
-  std::array<Number, batch_rows> numbers;
+  alignas(64) std::array<Number, batch_rows> numbers;
   std::array<std::string_view, batch_rows> texts;
 
   /// Starts a new batch, and forgets the text that `keep` copied.
