@@ -59,16 +59,21 @@ void kmeans(const std::shared_ptr<detail::Session>& session, const KmeansArgumen
   const double settled_below = arguments.tolerance *
                                std::accumulate(variances.begin(), variances.end(), 0.0) /
                                static_cast<double>(variances.size());
+  auto checkpoint = arguments.open_checkpoint("kmeans", data, detail::hash_key(std::tuple(state.centres, arguments.clusters, arguments.seed, arguments.tolerance)));
+  checkpoint.restore(state);
   if (state.centres.empty()) state.centres = table::seed_centres(data, arguments.clusters, arguments.seed);
 
   const double start = runtime.recorder.elapsed_seconds();
-  while (!state.converged && state.iterations < arguments.most_iterations)
+  while (!state.converged && state.iterations < arguments.most_iterations) {
     table::lloyd_iteration(data, settled_below, state);
+    checkpoint.offer(state);
+  }
   const table::Clusters clusters = table::gather_clusters(data, state.centres, false);
   const std::string iterations =
       describe_iterations(state.converged, state.iterations, runtime.recorder.elapsed_seconds() - start);
 
   write_centres(runtime, *output, spec.names, state.centres, clusters.sizes);
+  checkpoint.remove();
   if (!state.converged && state.iterations > 0)
     warn(runtime, "not converged: the centres are still moving (raise --max-iterations)");
   if (const auto empty = std::ranges::count(clusters.sizes, 0))

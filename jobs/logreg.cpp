@@ -52,8 +52,10 @@ void logreg(const std::shared_ptr<detail::Session>& session, const LogregArgumen
   require_both_labels(data, spread, arguments);
 
   table::LogisticState state;
+  auto checkpoint = arguments.open_checkpoint("logreg", data, detail::hash_key(arguments.fit.l2));
+  checkpoint.restore(state);
   const double start = runtime.recorder.elapsed_seconds();
-  const table::LogisticFit fit = table::fit_logistic(data, spread, arguments.fit, state);
+  const table::LogisticFit fit = table::fit_logistic(data, spread, arguments.fit, state, [&] { checkpoint.offer(state); });
   const std::string iterations =
       describe_iterations(fit.converged, fit.iterations, runtime.recorder.elapsed_seconds() - start);
 
@@ -62,6 +64,7 @@ void logreg(const std::shared_ptr<detail::Session>& session, const LogregArgumen
                  if (column == 1) return fit.coefficients[row];
                  return row < spec.names.size() ? std::string_view(spec.names[row]) : "(intercept)";
                });
+  checkpoint.remove();
   warn_of_doubts(runtime, fit, arguments.fit);
   report(runtime, common,
          fmt::format("{}; {}; log loss {:.6g}, accuracy {:.4g}; done", input, iterations, fit.log_loss,

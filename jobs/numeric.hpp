@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "dataset/checkpoint_folder.hpp"
 #include "fanin/base/function_ref.hpp"
 #include "job.hpp"
 #include "table/numeric/features.hpp"
@@ -33,10 +34,13 @@ std::vector<std::string> numeric_names(detail::Runtime& runtime, const NumericAr
 /// The arguments of a job that makes many passes over its features.
 struct ModelArguments : NumericArguments {
   bool drop_missing = false;
+  std::string checkpoint;
 
   void add_to(const Command& command);
   table::FeatureSpec features(detail::Runtime& runtime, io::TableFiles& files,
                               const std::optional<std::string>& label = {}) const;
+  /// `settings` is the hash of the job's own options that its iterations depend on.
+  detail::IterationCheckpoint open_checkpoint(const std::string& job, const table::Features& data, std::uint64_t settings) const;
 };
 
 /// Refuses features without rows. Returns "1,000 rows (3 left out), 5 features".

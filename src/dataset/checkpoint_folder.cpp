@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <random>
 
-#include "fanin/codec/codec.hpp"
-
 namespace fanin::detail {
 namespace {
 
@@ -92,16 +90,14 @@ IterationCheckpoint::IterationCheckpoint(Runtime& runtime, const std::string& fo
   if (folder.empty()) return;
   runtime.comm.collectively("the checkpoint", [&] {
     folder_.emplace(runtime, folder, kind, fingerprint);
-    ByteBuffer state;
     for (const std::string& part : runtime.comm.rank() == 0 ? folder_->parts() : std::vector<std::string>()) {
-      if (const auto reader = folder_->open_intact(part)) state = ByteBuffer(reader->header().state);
+      if (const auto reader = folder_->open_intact(part)) saved_ = ByteBuffer(reader->header().state);
     }
-    runtime.comm.broadcast(state, 0);
-    if (!state.empty()) saved_ = std::move(state);
+    runtime.comm.broadcast(saved_, 0);
   });
 }
 
-void IterationCheckpoint::offer(FunctionRef<ByteBuffer()> state) {
+void IterationCheckpoint::offer_encoded(FunctionRef<ByteBuffer()> state) {
   if (!folder_) return;
   Communicator& comm = runtime_.comm;
   comm.collectively("the checkpoint", [&] {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fanin/codec/codec.hpp"
 #include "fanin/comm/runtime.hpp"
 #include "io/hdf5/checkpoint_file.hpp"
 
@@ -16,6 +17,7 @@ class CheckpointFolder {
   /// Makes the folder if need be, and lists what earlier runs have left. Collective.
   CheckpointFolder(Runtime& runtime, std::filesystem::path folder, std::string kind, std::uint64_t fingerprint);
 
+  const std::filesystem::path& path() const { return folder_; }
   const std::vector<std::string>& parts() const { return parts_; }
   /// Nothing if the part is damaged: it is then removed. A part of another job is an error.
   std::optional<io::CheckpointReader> open_intact(const std::string& part) const;
@@ -50,15 +52,27 @@ class IterationCheckpoint {
   /// Without a folder it does nothing. Collective.
   IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind, std::uint64_t fingerprint);
 
-  /// What an earlier run saved last, if anything.
-  const std::optional<ByteBuffer>& saved() const { return saved_; }
+  /// Replaces `state` with what an earlier run saved last, if anything.
+  template <class State>
+  void restore(State& state) const {
+    if (!saved_.empty()) state = from_bytes<State>(saved_.view());
+  }
   /// Call it after each iteration. It saves if that is due, and throws if the job is to suspend. Collective.
-  void offer(FunctionRef<ByteBuffer()> state);
+  template <class State>
+  void offer(const State& state) {
+    offer_encoded([&] { return to_bytes(state); });
+  }
+  /// Call it once the result is safe. Collective.
+  void remove() const {
+    if (folder_) CheckpointFolder::remove(runtime_, folder_->path());
+  }
 
  private:
+  void offer_encoded(FunctionRef<ByteBuffer()> state);
+
   Runtime& runtime_;
   std::optional<CheckpointFolder> folder_;
-  std::optional<ByteBuffer> saved_;
+  ByteBuffer saved_;
 };
 
 }  // namespace fanin::detail

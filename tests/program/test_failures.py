@@ -12,8 +12,8 @@ import h5py
 import pytest
 
 QUERY = ["groupby", "t.csv", "--by", "id3,id4", "--agg", "count", "--agg", "sum:v3", "--agg", "max:v1",
-         "--agg", "count_distinct:v2", "--sort", "--quiet"]
-RESUMABLE = ["--memory", "8M", "--scratch", "scratch", "--checkpoint", "saved", "--partitions", 24]
+         "--agg", "count_distinct:v2", "--sort", "--partitions", 24, "--quiet"]
+RESUMABLE = ["--memory", "8M", "--scratch", "scratch", "--checkpoint", "saved"]
 
 
 def messages(stderr):
@@ -95,7 +95,12 @@ def test_a_signal_leaves_the_older_result_and_nothing_else(fanin, tmp_path, expe
     assert not list(tmp_path.glob("**/.*")) and not list((tmp_path / "scratch").iterdir())
 
 
-@pytest.mark.parametrize("query", [QUERY, ["wordcount", "t.csv", "--sort", "--quiet"]])
+@pytest.mark.parametrize("query", [
+    QUERY,
+    ["wordcount", "t.csv", "--sort", "--partitions", 24, "--quiet"],
+    "kmeans t.csv --features id4,id5,v3 -k 40 --partitions 24 --quiet".split(),
+    "logreg t.csv --let y=v3+v1*9>70 --label y --features v1,v2,v3 --partitions 24 --quiet".split(),
+])
 def test_a_suspended_job_goes_on_with_other_ranks(fanin, tmp_path, expected, query):
     status, [message] = interrupt(fanin, signal.SIGUSR1, *query, ranks=3)
     assert status == 75 and "suspended" in message and not (tmp_path / "out.csv").exists()

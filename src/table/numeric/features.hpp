@@ -34,6 +34,8 @@ class Features {
   Features(const std::shared_ptr<detail::Session>& session, io::TableFiles& files, const FeatureSpec& spec);
 
   detail::Runtime& runtime() const { return passes_.node().runtime(); }
+  /// See `Node::definition`.
+  std::optional<std::uint64_t> definition() const { return passes_.node().definition(); }
   /// The label counts too.
   std::size_t columns() const { return names_.size(); }
   std::uint64_t rows() const { return row_starts_.back(); }

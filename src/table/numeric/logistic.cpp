@@ -13,11 +13,12 @@ namespace {
 /// that of the coefficients as they are reported, so the optimum is the same.
 class LogisticSearch {
  public:
-  LogisticSearch(Features& data, const Spread& spread, const LogisticOptions& options, LogisticState& state)
+  LogisticSearch(Features& data, const Spread& spread, const LogisticOptions& options, LogisticState& state, detail::FunctionRef<void()> on_pass)
       : data_(data),
         means_(spread.means),
         options_(options),
         state_(state),
+        on_pass_(on_pass),
         features_(data.columns() - 1),
         rows_(static_cast<double>(data.rows())),
         scales_(data.columns(), 1) {
@@ -84,6 +85,7 @@ class LogisticSearch {
           data_.sums("gradient", weights.size() + 2, tile_rows, [&](const Tiles& tiles, double* lanes) {
             add_log_loss(tiles, means_.data(), weights.data(), lanes);
           }));
+      on_pass_();
     }
     const std::vector<double>& sums = state_.passes[passes_++];
 
@@ -106,6 +108,7 @@ class LogisticSearch {
   const std::vector<double>& means_;
   const LogisticOptions& options_;
   LogisticState& state_;
+  detail::FunctionRef<void()> on_pass_;
   std::size_t features_;
   double rows_;
   std::vector<double> scales_;
@@ -119,8 +122,8 @@ class LogisticSearch {
 }  // namespace
 
 LogisticFit fit_logistic(Features& data, const Spread& spread, const LogisticOptions& options,
-                         LogisticState& state) {
-  return LogisticSearch(data, spread, options, state).run();
+                         LogisticState& state, detail::FunctionRef<void()> on_pass) {
+  return LogisticSearch(data, spread, options, state, on_pass).run();
 }
 
 }  // namespace fanin::table

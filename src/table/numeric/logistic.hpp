@@ -31,8 +31,9 @@ struct LogisticFit {
   bool converged = false;
 };
 
-/// Minimises the loss by L-BFGS. The last column is the label, and must have both values. Collective.
+/// Minimises the loss by L-BFGS. The last column is the label, and must have both values. `on_pass` is called
+/// whenever `state` has grown. Collective.
 LogisticFit fit_logistic(Features& data, const Spread& spread, const LogisticOptions& options,
-                         LogisticState& state);
+                         LogisticState& state, detail::FunctionRef<void()> on_pass);
 
 }  // namespace fanin::table
