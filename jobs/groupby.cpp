@@ -27,7 +27,7 @@ void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArgume
   query.keys = column_names(arguments.by, *files, aggregated);
   const auto [rows, groups] = table::group_by(ctx.session(), *files, query, *output);
   if (!query.checkpoint.empty()) ctx.remove_checkpoint(query.checkpoint);
-  report(ctx.runtime(), common, counted(rows, "row") + ", " + counted(groups, "group"));
+  report(ctx.runtime(), common, counted(rows, "row") + (arguments.input.wheres.empty() ? ", " : " kept, ") + counted(groups, "group"));
 }
 
 }  // namespace

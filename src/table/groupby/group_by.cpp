@@ -1,7 +1,7 @@
 #include "table/groupby/group_by.hpp"
 
 #include "fanin/dataset/by_key.hpp"
-#include "fanin/dataset/files.hpp"
+#include "table/batch_source.hpp"
 #include "table/groupby/group_table.hpp"
 #include "table/groupby/input_checks.hpp"
 #include "table/groupby/sorted_rows.hpp"
@@ -64,8 +64,8 @@ class GroupBy {
                                    checks_->add(seen);
                                  }};
     map_partitions_resumably(self, checkpoint, state, [&](int partition) {
-      self.parent().each_batch<const io::Batch*>(partition, [&](std::span<const io::Batch*> batches) {
-        const io::Batch& batch = *batches.front();
+      self.parent().each_batch<io::Batch>(partition, [&](std::span<io::Batch> batches) {
+        const io::Batch& batch = batches.front();
         checks_->check(batch, partition);
         rows_read += batch.rows;
         unsaved_rows += batch.rows;
@@ -149,13 +149,7 @@ class GroupBy {
 };
 
 NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job, const GroupByQuery& query) {
-  const NodePtr input = source_node(session, "read", job.source, [&job](Node& self, int partition, detail::Sink sink) {
-    job.source->read(partition, [&](const io::Batch& batch) {
-      self.runtime().comm.check();
-      const io::Batch* pointer = &batch;
-      sink(std::span(&pointer, 1));
-    });
-  });
+  const NodePtr input = batch_source(session, job.source);
   const int ranks = session->runtime.comm.size();
   NodePtr grouped = detail::shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
                       [&](Node& self, Buckets& buckets) { job.map(self, buckets, query.checkpoint); },
