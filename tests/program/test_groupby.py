@@ -103,7 +103,7 @@ def test_moments_survive_a_large_mean(fanin, tmp_path, ranks):
 
     weighted = fanin("groupby", "t.csv", *aggregates(["var:t", "sum:y", "mean:y"]), "--weight", "w", ranks=ranks)
     total = math.fsum(w * (y + t / 100))
-    expected = [numpy.cov(t, aweights=w), total, total / w.sum()]
+    expected = [float(numpy.cov(t, aweights=w)), total, total / w.sum()]
     assert list(map(float, weighted.rows()[1])) == pytest.approx(expected, rel=1e-12)
 
 

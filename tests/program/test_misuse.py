@@ -32,8 +32,9 @@ CASES = [
 
 
 @pytest.mark.parametrize("parameter, statement, sentence", CASES)
-def test_one_plain_error(parameter, statement, sentence):
-    compiler = ["mpicxx", "-std=c++20", "-DOMPI_SKIP_MPICXX", "-fsyntax-only", f"-I{ROOT}/include", "-xc++", "-"]
-    result = subprocess.run(compiler, input=PROGRAM % (parameter, statement), capture_output=True, text=True)
+def test_one_plain_error(tmp_path, parameter, statement, sentence):
+    (tmp_path / "misuse.cpp").write_text(PROGRAM % (parameter, statement))
+    compiler = ["mpicxx", "-std=c++20", "-DOMPI_SKIP_MPICXX", "-fsyntax-only", f"-I{ROOT}/include", "misuse.cpp"]
+    result = subprocess.run(compiler, cwd=tmp_path, capture_output=True, text=True)
     errors = re.findall(r"error: (.*)", result.stderr)
     assert len(errors) == 1 and "fanin: " in errors[0] and sentence in errors[0], errors
