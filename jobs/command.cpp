@@ -20,11 +20,15 @@ CLI::Option* described(CLI::Option* option, const Command::Spec& spec, const std
   return spec.choices.empty() ? option : option->check(CLI::IsMember(spec.choices));
 }
 
-std::int64_t whole_number(const Command::Spec& spec, const std::string& text, std::int64_t least, std::int64_t most) {
+std::int64_t whole_number(const Command::Spec& spec, const std::string& text, std::int64_t least,
+                          std::int64_t most) {
   long double number = 0;
-  if (!CLI::detail::lexical_cast(text, number) || number != std::floor(number) || number < least || number > most) {
-    const std::string range = most >= INT32_MAX ? fmt::format("of at least {}", least) : fmt::format("from {} to {}", least, most);
-    throw detail::usage_error(fmt::format("{}: {} is not a whole number {}", spec.names, detail::in_quotes(text), range));
+  if (!CLI::detail::lexical_cast(text, number) || number != std::floor(number) || number < least ||
+      number > most) {
+    const std::string range =
+        most >= INT32_MAX ? fmt::format("of at least {}", least) : fmt::format("from {} to {}", least, most);
+    throw detail::usage_error(
+        fmt::format("{}: {} is not a whole number {}", spec.names, detail::in_quotes(text), range));
   }
   return static_cast<std::int64_t>(number);
 }
@@ -53,7 +57,8 @@ std::string innermost(const CLI::App* app) {
 
 }  // namespace
 
-Command Command::subcommand(const std::string& name, const std::string& description, const std::string& examples) const {
+Command Command::subcommand(const std::string& name, const std::string& description,
+                            const std::string& examples) const {
   CLI::App* child = app_->add_subcommand(name, description)->group("Commands");
   child->footer(examples.empty() ? "" : "Examples:\n" + examples)->require_subcommand(0, 1);
   return {*child, *common_, *chosen_};
@@ -94,7 +99,9 @@ void Command::option(const Spec& spec, std::int64_t& value, std::int64_t least, 
 }
 
 void Command::option(const Spec& spec, std::optional<int>& value, int least) const {
-  option(spec, [=, &value](const std::string& text) { value = static_cast<int>(whole_number(spec, text, least, INT32_MAX)); });
+  option(spec, [=, &value](const std::string& text) {
+    value = static_cast<int>(whole_number(spec, text, least, INT32_MAX));
+  });
 }
 
 void Command::runs(Body body) const {
@@ -104,7 +111,8 @@ void Command::runs(Body body) const {
              [&context](const std::string& text) { context.memory = detail::parse_size(text, "--memory"); });
   job.option({"--scratch", "DIR", "Folder for spill files (default: TMPDIR)"},
              [&context](const std::string& text) { context.scratch = text; });
-  job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"}, common_->partitions, 1);
+  job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"}, common_->partitions,
+             1);
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });
   job.flag("--overwrite", common_->overwrite, "Replace an existing output file, once the new one is whole");
@@ -117,10 +125,13 @@ Command::Body on_runtime(std::function<void(detail::Runtime&)> body) {
 }
 
 int run_program(int argc, char** argv, const std::function<void(const Command&)>& add_jobs) {
-  CLI::App app("Grouped and global aggregates of CSV, HDF5 and text files, on any number of MPI ranks.", "fanin");
+  CLI::App app("Grouped and global aggregates of CSV, HDF5 and text files, on any number of MPI ranks.",
+               "fanin");
   app.set_version_flag("--version", "fanin " FANIN_VERSION);
   app.require_subcommand(0, 1);
-  app.footer("Run it alone, or under mpirun or srun. \"fanin COMMAND --help\" shows a command's options and examples.");
+  app.footer(
+      "Run it alone, or under mpirun or srun. \"fanin COMMAND --help\" shows a command's options and "
+      "examples.");
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   CommonArguments common{.command_line = command_line(argc, argv)};
@@ -138,14 +149,18 @@ int run_program(int argc, char** argv, const std::function<void(const Command&)>
     mistake = unknown.empty() ? error.what() : "unknown argument " + detail::in_quotes(unknown.front());
   }
   if (!mistake.empty()) {
-    const Error error = detail::usage_error(fmt::format("{} (see {} --help)", detail::printable(mistake), innermost(&app)));
+    const Error error =
+        detail::usage_error(fmt::format("{} (see {} --help)", detail::printable(mistake), innermost(&app)));
     return run(argc, argv, [&error](Context& /*ctx*/) { throw error; });
   }
   if (common.context.metrics) common.context.overwrite_metrics = common.overwrite;
-  return run(argc, argv, [&](Context& ctx) {
-    const Progress progress(ctx.runtime(), common.quiet);
-    body(ctx);
-  }, common.context);
+  return run(
+      argc, argv,
+      [&](Context& ctx) {
+        const Progress progress(ctx.runtime(), common.quiet);
+        body(ctx);
+      },
+      common.context);
 }
 
 }  // namespace fanin::jobs

@@ -31,10 +31,12 @@ class Command {
     std::vector<std::string> choices;
   };
 
-  Command(CLI::App& app, CommonArguments& common, Body& chosen) : app_(&app), common_(&common), chosen_(&chosen) {}
+  Command(CLI::App& app, CommonArguments& common, Body& chosen)
+      : app_(&app), common_(&common), chosen_(&chosen) {}
 
   /// `examples` follow the options in the help.
-  Command subcommand(const std::string& name, const std::string& description, const std::string& examples = {}) const;
+  Command subcommand(const std::string& name, const std::string& description,
+                     const std::string& examples = {}) const;
   /// Options that are added through the result stand under this heading in the help.
   Command group(const std::string& heading) const;
 

@@ -27,7 +27,9 @@ void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArgume
   query.keys = column_names(arguments.by, *files, aggregated);
   const auto [rows, groups] = table::group_by(ctx.session(), *files, query, *output);
   if (!query.checkpoint.empty()) ctx.remove_checkpoint(query.checkpoint);
-  report(ctx.runtime(), common, counted(rows, "row") + (arguments.input.wheres.empty() ? ", " : " kept, ") + counted(groups, "group"));
+  report(
+      ctx.runtime(), common,
+      counted(rows, "row") + (arguments.input.wheres.empty() ? ", " : " kept, ") + counted(groups, "group"));
 }
 
 }  // namespace
@@ -37,9 +39,12 @@ void add_groupby(const Command& program) {
   const Command command = program.subcommand(
       "groupby", "Aggregate a table's rows by key",
       "  mpirun -n 4 fanin groupby sales.csv --by region,item --agg count --agg sum:price -o totals.csv\n"
-      "  mpirun -n 4 fanin groupby snap/ --table /PartType0 --by 'bin(Coordinates[2],0.5)' --agg mean:Density\n"
+      "  mpirun -n 4 fanin groupby snap/ --table /PartType0 --by 'bin(Coordinates[2],0.5)' --agg "
+      "mean:Density\n"
       "  fanin groupby runs.tsv --where 'seconds>60' --by host --agg quantile:seconds:0.9 --sort\n");
-  command.option({"--by", "COLUMNS", "The keys, with commas or repeated; also bin(COLUMN,WIDTH) (default: one group)"}, arguments->by);
+  command.option(
+      {"--by", "COLUMNS", "The keys, with commas or repeated; also bin(COLUMN,WIDTH) (default: one group)"},
+      arguments->by);
   command.option({"--agg", "FUNC:COLUMN",
                   "An aggregate; repeat it for more (default: count). One of: count,\n"
                   "count:C, sum:C, mean:C, min:C, max:C, var:C, std:C, median:C, quantile:C:Q,\n"

@@ -59,7 +59,9 @@ void kmeans(const std::shared_ptr<detail::Session>& session, const KmeansArgumen
   const double settled_below = arguments.tolerance *
                                std::accumulate(variances.begin(), variances.end(), 0.0) /
                                static_cast<double>(variances.size());
-  auto checkpoint = arguments.open_checkpoint("kmeans", data, detail::hash_key(std::tuple(state.centres, arguments.clusters, arguments.seed, arguments.tolerance)));
+  auto checkpoint = arguments.open_checkpoint(
+      "kmeans", data,
+      detail::hash_key(std::tuple(state.centres, arguments.clusters, arguments.seed, arguments.tolerance)));
   checkpoint.restore(state);
   if (state.centres.empty()) state.centres = table::seed_centres(data, arguments.clusters, arguments.seed);
 

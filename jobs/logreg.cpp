@@ -55,7 +55,8 @@ void logreg(const std::shared_ptr<detail::Session>& session, const LogregArgumen
   auto checkpoint = arguments.open_checkpoint("logreg", data, detail::hash_key(arguments.fit.l2));
   checkpoint.restore(state);
   const double start = runtime.recorder.elapsed_seconds();
-  const table::LogisticFit fit = table::fit_logistic(data, spread, arguments.fit, state, [&] { checkpoint.offer(state); });
+  const table::LogisticFit fit =
+      table::fit_logistic(data, spread, arguments.fit, state, [&] { checkpoint.offer(state); });
   const std::string iterations =
       describe_iterations(fit.converged, fit.iterations, runtime.recorder.elapsed_seconds() - start);
 

@@ -25,7 +25,9 @@ std::string rough_duration(double seconds) {
 }  // namespace
 
 Progress::Progress(detail::Runtime& runtime, bool quiet)
-    : runtime_(runtime), on_terminal_(isatty(STDERR_FILENO) != 0), next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
+    : runtime_(runtime),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
   if (quiet || runtime.comm.rank() != 0) return;
   runtime.comm.on_tick = [this] { show(); };
   runtime.recorder.on_stage_end = [this] {
@@ -54,8 +56,10 @@ void Progress::show() {
     text = fmt::format("{} read in {}", detail::format_size(read), rough_duration(now));
   } else if (reading && read < expected) {
     const double share = static_cast<double>(read) / expected;
-    const std::string bar = fmt::format("[{:<{}}] ", std::string(static_cast<int>(share * bar_width), '#'), bar_width);
-    text = fmt::format("{}{}% read, about {} left", on_terminal_ ? bar : "", static_cast<int>(100 * share), rough_duration(now / share - now));
+    const std::string bar =
+        fmt::format("[{:<{}}] ", std::string(static_cast<int>(share * bar_width), '#'), bar_width);
+    text = fmt::format("{}{}% read, about {} left", on_terminal_ ? bar : "", static_cast<int>(100 * share),
+                       rough_duration(now / share - now));
   }
   std::fprintf(stderr, on_terminal_ ? "\rfanin: %s\x1b[K\r" : "fanin: %s\n", text.c_str());
 }

@@ -21,7 +21,9 @@ struct EmitWords {
   }
 };
 
-bool rarer(const WordCount& a, const WordCount& b) { return std::tie(a.second, b.first) < std::tie(b.second, a.first); }
+bool rarer(const WordCount& a, const WordCount& b) {
+  return std::tie(a.second, b.first) < std::tie(b.second, a.first);
+}
 
 void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonArguments& common) {
   arguments.output.open(ctx.runtime(), common);
@@ -46,7 +48,9 @@ void add_wordcount(const Command& program) {
   const Command command = program.subcommand("wordcount", "Count the runs of bytes between ASCII white space",
                                              "  mpirun -n 4 fanin wordcount books/ -o counts.csv\n"
                                              "  fanin wordcount 'logs/*.gz' --top 20\n");
-  command.option({"files", "FILE", "Text, plain or gzip or zstd: files, globs, folders, or - for standard input", true}, arguments->files);
+  command.option(
+      {"files", "FILE", "Text, plain or gzip or zstd: files, globs, folders, or - for standard input", true},
+      arguments->files);
   command.option({"--top", "N", "Only the N most frequent words, most frequent first"}, arguments->top, 1);
   command.flag("--sort", arguments->sort, "Order the words by their bytes");
   arguments->output.add_to(command);

@@ -9,8 +9,8 @@ struct Usage {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & hours;
-    archive & programs;
+    archive& hours;
+    archive& programs;
   }
 };
 

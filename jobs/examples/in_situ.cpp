@@ -28,7 +28,8 @@ void simulate(MPI_Comm comm) {
     auto cells = mass_by_cell(ctx, particles);
     std::sort(cells.begin(), cells.end());
     if (ctx.rank() != 0) continue;
-    for (const auto& [cell, mass] : cells) std::cout << "step " << step << ", cell " << cell << ": " << mass << '\n';
+    for (const auto& [cell, mass] : cells)
+      std::cout << "step " << step << ", cell " << cell << ": " << mass << '\n';
   }
 }
 

@@ -110,7 +110,8 @@ void BlockStore::spill(std::size_t target, bool open_blocks_too) {
   }
 }
 
-BlockStore::Reader::Reader(BlockStore& store, std::size_t list, std::size_t first_block) : store_(store), list_(list), next_(first_block) {
+BlockStore::Reader::Reader(BlockStore& store, std::size_t list, std::size_t first_block)
+    : store_(store), list_(list), next_(first_block) {
   store.close_block(list);
 }
 
@@ -129,7 +130,8 @@ std::string_view BlockStore::Reader::next() {
     return {block.data, block.shape.bytes};
   }
   const PhaseTimer timer(store_.memory_.recorder(), Phase::spilling);
-  if (unpacked_.size() < block.shape.bytes + padding_bytes) unpacked_.resize(block.shape.bytes + padding_bytes);
+  if (unpacked_.size() < block.shape.bytes + padding_bytes)
+    unpacked_.resize(block.shape.bytes + padding_bytes);
   store_.file().unpack(block.offset, block.shape.packed_bytes, unpacked_.data(), block.shape.bytes);
   return {unpacked_.data(), block.shape.bytes};
 }

@@ -32,7 +32,8 @@ Error system_error(std::string_view action, Error::Kind kind) {
 }
 
 void throw_narrow_accumulator() {
-  throw Error("a merged value does not fit the accumulator's type: give the zero a wider one, such as 0L or 0.0");
+  throw Error(
+      "a merged value does not fit the accumulator's type: give the zero a wider one, such as 0L or 0.0");
 }
 
 std::string printable(std::string_view text) {
@@ -56,7 +57,8 @@ std::string printable(std::string_view text) {
 
 std::string in_quotes(std::string_view text) {
   std::size_t shown = std::min<std::size_t>(text.size(), 80);
-  while (shown > 76 && shown < text.size() && (text[shown] & 0xc0) == 0x80) --shown;  // Keep characters whole.
+  while (shown > 76 && shown < text.size() && (text[shown] & 0xc0) == 0x80)
+    --shown;  // Keep characters whole.
   return fmt::format("\"{}{}\"", printable(text.substr(0, shown)), shown < text.size() ? "..." : "");
 }
 

@@ -22,9 +22,11 @@ WideSum all_in_one(const SumParts& parts) {
 /// The absolute value of a two's complement number, to be read by bits.
 template <std::size_t Limbs>
 struct Magnitude {
-  explicit Magnitude(const std::array<std::uint64_t, Limbs>& value) : limbs(value), negative(value.back() >> 63 != 0) {
+  explicit Magnitude(const std::array<std::uint64_t, Limbs>& value)
+      : limbs(value), negative(value.back() >> 63 != 0) {
     bool carry = true;
-    for (std::size_t i = 0; negative && i < Limbs; ++i) carry = __builtin_add_overflow(~limbs[i], carry, &limbs[i]);
+    for (std::size_t i = 0; negative && i < Limbs; ++i)
+      carry = __builtin_add_overflow(~limbs[i], carry, &limbs[i]);
     for (std::size_t i = 0; i < Limbs; ++i) {
       if (limbs[i] == 0) continue;
       if (width == 0) lowest = static_cast<int>(64 * i) + std::countr_zero(limbs[i]);
@@ -50,7 +52,8 @@ void WideSum::add_at(std::uint64_t magnitude, int bit, bool negative) {
   Uint128 rest = Uint128{magnitude} << bit % 64;
   for (std::size_t i = bit / 64; rest != 0 && i < limbs_.size(); ++i) {
     const auto part = static_cast<std::uint64_t>(rest);
-    const bool carry = negative ? __builtin_sub_overflow(limbs_[i], part, &limbs_[i]) : __builtin_add_overflow(limbs_[i], part, &limbs_[i]);
+    const bool carry = negative ? __builtin_sub_overflow(limbs_[i], part, &limbs_[i])
+                                : __builtin_add_overflow(limbs_[i], part, &limbs_[i]);
     rest = (rest >> 64) + carry;
   }
 }
@@ -63,7 +66,8 @@ void WideSum::add(double number) {
   const auto bits = std::bit_cast<std::uint64_t>(number);
   const auto exponent = static_cast<int>(bits >> 52 & 0x7ff);
   const std::uint64_t leading_one = std::uint64_t{1} << 52;
-  add_at((bits & (leading_one - 1)) | (exponent != 0 ? leading_one : 0), std::max(exponent - 1, 0), bits >> 63 != 0);
+  add_at((bits & (leading_one - 1)) | (exponent != 0 ? leading_one : 0), std::max(exponent - 1, 0),
+         bits >> 63 != 0);
 }
 
 void WideSum::add(Int128 number) {
@@ -95,8 +99,10 @@ double WideSum::rounded(int scale) const {
 
 std::optional<Int128> WideSum::whole() const {
   const Magnitude magnitude(limbs_);
-  if (not_finite_ != 0 || magnitude.lowest < unit_bit || magnitude.width > unit_bit + 127) return std::nullopt;
-  const auto value = static_cast<Int128>(Uint128{magnitude.bits_from(unit_bit + 64)} << 64 | magnitude.bits_from(unit_bit));
+  if (not_finite_ != 0 || magnitude.lowest < unit_bit || magnitude.width > unit_bit + 127)
+    return std::nullopt;
+  const auto value =
+      static_cast<Int128>(Uint128{magnitude.bits_from(unit_bit + 64)} << 64 | magnitude.bits_from(unit_bit));
   return magnitude.negative ? -value : value;
 }
 

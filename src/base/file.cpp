@@ -72,8 +72,9 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
 }
 
 void File::write(std::string_view bytes) const {
-  write_whole(bytes.size(), name_,
-              [&](std::size_t done) { return ::write(descriptor_, bytes.data() + done, bytes.size() - done); });
+  write_whole(bytes.size(), name_, [&](std::size_t done) {
+    return ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+  });
 }
 
 void File::sync() const {

@@ -35,13 +35,15 @@ std::uint64_t slurm_limit() {
 std::uint64_t cgroup_limit(const std::filesystem::path& root) {
   std::uint64_t limit = UINT64_MAX;
   std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string id, controllers, path;
-       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
     if (!controllers.empty() && controllers != "memory") continue;
     for (auto group = std::filesystem::path(path).relative_path();; group = group.parent_path()) {
       for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
         std::uint64_t bytes = 0;
-        if (std::ifstream(root / "sys/fs/cgroup" / controllers / group / file) >> bytes) limit = std::min(limit, bytes);
+        if (std::ifstream(root / "sys/fs/cgroup" / controllers / group / file) >> bytes)
+          limit = std::min(limit, bytes);
       }
       if (group.empty()) break;
     }
@@ -57,7 +59,8 @@ std::size_t parse_size(const std::string& text, const std::string& origin) {
   std::string unit = end;
   std::erase(unit, ' ');
   for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  if (const auto power = unit.empty() ? std::string::npos : size_prefixes.find(unit[0]); power != std::string::npos) {
+  if (const auto power = unit.empty() ? std::string::npos : size_prefixes.find(unit[0]);
+      power != std::string::npos) {
     bytes *= std::pow(1024.0, static_cast<double>(power + 1));
     unit.erase(0, unit.ends_with("IB") ? 2 : 1);
   }

@@ -12,14 +12,18 @@ namespace {
 
 constexpr std::size_t huge_page_bytes = 2 << 20;
 
-std::size_t whole_huge_pages(std::size_t bytes) { return (bytes + huge_page_bytes - 1) & ~(huge_page_bytes - 1); }
+std::size_t whole_huge_pages(std::size_t bytes) {
+  return (bytes + huge_page_bytes - 1) & ~(huge_page_bytes - 1);
+}
 
 }  // namespace
 
 void* allocate_large(std::size_t bytes, std::size_t alignment) {
-  if (bytes < huge_page_bytes) return ::operator new(bytes, std::align_val_t{std::max<std::size_t>(alignment, 64)});
+  if (bytes < huge_page_bytes)
+    return ::operator new(bytes, std::align_val_t{std::max<std::size_t>(alignment, 64)});
   const std::size_t size = whole_huge_pages(bytes);
-  void* mapped = mmap(nullptr, size + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped =
+      mmap(nullptr, size + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   const auto address = reinterpret_cast<std::uintptr_t>(mapped);
   const std::size_t lead = whole_huge_pages(address) - address;
@@ -69,7 +73,8 @@ char* Memory::allocate_block(std::size_t bytes) {
 void Memory::add_slab() {
   constexpr std::size_t slab_pages = huge_page_bytes / page_bytes;
   // With room for every page, freeing one cannot fail.
-  if (free_pages_.capacity() < (slabs_.size() + 1) * slab_pages) free_pages_.reserve(2 * (slabs_.size() + 1) * slab_pages);
+  if (free_pages_.capacity() < (slabs_.size() + 1) * slab_pages)
+    free_pages_.reserve(2 * (slabs_.size() + 1) * slab_pages);
   char* slab = slabs_.emplace_back(static_cast<char*>(allocate_large(huge_page_bytes)));
   for (std::size_t page = slab_pages; page-- > 0;) dropped_pages_.push_back(slab + page * page_bytes);
 }

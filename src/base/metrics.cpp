@@ -61,6 +61,8 @@ Phase Recorder::enter(Phase phase) {
   return std::exchange(phase_, phase);
 }
 
-double Recorder::elapsed_seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+double Recorder::elapsed_seconds() const {
+  return std::chrono::duration<double>(Clock::now() - start_).count();
+}
 
 }  // namespace fanin::detail

@@ -11,7 +11,9 @@ namespace {
 constexpr unsigned archive_flags = boost::archive::no_header | boost::archive::no_codecvt;
 }
 
-void ByteReader::fail() { throw Error("a value does not read back: its serialize function must load exactly what it saves"); }
+void ByteReader::fail() {
+  throw Error("a value does not read back: its serialize function must load exactly what it saves");
+}
 
 void save_tracked(ByteBuffer& out, FunctionRef<void(boost::archive::binary_oarchive&)> save) {
   std::stringbuf bytes;

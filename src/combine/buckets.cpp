@@ -13,7 +13,8 @@ Buckets::Buckets(Memory& memory, int partitions, std::size_t per_partition, int 
       hash_bits_(level > 0 ? partitions * per_partition : 0) {}
 
 std::size_t Buckets::fan_out(const Budget& budget, int partitions) {
-  // Each bucket has a page open. Their ends must fit the cache, and they must leave most memory for full pages.
+  // Each bucket has a page open. Their ends must fit the cache, and they must leave most memory for full
+  // pages.
   const std::size_t total = std::clamp<std::size_t>(budget.blocks() / (4 * Memory::page_bytes), 16, 1024);
   return std::max<std::size_t>(total / partitions, 1);
 }
@@ -32,7 +33,8 @@ void Buckets::choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& li
       lists[row] = list(partitions[row] * per_partition_ + scale_hash(hashes[row], per_partition_), lane);
     }
   } else {
-    for (std::size_t row = 0; row < hashes.size(); ++row) lists[row] = list(scale_hash(hashes[row], buckets), lane);
+    for (std::size_t row = 0; row < hashes.size(); ++row)
+      lists[row] = list(scale_hash(hashes[row], buckets), lane);
   }
 }
 

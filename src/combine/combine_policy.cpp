@@ -17,7 +17,8 @@ CombinePolicy::Verdict CombinePolicy::combined(std::size_t rows, std::size_t gro
   // since the last look tells whether all keys would fit.
   const double hits = 1 - static_cast<double>(groups - groups_at_last_look_) / (rows_ - rows_at_last_look_);
   const double mean_groups = static_cast<double>(groups + groups_at_last_look_) / 2;
-  const double room = std::min<double>(GroupIndex::most_groups, static_cast<double>(table_bytes_) / bytes * groups);
+  const double room =
+      std::min<double>(GroupIndex::most_groups, static_cast<double>(table_bytes_) / bytes * groups);
   if (groups >= trial_groups_ && hits < 0.5 && mean_groups > hits * room) return flush(true);
   rows_at_last_look_ = rows_;
   groups_at_last_look_ = groups;
@@ -35,6 +36,8 @@ CombinePolicy::Verdict CombinePolicy::flush(bool bypass) {
   return bypass ? Verdict::flush_and_bypass : Verdict::flush;
 }
 
-void CombinePolicy::bypassed(std::size_t rows) { rows_to_bypass_ -= std::min<std::uint64_t>(rows_to_bypass_, rows); }
+void CombinePolicy::bypassed(std::size_t rows) {
+  rows_to_bypass_ -= std::min<std::uint64_t>(rows_to_bypass_, rows);
+}
 
 }  // namespace fanin::detail

@@ -10,7 +10,9 @@ namespace {
 constexpr std::size_t prefetch_distance = 24;
 
 /// A small table is kept sparse, so that nearly every key is in its first two slots.
-std::size_t groups_for(std::size_t slots) { return slots / (slots <= 1 << 17 ? 8 : slots <= 1 << 20 ? 4 : 2); }
+std::size_t groups_for(std::size_t slots) {
+  return slots / (slots <= 1 << 17 ? 8 : slots <= 1 << 20 ? 4 : 2);
+}
 
 }  // namespace
 
@@ -25,12 +27,14 @@ void GroupIndex::resize_for(std::size_t groups) {
   std::size_t slots = 256;
   while (groups_for(slots) < groups) slots *= 2;
   if (slots > std::size_t{1} << 31) throw Error("too many keys for one hash table");
-  if (slots >= slots_.capacity()) LargeVector<Slot>().swap(slots_);  // The old slots are not needed, so they go first.
+  if (slots >= slots_.capacity())
+    LargeVector<Slot>().swap(slots_);  // The old slots are not needed, so they go first.
   slots_.assign(slots + 1, 0);
   mask_ = static_cast<Slot>(slots - 1);
   grow_at_ = groups_for(slots);
   for (std::size_t group = 0; group < size(); ++group) {
-    if (group + prefetch_distance < size()) __builtin_prefetch(&slots_[hashes_[group + prefetch_distance] & mask_]);
+    if (group + prefetch_distance < size())
+      __builtin_prefetch(&slots_[hashes_[group + prefetch_distance] & mask_]);
     Slot at = hashes_[group] & mask_;
     while (slots_[at] != 0) at = (at + 1) & mask_;
     slots_[at] = (static_cast<Slot>(hashes_[group]) & ~mask_) | static_cast<Slot>(group + 1);
@@ -39,7 +43,8 @@ void GroupIndex::resize_for(std::size_t groups) {
 
 void GroupIndex::merge_rows(Rows& rows, std::size_t middle, std::size_t end) {
   const Rows parts = rows;
-  std::merge(parts.begin(), parts.begin() + middle, parts.begin() + middle, parts.begin() + end, rows.begin());
+  std::merge(parts.begin(), parts.begin() + middle, parts.begin() + middle, parts.begin() + end,
+             rows.begin());
 }
 
 }  // namespace fanin::detail

@@ -24,7 +24,8 @@ std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::si
   const std::size_t rows = combine();
   const std::size_t bytes = table_.bytes();
   charge_.set(bytes);
-  if (const auto verdict = policy_.combined(rows, table_.groups(), bytes); verdict != CombinePolicy::Verdict::go_on) {
+  if (const auto verdict = policy_.combined(rows, table_.groups(), bytes);
+      verdict != CombinePolicy::Verdict::go_on) {
     ++counts.map_flushes;
     counts.combine_bypasses += verdict == CombinePolicy::Verdict::flush_and_bypass;
     flush();

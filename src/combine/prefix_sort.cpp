@@ -21,8 +21,8 @@ void insertion_sort(std::span<SortItem> items) {
 
 }  // namespace
 
-// A counting sort over the range that the prefixes span, with about one item to a bin. Crowded bins are sorted
-// the same way, which takes at least five bits off the range each time.
+// A counting sort over the range that the prefixes span, with about one item to a bin. Crowded bins are
+// sorted the same way, which takes at least five bits off the range each time.
 void sort_by_prefix(std::span<SortItem> items, SortItem* scratch) {
   if (items.size() <= few_items) return insertion_sort(items);
   std::uint64_t least = UINT64_MAX;
@@ -49,12 +49,14 @@ void sort_by_prefix(std::span<SortItem> items, SortItem* scratch) {
 }
 
 // All the binary searches take each step together, so that none waits for its own last load.
-void count_bounds_below(std::span<const std::uint64_t> prefixes, std::span<const std::uint64_t> bounds, std::uint32_t* counts) {
+void count_bounds_below(std::span<const std::uint64_t> prefixes, std::span<const std::uint64_t> bounds,
+                        std::uint32_t* counts) {
   std::fill_n(counts, prefixes.size(), 0);
   for (std::size_t left = bounds.size(); left > 0;) {
     const auto step = static_cast<std::uint32_t>(std::max<std::size_t>(left / 2, 1));
     const std::uint64_t* probes = bounds.data() + step - 1;
-    for (std::size_t row = 0; row < prefixes.size(); ++row) counts[row] += step & -std::uint32_t{probes[counts[row]] < prefixes[row]};
+    for (std::size_t row = 0; row < prefixes.size(); ++row)
+      counts[row] += step & -std::uint32_t{probes[counts[row]] < prefixes[row]};
     left -= step;
   }
 }

@@ -48,7 +48,8 @@ class Unit {
 
  private:
   void replay(Lane lane, FunctionRef<void(std::string_view)> visit) {
-    for (std::size_t bucket = first_; bucket < end_; ++bucket) buckets_.store().read(Buckets::list(bucket, lane), visit);
+    for (std::size_t bucket = first_; bucket < end_; ++bucket)
+      buckets_.store().read(Buckets::list(bucket, lane), visit);
   }
 
   /// Returns false as soon as the table passes `limit`.
@@ -78,7 +79,8 @@ class Unit {
 
   void split() {
     ++memory_.recorder().stage().bucket_splits;
-    const std::size_t count = std::clamp(bytes() / unit_bytes, least_parts, Buckets::fan_out(memory_.budget(), 1));
+    const std::size_t count =
+        std::clamp(bytes() / unit_bytes, least_parts, Buckets::fan_out(memory_.budget(), 1));
     Buckets parts(memory_, 1, count, buckets_.level() + 1);
     for (const Lane lane : {Lane::first, Lane::second}) {
       const PhaseTimer timer(memory_.recorder(), Phase::merging);

@@ -23,7 +23,9 @@ struct Unanimous {
   std::uint64_t complement = 0;
 
   static Unanimous of(std::uint64_t value) { return {value, ~value}; }
-  void merge(Unanimous other) { *this = {std::max(value, other.value), std::max(complement, other.complement)}; }
+  void merge(Unanimous other) {
+    *this = {std::max(value, other.value), std::max(complement, other.complement)};
+  }
   bool holds() const { return value == ~complement; }
 };
 
@@ -163,7 +165,8 @@ std::optional<Communicator::Vote> Communicator::vote(Vote own, std::optional<dou
   for (int distance = 1; distance < size_; distance *= 2) {
     Vote heard;
     std::array<MPI_Request, 2> requests{};
-    MPI_Irecv(&heard, sizeof heard, MPI_BYTE, (rank_ - distance + size_) % size_, Mailbox::vote_tag, comm_, &requests[0]);
+    MPI_Irecv(&heard, sizeof heard, MPI_BYTE, (rank_ - distance + size_) % size_, Mailbox::vote_tag, comm_,
+              &requests[0]);
     MPI_Isend(&own, sizeof own, MPI_BYTE, (rank_ + distance) % size_, Mailbox::vote_tag, comm_, &requests[1]);
     for (int done = 0; seconds && done == 0;) {
       MPI_Testall(2, requests.data(), &done, MPI_STATUSES_IGNORE);
@@ -195,8 +198,9 @@ Error Communicator::share_error(int origin, const std::optional<Error>& own_erro
   ByteBuffer bytes;
   if (rank_ == origin) {
     const StageMetrics& stage = recorder_.stage();
-    bytes = to_bytes(Report(own_error->cause().substr(0, 1 << 20), own_error->kind(),
-                            stage.name.empty() ? operation_ : fmt::format("stage {}: {}", stage.id, stage.name)));
+    bytes =
+        to_bytes(Report(own_error->cause().substr(0, 1 << 20), own_error->kind(),
+                        stage.name.empty() ? operation_ : fmt::format("stage {}: {}", stage.id, stage.name)));
   }
   int size = static_cast<int>(bytes.size());
   MPI_Bcast(&size, 1, MPI_INT, origin, comm_);
@@ -229,9 +233,11 @@ Error Communicator::describe_divergence() {
   std::string text = "the ranks have diverged";
   const Position& first = groups.front().first;
   for (const auto& [at, ranks] : std::span(groups).first(std::min<std::size_t>(groups.size(), 8))) {
-    text += fmt::format("{} {} reached {}", &at == &first ? ":" : ";", name_ranks(ranks), at.operation.data());
+    text +=
+        fmt::format("{} {} reached {}", &at == &first ? ":" : ";", name_ranks(ranks), at.operation.data());
     if (&at == &first || at.operation != first.operation) continue;
-    text += at.signature != first.signature ? " of another dataset" : fmt::format(" at another step ({})", at.step.data());
+    text += at.signature != first.signature ? " of another dataset"
+                                            : fmt::format(" at another step ({})", at.step.data());
   }
   return {text + ". Every rank must call the same actions in the same order", Error::Kind::failed, 0,
           first.operation.data()};

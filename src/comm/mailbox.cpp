@@ -90,7 +90,8 @@ void Mailbox::take_notice() {
 
 void Mailbox::raise_notice() {
   if (std::exchange(notified_, true)) return;
-  for (int distance = 1; distance < size_; distance *= 2) send((rank_ + distance) % size_, notice_tag, {}, {});
+  for (int distance = 1; distance < size_; distance *= 2)
+    send((rank_ + distance) % size_, notice_tag, {}, {});
 }
 
 void Mailbox::reset() {

@@ -33,7 +33,9 @@ int Placement::owner(int partition) const {
 }
 
 std::vector<int> Placement::owned_by(int rank) const {
-  const auto first_of = [&](std::int64_t r) { return static_cast<int>((r * partitions_ + ranks_ - 1) / ranks_); };
+  const auto first_of = [&](std::int64_t r) {
+    return static_cast<int>((r * partitions_ + ranks_ - 1) / ranks_);
+  };
   const int end = owners_ ? partitions_ : first_of(rank + 1);
   std::vector<int> owned;
   for (int partition = owners_ ? 0 : first_of(rank); partition < end; ++partition) {

@@ -57,14 +57,16 @@ Options complete_options(Options options, Communicator& comm, const Hosts& hosts
     options.memory = ~comm.agree(~budget);
 
     if (!options.scratch) options.scratch = environment("FANIN_SCRATCH");
-    if (std::error_code ignored; options.scratch && !std::filesystem::is_directory(*options.scratch, ignored)) {
+    if (std::error_code ignored;
+        options.scratch && !std::filesystem::is_directory(*options.scratch, ignored)) {
       throw Error(fmt::format("the scratch folder {} does not exist", in_quotes(*options.scratch)));
     }
     if (!options.scratch) options.scratch = default_scratch();
 
     if (!options.metrics) options.metrics = environment("FANIN_METRICS");
     if (comm.agree(options.metrics.has_value()) != 0 && !options.metrics) {
-      throw usage_error("FANIN_METRICS is set on some ranks only (mpirun passes it on with -x FANIN_METRICS)");
+      throw usage_error(
+          "FANIN_METRICS is set on some ranks only (mpirun passes it on with -x FANIN_METRICS)");
     }
 
     // Small rounds stay in cache. With many ranks they grow, so that each message still has a useful size.

@@ -38,7 +38,8 @@ void Communicator::broadcast(ByteBuffer& bytes, int root) {
   bytes.resize(step("broadcast", rank_ == root ? bytes.size() : 0));
   step("broadcast");
   for (std::size_t done = 0; done < bytes.size(); done += message_bytes_) {
-    MPI_Bcast(bytes.data() + done, static_cast<int>(std::min(message_bytes_, bytes.size() - done)), MPI_BYTE, root, comm_);
+    MPI_Bcast(bytes.data() + done, static_cast<int>(std::min(message_bytes_, bytes.size() - done)), MPI_BYTE,
+              root, comm_);
   }
 }
 
@@ -135,6 +136,8 @@ void Communicator::finish_sends(std::size_t pending) {
   mailbox_->finish_sends(pending);
 }
 
-void Communicator::limit_message_bytes(std::size_t bytes) { message_bytes_ = std::min(message_bytes_, bytes); }
+void Communicator::limit_message_bytes(std::size_t bytes) {
+  message_bytes_ = std::min(message_bytes_, bytes);
+}
 
 }  // namespace fanin::detail

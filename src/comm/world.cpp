@@ -20,7 +20,9 @@ std::optional<int> first_number(std::initializer_list<const char*> names) {
   return std::nullopt;
 }
 
-std::optional<int> launched_size() { return first_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}); }
+std::optional<int> launched_size() {
+  return first_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+}
 
 /// Open MPI spends 200 ms looking for fabrics and devices, which a job on one host has no use for. Settings
 /// of the user's own are kept.
@@ -69,8 +71,10 @@ World::~World() {
 
 void World::check_launcher() const {
   if (size_ > 1 || launched_size().value_or(1) <= 1) return;
-  throw Error(fmt::format("{} processes were launched, but MPI sees each as a job of its own: use the mpirun of "
-                          "the MPI that this program was built with, or srun --mpi=pmix", *launched_size()));
+  throw Error(
+      fmt::format("{} processes were launched, but MPI sees each as a job of its own: use the mpirun of "
+                  "the MPI that this program was built with, or srun --mpi=pmix",
+                  *launched_size()));
 }
 
 void World::abort(int status) {

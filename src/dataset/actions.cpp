@@ -20,13 +20,15 @@ struct PartHeader {
 std::int64_t count_records(Node& node) {
   std::uint64_t count = 0;
   node.run_action("count", [&] {
-    for (const int partition : node.own_partitions()) node.compute(partition, [&](Batch batch) { count += batch.size; });
+    for (const int partition : node.own_partitions())
+      node.compute(partition, [&](Batch batch) { count += batch.size; });
     count = node.runtime().comm.sum(count);
   });
   return static_cast<std::int64_t>(count);
 }
 
-void gather_records(Node& node, const char* action, std::size_t limit, FunctionRef<void(ByteBuffer&, Batch)> save,
+void gather_records(Node& node, const char* action, std::size_t limit,
+                    FunctionRef<void(ByteBuffer&, Batch)> save,
                     FunctionRef<void(ByteReader&, std::size_t)> load) {
   node.run_action(action, [&] {
     ByteBuffer own;
@@ -44,7 +46,8 @@ void gather_records(Node& node, const char* action, std::size_t limit, FunctionR
         });
       } catch (const Enough&) {  // NOLINT(bugprone-empty-catch)
       }
-      store(own.data() + start, PartHeader{std::uint64_t(partition), left_before - left, own.size() - start - sizeof(PartHeader)});
+      store(own.data() + start, PartHeader{std::uint64_t(partition), left_before - left,
+                                           own.size() - start - sizeof(PartHeader)});
     }
 
     const std::vector<ByteBuffer> all = node.runtime().comm.all_gather(std::exchange(own, {}).view());

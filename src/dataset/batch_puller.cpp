@@ -69,15 +69,15 @@ BatchPuller::BatchPuller(Node& node, int partition) : state_(std::make_unique<St
   boost::context::protected_fixedsize_stack stacks(fiber_stack_bytes);
   const boost::context::stack_context stack = stacks.allocate();
   state_->other_stack = {static_cast<char*>(stack.sp) - stack.size, stack.size};
-  state_->other = boost::context::fiber(
-      std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack), stacks,
-      [&state = *state_, &node, partition](boost::context::fiber&& consumer) {
-        state.other = std::move(consumer);
-        state.other_stack.arrive_from();
-        state.produce(node, partition);
-        state.other_stack.leave_for();
-        return std::move(state.other);
-      });
+  state_->other =
+      boost::context::fiber(std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack),
+                            stacks, [&state = *state_, &node, partition](boost::context::fiber&& consumer) {
+                              state.other = std::move(consumer);
+                              state.other_stack.arrive_from();
+                              state.produce(node, partition);
+                              state.other_stack.leave_for();
+                              return std::move(state.other);
+                            });
 }
 
 BatchPuller::~BatchPuller() {

@@ -5,7 +5,8 @@
 namespace fanin::detail {
 
 Partitioner choose_partitioner(const ShuffleOptions& options, std::initializer_list<const Node*> parents) {
-  if (options.partitioner && options.partitions) throw usage_error("give either a partitioner or a number of partitions");
+  if (options.partitioner && options.partitions)
+    throw usage_error("give either a partitioner or a number of partitions");
   if (options.partitioner) return options.partitioner;
   if (options.partitions) return HashPartitioner(*options.partitions);
   Partitioner widest;
@@ -21,21 +22,27 @@ Partitioner choose_partitioner(const ShuffleOptions& options, std::initializer_l
 NodePtr shuffle_node(ShuffleSpec spec, Closure<void(Node&, Buckets&)> map, Compute reduce) {
   const auto session = spec.parents.front().node->session();
   const auto shuffles = std::ranges::count(spec.parents, true, &NodeSpec::Parent::shuffle);
-  const std::size_t per_partition = spec.bucketed ? Buckets::fan_out(session->runtime.memory.budget(), spec.partitions) : 1;
+  const std::size_t per_partition =
+      spec.bucketed ? Buckets::fan_out(session->runtime.memory.budget(), spec.partitions) : 1;
   NodePtr node = make_node(session,
-                           {.name = spec.name, .parents = std::move(spec.parents),
+                           {.name = spec.name,
+                            .parents = std::move(spec.parents),
                             .placement = Placement(spec.partitions, session->runtime.comm.size()),
-                            .partitioner = spec.partitioner, .by_key = true},
+                            .partitioner = spec.partitioner,
+                            .by_key = true},
                            std::move(reduce));
   Node::Stage stage{[map = std::move(map), per_partition, shuffles](Node& self) {
-    Runtime& runtime = self.runtime();
-    auto buckets = std::make_unique<Buckets>(runtime.memory, self.partitions(), per_partition);
-    map.call(self, *buckets);
-    exchange(runtime, *buckets, self.placement());
-    self.buckets = std::move(buckets);
-    runtime.recorder.stage().shuffles += shuffles;
-  }, true};
-  if (const auto* rule = dynamic_cast<const LearnsFirst*>(spec.partitioner.rule().get())) stage.also_needs.push_back(rule->learner);
+                      Runtime& runtime = self.runtime();
+                      auto buckets =
+                          std::make_unique<Buckets>(runtime.memory, self.partitions(), per_partition);
+                      map.call(self, *buckets);
+                      exchange(runtime, *buckets, self.placement());
+                      self.buckets = std::move(buckets);
+                      runtime.recorder.stage().shuffles += shuffles;
+                    },
+                    true};
+  if (const auto* rule = dynamic_cast<const LearnsFirst*>(spec.partitioner.rule().get()))
+    stage.also_needs.push_back(rule->learner);
   node->set_stage(std::move(stage));
   return node;
 }
@@ -47,8 +54,10 @@ Compute read_buckets(RecordFormat format) {
 }
 
 std::string group_too_large(const std::string& key, const std::string& limit) {
-  return fmt::format("the values of key {} need more than {}, half of a rank's memory budget: "
-                     "summarise them with aggregate_by_key, or raise the budget", key, limit);
+  return fmt::format(
+      "the values of key {} need more than {}, half of a rank's memory budget: "
+      "summarise them with aggregate_by_key, or raise the budget",
+      key, limit);
 }
 
 }  // namespace fanin::detail

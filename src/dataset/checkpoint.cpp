@@ -22,12 +22,15 @@ using DatasetState = std::tuple<std::string, int, std::string>;
 /// An open checkpoint, with the blocks of each partition.
 struct StoredDataset {
   StoredDataset(const std::string& path, int ranks) : reader(path) {
-    if (reader.header().kind != dataset_kind) throw input_error(printable(path) + " is not the checkpoint of a dataset");
+    if (reader.header().kind != dataset_kind)
+      throw input_error(printable(path) + " is not the checkpoint of a dataset");
     int partitions = 0;
-    std::tie(type, partitions, partitioner) = from_bytes<DatasetState>(ByteBuffer(reader.header().state).view());
+    std::tie(type, partitions, partitioner) =
+        from_bytes<DatasetState>(ByteBuffer(reader.header().state).view());
     placement = {partitions, ranks};
     blocks.resize(partitions);
-    for (std::size_t i = 0; i < reader.header().blocks.size(); ++i) blocks.at(reader.header().blocks[i].list).push_back(i);
+    for (std::size_t i = 0; i < reader.header().blocks.size(); ++i)
+      blocks.at(reader.header().blocks[i].list).push_back(i);
   }
 
   io::CheckpointReader reader;
@@ -38,23 +41,30 @@ struct StoredDataset {
 };
 
 /// `known` is the partitioner of the dataset that was stored, if that is at hand.
-NodePtr reading_node(const std::shared_ptr<Session>& session, std::shared_ptr<StoredDataset> stored, StoredType type, const Partitioner& known) {
+NodePtr reading_node(const std::shared_ptr<Session>& session, std::shared_ptr<StoredDataset> stored,
+                     StoredType type, const Partitioner& known) {
   // Range bounds come from a sample, which differs from run to run, and a user's rule may have changed.
-  const Partitioner partitioner = stored->partitioner == "hash" ? HashPartitioner(stored->placement.partitions()) : known;
+  const Partitioner partitioner =
+      stored->partitioner == "hash" ? HashPartitioner(stored->placement.partitions()) : known;
   const std::uint64_t fingerprint = stored->reader.header().fingerprint;
-  NodeSpec spec{.name = "checkpoint", .placement = stored->placement, .partitioner = partitioner, .identity = fingerprint};
-  NodePtr node = make_node(session, std::move(spec), [stored = std::move(stored), type](Node& self, int partition, Sink sink) {
-    for (const std::size_t block : stored->blocks[partition]) {
-      self.runtime().comm.check();
-      type.decode(stored->reader.block(block), sink);
-    }
-  });
+  NodeSpec spec{.name = "checkpoint",
+                .placement = stored->placement,
+                .partitioner = partitioner,
+                .identity = fingerprint};
+  NodePtr node = make_node(session, std::move(spec),
+                           [stored = std::move(stored), type](Node& self, int partition, Sink sink) {
+                             for (const std::size_t block : stored->blocks[partition]) {
+                               self.runtime().comm.check();
+                               type.decode(stored->reader.block(block), sink);
+                             }
+                           });
   node->define(fingerprint != 0 ? std::optional(fingerprint) : std::nullopt);
   return node;
 }
 
 /// The file at `path` if it is this job's and intact, or null if it is to be written. Collective.
-std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& path, std::optional<std::uint64_t> fingerprint, bool overwrite) {
+std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& path,
+                                       std::optional<std::uint64_t> fingerprint, bool overwrite) {
   if (comm.agree(comm.rank() == 0 && std::filesystem::exists(path)) == 0) return nullptr;
   std::shared_ptr<StoredDataset> stored;
   try {
@@ -75,12 +85,14 @@ std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& pa
   return comm.agree(!stored) == 0 ? stored : nullptr;
 }
 
-void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprint, StoredType type, std::optional<io::WholeFile>& whole) {
+void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprint, StoredType type,
+                   std::optional<io::WholeFile>& whole) {
   Communicator& comm = node.runtime().comm;
   BlockStore store(node.runtime().memory, node.own_partitions().size());
   std::vector<io::ListToSave> lists;
   for (const int partition : node.own_partitions()) {
-    const std::size_t list = lists.emplace_back(io::ListToSave{&store, lists.size(), 0, std::uint64_t(partition)}).list;
+    const std::size_t list =
+        lists.emplace_back(io::ListToSave{&store, lists.size(), 0, std::uint64_t(partition)}).list;
     node.compute(partition, [&](Batch batch) { type.format.write(store, list, batch); });
   }
 
@@ -95,21 +107,26 @@ void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprin
   }
   using Layout = std::tuple<std::string, std::uint64_t, std::vector<std::uint64_t>>;
   ByteBuffer layout;
-  if (whole) layout = to_bytes(Layout(whole->partial_path(), io::start_checkpoint(whole->partial_path(), whole->file(), header), starts));
+  if (whole)
+    layout = to_bytes(Layout(whole->partial_path(),
+                             io::start_checkpoint(whole->partial_path(), whole->file(), header), starts));
   comm.broadcast(layout, 0);
   const auto [partial, offset, own_starts] = from_bytes<Layout>(layout.view());
-  io::write_blocks(File(partial, O_WRONLY, printable(path) + " (all ranks must see its folder)"), offset + own_starts[comm.rank()], lists);
+  io::write_blocks(File(partial, O_WRONLY, printable(path) + " (all ranks must see its folder)"),
+                   offset + own_starts[comm.rank()], lists);
   comm.agree();
   if (whole) whole->commit();
 }
 
 }  // namespace
 
-NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const CheckpointOptions& options, StoredType type) {
+NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const CheckpointOptions& options,
+                        StoredType type) {
   const auto& session = node->session();
   Communicator& comm = session->runtime.comm;
   std::optional<std::uint64_t> fingerprint = node->definition();
-  if (fingerprint) fingerprint = hash_words(hash_words(*fingerprint, hash_bytes(type.name)), hash_bytes(options.label)) | 1;
+  if (fingerprint)
+    fingerprint = hash_words(hash_words(*fingerprint, hash_bytes(type.name)), hash_bytes(options.label)) | 1;
 
   std::shared_ptr<StoredDataset> stored;
   std::optional<io::WholeFile> whole;

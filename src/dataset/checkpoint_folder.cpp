@@ -22,7 +22,8 @@ std::vector<std::string> tidy(const fs::path& folder) {
   std::vector<std::string> parts;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (name == suspend_marker || (name.starts_with(".fanin-part-") && name.ends_with(".h5.partial"))) fs::remove(entry);
+    if (name == suspend_marker || (name.starts_with(".fanin-part-") && name.ends_with(".h5.partial")))
+      fs::remove(entry);
     if (name.starts_with("fanin-part-") && name.ends_with(".h5")) parts.push_back(entry.path());
   }
   std::ranges::sort(parts);
@@ -31,25 +32,32 @@ std::vector<std::string> tidy(const fs::path& folder) {
 
 }  // namespace
 
-CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::string kind, std::uint64_t fingerprint)
-    : runtime_(runtime), folder_(std::move(folder)), kind_(std::move(kind)), fingerprint_(fingerprint),
+CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::string kind,
+                                   std::uint64_t fingerprint)
+    : runtime_(runtime),
+      folder_(std::move(folder)),
+      kind_(std::move(kind)),
+      fingerprint_(fingerprint),
       next_save_seconds_(runtime.recorder.elapsed_seconds() + runtime.options.checkpoint_seconds) {
   const std::string name = "the checkpoint folder " + printable(folder_.string());
   ByteBuffer listing;
   if (runtime.comm.rank() == 0) {
-    if (std::error_code error; !fs::create_directories(folder_, error) && error) throw Error(fmt::format("cannot make {}: {}", name, error.message()));
+    if (std::error_code error; !fs::create_directories(folder_, error) && error)
+      throw Error(fmt::format("cannot make {}: {}", name, error.message()));
     listing = to_bytes(std::pair(tidy(folder_), std::uint64_t{std::random_device()()}));
   }
   runtime.comm.broadcast(listing, 0);
   std::tie(parts_, run_) = from_bytes<std::pair<std::vector<std::string>, std::uint64_t>>(listing.view());
-  if (access(folder_.c_str(), W_OK | X_OK) != 0) throw system_error("every rank must be able to write in " + name);
+  if (access(folder_.c_str(), W_OK | X_OK) != 0)
+    throw system_error("every rank must be able to write in " + name);
 }
 
 std::optional<io::CheckpointReader> CheckpointFolder::open_intact(const std::string& part) const {
   try {
     io::CheckpointReader reader(part);
     reader.expect(kind_, fingerprint_, "empty its folder, or name another");
-    for (std::size_t block = 0; block < reader.header().blocks.size(); ++block) runtime_.comm.check(), reader.block(block);
+    for (std::size_t block = 0; block < reader.header().blocks.size(); ++block)
+      runtime_.comm.check(), reader.block(block);
     return reader;
   } catch (const io::DamagedCheckpoint& damage) {
     io::warn_of(damage);
@@ -58,10 +66,13 @@ std::optional<io::CheckpointReader> CheckpointFolder::open_intact(const std::str
   }
 }
 
-void CheckpointFolder::save(std::string state, const std::vector<io::ListToSave>& lists, const std::string& name) {
+void CheckpointFolder::save(std::string state, const std::vector<io::ListToSave>& lists,
+                            const std::string& name) {
   const PhaseTimer timer(runtime_.recorder, Phase::writing);
-  const std::string own_name = fmt::format("fanin-part-{:08x}-{}-{}.h5", run_, runtime_.comm.rank(), saves_++);
-  io::save_checkpoint(folder_ / (name.empty() ? own_name : name), {kind_, fingerprint_, std::move(state)}, lists);
+  const std::string own_name =
+      fmt::format("fanin-part-{:08x}-{}-{}.h5", run_, runtime_.comm.rank(), saves_++);
+  io::save_checkpoint(folder_ / (name.empty() ? own_name : name), {kind_, fingerprint_, std::move(state)},
+                      lists);
   next_save_seconds_ = runtime_.recorder.elapsed_seconds() + runtime_.options.checkpoint_seconds;
 }
 
@@ -73,7 +84,9 @@ bool CheckpointFolder::suspending() {
 }
 
 Error CheckpointFolder::suspended() const {
-  return Error(fmt::format("suspended, with the progress saved in {}: run the same command again to go on", printable(folder_.string())), Error::Kind::suspended);
+  return Error(fmt::format("suspended, with the progress saved in {}: run the same command again to go on",
+                           printable(folder_.string())),
+               Error::Kind::suspended);
 }
 
 void CheckpointFolder::remove(Runtime& runtime, const fs::path& folder) {
@@ -85,7 +98,8 @@ void CheckpointFolder::remove(Runtime& runtime, const fs::path& folder) {
   });
 }
 
-IterationCheckpoint::IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind, std::uint64_t fingerprint)
+IterationCheckpoint::IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind,
+                                         std::uint64_t fingerprint)
     : runtime_(runtime) {
   if (folder.empty()) return;
   runtime.comm.collectively("the checkpoint", [&] {

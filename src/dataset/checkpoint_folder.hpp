@@ -15,7 +15,8 @@ namespace fanin::detail {
 class CheckpointFolder {
  public:
   /// Makes the folder if need be, and lists what earlier runs have left. Collective.
-  CheckpointFolder(Runtime& runtime, std::filesystem::path folder, std::string kind, std::uint64_t fingerprint);
+  CheckpointFolder(Runtime& runtime, std::filesystem::path folder, std::string kind,
+                   std::uint64_t fingerprint);
 
   const std::filesystem::path& path() const { return folder_; }
   const std::vector<std::string>& parts() const { return parts_; }
@@ -50,7 +51,8 @@ class CheckpointFolder {
 class IterationCheckpoint {
  public:
   /// Without a folder it does nothing. Collective.
-  IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind, std::uint64_t fingerprint);
+  IterationCheckpoint(Runtime& runtime, const std::string& folder, const std::string& kind,
+                      std::uint64_t fingerprint);
 
   /// Replaces `state` with what an earlier run saved last, if anything.
   template <class State>

@@ -10,31 +10,39 @@ namespace fanin::detail {
 namespace {
 
 std::string cell_text(const io::Value& value) {
-  return std::visit([]<class T>(const T& cell) {
-    if constexpr (std::same_as<T, std::monostate>) {
-      return std::string();
-    } else {
-      return fmt::format("{}", cell);
-    }
-  }, value);
+  return std::visit(
+      []<class T>(const T& cell) {
+        if constexpr (std::same_as<T, std::monostate>) {
+          return std::string();
+        } else {
+          return fmt::format("{}", cell);
+        }
+      },
+      value);
 }
 
 }  // namespace
 
-NodePtr source_node(const std::shared_ptr<Session>& session, const char* name, std::shared_ptr<io::Source> source, Compute read) {
-  NodeSpec spec{.name = name, .placement = source->placement(), .identity = session->next_source_number(),
-                .hosts = std::make_shared<HostFinder>([source](int partition) { return source->hosts(partition); })};
+NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
+                    std::shared_ptr<io::Source> source, Compute read) {
+  NodeSpec spec{
+      .name = name,
+      .placement = source->placement(),
+      .identity = session->next_source_number(),
+      .hosts = std::make_shared<HostFinder>([source](int partition) { return source->hosts(partition); })};
   for (const int partition : spec.placement.owned_by(session->runtime.comm.rank())) {
     session->runtime.recorder.expected_input_bytes += source->weight(partition);
   }
   const auto definition = source->repeatable() ? std::optional(source->fingerprint()) : std::nullopt;
-  NodePtr node = make_node(session, std::move(spec),
-                   [source = std::move(source), read = std::move(read), done = std::set<int>()](Node& self, int partition, Sink sink) mutable {
-    if (!source->repeatable() && !done.insert(partition).second) {
-      throw usage_error("standard input or a pipe can be read only once: call cache() on its dataset");
-    }
-    read.call(self, partition, sink);
-  });
+  NodePtr node = make_node(
+      session, std::move(spec),
+      [source = std::move(source), read = std::move(read), done = std::set<int>()](Node& self, int partition,
+                                                                                   Sink sink) mutable {
+        if (!source->repeatable() && !done.insert(partition).second) {
+          throw usage_error("standard input or a pipe can be read only once: call cache() on its dataset");
+        }
+        read.call(self, partition, sink);
+      });
   node->define(definition);
   return node;
 }
@@ -58,15 +66,18 @@ NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, c
 
 std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, const Paths& paths,
                                             const std::vector<std::string>& columns,
-                                            std::initializer_list<io::Reading> readings, const ReadOptions& options) {
+                                            std::initializer_list<io::Reading> readings,
+                                            const ReadOptions& options) {
   if (options.partitions) checked_partitions(*options.partitions);
   if (columns.size() != readings.size()) {
-    throw usage_error(fmt::format("{} got {} types but {} column names", name, readings.size(), columns.size()));
+    throw usage_error(
+        fmt::format("{} got {} types but {} column names", name, readings.size(), columns.size()));
   }
   std::vector<io::ColumnRequest> requests;
   for (const io::Reading reading : readings) requests.push_back({columns[requests.size()], reading});
   std::shared_ptr<io::TableSource> source;
-  session.collectively(name, [&] { source = io::find_table(session.runtime, paths.list, options)->open(requests); });
+  session.collectively(
+      name, [&] { source = io::find_table(session.runtime, paths.list, options)->open(requests); });
   return source;
 }
 
@@ -78,9 +89,10 @@ Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
     if (std::abs(real) <= 0x1p53 && real == std::trunc(real)) number = static_cast<Int128>(real);
   }
   if (number && *number >= least && *number <= most) return *number;
-  const std::string problem = kind == io::Kind::missing
-                                  ? "the value is missing (read the column as a std::optional)"
-                                  : fmt::format("{} is not a whole number from {} to {}", cell_text(column[row]), least, most);
+  const std::string problem =
+      kind == io::Kind::missing
+          ? "the value is missing (read the column as a std::optional)"
+          : fmt::format("{} is not a whole number from {} to {}", cell_text(column[row]), least, most);
   throw input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row), in_quotes(name), problem));
 }
 
@@ -93,13 +105,16 @@ double as_printed(float number) {
   return wide;
 }
 
-std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec, std::vector<std::string> names,
-                           const std::vector<io::Kind>& kinds, FunctionRef<void(Batch, io::ColumnBuffer*)> fill) {
+std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec,
+                           std::vector<std::string> names, const std::vector<io::Kind>& kinds,
+                           FunctionRef<void(Batch, io::ColumnBuffer*)> fill) {
   if (!names.empty() && names.size() != kinds.size()) {
-    throw usage_error(fmt::format("{} got {} column names for elements with {} columns", action, names.size(), kinds.size()));
+    throw usage_error(fmt::format("{} got {} column names for elements with {} columns", action, names.size(),
+                                  kinds.size()));
   }
   std::vector<io::OutputColumn> header;
-  for (std::size_t i = 0; i < kinds.size(); ++i) header.push_back({names.empty() ? fmt::format("c{}", i + 1) : names[i], kinds[i]});
+  for (std::size_t i = 0; i < kinds.size(); ++i)
+    header.push_back({names.empty() ? fmt::format("c{}", i + 1) : names[i], kinds[i]});
 
   std::unique_ptr<io::Output> output;
   node.session()->collectively(action, [&] { output = io::open_output(node.runtime(), spec); });

@@ -33,7 +33,8 @@ class Explainer {
     std::string notes;
     for (const auto& [parent, shuffle] : step.parents) {
       if (shuffle) {
-        notes += fmt::format("; shuffle of stage {}{}", stage_ending_in(*parent), step.shuffled ? " (done, will be reused)" : "");
+        notes += fmt::format("; shuffle of stage {}{}", stage_ending_in(*parent),
+                             step.shuffled ? " (done, will be reused)" : "");
         continue;
       }
       list_steps(*parent, steps, listed);
@@ -42,7 +43,8 @@ class Explainer {
     if (step.cached) notes += "; cached";
     if (step.cut_short) notes += "; earlier steps are not recorded";
     const std::string partitioner = step.partitioner == "none" ? "" : " by " + step.partitioner;
-    steps += fmt::format("  #{} {}: {} partition{}{}{}\n", step.id, step.name, step.partitions, step.partitions == 1 ? "" : "s", partitioner, notes);
+    steps += fmt::format("  #{} {}: {} partition{}{}{}\n", step.id, step.name, step.partitions,
+                         step.partitions == 1 ? "" : "s", partitioner, notes);
   }
 
   std::map<int, int> stages_;

@@ -12,7 +12,9 @@ namespace fanin::detail {
 // Both kinds of sample are a Poisson process along the records, so the cost is that of the records drawn.
 // A record is hit at least once with probability 1 - exp(-rate).
 Sampler::Sampler(double fraction, bool with_replacement, std::uint64_t seed)
-    : rate_(with_replacement ? fraction : -std::log1p(-fraction)), with_replacement_(with_replacement), seed_(seed) {
+    : rate_(with_replacement ? fraction : -std::log1p(-fraction)),
+      with_replacement_(with_replacement),
+      seed_(seed) {
   if (!(fraction >= 0) || fraction > (with_replacement ? 1e9 : 1)) {
     throw usage_error(fmt::format("a sample's fraction cannot be {}", fraction));
   }
@@ -45,14 +47,16 @@ std::uint64_t Sampler::draw() {
 
 void count_partitions_first(Node& node, std::shared_ptr<std::vector<std::uint64_t>> starts) {
   node.set_stage({[starts = std::move(starts)](Node& self) {
-    starts->assign(self.partitions(), 0);
-    for (const int partition : self.own_partitions()) {
-      if (partition + 1 == self.partitions()) break;  // Nothing comes after the last.
-      self.parent().compute(partition, [&](Batch batch) { (*starts)[partition + 1] += batch.size; });
-    }
-    self.runtime().comm.sum(*starts);
-    std::partial_sum(starts->begin(), starts->end(), starts->begin());
-  }, false});
+                    starts->assign(self.partitions(), 0);
+                    for (const int partition : self.own_partitions()) {
+                      if (partition + 1 == self.partitions()) break;  // Nothing comes after the last.
+                      self.parent().compute(partition,
+                                            [&](Batch batch) { (*starts)[partition + 1] += batch.size; });
+                    }
+                    self.runtime().comm.sum(*starts);
+                    std::partial_sum(starts->begin(), starts->end(), starts->begin());
+                  },
+                  false});
 }
 
 NodePtr union_node(const NodePtr& first, const NodePtr& second) {
@@ -67,18 +71,22 @@ NodePtr union_node(const NodePtr& first, const NodePtr& second) {
   }
   std::vector<int> owners;
   for (const auto& [parent, shuffle] : spec.parents) {
-    for (int partition = 0; partition < parent->partitions(); ++partition) owners.push_back(parent->placement().owner(partition));
+    for (int partition = 0; partition < parent->partitions(); ++partition)
+      owners.push_back(parent->placement().owner(partition));
   }
   spec.placement = Placement(std::move(owners));
   const int split = first->partitions();
   if (first->host_finder() || second->host_finder()) {
-    spec.hosts = std::make_shared<HostFinder>([split, left = first->host_finder(), right = second->host_finder()](int partition) {
-      const auto& finder = partition < split ? left : right;
-      return finder ? (*finder)(partition < split ? partition : partition - split) : std::vector<std::string>();
-    });
+    spec.hosts = std::make_shared<HostFinder>(
+        [split, left = first->host_finder(), right = second->host_finder()](int partition) {
+          const auto& finder = partition < split ? left : right;
+          return finder ? (*finder)(partition < split ? partition : partition - split)
+                        : std::vector<std::string>();
+        });
   }
   return make_node(first->session(), std::move(spec), [split](Node& self, int partition, Sink sink) {
-    partition < split ? self.parent(0).compute(partition, sink) : self.parent(1).compute(partition - split, sink);
+    partition < split ? self.parent(0).compute(partition, sink)
+                      : self.parent(1).compute(partition - split, sink);
   });
 }
 
@@ -94,26 +102,31 @@ NodePtr coalesce_node(const NodePtr& parent, int partitions, RecordFormat format
     owners.push_back(parent->placement().owner((first_of(partition) + first_of(partition + 1) - 1) / 2));
     destinations.resize(first_of(partition + 1), owners.back());
   }
-  NodePtr node = make_node(parent->session(), {.name = "coalesce", .parents = {{parent}}, .placement = Placement(std::move(owners))},
-                           [=](Node& self, int partition, Sink sink) {
-    for (int member = first_of(partition); member < first_of(partition + 1); ++member) {
-      if (self.parent().placement().owner(member) == self.runtime().comm.rank()) {
-        self.parent().compute(member, sink);
-      } else {
-        format.read(self.buckets->store(), Buckets::list(member, Lane::first), sink);
-      }
-    }
-  });
+  NodePtr node =
+      make_node(parent->session(),
+                {.name = "coalesce", .parents = {{parent}}, .placement = Placement(std::move(owners))},
+                [=](Node& self, int partition, Sink sink) {
+                  for (int member = first_of(partition); member < first_of(partition + 1); ++member) {
+                    if (self.parent().placement().owner(member) == self.runtime().comm.rank()) {
+                      self.parent().compute(member, sink);
+                    } else {
+                      format.read(self.buckets->store(), Buckets::list(member, Lane::first), sink);
+                    }
+                  }
+                });
   const Placement moved(std::move(destinations));
   if (moved == parent->placement()) return node;
   node->set_stage({[moved, format](Node& self) {
-    self.buckets = std::make_unique<Buckets>(self.runtime().memory, moved.partitions(), 1);
-    for (const int member : self.parent().own_partitions()) {
-      if (moved.owner(member) == self.runtime().comm.rank()) continue;
-      self.parent().compute(member, [&](Batch batch) { format.write(self.buckets->store(), Buckets::list(member, Lane::first), batch); });
-    }
-    exchange(self.runtime(), *self.buckets, moved);
-  }, false});
+                     self.buckets = std::make_unique<Buckets>(self.runtime().memory, moved.partitions(), 1);
+                     for (const int member : self.parent().own_partitions()) {
+                       if (moved.owner(member) == self.runtime().comm.rank()) continue;
+                       self.parent().compute(member, [&](Batch batch) {
+                         format.write(self.buckets->store(), Buckets::list(member, Lane::first), batch);
+                       });
+                     }
+                     exchange(self.runtime(), *self.buckets, moved);
+                   },
+                   false});
   return node;
 }
 

@@ -13,15 +13,19 @@ Node::Node(std::shared_ptr<Session> session, NodeSpec spec, Compute compute)
     : session_(std::move(session)),
       spec_(std::move(spec)),
       compute_(std::move(compute)),
-      lineage_(std::make_shared<Lineage>(Lineage{.id = session_->next_dataset_id(), .name = spec_.name, .partitions = partitions(),
-                                                 .partitioner = spec_.partitioner.name(), .by_key = spec_.by_key})),
+      lineage_(std::make_shared<Lineage>(Lineage{.id = session_->next_dataset_id(),
+                                                 .name = spec_.name,
+                                                 .partitions = partitions(),
+                                                 .partitioner = spec_.partitioner.name(),
+                                                 .by_key = spec_.by_key})),
       own_partitions_(spec_.placement.owned_by(runtime().comm.rank())),
       // Not the id: a rank may make datasets that the others do not, to explain them, say.
       fingerprint_(hash_words(hash_words(hash_bytes(compute_.type), spec_.identity), partitions())),
       definition_(hash_bytes(spec_.name)),
       follows_shuffle_(spec_.by_key) {
   for (const auto& [parent, shuffle] : spec_.parents) {
-    if (parent->session_ != session_) throw usage_error(fmt::format("{} needs datasets of one context", spec_.name));
+    if (parent->session_ != session_)
+      throw usage_error(fmt::format("{} needs datasets of one context", spec_.name));
     lineage_->add_parent(parent->lineage_, shuffle);
     fingerprint_ = hash_words(fingerprint_, parent->fingerprint_);
     define(parent->definition_);
@@ -35,7 +39,8 @@ Node::~Node() {
   while (!doomed.empty()) {
     const NodePtr node = std::move(doomed.back().node);
     doomed.pop_back();
-    if (node.use_count() == 1) std::ranges::move(std::exchange(node->spec_.parents, {}), std::back_inserter(doomed));
+    if (node.use_count() == 1)
+      std::ranges::move(std::exchange(node->spec_.parents, {}), std::back_inserter(doomed));
   }
 }
 
@@ -62,16 +67,20 @@ void Node::unpersist() {
 }
 
 void Node::run_action(const char* name, FunctionRef<void()> body) {
-  session_->collectively(name, [&] {
-    prepare();
-    begin_stage(name, false);
-    body();
-  }, fingerprint_);
+  session_->collectively(
+      name,
+      [&] {
+        prepare();
+        begin_stage(name, false);
+        body();
+      },
+      fingerprint_);
 }
 
 void Node::compute(int partition, Sink sink) {
   if (!cache_) return compute_.call(*this, partition, sink);
-  cache_format_->read(*cache_, std::ranges::lower_bound(own_partitions_, partition) - own_partitions_.begin(), sink);
+  cache_format_->read(*cache_, std::ranges::lower_bound(own_partitions_, partition) - own_partitions_.begin(),
+                      sink);
 }
 
 void Node::prepare() {
@@ -139,7 +148,8 @@ int Node::begin_stage(const std::string& name, bool reads_parents) {
       if (seen.insert(parent.node.get()).second) open.push_back(parent.node.get());
     }
   }
-  return runtime().recorder.begin_stage(name, reads_parents ? parent().partitions() : partitions(), std::move(inputs));
+  return runtime().recorder.begin_stage(name, reads_parents ? parent().partitions() : partitions(),
+                                        std::move(inputs));
 }
 
 void Node::release_parents_if_unneeded() {
@@ -159,10 +169,14 @@ NodePtr make_node(const std::shared_ptr<Session>& session, NodeSpec spec, Comput
   return std::make_shared<Node>(session, std::move(spec), std::move(compute));
 }
 
-NodePtr narrow_node(const NodePtr& parent, const char* name, bool keeps_partitioner, Compute compute, bool by_key) {
+NodePtr narrow_node(const NodePtr& parent, const char* name, bool keeps_partitioner, Compute compute,
+                    bool by_key) {
   return make_node(parent->session(),
-                   {.name = name, .parents = {{parent}}, .placement = parent->placement(),
-                    .partitioner = keeps_partitioner ? parent->partitioner() : Partitioner(), .by_key = by_key,
+                   {.name = name,
+                    .parents = {{parent}},
+                    .placement = parent->placement(),
+                    .partitioner = keeps_partitioner ? parent->partitioner() : Partitioner(),
+                    .by_key = by_key,
                     .hosts = parent->host_finder()},
                    std::move(compute));
 }

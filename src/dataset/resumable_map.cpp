@@ -13,12 +13,17 @@ namespace {
 /// The partitions that a part covers, and the caller's own state.
 using PartState = std::pair<std::vector<int>, std::string>;
 
-PartState state_of(const io::CheckpointReader& part) { return from_bytes<PartState>(ByteBuffer(part.header().state).view()); }
+PartState state_of(const io::CheckpointReader& part) {
+  return from_bytes<PartState>(ByteBuffer(part.header().state).view());
+}
 
 class ResumableMap {
  public:
   ResumableMap(Node& self, const std::string& folder, const MapState& state)
-      : comm_(self.runtime().comm), input_(self.parent()), state_(state), done_(input_.partitions()),
+      : comm_(self.runtime().comm),
+        input_(self.parent()),
+        state_(state),
+        done_(input_.partitions()),
         folder_(self.runtime(), folder, "map", hash_words(self.definition().value(), input_.partitions())) {}
 
   void run(FunctionRef<void(int)> map) {
@@ -47,11 +52,14 @@ class ResumableMap {
       covered.push_back(part ? state_of(*part).first : std::vector<int>());
     }
     std::vector<decltype(covered)> by_rank;
-    for (const ByteBuffer& bytes : comm_.all_gather(to_bytes(covered).view())) by_rank.push_back(from_bytes<decltype(covered)>(bytes.view()));
+    for (const ByteBuffer& bytes : comm_.all_gather(to_bytes(covered).view()))
+      by_rank.push_back(from_bytes<decltype(covered)>(bytes.view()));
 
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const std::vector<int>& partitions = by_rank[i % comm_.size()][i / comm_.size()];
-      if (partitions.empty() || std::ranges::any_of(partitions, [&](int partition) { return done_.at(partition); })) continue;
+      if (partitions.empty() ||
+          std::ranges::any_of(partitions, [&](int partition) { return done_.at(partition); }))
+        continue;
       for (const int partition : partitions) done_[partition] = true;
       if (static_cast<int>(i % comm_.size()) == comm_.rank()) add(io::CheckpointReader(parts[i]));
     }
@@ -62,7 +70,8 @@ class ResumableMap {
     if (state_.restore) state_.restore(ByteBuffer(state_of(part).second).view());
     for (std::size_t block = 0; block < part.header().blocks.size(); ++block) {
       const std::uint64_t list = part.header().blocks[block].list;
-      state_.sides.at(list / Buckets::lanes)->add_encoded(static_cast<Lane>(list % Buckets::lanes), part.block(block));
+      state_.sides.at(list / Buckets::lanes)
+          ->add_encoded(static_cast<Lane>(list % Buckets::lanes), part.block(block));
       comm_.check();
     }
   }
@@ -84,7 +93,10 @@ class ResumableMap {
   void save() {
     if (unsaved_.empty()) return;
     for (MapSide* side : state_.sides) side->flush();
-    folder_.save(std::string(to_bytes(PartState(std::exchange(unsaved_, {}), state_.save ? state_.save() : "")).view()), unsaved_lists());
+    folder_.save(
+        std::string(
+            to_bytes(PartState(std::exchange(unsaved_, {}), state_.save ? state_.save() : "")).view()),
+        unsaved_lists());
   }
 
   Communicator& comm_;
@@ -98,11 +110,14 @@ class ResumableMap {
 
 }  // namespace
 
-void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state, FunctionRef<void(int)> map) {
+void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state,
+                              FunctionRef<void(int)> map) {
   if (folder.empty()) {
     for (const int partition : self.parent().own_partitions()) map(partition);
   } else if (!self.definition() || self.parent().follows_shuffle()) {
-    throw usage_error("a checkpoint needs input that a later run reads in the same way: files, not standard input, a pipe, local data or a shuffle's result");
+    throw usage_error(
+        "a checkpoint needs input that a later run reads in the same way: files, not standard input, a pipe, "
+        "local data or a shuffle's result");
   } else {
     ResumableMap(self, folder, state).run(map);
   }

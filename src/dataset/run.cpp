@@ -69,7 +69,8 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job) {
     const bool was_abandoned = comm.abandoned();
     const std::optional<Error> agreed = comm.abandon(own, abandon_seconds);
     if (!agreed) {
-      detail::World::abort(print_error(own.rank() >= 0 ? own : Error(own.what(), own.kind(), ctx.rank(), "the program's own code"), true));
+      detail::World::abort(print_error(
+          own.rank() >= 0 ? own : Error(own.what(), own.kind(), ctx.rank(), "the program's own code"), true));
     }
     // An action's error already names the rank and the stage where it arose.
     return print_error(own.rank() >= 0 && !was_abandoned ? own : *agreed, agreed->rank() == ctx.rank());

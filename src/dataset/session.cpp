@@ -8,13 +8,17 @@ namespace fanin::detail {
 
 void Session::collectively(std::string_view operation, FunctionRef<void()> body, std::uint64_t subject) {
   if (std::exchange(busy_, true)) {
-    throw usage_error(fmt::format("{} is collective, and cannot be called from a function that another action runs", operation));
+    throw usage_error(fmt::format(
+        "{} is collective, and cannot be called from a function that another action runs", operation));
   }
   try {
-    runtime.comm.collectively(operation, [&] {
-      body();
-      share_counters();
-    }, subject);
+    runtime.comm.collectively(
+        operation,
+        [&] {
+          body();
+          share_counters();
+        },
+        subject);
   } catch (...) {
     busy_ = false;
     for (const auto& [number, weak] : counters_) {  // A failed action counts nothing.
@@ -25,7 +29,9 @@ void Session::collectively(std::string_view operation, FunctionRef<void()> body,
   busy_ = false;
 }
 
-void Session::add_counter(std::weak_ptr<CounterState> counter) { counters_.emplace(counters_made_++, std::move(counter)); }
+void Session::add_counter(std::weak_ptr<CounterState> counter) {
+  counters_.emplace(counters_made_++, std::move(counter));
+}
 
 void Session::share_counters() {
   if (counters_made_ == 0) return;
@@ -33,7 +39,8 @@ void Session::share_counters() {
   std::erase_if(counters_, [](const auto& entry) { return entry.second.expired(); });
   Additions own;
   for (const auto& [number, counter] : counters_) {
-    if (const ByteBuffer pending = counter.lock()->take_pending(); !pending.empty()) own.emplace_back(number, pending.view());
+    if (const ByteBuffer pending = counter.lock()->take_pending(); !pending.empty())
+      own.emplace_back(number, pending.view());
   }
   if (runtime.comm.agree(own.size()) == 0) return;
   for (const ByteBuffer& bytes : runtime.comm.all_gather(to_bytes(own).view())) {

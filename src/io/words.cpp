@@ -19,9 +19,11 @@ HWY_INLINE std::uint64_t word_bytes(const char* bytes) {
   std::uint64_t blanks = 0;
   for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
     const auto block = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at));
-    const auto control = hn::And(hn::Gt(block, hn::Set(tag, '\t' - 1)), hn::Lt(block, hn::Set(tag, '\r' + 1)));
+    const auto control =
+        hn::And(hn::Gt(block, hn::Set(tag, '\t' - 1)), hn::Lt(block, hn::Set(tag, '\r' + 1)));
     std::uint64_t bits = 0;
-    hn::StoreMaskBits(tag, hn::Or(control, hn::Eq(block, hn::Set(tag, ' '))), reinterpret_cast<std::uint8_t*>(&bits));
+    hn::StoreMaskBits(tag, hn::Or(control, hn::Eq(block, hn::Set(tag, ' '))),
+                      reinterpret_cast<std::uint8_t*>(&bits));
     blanks |= bits << at;
   }
   return ~blanks;

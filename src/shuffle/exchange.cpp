@@ -87,7 +87,8 @@ class Incoming {
 std::size_t share_of_round(std::span<const std::uint64_t> totals, std::uint64_t round, std::uint64_t rounds,
                            std::vector<int>& sizes) {
   for (std::size_t rank = 0; rank < totals.size(); ++rank) {
-    sizes[rank] = static_cast<int>(slice_start(totals[rank], round + 1, rounds) - slice_start(totals[rank], round, rounds));
+    sizes[rank] = static_cast<int>(slice_start(totals[rank], round + 1, rounds) -
+                                   slice_start(totals[rank], round, rounds));
   }
   return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
 }
@@ -110,7 +111,8 @@ void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)>
   }
   std::vector<std::uint64_t> send_totals;
   for (const Outgoing& stream : outgoing) {
-    if (runtime.recorder.keeps_traffic && stream.bytes() > 0) stage.bytes_to_rank[static_cast<int>(send_totals.size())] += stream.bytes();
+    if (runtime.recorder.keeps_traffic && stream.bytes() > 0)
+      stage.bytes_to_rank[static_cast<int>(send_totals.size())] += stream.bytes();
     send_totals.push_back(stream.bytes());
   }
   const std::vector<std::uint64_t> receive_totals = comm.all_to_all(send_totals);
@@ -136,7 +138,8 @@ void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)>
     comm.all_to_all(send_buffer.data(), send_sizes, receive_buffer.data(), receive_sizes);
     ByteReader arrived(receive_buffer.view());
     for (int rank = 0; rank < comm.size(); ++rank) {
-      incoming[rank].give(store, rank, std::string_view(arrived.take(receive_sizes[rank]), receive_sizes[rank]));
+      incoming[rank].give(store, rank,
+                          std::string_view(arrived.take(receive_sizes[rank]), receive_sizes[rank]));
     }
   }
 
@@ -153,7 +156,8 @@ void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)>
 }
 
 void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement) {
-  exchange(runtime, buckets.store(), [&](std::size_t list) { return placement.owner(buckets.partition_of_list(list)); });
+  exchange(runtime, buckets.store(),
+           [&](std::size_t list) { return placement.owner(buckets.partition_of_list(list)); });
 }
 
 }  // namespace fanin::detail

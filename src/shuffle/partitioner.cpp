@@ -10,7 +10,9 @@ class HashRule final : public PartitionRule {
  public:
   using PartitionRule::PartitionRule;
   const char* name() const override { return "hash"; }
-  bool equals(const PartitionRule& other) const override { return dynamic_cast<const HashRule*>(&other) != nullptr; }
+  bool equals(const PartitionRule& other) const override {
+    return dynamic_cast<const HashRule*>(&other) != nullptr;
+  }
 };
 
 }  // namespace
@@ -18,13 +20,15 @@ class HashRule final : public PartitionRule {
 int checked_partitions(int partitions) {
   constexpr int most_partitions = 1 << 20;
   if (partitions < 1 || partitions > most_partitions) {
-    throw usage_error(fmt::format("the number of partitions must be from 1 to {}, not {}", most_partitions, partitions));
+    throw usage_error(
+        fmt::format("the number of partitions must be from 1 to {}, not {}", most_partitions, partitions));
   }
   return partitions;
 }
 
 void throw_bad_partition(long long partition, int partitions, const std::string& key) {
-  throw Error(fmt::format("the partitioner chose partition {} for the key {}, but has only 0 to {}", partition, key, partitions - 1));
+  throw Error(fmt::format("the partitioner chose partition {} for the key {}, but has only 0 to {}",
+                          partition, key, partitions - 1));
 }
 
 }  // namespace detail
@@ -33,6 +37,7 @@ bool Partitioner::operator==(const Partitioner& other) const {
   return rule_ == other.rule_ || (num_partitions() == other.num_partitions() && rule_->equals(*other.rule_));
 }
 
-HashPartitioner::HashPartitioner(int partitions) : Partitioner(std::make_shared<detail::HashRule>(partitions)) {}
+HashPartitioner::HashPartitioner(int partitions)
+    : Partitioner(std::make_shared<detail::HashRule>(partitions)) {}
 
 }  // namespace fanin

@@ -44,7 +44,8 @@ TEST(ExactSum, AgreesWithIntegerArithmeticInAnyOrderAndGrouping) {
     Int128 exact = 0;
     std::array<ExactSum, 3> parts;
     for (int i = 0; i < 200; ++i) {
-      const Int128 number = (static_cast<std::int64_t>(random()) >> (11 + random() % 50)) * (Int128{1} << random() % 64);
+      const Int128 number =
+          (static_cast<std::int64_t>(random()) >> (11 + random() % 50)) * (Int128{1} << random() % 64);
       exact += number;
       parts.at(random() % 3) += std::ldexp(static_cast<double>(number), scale);
     }
@@ -96,7 +97,8 @@ TEST(Limits, SizesAreRead) {
 
 TEST(Limits, TheLeastOfSlurmAndTheCgroupsCounts) {
   const auto root = testing::shared_folder();
-  for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory/old"}) std::filesystem::create_directories(root / folder);
+  for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory/old"})
+    std::filesystem::create_directories(root / folder);
   testing::write_file(root / "proc/self/cgroup", "0::/job/step\n");
   testing::write_file(root / "sys/fs/cgroup/job/step/memory.max", "max\n");
   testing::write_file(root / "sys/fs/cgroup/job/memory.max", "500000000\n");

@@ -33,7 +33,7 @@ class Private {
   friend class boost::serialization::access;
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & value;
+    archive& value;
   }
 };
 
@@ -72,7 +72,7 @@ struct Greedy {
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
     std::conditional_t<Archive::is_loading::value, long, char> field = 0;
-    archive & field;
+    archive& field;
   }
 };
 
@@ -83,7 +83,7 @@ BOOST_CLASS_VERSION(codec_test::Derived, 3)
 namespace boost::serialization {
 template <class Archive>
 void serialize(Archive& archive, codec_test::InBoost& value, unsigned /*version*/) {
-  archive & value.name;
+  archive& value.name;
 }
 }  // namespace boost::serialization
 
@@ -98,14 +98,16 @@ T round_trip(const T& value) {
 
 static_assert(RawBytes<std::pair<long, Plain>> && RawBytes<std::tuple<int, std::array<float, 3>>>);
 static_assert(!RawBytes<Private> && !RawBytes<Free> && !RawBytes<std::optional<Free>>);
-static_assert(!OwnsBytes<std::pair<int, std::string_view>>::value && !OwnsBytes<std::vector<std::span<int>>>::value);
+static_assert(!OwnsBytes<std::pair<int, std::string_view>>::value &&
+              !OwnsBytes<std::vector<std::span<int>>>::value);
 
 TEST(Codec, StandardTypes) {
   const auto value = std::tuple(
       std::string("a\0b", 3), std::string(300, 'x'), Plain{1, 2.5}, std::vector<bool>{true, false, true},
       std::map<std::string, std::vector<int>>{{"a", {1, 2}}, {"", {}}}, std::multiset<int>{3, 3, 1},
-      std::unordered_map<int, std::string>{{1, "one"}}, std::optional<std::string>("x"), std::optional<std::string>(),
-      std::variant<int, std::string>("text"), std::array<std::string, 2>{"p", "q"}, std::deque<double>{0.5});
+      std::unordered_map<int, std::string>{{1, "one"}}, std::optional<std::string>("x"),
+      std::optional<std::string>(), std::variant<int, std::string>("text"),
+      std::array<std::string, 2>{"p", "q"}, std::deque<double>{0.5});
   EXPECT_EQ(round_trip(value), value);
 }
 
@@ -132,7 +134,8 @@ TEST(Codec, BasesPointersArraysAndVersions) {
 }
 
 TEST(Codec, LoadingMoreThanWasSavedIsAnError) {
-  EXPECT_THAT(fanin::testing::error_of([] { round_trip(Greedy{}); }), testing::HasSubstr("serialize function"));
+  EXPECT_THAT(fanin::testing::error_of([] { round_trip(Greedy{}); }),
+              testing::HasSubstr("serialize function"));
 }
 
 }  // namespace codec_test

@@ -63,12 +63,15 @@ TEST(CompactBuffer, IsSerializable) {
 
 TEST(Aggregator, CombinesValuesAndCombiners) {
   const Aggregator<double, char, std::string> spell([](char letter) { return std::string(1, letter); },
-                                                    [](std::string& word, char letter) { word += letter; }, std::plus());
-  const auto words = spell.combine_values_by_key(std::vector<std::pair<double, char>>{{-0.0, 'a'}, {NAN, 'x'}, {0.0, 'b'}, {-NAN, 'y'}});
+                                                    [](std::string& word, char letter) { word += letter; },
+                                                    std::plus());
+  const auto words = spell.combine_values_by_key(
+      std::vector<std::pair<double, char>>{{-0.0, 'a'}, {NAN, 'x'}, {0.0, 'b'}, {-NAN, 'y'}});
   ASSERT_EQ(words.size(), 2U);
   EXPECT_EQ(words[0].second + words[1].second, "abxy");
   EXPECT_FALSE(std::signbit(words[0].first));
-  EXPECT_THAT(spell.combine_combiners_by_key(std::multimap<double, std::string>{{1, "ab"}, {1, "cd"}}), ElementsAre(std::pair(1.0, "abcd")));
+  EXPECT_THAT(spell.combine_combiners_by_key(std::multimap<double, std::string>{{1, "ab"}, {1, "cd"}}),
+              ElementsAre(std::pair(1.0, "abcd")));
 }
 
 struct Clashing {
@@ -89,7 +92,8 @@ TEST(GroupIndex, KeepsKeysWithOneHashApartAndTheirValuesInOrder) {
       expected[key] = fold(expected[key], i);
     }
     std::map<int, std::uint64_t> found;
-    for (const auto& [key, state] : ordered.combine_values_by_key(pairs)) ASSERT_TRUE(found.emplace(key.number, state).second);
+    for (const auto& [key, state] : ordered.combine_values_by_key(pairs))
+      ASSERT_TRUE(found.emplace(key.number, state).second);
     EXPECT_TRUE(found == expected);
   }
 }

@@ -20,7 +20,8 @@ void on_first_ranks(int ranks, Job job) {
 using Total = std::pair<std::string, Long>;
 
 /// Sums by key into a checkpoint, checks the result, and returns how many input records that took.
-Long sum_through(const Context& ctx, const std::string& path, Long count = 30'000, const CheckpointOptions& options = {}) {
+Long sum_through(const Context& ctx, const std::string& path, Long count = 30'000,
+                 const CheckpointOptions& options = {}) {
   const auto calls = ctx.counter<Long>("calls");
   const auto totals = ctx.range(0, count, 2)
                           .map([calls](Long i) { return calls += 1, Total(std::to_string(i % 10'000), 1); })
@@ -36,7 +37,8 @@ Long sum_through(const Context& ctx, const std::string& path, Long count = 30'00
 TEST(Checkpoint, IsPickedUpOnOtherRanks) {
   const std::string path = shared_folder() / "totals.h5";
   on_first_ranks(world_size(), [&](const Context& ctx) { EXPECT_EQ(sum_through(ctx, path), 30'000); });
-  for (const int ranks : {1, 2, world_size()}) on_first_ranks(ranks, [&](const Context& ctx) { EXPECT_EQ(sum_through(ctx, path), 0); });
+  for (const int ranks : {1, 2, world_size()})
+    on_first_ranks(ranks, [&](const Context& ctx) { EXPECT_EQ(sum_through(ctx, path), 0); });
   const Context ctx(MPI_COMM_WORLD);
   EXPECT_EQ(ctx.read_checkpoint<Total>(path).count(), 10'000);
   EXPECT_THAT(error_of([&] { ctx.read_checkpoint<Pair>(path); }), HasSubstr("another type"));
@@ -49,7 +51,8 @@ TEST(Checkpoint, OfSomethingElseIsRefusedAndKept) {
   const std::string path = folder / "totals.h5";
   sum_through(ctx, path);
   EXPECT_THAT(error_of([&] { sum_through(ctx, path, 20'000); }), HasSubstr("other inputs or another query"));
-  EXPECT_THAT(error_of([&] { sum_through(ctx, path, 30'000, {.label = "second try"}); }), HasSubstr("another query"));
+  EXPECT_THAT(error_of([&] { sum_through(ctx, path, 30'000, {.label = "second try"}); }),
+              HasSubstr("another query"));
   EXPECT_EQ(sum_through(ctx, path), 0);
   EXPECT_EQ(sum_through(ctx, path, 20'000, {.overwrite = true}), 20'000);
 

@@ -16,7 +16,9 @@ std::ifstream rows_of(const std::string& name) {
   return table;
 }
 
-Long sum_of(const CompactBuffer<Long>& values) { return std::accumulate(values.begin(), values.end(), Long{0}); }
+Long sum_of(const CompactBuffer<Long>& values) {
+  return std::accumulate(values.begin(), values.end(), Long{0});
+}
 
 /// One step of a chain in lineage.tsv, such as "reduceByKey(4)".
 Pairs spark_step(const Pairs& data, const std::string& step, const std::optional<Pairs>& other) {
@@ -38,10 +40,15 @@ Pairs spark_step(const Pairs& data, const std::string& step, const std::optional
   if (name == "filter") return data.filter([](const Pair& pair) { return pair.first % 2 == 0; });
   if (name == "flatMap") return data.flat_map<Pair>(twice);
   if (name == "flatMapValues") return data.flat_map_values<Long>(twice);
-  if (name.starts_with("mapPartitions")) return data.map_partitions<Pair>(copy_all, {.preserves_partitioning = name != "mapPartitions"});
+  if (name.starts_with("mapPartitions"))
+    return data.map_partitions<Pair>(copy_all, {.preserves_partitioning = name != "mapPartitions"});
   if (name == "union") return data.union_with(*other);
-  if (name == "join") return data.join(*other, how).map_values([](Pair both) { return both.first + both.second; });
-  if (name == "cogroup") return data.cogroup(*other, how).map_values([](const auto& both) { return sum_of(both.first) + sum_of(both.second); });
+  if (name == "join")
+    return data.join(*other, how).map_values([](Pair both) { return both.first + both.second; });
+  if (name == "cogroup")
+    return data.cogroup(*other, how).map_values([](const auto& both) {
+      return sum_of(both.first) + sum_of(both.second);
+    });
   if (name == "sortByKey") return data.sort_by_key({.partitions = count});
   if (name == "distinct") return data.distinct(how);
   if (name == "coalesce") return data.coalesce(*count);
@@ -64,9 +71,11 @@ TEST(Lineage, IsSparks) {
   std::string other;
   std::string partitioner;
   int rows = 0;
-  for (int shuffles = 0, partitions = 0, has = 0, count = 0; table >> chain >> other >> shuffles >> partitions >> has >> partitioner >> count; ++rows) {
+  for (int shuffles = 0, partitions = 0, has = 0, count = 0;
+       table >> chain >> other >> shuffles >> partitions >> has >> partitioner >> count; ++rows) {
     SCOPED_TRACE(chain + " with " + other);
-    const Pairs data = spark_chain(ctx, chain, other == "-" ? std::nullopt : std::optional(spark_chain(ctx, other)));
+    const Pairs data =
+        spark_chain(ctx, chain, other == "-" ? std::nullopt : std::optional(spark_chain(ctx, other)));
     const auto before = ctx.metrics().shuffles;
     EXPECT_EQ(data.count(), count);
     EXPECT_EQ(data.count(), count);
@@ -85,9 +94,12 @@ TEST(Lineage, SlicesAreSparks) {
   std::string sizes;
   int rows = 0;
   for (int count = 0, partitions = 0; table >> count >> partitions >> sizes; ++rows) {
-    const auto size_of = [](int /*index*/, auto& input, auto& emit) { emit(std::distance(input.begin(), input.end())); };
+    const auto size_of = [](int /*index*/, auto& input, auto& emit) {
+      emit(std::distance(input.begin(), input.end()));
+    };
     std::string found;
-    for (const Long size : ctx.parallelize(std::vector<Long>(count), partitions).map_partitions<Long>(size_of).collect()) {
+    for (const Long size :
+         ctx.parallelize(std::vector<Long>(count), partitions).map_partitions<Long>(size_of).collect()) {
       found += (found.empty() ? "" : ",") + std::to_string(size);
     }
     EXPECT_EQ(found, sizes);
@@ -113,13 +125,14 @@ TEST(Lineage, IsExplained) {
   EXPECT_EQ(once.dependencies().at(0).id, source.id());
   EXPECT_FALSE(again.dependencies().at(0).shuffle);
   again.count();
-  EXPECT_EQ(again.explain(),
-            "stage 0\n"
-            "  #0 range: 3 partitions\n"
-            "  #1 map: 3 partitions\n"
-            "stage 1\n"
-            "  #2 reduce_by_key: 4 partitions by hash; shuffle of stage 0 (done, will be reused)\n"
-            "  #3 reduce_by_key: 4 partitions by hash; shuffle skipped: #2 has the same partitioner; cached\n");
+  EXPECT_EQ(
+      again.explain(),
+      "stage 0\n"
+      "  #0 range: 3 partitions\n"
+      "  #1 map: 3 partitions\n"
+      "stage 1\n"
+      "  #2 reduce_by_key: 4 partitions by hash; shuffle of stage 0 (done, will be reused)\n"
+      "  #3 reduce_by_key: 4 partitions by hash; shuffle skipped: #2 has the same partitioner; cached\n");
 }
 
 TEST(Lineage, ShufflesAndCachesAreComputedOnce) {

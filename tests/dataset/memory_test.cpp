@@ -12,7 +12,9 @@ namespace {
 
 Long sum_of_values(const Pairs& data) { return data.values().fold(0, std::plus()); }
 
-void expect_peak_within_budget(const Context& ctx) { EXPECT_LE(ctx.metrics().peak_execution_memory, detail::Budget::minimum); }
+void expect_peak_within_budget(const Context& ctx) {
+  EXPECT_LE(ctx.metrics().peak_execution_memory, detail::Budget::minimum);
+}
 
 TEST(Memory, ATooSmallBudgetIsRefused) {
   EXPECT_THAT(error_of([] { Context(MPI_COMM_WORLD, {.memory = 1 << 20}); }), HasSubstr("the minimum is 4M"));
@@ -23,7 +25,8 @@ TEST(Memory, UniqueKeysBypassTheMapSideAndSplitBuckets) {
   const Long count = 700'000;
   const Pairs reduced = cycling_pairs(ctx, count, count, 7).reduce_by_key(std::plus(), {.partitions = 1});
   EXPECT_EQ(sum_of_values(reduced), count * (count - 1) / 2);
-  for (const auto counter : {&Counts::combine_bypasses, &Counts::records_bypassed, &Counts::bucket_splits, &Counts::memory_bytes_spilled}) {
+  for (const auto counter : {&Counts::combine_bypasses, &Counts::records_bypassed, &Counts::bucket_splits,
+                             &Counts::memory_bytes_spilled}) {
     EXPECT_GT(on_all_ranks(ctx.metrics().*counter), 0U);
   }
   expect_peak_within_budget(ctx);
@@ -34,7 +37,8 @@ TEST(Memory, OneKeyWithAllRowsFitsEveryOperatorThatNeedNotHoldIt) {
   const Long count = 400'000;
   const Pairs skewed = cycling_pairs(ctx, count, 1, 7);
   const Pairs small = cycling_pairs(ctx, 1, 1, 1);
-  EXPECT_EQ(sum_of_values(skewed.reduce_by_key(std::plus(), {.map_side_combine = false})), count * (count - 1) / 2);
+  EXPECT_EQ(sum_of_values(skewed.reduce_by_key(std::plus(), {.map_side_combine = false})),
+            count * (count - 1) / 2);
   EXPECT_EQ(sum_of_values(skewed.sort_by_key()), count * (count - 1) / 2);
   EXPECT_EQ(skewed.join(small).count(), count);
   EXPECT_EQ(small.join(skewed).count(), count);
@@ -45,27 +49,33 @@ TEST(Memory, OneKeyWithAllRowsFitsEveryOperatorThatNeedNotHoldIt) {
 TEST(Memory, AGroupMayTakeHalfTheBudgetAndIsNamedBeyondThat) {
   const Context ctx(MPI_COMM_WORLD, tiny_budget());
   const auto with_giant = [&](Long size) {
-    return ctx.range(0, size + 1000, 7).map([size](Long i) { return Pair(i < size ? -42 : i, i); }).group_by_key();
+    return ctx.range(0, size + 1000, 7)
+        .map([size](Long i) { return Pair(i < size ? -42 : i, i); })
+        .group_by_key();
   };
   EXPECT_EQ(with_giant(120'000).count(), 1001);
   EXPECT_EQ(on_all_ranks(ctx.metrics().oversized_groups), 1U);
-  EXPECT_THAT(error_of([&] { with_giant(600'000).count(); }), AllOf(HasSubstr("key -42"), HasSubstr("aggregate_by_key")));
+  EXPECT_THAT(error_of([&] { with_giant(600'000).count(); }),
+              AllOf(HasSubstr("key -42"), HasSubstr("aggregate_by_key")));
 }
 
 struct Members {
   std::set<Long> values;
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & values;
+    archive& values;
   }
 };
 
 TEST(Memory, CombinersThatGrowOnTheHeapAreSeen) {
   const Context ctx(MPI_COMM_WORLD, tiny_budget());
-  const auto sets = cycling_pairs(ctx, 210'000, 100, 7).aggregate_by_key(
-      Members(), [](Members& members, Long value) { members.values.insert(value); },
-      [](Members& members, Members more) { members.values.merge(more.values); });
-  EXPECT_EQ(sum_of_values(sets.map_values([](const Members& members) { return Long(members.values.size()); })), 210'000);
+  const auto sets = cycling_pairs(ctx, 210'000, 100, 7)
+                        .aggregate_by_key(
+                            Members(), [](Members& members, Long value) { members.values.insert(value); },
+                            [](Members& members, Members more) { members.values.merge(more.values); });
+  EXPECT_EQ(
+      sum_of_values(sets.map_values([](const Members& members) { return Long(members.values.size()); })),
+      210'000);
   EXPECT_GT(ctx.metrics().map_flushes, 0U);
   expect_peak_within_budget(ctx);
 }
@@ -82,16 +92,17 @@ TEST(Scratch, AFolderThatCannotBeWrittenIsNamed) {
   Options options = tiny_budget();
   options.scratch = "/proc";
   const Context ctx(MPI_COMM_WORLD, options);
-  EXPECT_THAT(error_of([&] { cycling_pairs(ctx, 2'000'000, 9, 7).cache().count(); }), AllOf(HasSubstr("spill file in /proc"), HasSubstr("--scratch")));
+  EXPECT_THAT(error_of([&] { cycling_pairs(ctx, 2'000'000, 9, 7).cache().count(); }),
+              AllOf(HasSubstr("spill file in /proc"), HasSubstr("--scratch")));
   options.scratch = "/no/such/folder";
   EXPECT_THAT(error_of([&] { Context(MPI_COMM_WORLD, options); }), HasSubstr("/no/such/folder"));
 }
 
 TEST(Scratch, AFullDiskIsAnErrorAndLosesNoCache) {
   const Context ctx(MPI_COMM_WORLD, tiny_budget());
-  const Pairs kept = cycling_pairs(ctx, Long{70'000} * ctx.size(), 70'000, ctx.size()).map([](Pair pair) {
-    return Pair(detail::hash_words(pair.second), 1);
-  }).cache();
+  const Pairs kept = cycling_pairs(ctx, Long{70'000} * ctx.size(), 70'000, ctx.size())
+                         .map([](Pair pair) { return Pair(detail::hash_words(pair.second), 1); })
+                         .cache();
   kept.count();
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
@@ -114,7 +125,8 @@ TEST(Scratch, HoldsNoNameAndADamagedBlockIsCaught) {
   EXPECT_TRUE(std::filesystem::is_empty(folder));
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
     std::error_code ignored;
-    if (std::filesystem::read_symlink(entry, ignored).parent_path() == folder && ctx.rank() == ctx.size() - 1) {
+    if (std::filesystem::read_symlink(entry, ignored).parent_path() == folder &&
+        ctx.rank() == ctx.size() - 1) {
       EXPECT_EQ(pwrite(std::stoi(entry.path().filename()), "damage", 6, 5000), 6);
     }
   }

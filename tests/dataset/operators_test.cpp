@@ -17,9 +17,11 @@ struct ByLastDigit {
 
 /// (partition, key) for each record.
 std::vector<Pair> placed_keys(const Pairs& data) {
-  return data.map_partitions<Pair>([](int index, auto& input, auto& emit) {
-    for (const Pair& pair : input) emit({index, pair.first});
-  }).collect();
+  return data
+      .map_partitions<Pair>([](int index, auto& input, auto& emit) {
+        for (const Pair& pair : input) emit({index, pair.first});
+      })
+      .collect();
 }
 
 TEST(Actions, SeeElementsInPartitionOrder) {
@@ -43,7 +45,8 @@ TEST(Narrow, MapPartitionsStreamsAndMayStopEarly) {
   const auto endless = ctx.generate<Text>(2, [](int index, auto& emit) {
     for (Text buffer;; buffer += 'x') emit(buffer + std::to_string(index));
   });
-  const auto third = endless.map_partitions<Text>([](int /*index*/, auto& input, auto& emit) { emit(*std::next(input.begin(), 2)); });
+  const auto third = endless.map_partitions<Text>(
+      [](int /*index*/, auto& input, auto& emit) { emit(*std::next(input.begin(), 2)); });
   EXPECT_THAT(third.collect(), ElementsAre("xx0", "xx1"));
   EXPECT_EQ(endless.map_partitions<Text>([](int, auto&, auto&) {}).count(), 0);
 }
@@ -63,15 +66,18 @@ TEST(Narrow, SamplesAreSeededAndFair) {
 TEST(ByKey, EachKeyHasItsOwnZero) {
   const Context ctx(MPI_COMM_WORLD);
   using Set = std::set<Long>;
-  const auto sets = cycling_pairs(ctx, 6, 2, 3).aggregate_by_key(
-      Set(), [](Set& set, Long value) { set.insert(value); }, [](Set set, Set more) { return set.merge(more), set; });
+  const auto sets = cycling_pairs(ctx, 6, 2, 3)
+                        .aggregate_by_key(
+                            Set(), [](Set& set, Long value) { set.insert(value); },
+                            [](Set set, Set more) { return set.merge(more), set; });
   EXPECT_THAT(sorted(sets.collect()), ElementsAre(std::pair(0, Set{0, 2, 4}), std::pair(1, Set{1, 3, 5})));
 }
 
 TEST(ByKey, OnlyCombinersAreShuffledUnlessThatIsTurnedOff) {
   for (const bool combine : {true, false}) {
     const Context ctx(MPI_COMM_WORLD);
-    EXPECT_EQ(cycling_pairs(ctx, 7000, 5, 14).reduce_by_key(std::plus(), {.map_side_combine = combine}).count(), 5);
+    EXPECT_EQ(
+        cycling_pairs(ctx, 7000, 5, 14).reduce_by_key(std::plus(), {.map_side_combine = combine}).count(), 5);
     EXPECT_EQ(on_all_ranks(ctx.metrics().shuffle_records), combine ? 5 * ctx.size() : 7000);
   }
 }
@@ -88,17 +94,20 @@ TEST(Partitioners, OfTheUsersOwnPlaceKeysAndSaveShuffles) {
 TEST(Partitioners, RangesAreGivenOrLearned) {
   const Context ctx(MPI_COMM_WORLD);
   const Pairs data = cycling_pairs(ctx, 40'000, 1000, 3);
-  for (const auto& [partition, key] : placed_keys(data.reduce_by_key(std::plus(), RangePartitioner(std::vector<Long>{9, 99})))) {
+  for (const auto& [partition, key] :
+       placed_keys(data.reduce_by_key(std::plus(), RangePartitioner(std::vector<Long>{9, 99})))) {
     EXPECT_EQ(partition, (key > 9) + (key > 99));
   }
-  for (const Pairs& even : {data.partition_by(RangePartitioner(4, data)), data.sort_by_key({.partitions = 4})}) {
+  for (const Pairs& even :
+       {data.partition_by(RangePartitioner(4, data)), data.sort_by_key({.partitions = 4})}) {
     std::array<int, 4> sizes{};
     for (const auto& [partition, key] : placed_keys(even)) ++sizes.at(partition);
     for (const int size : sizes) EXPECT_NEAR(size, 10'000, 3000);
   }
   EXPECT_EQ(data.sort_by_key({.ascending = false}).first().first, 999);
   EXPECT_EQ(cycling_pairs(ctx, 10, 10, 2).partition_by(data.sort_by_key().partitioner()).count(), 10);
-  EXPECT_THAT(error_of([&] { data.partition_by(RangePartitioner(std::vector<Text>{"a"})); }), HasSubstr("type of key"));
+  EXPECT_THAT(error_of([&] { data.partition_by(RangePartitioner(std::vector<Text>{"a"})); }),
+              HasSubstr("type of key"));
 }
 
 TEST(Context, BroadcastsAndCounts) {
@@ -125,17 +134,24 @@ TEST(Files, AreSavedAndReadBack) {
   const Context ctx(MPI_COMM_WORLD);
   const auto folder = shared_folder();
   using Row = std::tuple<Text, std::optional<int>, double, std::uint64_t>;
-  const std::vector<Row> rows{{"a,\"b\"\n", 1, 0.1, UINT64_MAX}, {" c", std::nullopt, -2e300, 0}, {"007", -3, 4, 5}};
+  const std::vector<Row> rows{
+      {"a,\"b\"\n", 1, 0.1, UINT64_MAX}, {" c", std::nullopt, -2e300, 0}, {"007", -3, 4, 5}};
   const std::vector<Text> names{"name", "n", "x", "id"};
   const auto data = ctx.parallelize(rows);
   EXPECT_EQ(data.save_csv(folder / "t.csv", names), 3U);
   data.save_hdf5(folder / "t.h5", names);
-  EXPECT_EQ((ctx.read_csv<Text, std::optional<int>, double, std::uint64_t>(folder / "t.csv", names).collect()), rows);
-  EXPECT_EQ((ctx.read_hdf5<Text, std::optional<int>, double, std::uint64_t>(folder / "t.h5", names).collect()), rows);
+  EXPECT_EQ(
+      (ctx.read_csv<Text, std::optional<int>, double, std::uint64_t>(folder / "t.csv", names).collect()),
+      rows);
+  EXPECT_EQ(
+      (ctx.read_hdf5<Text, std::optional<int>, double, std::uint64_t>(folder / "t.h5", names).collect()),
+      rows);
 
   EXPECT_THAT(error_of([&] { data.save_csv(folder / "t.csv", names); }), HasSubstr("exists"));
-  EXPECT_THAT(error_of([&] { ctx.read_csv<int>(folder / "t.csv", {"n"}).count(); }), AllOf(HasSubstr("line 4"), HasSubstr("std::optional")));
-  EXPECT_THAT(error_of([&] { ctx.read_csv<int>(folder / "t.csv", {"id"}).count(); }), HasSubstr("18446744073709551615 is not a whole number from"));
+  EXPECT_THAT(error_of([&] { ctx.read_csv<int>(folder / "t.csv", {"n"}).count(); }),
+              AllOf(HasSubstr("line 4"), HasSubstr("std::optional")));
+  EXPECT_THAT(error_of([&] { ctx.read_csv<int>(folder / "t.csv", {"id"}).count(); }),
+              HasSubstr("18446744073709551615 is not a whole number from"));
 
   ctx.parallelize<Text>({"one two", "", "two"}).save_text(folder / "t.txt");
   EXPECT_THAT(ctx.text_file(folder / "t.txt").collect(), ElementsAre("one two", "", "two"));
@@ -148,7 +164,8 @@ TEST(Words, AreSplitAtAsciiWhiteSpaceOnly) {
     expected.emplace_back(i % 500 == 499 ? 5000 : 1 + (i < 1500 ? 0 : i * i % 23), "a\xa0\0\x1c"[i % 4]);
     text += expected.back() + Text(1 + i / 2000 * (i % 90), " \t\n\v\f\r"[i % 6]);
   }
-  for (const std::string_view whole : {std::string_view(text), std::string_view(text).substr(0, text.find_last_not_of(" \t\n\v\f\r") + 1)}) {
+  for (const std::string_view whole :
+       {std::string_view(text), std::string_view(text).substr(0, text.find_last_not_of(" \t\n\v\f\r") + 1)}) {
     std::vector<Text> found;
     for (const Word word : words(whole)) found.push_back(CompactString(word).str());
     EXPECT_EQ(found, expected);

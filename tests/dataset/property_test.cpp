@@ -20,7 +20,7 @@ struct Boxed {
   friend std::size_t hash_value(const Boxed& box) { return box.number; }
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & label & number;
+    archive& label& number;
   }
 };
 
@@ -37,21 +37,28 @@ struct Spelling<double> {
   static constexpr Long not_a_number = 1 << 24;
   static double make(Long number, Long variety = 0) {
     const double sign = variety % 2 == 0 ? 1 : -1;
-    return number == not_a_number ? std::copysign(std::nan(variety % 3 == 0 ? "1" : "2"), sign) : number == 0 ? sign * 0.0 : number / 4.0;
+    return number == not_a_number ? std::copysign(std::nan(variety % 3 == 0 ? "1" : "2"), sign)
+           : number == 0          ? sign * 0.0
+                                  : number / 4.0;
   }
   static Long number(double item) { return std::isnan(item) ? not_a_number : static_cast<Long>(item * 4); }
 };
 template <>
 struct Spelling<std::string> {
-  static std::string make(Long number, Long /*variety*/ = 0) { return std::to_string(100'000'000 + number) + std::string(number % 12, '\0'); }
+  static std::string make(Long number, Long /*variety*/ = 0) {
+    return std::to_string(100'000'000 + number) + std::string(number % 12, '\0');
+  }
   static Long number(const std::string& item) { return std::stol(item) - 100'000'000; }
 };
 template <>
 struct Spelling<std::tuple<double, CompactString>> {
   static std::tuple<double, CompactString> make(Long number, Long variety = 0) {
-    return {Spelling<double>::make(number == Spelling<double>::not_a_number ? number : number / 3, variety), Spelling<std::string>::make(number)};
+    return {Spelling<double>::make(number == Spelling<double>::not_a_number ? number : number / 3, variety),
+            Spelling<std::string>::make(number)};
   }
-  static Long number(const std::tuple<double, CompactString>& item) { return Spelling<std::string>::number(std::get<1>(item).str()); }
+  static Long number(const std::tuple<double, CompactString>& item) {
+    return Spelling<std::string>::number(std::get<1>(item).str());
+  }
 };
 template <>
 struct Spelling<Boxed> {
@@ -70,7 +77,8 @@ std::map<Long, std::vector<Long>> grouped(const Model& model) {
 
 Model reduced(const Model& model) {
   Model sums;
-  for (const auto& [key, values] : grouped(model)) sums.emplace_back(key, std::accumulate(values.begin(), values.end(), Long{0}, add));
+  for (const auto& [key, values] : grouped(model))
+    sums.emplace_back(key, std::accumulate(values.begin(), values.end(), Long{0}, add));
   return sums;
 }
 
@@ -97,14 +105,16 @@ class Chain {
   using Record = std::pair<K, V>;
   using Data = Dataset<Record>;
 
-  Chain(const Context& ctx, unsigned seed, Long records) : ctx_(ctx), random_(seed), data_(source(records, model_)) {}
+  Chain(const Context& ctx, unsigned seed, Long records)
+      : ctx_(ctx), random_(seed), data_(source(records, model_)) {}
 
   static constexpr int operators = 14;
   int pick(int choices) { return static_cast<int>(random_() % choices); }
 
   void apply(int choice) {
     SCOPED_TRACE("operator " + std::to_string(choice));
-    ShuffleOptions how{.partitions = pick(2) == 0 ? std::nullopt : std::optional(1 + pick(9)), .map_side_combine = pick(3) > 0};
+    ShuffleOptions how{.partitions = pick(2) == 0 ? std::nullopt : std::optional(1 + pick(9)),
+                       .map_side_combine = pick(3) > 0};
     if (choice < 5) return narrow(choice);
     if (choice < 11) return shuffle(choice, how);
     Model other_model;
@@ -117,7 +127,9 @@ class Chain {
  private:
   static Long of(const V& item) { return Spelling<V>::number(item); }
   static Long of(const std::optional<V>& item) { return item ? of(*item) : -1; }
-  static Record record(Pair pair, Long variety) { return {Spelling<K>::make(pair.first, variety), Spelling<V>::make(pair.second)}; }
+  static Record record(Pair pair, Long variety) {
+    return {Spelling<K>::make(pair.first, variety), Spelling<V>::make(pair.second)};
+  }
   static V sum(const CompactBuffer<V>& values) {
     Long total = 0;
     for (const V& value : values) total = add(total, of(value));
@@ -135,7 +147,8 @@ class Chain {
     std::vector<Record> spelled;
     for (Long i = 0; i < records; ++i) {
       const Long key = pick(static_cast<int>(keys));
-      spelled.push_back(record(model.emplace_back(key == 1 ? Spelling<double>::not_a_number : key, pick(5)), i));
+      spelled.push_back(
+          record(model.emplace_back(key == 1 ? Spelling<double>::not_a_number : key, pick(5)), i));
     }
     return ctx_.parallelize(std::move(spelled), 1 + pick(11));
   }
@@ -145,7 +158,9 @@ class Chain {
       data_ = data_.filter([](const Record& item) { return of(item.second) % 4 != 1; });
       std::erase_if(model_, [](Pair pair) { return pair.second % 4 == 1; });
     } else if (choice == 1) {
-      data_ = data_.map([](const Record& item) { return record({Spelling<K>::number(item.first) / 2, of(item.second)}, of(item.second)); });
+      data_ = data_.map([](const Record& item) {
+        return record({Spelling<K>::number(item.first) / 2, of(item.second)}, of(item.second));
+      });
       for (Pair& pair : model_) pair.first /= 2;
     } else if (choice == 2) {
       data_ = data_.union_with(data_);
@@ -157,7 +172,9 @@ class Chain {
   }
 
   void shuffle(int choice, const ShuffleOptions& how) {
-    if (choice == 5) data_ = data_.reduce_by_key([](const V& a, const V& b) { return Spelling<V>::make(add(of(a), of(b))); }, how);
+    if (choice == 5)
+      data_ = data_.reduce_by_key([](const V& a, const V& b) { return Spelling<V>::make(add(of(a), of(b))); },
+                                  how);
     if (choice == 6) data_ = data_.group_by_key(how).map_values(sum);
     if (choice <= 6) model_ = reduced(model_);
     if (choice == 7) data_ = data_.partition_by(how);
@@ -174,12 +191,17 @@ class Chain {
   }
 
   void two_sided(int choice, const Data& other, const Model& other_model, const ShuffleOptions& how) {
-    const auto both = [](const auto& sides) { return Spelling<V>::make(joined_value(of(sides.first), of(sides.second))); };
+    const auto both = [](const auto& sides) {
+      return Spelling<V>::make(joined_value(of(sides.first), of(sides.second)));
+    };
     if (choice == 11) {
-      data_ = data_.cogroup(other, how).map_values([](const auto& sides) { return Spelling<V>::make(add(of(sum(sides.first)), of(sum(sides.second)))); });
+      data_ = data_.cogroup(other, how).map_values([](const auto& sides) {
+        return Spelling<V>::make(add(of(sum(sides.first)), of(sum(sides.second))));
+      });
       model_.insert(model_.end(), other_model.begin(), other_model.end());
       model_ = reduced(model_);
-    } else if (choice == 12 || !std::same_as<K, Long>) {  // The other joins differ in nothing that depends on types.
+    } else if (choice == 12 ||
+               !std::same_as<K, Long>) {  // The other joins differ in nothing that depends on types.
       data_ = data_.full_outer_join(other, how).map_values(both);
       model_ = joined(model_, other_model, true, true);
     } else if constexpr (std::same_as<K, Long>) {

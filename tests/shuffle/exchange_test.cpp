@@ -6,7 +6,8 @@ namespace fanin::detail {
 namespace {
 
 std::string record_from(int rank, std::size_t list, int index) {
-  return std::to_string(rank * 1000 + index) + std::string(list * index * index, static_cast<char>('a' + list));
+  return std::to_string(rank * 1000 + index) +
+         std::string(list * index * index, static_cast<char>('a' + list));
 }
 
 TEST(Exchange, DeliversListsInSourceOrderWhateverTheRoundSize) {
@@ -17,13 +18,15 @@ TEST(Exchange, DeliversListsInSourceOrderWhateverTheRoundSize) {
     BlockStore store(runtime.memory, 6);
     runtime.comm.collectively("test", [&] {
       for (int index = 0; index < records; ++index) {
-        for (std::size_t list = 1; list < store.lists(); ++list) store.append(list, record_from(runtime.comm.rank(), list, index));
+        for (std::size_t list = 1; list < store.lists(); ++list)
+          store.append(list, record_from(runtime.comm.rank(), list, index));
       }
       exchange(runtime, store, owner);
     });
     for (std::size_t list = 0; list < store.lists(); ++list) {
       std::string expected;
-      for (int rank = 0; list > 0 && owner(list) == runtime.comm.rank() && rank < runtime.comm.size(); ++rank) {
+      for (int rank = 0; list > 0 && owner(list) == runtime.comm.rank() && rank < runtime.comm.size();
+           ++rank) {
         for (int index = 0; index < records; ++index) expected += record_from(rank, list, index);
       }
       std::string found;
@@ -44,7 +47,8 @@ TEST(Communicator, GathersWhatIsLargerThanOneMessage) {
     const auto everywhere = runtime.comm.all_gather(own);
     const auto on_first = runtime.comm.gather(own, 0);
     EXPECT_EQ(std::ssize(on_first), runtime.comm.rank() == 0 ? runtime.comm.size() : 0);
-    for (int rank = 0; rank < runtime.comm.size(); ++rank) EXPECT_EQ(everywhere.at(rank).view(), text_of(rank));
+    for (int rank = 0; rank < runtime.comm.size(); ++rank)
+      EXPECT_EQ(everywhere.at(rank).view(), text_of(rank));
     for (int rank = 0; rank < std::ssize(on_first); ++rank) EXPECT_EQ(on_first[rank].view(), text_of(rank));
   });
 }
@@ -59,7 +63,8 @@ TEST(Communicator, ClearsAwayTheMessagesOfAFailedOperation) {
     if (comm.rank() == 0) throw Error("stale");
     comm.receive(previous, 2);
   };
-  EXPECT_THAT(testing::error_of([&] { comm.collectively("failing", failing); }), ::testing::HasSubstr("stale (rank 0, in failing)"));
+  EXPECT_THAT(testing::error_of([&] { comm.collectively("failing", failing); }),
+              ::testing::HasSubstr("stale (rank 0, in failing)"));
   comm.collectively("next", [&] {
     comm.send(next, 1, ByteBuffer("fresh"));
     EXPECT_EQ(comm.receive(previous, 1).view(), "fresh");

@@ -15,8 +15,8 @@ struct Word : std::string_view {
   const char* buffer_end;
 };
 
-/// An immutable string of 16 bytes, with up to 15 inline. As a key it is made, moved, hashed and compared in a
-/// few instructions, where `std::string` calls `memcpy` and branches on the length.
+/// An immutable string of 16 bytes, with up to 15 inline. As a key it is made, moved, hashed and compared in
+/// a few instructions, where `std::string` calls `memcpy` and branches on the length.
 class CompactString {
  public:
   using value_type = char;
@@ -26,7 +26,8 @@ class CompactString {
   CompactString(const std::string& text) : CompactString(std::string_view(text)) {}
   CompactString(std::string_view text) { set(text); }
   CompactString(const Word& word) {
-    if (word.size() <= inline_bytes && word.buffer_end - word.data() > static_cast<std::ptrdiff_t>(inline_bytes)) [[likely]] {
+    if (word.size() <= inline_bytes &&
+        word.buffer_end - word.data() > static_cast<std::ptrdiff_t>(inline_bytes)) [[likely]] {
       bytes_ = detail::ShortBytes::load_padded(word.data(), word.size()).tagged(word.size());
     } else {
       set(word);
@@ -47,7 +48,9 @@ class CompactString {
   }
 
   /// Not followed by a zero.
-  const char* data() const { return is_inline() ? reinterpret_cast<const char*>(&bytes_) : detail::load<const char*>(&bytes_.low); }
+  const char* data() const {
+    return is_inline() ? reinterpret_cast<const char*>(&bytes_) : detail::load<const char*>(&bytes_.low);
+  }
   std::size_t size() const { return is_inline() ? bytes_.high >> 56 : bytes_.high & ~on_heap; }
   std::size_t capacity() const { return std::max(size(), inline_bytes); }
   bool empty() const { return size() == 0; }
@@ -78,8 +81,9 @@ class CompactString {
     detail::ShortBytes fresh{};
     char* copy = text.size() <= inline_bytes ? reinterpret_cast<char*>(&fresh) : new char[text.size()];
     std::ranges::copy(text, copy);
-    bytes_ = text.size() <= inline_bytes ? fresh.tagged(text.size())
-                                         : detail::ShortBytes{reinterpret_cast<std::uintptr_t>(copy), on_heap | text.size()};
+    bytes_ = text.size() <= inline_bytes
+                 ? fresh.tagged(text.size())
+                 : detail::ShortBytes{reinterpret_cast<std::uintptr_t>(copy), on_heap | text.size()};
   }
 
   detail::ShortBytes bytes_{};

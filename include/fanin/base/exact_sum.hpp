@@ -10,7 +10,8 @@
 #include "fanin/base/bytes.hpp"
 
 // A sum has three tiers: an int64 for whole numbers, two doubles for floats, and for the rare remainder a
-// fixed-point number that spans every double. `ExactSum` holds one of each; the group-by holds arrays of them.
+// fixed-point number that spans every double. `ExactSum` holds one of each; the group-by holds arrays of
+// them.
 
 namespace fanin {
 namespace detail {
@@ -129,7 +130,7 @@ class ExactSum {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & whole_ & floats_ & wide_;
+    archive& whole_& floats_& wide_;
   }
 
  private:

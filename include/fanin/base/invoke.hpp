@@ -41,21 +41,27 @@ using FeedResult = decltype(feed(std::declval<F&>(), std::declval<T&>()));
 /// The same for `function(item, emit)`.
 template <class F, class T, class Emit>
 void feed(F& function, T& item, Emit& emit) {
-  feed([&]<class Item>(Item&& passed) requires std::invocable<F&, Item, Emit&>
-       { function(std::forward<Item>(passed), emit); }, item);
+  feed(
+      [&]<class Item>(Item && passed) requires std::invocable<F&, Item, Emit&> {
+        function(std::forward<Item>(passed), emit);
+      },
+      item);
 }
 
 /// Unsigned accumulators are left to wrap.
 template <class From, class To>
-concept Narrows = std::signed_integral<To> && (std::floating_point<From> || (std::integral<From> && sizeof(From) > sizeof(To)));
+concept Narrows = std::signed_integral<To> &&
+                  (std::floating_point<From> || (std::integral<From> && sizeof(From) > sizeof(To)));
 
 [[noreturn]] void throw_narrow_accumulator();
 
-/// As with `std::accumulate`, a zero written as `0` makes the accumulator an `int`. What that cuts off is an error.
+/// As with `std::accumulate`, a zero written as `0` makes the accumulator an `int`. What that cuts off is an
+/// error.
 template <std::integral C, class Result>
 C without_loss(Result result) {
-  const bool in_range = std::integral<Result> || (result >= static_cast<Result>(std::numeric_limits<C>::min()) &&
-                                                  result / 2 < static_cast<Result>(std::numeric_limits<C>::max() / 2 + 1));
+  const bool in_range =
+      std::integral<Result> || (result >= static_cast<Result>(std::numeric_limits<C>::min()) &&
+                                result / 2 < static_cast<Result>(std::numeric_limits<C>::max() / 2 + 1));
   if (!in_range || static_cast<Result>(static_cast<C>(result)) != result) throw_narrow_accumulator();
   return static_cast<C>(result);
 }
@@ -64,14 +70,16 @@ C without_loss(Result result) {
 /// moved in, and returns the result.
 template <class F, class C, class T>
 void merge_into(F& function, C& into, T& item) {
-  const auto merge = [&]<class Item>(Item&& passed)
+  const auto merge = [&]<class Item>(Item && passed)
     requires std::invocable<F&, C&&, Item> || std::invocable<F&, C&, Item>
   {
     using First = std::conditional_t<std::invocable<F&, C&&, Item>, C&&, C&>;
     using Result = std::invoke_result_t<F&, First, Item>;
     if constexpr (std::is_void_v<Result>) {
       if constexpr (std::invocable<F&, C&, Item> && requires { std::function(function); }) {
-        static_assert(std::same_as<First, C&>, "fanin: a merging function that returns void must take its first argument by reference");
+        static_assert(
+            std::same_as<First, C&>,
+            "fanin: a merging function that returns void must take its first argument by reference");
       }
       std::invoke(function, into, std::forward<Item>(passed));
     } else if constexpr (std::same_as<std::remove_cvref_t<Result>, C> && std::is_reference_v<Result>) {

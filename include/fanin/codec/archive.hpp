@@ -29,7 +29,10 @@ void save_tracked(ByteBuffer& out, FunctionRef<void(boost::archive::binary_oarch
 void load_tracked(ByteReader& in, FunctionRef<void(boost::archive::binary_iarchive&)> load);
 
 template <class T>
-concept Tracked = std::is_pointer_v<T> || requires(T& pointer) { typename T::element_type; pointer.reset(); };
+concept Tracked = std::is_pointer_v<T> || requires(T& pointer) {
+  typename T::element_type;
+  pointer.reset();
+};
 
 /// In place of a stream, for an archive that adds up the memory behind the members that it is shown.
 struct HeapCount {
@@ -66,8 +69,12 @@ class Archive {
     return *this & value;
   }
 
-  void save_binary(const void* bytes, std::size_t size) { stream_.append({static_cast<const char*>(bytes), size}); }
-  void load_binary(void* bytes, std::size_t size) { std::copy_n(stream_.take(size), size, static_cast<char*>(bytes)); }
+  void save_binary(const void* bytes, std::size_t size) {
+    stream_.append({static_cast<const char*>(bytes), size});
+  }
+  void load_binary(void* bytes, std::size_t size) {
+    std::copy_n(stream_.take(size), size, static_cast<char*>(bytes));
+  }
 
   // The rest of Boost's Archive concept, which concerns tracked objects.
   template <class T>
@@ -80,19 +87,23 @@ class Archive {
   template <class T>
   void transfer(T& value) {
     if constexpr (is_instance<T, boost::serialization::nvp>) {
-      *this & value.value();
+      *this& value.value();
     } else if constexpr (is_instance<T, boost::serialization::array_wrapper>) {
-      for (std::size_t i = 0; i < value.count(); ++i) *this & value.address()[i];
+      for (std::size_t i = 0; i < value.count(); ++i) *this& value.address()[i];
     } else if constexpr (std::is_array_v<T>) {
-      for (auto& item : value) *this & item;
+      for (auto& item : value) *this& item;
     } else if constexpr (std::same_as<Stream, HeapCount> && Tracked<T>) {
       stream_.bytes += value ? sizeof *value : 0;  // Not followed further: pointers may form cycles.
-    } else if constexpr (std::same_as<Stream, HeapCount> && (RawBytes<T> || (Standard<T> && !OwnSerialize<T>))) {
+    } else if constexpr (std::same_as<Stream, HeapCount> &&
+                         (RawBytes<T> || (Standard<T> && !OwnSerialize<T>))) {
       stream_.bytes += sizeof value + heap_bytes(value);
     } else if constexpr (Tracked<T>) {
       const auto through = [&](auto& archive) {
-        static_assert(requires { sizeof archive; }, "fanin: to serialize a pointer member, include <boost/archive/binary_oarchive.hpp> and <boost/archive/binary_iarchive.hpp>");
-        archive & value;
+        static_assert(
+            requires { sizeof archive; },
+            "fanin: to serialize a pointer member, include <boost/archive/binary_oarchive.hpp> and "
+            "<boost/archive/binary_iarchive.hpp>");
+        archive& value;
       };
       if constexpr (saving) {
         save_tracked(stream_, through);
@@ -106,7 +117,7 @@ class Archive {
         decode(stream_, value);
       }
     } else if constexpr (Standard<T> && !OwnSerialize<T>) {
-      const auto member = [this](auto& item) { *this & item; };
+      const auto member = [this](auto& item) { *this& item; };
       if constexpr (saving) {
         encode_members(stream_, value, member);
       } else {

@@ -23,8 +23,9 @@ T blank() {
   if constexpr (std::is_default_constructible_v<T>) {
     return T();
   } else if constexpr (Tuple<T>) {
-    return []<class... Parts>(std::tuple<Parts...>*) { return T(blank<Parts>()...); }(
-        static_cast<typename PartsOf<T>::type*>(nullptr));
+    return []<class... Parts>(std::tuple<Parts...>*) {
+      return T(blank<Parts>()...);
+    }(static_cast<typename PartsOf<T>::type*>(nullptr));
   } else {
     return std::bit_cast<T>(std::array<char, sizeof(T)>{});
   }
@@ -93,7 +94,10 @@ void decode_members(ByteReader& in, T& value, Visit visit) {
     if (decoded<bool>(in)) value.emplace(next(std::type_identity<typename T::value_type>()));
   } else if constexpr (is_instance<T, std::variant>) {
     [&]<std::size_t... I>(std::size_t index, std::index_sequence<I...>) {
-      ((index == I ? void(value.template emplace<I>(next(std::type_identity<std::variant_alternative_t<I, T>>()))) : void()), ...);
+      ((index == I
+            ? void(value.template emplace<I>(next(std::type_identity<std::variant_alternative_t<I, T>>())))
+            : void()),
+       ...);
     }(in.varint(), std::make_index_sequence<std::variant_size_v<T>>());
   } else if constexpr (is_std_array<T>) {
     for (auto& item : value) visit(item);
@@ -115,7 +119,8 @@ void decode_members(ByteReader& in, T& value, Visit visit) {
       if constexpr (Sequence<T>) {
         value.push_back(next(std::type_identity<typename T::value_type>()));
       } else if constexpr (requires { typename T::mapped_type; }) {
-        value.insert(value.end(), next(std::type_identity<std::pair<typename T::key_type, typename T::mapped_type>>()));
+        value.insert(value.end(),
+                     next(std::type_identity<std::pair<typename T::key_type, typename T::mapped_type>>()));
       } else {
         value.insert(value.end(), next(std::type_identity<typename T::key_type>()));
       }

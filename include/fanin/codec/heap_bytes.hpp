@@ -34,14 +34,18 @@ std::size_t heap_bytes(const T& value) {
     Archive<HeapCount>(count) << value;
     return count.bytes - std::min(count.bytes, sizeof value);
   } else if constexpr (Tuple<T>) {
-    return std::apply([](const auto&... members) { return (heap_bytes(members) + ... + std::size_t{0}); }, value);
+    return std::apply([](const auto&... members) { return (heap_bytes(members) + ... + std::size_t{0}); },
+                      value);
   } else if constexpr (is_instance<T, std::optional>) {
     return value ? heap_bytes(*value) : 0;
   } else if constexpr (is_instance<T, std::variant>) {
     return std::visit([](const auto& member) { return heap_bytes(member); }, value);
   } else if constexpr (is_std_array<T>) {
     return sampled_heap_bytes(value);
-  } else if constexpr (requires { value.capacity(); typename T::value_type; }) {
+  } else if constexpr (requires {
+                         value.capacity();
+                         typename T::value_type;
+                       }) {
     const std::size_t bytes = value.capacity() * sizeof(typename T::value_type);
     const bool is_inline = value.capacity() <= T().capacity();
     return (is_inline ? 0 : bytes + allocation_overhead) + sampled_heap_bytes(value);

@@ -42,10 +42,11 @@ template <class T>
 concept IsString = std::same_as<T, std::string> || std::same_as<T, CompactString>;
 
 template <class T>
-concept Sequence = IsString<T> || (std::ranges::sized_range<T> && requires(T& sequence, typename T::value_type item) {
-  sequence.clear();
-  sequence.push_back(std::move(item));
-});
+concept Sequence =
+    IsString<T> || (std::ranges::sized_range<T> && requires(T& sequence, typename T::value_type item) {
+      sequence.clear();
+      sequence.push_back(std::move(item));
+    });
 
 template <class T>
 concept Associative = std::ranges::sized_range<T> && requires(T& set) {
@@ -82,11 +83,12 @@ concept HasMemberSerialize =
 /// Boost's headers give the standard templates `serialize` functions too. Those must not count: they are
 /// slower, and whether they are seen depends on what a file includes.
 template <class T>
-concept Standard = Tuple<T> || is_std_array<T> || is_instance<T, std::optional> || is_instance<T, std::variant> ||
-                   Sequence<T> || Associative<T>;
+concept Standard = Tuple<T> || is_std_array<T> || is_instance<T, std::optional> ||
+                   is_instance<T, std::variant> || Sequence<T> || Associative<T>;
 
 template <class T>
-concept OwnSerialize = std::is_class_v<T> && (probing::HasMemberSerialize<T> || (!Standard<T> && probing::HasFreeSerialize<T>));
+concept OwnSerialize =
+    std::is_class_v<T> && (probing::HasMemberSerialize<T> || (!Standard<T> && probing::HasFreeSerialize<T>));
 
 /// The types that a `Standard` type is made of, as a tuple type.
 template <class T>
@@ -113,11 +115,13 @@ template <class T>
 struct OwnsBytes : std::bool_constant<!Borrowed<T> && all_parts<T, OwnsBytes>> {};
 
 template <class T>
-struct IsRawBytes : std::bool_constant<!Borrowed<T> && !OwnSerialize<T> && (Tuple<T> || std::is_trivially_copyable_v<T>) &&
-                                       all_parts<T, IsRawBytes>> {};
+struct IsRawBytes
+    : std::bool_constant<!Borrowed<T> && !OwnSerialize<T> &&
+                         (Tuple<T> || std::is_trivially_copyable_v<T>)&&all_parts<T, IsRawBytes>> {};
 
 template <class T>
-struct IsEncodable : std::bool_constant<IsRawBytes<T>::value || OwnSerialize<T> || (Standard<T> && all_parts<T, IsEncodable>)> {};
+struct IsEncodable : std::bool_constant<IsRawBytes<T>::value || OwnSerialize<T> ||
+                                        (Standard<T> && all_parts<T, IsEncodable>)> {};
 
 /// Stored and sent as it lies in memory.
 template <class T>
@@ -130,9 +134,14 @@ consteval bool check_storable() {
   constexpr bool owns = OwnsBytes<T>::value;
   constexpr bool encodable = IsEncodable<T>::value;
   constexpr bool constructible = RawBytes<T> || std::is_default_constructible_v<T>;
-  static_assert(owns, "fanin: elements must own their bytes, so use std::string or std::vector in place of a pointer, span or string_view");
-  static_assert(!owns || encodable, "fanin: this type cannot be sent between ranks, so give it a Boost.Serialization serialize function");
-  static_assert(!owns || !encodable || constructible, "fanin: a type with a serialize function needs a default constructor");
+  static_assert(owns,
+                "fanin: elements must own their bytes, so use std::string or std::vector in place of a "
+                "pointer, span or string_view");
+  static_assert(
+      !owns || encodable,
+      "fanin: this type cannot be sent between ranks, so give it a Boost.Serialization serialize function");
+  static_assert(!owns || !encodable || constructible,
+                "fanin: a type with a serialize function needs a default constructor");
   return owns && encodable && constructible;
 }
 

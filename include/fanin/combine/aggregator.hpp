@@ -10,9 +10,10 @@
 namespace fanin {
 
 /// The three functions that turn values of type `V` into one combiner of type `C` for each key. With only
-/// `K`, `V` and `C` given, they are `std::function`s; `combine_by_key` passes their own types, to inline them.
-template <class K, class V, class C, class Create = std::function<C(V)>, class MergeValue = std::function<C(C, V)>,
-          class MergeCombiners = std::function<C(C, C)>>
+/// `K`, `V` and `C` given, they are `std::function`s; `combine_by_key` passes their own types, to inline
+/// them.
+template <class K, class V, class C, class Create = std::function<C(V)>,
+          class MergeValue = std::function<C(C, V)>, class MergeCombiners = std::function<C(C, C)>>
 struct Aggregator {
   using Key = K;
   using Value = V;
@@ -24,7 +25,8 @@ struct Aggregator {
         merge_value(adapt<MergeValue, V>(std::move(merge_one))),
         merge_combiners(adapt<MergeCombiners, C>(std::move(merge_two))) {}
 
-  /// Combines a range of (key, value) pairs in this process's memory. Keys keep the order of first appearance.
+  /// Combines a range of (key, value) pairs in this process's memory. Keys keep the order of first
+  /// appearance.
   template <class Range>
   std::vector<std::pair<K, C>> combine_values_by_key(Range&& pairs) const {
     return combine<std::pair<K, V>>(pairs, [](auto& map, auto batch) { map.add_values(batch); });

@@ -28,12 +28,15 @@ class Buckets {
   BlockStore& store() { return store_; }
   int level() const { return level_; }
   std::size_t per_partition() const { return per_partition_; }
-  static std::size_t list(std::size_t bucket, Lane lane) { return bucket * lanes + static_cast<std::size_t>(lane); }
+  static std::size_t list(std::size_t bucket, Lane lane) {
+    return bucket * lanes + static_cast<std::size_t>(lane);
+  }
   int partition_of_list(std::size_t list) const { return static_cast<int>(list / lanes / per_partition_); }
   std::uint64_t bytes(std::size_t bucket, Lane lane) const { return store_.bytes(list(bucket, lane)); }
 
   /// The list for each of a batch's hashes. `partitions`, if given, overrides the hash's choice of those.
-  void choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists, const int* partitions = nullptr);
+  void choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists,
+              const int* partitions = nullptr);
 
   /// Whether all of a bucket's keys have one hash, so that no split can part them. Known above level 0.
   bool indivisible(std::size_t bucket) const {

@@ -24,7 +24,9 @@ class CombinerMap {
   std::span<Entry> entries() { return entries_; }
   std::span<const Entry> entries() const { return entries_; }
   std::span<const std::uint64_t> hashes() const { return index_.hashes(); }
-  std::size_t bytes() const { return index_.bytes() + entries_.size() * sizeof(Entry) + key_heap_ + gauge_.bytes(); }
+  std::size_t bytes() const {
+    return index_.bytes() + entries_.size() * sizeof(Entry) + key_heap_ + gauge_.bytes();
+  }
   /// The most records to add at once.
   std::size_t step() const { return RawBytes<C> ? rows_per_batch(sizeof(Entry)) : gauge_.step(); }
 
@@ -38,7 +40,8 @@ class CombinerMap {
   // Both move from the records.
 
   void add_values(std::span<std::pair<K, V>> records) {
-    add(records, functions_.merge_value, [this](V& value) -> C { return feed(functions_.create_combiner, value); });
+    add(records, functions_.merge_value,
+        [this](V& value) -> C { return feed(functions_.create_combiner, value); });
   }
   void add_combiners(std::span<Entry> records) {
     add(records, functions_.merge_combiners, [](C& combiner) -> C { return pass(combiner); });
@@ -57,7 +60,9 @@ class CombinerMap {
       prefetch_ahead(records + row);
       return hash_key(records[row].first);
     }
-    bool equal(std::size_t row, std::size_t group) const { return same_key(records[row].first, entries[group].first); }
+    bool equal(std::size_t row, std::size_t group) const {
+      return same_key(records[row].first, entries[group].first);
+    }
     void prefetch(std::size_t group) const {
       __builtin_prefetch(&entries[group].first);
       if constexpr (64 % sizeof(Entry) != 0) __builtin_prefetch(&entries[group].second);
@@ -68,7 +73,9 @@ class CombinerMap {
     {
       __builtin_prefetch(entries[group].first.data());
     }
-    void found(std::size_t row, std::size_t group) { merge_into(merge, entries[group].second, records[row].second); }
+    void found(std::size_t row, std::size_t group) {
+      merge_into(merge, entries[group].second, records[row].second);
+    }
     bool absent(std::size_t row) {
       K& key = map.entries_.emplace_back(pass(records[row].first), create(records[row].second)).first;
       make_canonical(key);
@@ -80,7 +87,8 @@ class CombinerMap {
   template <class Item, class Merge, class Create>
   void add(std::span<std::pair<K, Item>> records, Merge& merge, Create create) {
     make_room(entries_, entries_.size() + records.size());
-    index_.look_up(records.size(), Lookup<Item, Merge, Create>{records.data(), entries_.data(), *this, merge, create});
+    index_.look_up(records.size(),
+                   Lookup<Item, Merge, Create>{records.data(), entries_.data(), *this, merge, create});
     if constexpr (!RawBytes<C>) {
       if (records.empty()) return;
       gauge_.added(records.size(), entries_.size(), [this] {

@@ -14,8 +14,8 @@ namespace fanin::detail {
 /// a time. It holds only hashes: the caller keeps keys and combiners in arrays by group number.
 ///
 /// A slot is 4 bytes: the group number in the bits that the table's size leaves for it, and more of the
-/// hash in the rest. Probing is linear. So the table stays in cache for as long as possible, and keys that are
-/// frequent, and therefore early, lie close together in the caller's arrays.
+/// hash in the rest. Probing is linear. So the table stays in cache for as long as possible, and keys that
+/// are frequent, and therefore early, lie close together in the caller's arrays.
 class GroupIndex {
  public:
   using Group = std::uint32_t;
@@ -59,7 +59,8 @@ class GroupIndex {
       }
     } else {
       // Each pass asks for the memory that the next one needs, so a batch's cache misses all overlap.
-      for (std::size_t row = 0; row < rows; ++row) __builtin_prefetch(slots + ((hashes[row] = keys.hash(row)) & mask));
+      for (std::size_t row = 0; row < rows; ++row)
+        __builtin_prefetch(slots + ((hashes[row] = keys.hash(row)) & mask));
       Rows likely;
       std::array<Group, batch_rows> groups;
       for (std::size_t row = 0; row < rows; ++row) {
@@ -72,7 +73,8 @@ class GroupIndex {
         likely_count += groups[row] < mask;
       }
       if constexpr (requires { keys.prefetch_far(0); }) {
-        for (std::size_t i = 0, count = keys.has_far_keys() ? likely_count : 0; i < count; ++i) keys.prefetch_far(groups[likely[i]]);
+        for (std::size_t i = 0, count = keys.has_far_keys() ? likely_count : 0; i < count; ++i)
+          keys.prefetch_far(groups[likely[i]]);
       }
       unsure_count = rows - likely_count;
       const std::size_t definitely_unsure = unsure_count;

@@ -25,8 +25,10 @@ class HeapGauge {
     rate_ = std::max(lately, static_cast<double>(now) / rows_);
     measured_ = now;
     rows_measured_ = rows_;
-    next_measurement_ = rows_ + std::min<std::uint64_t>(3 * rows_, rows_per_group_measured * groups + batch_rows);
-    step_ = rows_per_batch(1 + std::max(static_cast<std::size_t>(rate_), groups < rows_ / 2 ? 0 : now / groups));
+    next_measurement_ =
+        rows_ + std::min<std::uint64_t>(3 * rows_, rows_per_group_measured * groups + batch_rows);
+    step_ =
+        rows_per_batch(1 + std::max(static_cast<std::size_t>(rate_), groups < rows_ / 2 ? 0 : now / groups));
   }
 
   void clear() { *this = HeapGauge(); }

@@ -21,26 +21,32 @@ template <class K>
 concept HasHashValue = requires(const K& key) { hash_value(key); };
 
 template <class K>
-concept ListKey = (Sequence<K> || is_std_array<K>) && !IsString<K> && !OwnSerialize<K>;
+concept ListKey = (Sequence<K> || is_std_array<K>)&&!IsString<K> && !OwnSerialize<K>;
 template <class K>
 concept CompositeKey = Tuple<K> || ListKey<K> || is_instance<K, std::optional>;
 
 template <class K>
-struct ComparesByValue
-    : std::bool_constant<!std::is_pointer_v<K> && !std::is_array_v<K> && !requires { typename K::element_type; } &&
-                         all_parts<K, ComparesByValue>> {};
+        struct ComparesByValue : std::bool_constant < !std::is_pointer_v<K> &&
+    !std::is_array_v<K> && !requires {
+  typename K::element_type;
+} && all_parts < K, ComparesByValue >> {};
 
 template <class K>
 struct IsHashable : std::bool_constant<CompositeKey<K> ? all_parts<K, IsHashable>
-                                                       : std::equality_comparable<K> && (HasStdHash<K> || HasHashValue<K>)> {};
+                                                       : std::equality_comparable<K> &&
+                                                             (HasStdHash<K> || HasHashValue<K>)> {};
 
 /// Like `check_storable`, for keys.
 template <class K>
 consteval bool check_key() {
   constexpr bool by_value = ComparesByValue<K>::value;
-  static_assert(by_value, "fanin: a pointer or C array cannot be a key, because it compares by address; use std::string, std::array or std::vector");
+  static_assert(by_value,
+                "fanin: a pointer or C array cannot be a key, because it compares by address; use "
+                "std::string, std::array or std::vector");
   if constexpr (by_value) {
-    static_assert(IsHashable<K>::value, "fanin: a key needs operator== and a hash (std::hash, or a hash_value function beside the type)");
+    static_assert(
+        IsHashable<K>::value,
+        "fanin: a key needs operator== and a hash (std::hash, or a hash_value function beside the type)");
     if constexpr (IsHashable<K>::value) return check_storable<K>();
   }
   return false;
@@ -77,7 +83,7 @@ template <class K>
 [[gnu::always_inline]] inline std::uint64_t hash_key(const K& key) {
   if constexpr (std::floating_point<K>) {
     return hash_words(std::bit_cast<std::uint64_t>(static_cast<double>(canonical(key))));
-  } else if constexpr ((std::integral<K> || std::is_enum_v<K>) && sizeof(K) <= 8) {
+  } else if constexpr ((std::integral<K> || std::is_enum_v<K>)&&sizeof(K) <= 8) {
     return hash_words(static_cast<std::uint64_t>(key));
   } else if constexpr (std::same_as<K, CompactString>) {
     return key.hash();
@@ -112,7 +118,9 @@ template <class K>
       return (same_key(std::get<I>(a), std::get<I>(b)) && ...);
     }(std::make_index_sequence<std::tuple_size_v<K>>());
   } else if constexpr (ListKey<K>) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const typename K::value_type& x, const typename K::value_type& y) { return same_key(x, y); });
+    return std::equal(
+        a.begin(), a.end(), b.begin(), b.end(),
+        [](const typename K::value_type& x, const typename K::value_type& y) { return same_key(x, y); });
   } else if constexpr (is_instance<K, std::optional>) {
     return a && b ? same_key(*a, *b) : !a && !b;
   } else {
@@ -129,7 +137,9 @@ struct KeyLess {
     } else if constexpr (Tuple<K>) {
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
         bool less = false;
-        (void)(((less = (*this)(std::get<I>(a), std::get<I>(b))) || (*this)(std::get<I>(b), std::get<I>(a))) || ...);
+        (void)(((less = (*this)(std::get<I>(a), std::get<I>(b))) ||
+                (*this)(std::get<I>(b), std::get<I>(a))) ||
+               ...);
         return less;
       }(std::make_index_sequence<std::tuple_size_v<K>>());
     } else if constexpr (ListKey<K>) {
@@ -151,7 +161,9 @@ std::string describe_key(const K& key) {
     return std::to_string(key);
   } else if constexpr (Tuple<K>) {
     std::string text;
-    std::apply([&](const auto&... parts) { ((text += (text.empty() ? "" : ", ") + describe_key(parts)), ...); }, key);
+    std::apply(
+        [&](const auto&... parts) { ((text += (text.empty() ? "" : ", ") + describe_key(parts)), ...); },
+        key);
     return "(" + text + ")";
   } else if constexpr (requires { std::string(to_string(key)); }) {
     return in_quotes(to_string(key));

@@ -24,7 +24,8 @@ std::uint64_t order_prefix(const K& key, std::size_t skipped = 0) {
     return static_cast<std::uint64_t>(key) ^ (std::is_signed_v<K> ? sign : 0);
   } else if constexpr (IsString<K>) {
     std::uint64_t word = 0;
-    if (key.size() >= skipped + sizeof word) return __builtin_bswap64(load<std::uint64_t>(key.data() + skipped));
+    if (key.size() >= skipped + sizeof word)
+      return __builtin_bswap64(load<std::uint64_t>(key.data() + skipped));
     if (key.size() > skipped) std::memcpy(&word, key.data() + skipped, key.size() - skipped);
     return __builtin_bswap64(word);
   } else if constexpr (Tuple<K> && requires { requires std::tuple_size<K>::value > 0; }) {
@@ -57,6 +58,7 @@ struct SortItem {
 void sort_by_prefix(std::span<SortItem> items, SortItem* scratch);
 
 /// For each prefix, the number of `bounds` (which are sorted) below it.
-void count_bounds_below(std::span<const std::uint64_t> prefixes, std::span<const std::uint64_t> bounds, std::uint32_t* counts);
+void count_bounds_below(std::span<const std::uint64_t> prefixes, std::span<const std::uint64_t> bounds,
+                        std::uint32_t* counts);
 
 }  // namespace fanin::detail

@@ -18,7 +18,8 @@ class Sorter {
   using T = std::pair<K, V>;
 
  public:
-  Sorter(Memory& memory, KeyOrder order) : memory_(memory), order_(order), charge_(memory), runs_(memory, 0) {}
+  Sorter(Memory& memory, KeyOrder order)
+      : memory_(memory), order_(order), charge_(memory), runs_(memory, 0) {}
 
   /// Moves from the records.
   void add(std::span<T> batch) {
@@ -64,7 +65,8 @@ class Sorter {
     for (SortItem& item : items) item.prefix = order_.prefix(key(item), skipped);
     sort_by_prefix(items, items_.data() + records_.size());
     for (auto first = items.begin(), end = first; !prefix_is_whole<K> && first != items.end(); first = end) {
-      end = std::find_if(first, items.end(), [&](const SortItem& item) { return item.prefix != first->prefix; });
+      end = std::find_if(first, items.end(),
+                         [&](const SortItem& item) { return item.prefix != first->prefix; });
       if constexpr (IsString<K>) {
         const auto goes_on = [&](const SortItem& item) { return key(item).size() > skipped + 8; };
         if (end - first > 2 && skipped < most_skipped && std::any_of(first, end, goes_on)) {
@@ -72,7 +74,8 @@ class Sorter {
           continue;
         }
       }
-      if (end - first > 1) std::sort(first, end, [&](const SortItem& a, const SortItem& b) { return order_(key(a), key(b)); });
+      if (end - first > 1)
+        std::sort(first, end, [&](const SortItem& a, const SortItem& b) { return order_(key(a), key(b)); });
     }
   }
 
@@ -108,7 +111,9 @@ class Sorter {
     for (std::size_t i = 0; i < count; ++i) {
       if (runs.emplace_back(runs_, next_run_ + i).refill()) heap.push_back(&runs.back());
     }
-    const auto later = [this](const Run* a, const Run* b) { return order_(b->rest.front().first, a->rest.front().first); };
+    const auto later = [this](const Run* a, const Run* b) {
+      return order_(b->rest.front().first, a->rest.front().first);
+    };
     std::make_heap(heap.begin(), heap.end(), later);
     std::vector<T> merged;
     for (std::size_t bytes = 0; !heap.empty();) {

@@ -14,11 +14,13 @@ std::int64_t count_records(Node& node);
 
 /// Brings the first `limit` records of `node`, in partition order, to every rank. Each rank computes no
 /// more than that many. `save` encodes a batch, and `load` decodes `count` records.
-void gather_records(Node& node, const char* action, std::size_t limit, FunctionRef<void(ByteBuffer&, Batch)> save,
+void gather_records(Node& node, const char* action, std::size_t limit,
+                    FunctionRef<void(ByteBuffer&, Batch)> save,
                     FunctionRef<void(ByteReader&, std::size_t count)> load);
 
 template <class T>
-std::vector<T> take_records(Node& node, const char* action, std::size_t limit = std::numeric_limits<std::size_t>::max()) {
+std::vector<T> take_records(Node& node, const char* action,
+                            std::size_t limit = std::numeric_limits<std::size_t>::max()) {
   std::vector<T> records;
   if constexpr (check_storable<T>()) {
     gather_records(

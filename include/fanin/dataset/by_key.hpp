@@ -88,7 +88,8 @@ class AggregationTable final : public CombineTable {
   void drain(Buckets& into) override {
     emit_in_batches(map_.entries(), memory_, [&](Batch batch) {
       const auto entries = batch.as<Entry>();
-      route<K, typename Map::C>(entries, Lane::combiners, into, rule_, &map_.hashes()[entries.data() - map_.entries().data()]);
+      route<K, typename Map::C>(entries, Lane::combiners, into, rule_,
+                                &map_.hashes()[entries.data() - map_.entries().data()]);
     });
   }
   void absorb(Lane lane, ByteReader& block) override {
@@ -114,7 +115,8 @@ class AggregationTable final : public CombineTable {
 };
 
 template <class Functions>
-NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregator, const ShuffleOptions& options) {
+NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregator,
+                     const ShuffleOptions& options) {
   using K = typename Functions::Key;
   using Record = std::pair<K, typename Functions::Value>;
   using Table = AggregationTable<Functions>;
@@ -122,14 +124,18 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
   const Partitioner partitioner = choose_partitioner(options, {parent.get()});
 
   if (partitioner == parent->partitioner()) {
-    return narrow_node(parent, name, true, [functions](Node& self, int partition, Sink sink) {
-      Memory& memory = self.runtime().memory;
-      Table table(*functions, memory, nullptr, sink);
-      Buckets buckets(memory, 1, Buckets::fan_out(memory.budget(), 4), 1);
-      MapSide side(table, buckets, true);
-      self.parent().each_batch<Record>(partition, [&](std::span<Record> batch) { table.add(batch, side, buckets); });
-      side.finish_locally();
-    }, true);
+    return narrow_node(
+        parent, name, true,
+        [functions](Node& self, int partition, Sink sink) {
+          Memory& memory = self.runtime().memory;
+          Table table(*functions, memory, nullptr, sink);
+          Buckets buckets(memory, 1, Buckets::fan_out(memory.budget(), 4), 1);
+          MapSide side(table, buckets, true);
+          self.parent().each_batch<Record>(partition,
+                                           [&](std::span<Record> batch) { table.add(batch, side, buckets); });
+          side.finish_locally();
+        },
+        true);
   }
   return shuffle_node(
       {name, {{parent, true}}, partitioner.num_partitions(), partitioner},
@@ -137,7 +143,8 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
         Table table(*functions, self.runtime().memory, rule, {});
         MapSide side(table, buckets, options.map_side_combine);
         map_partitions_resumably(self, options.checkpoint, {{&side}}, [&](int partition) {
-          self.parent().each_batch<Record>(partition, [&](std::span<Record> batch) { table.add(batch, side, buckets); });
+          self.parent().each_batch<Record>(partition,
+                                           [&](std::span<Record> batch) { table.add(batch, side, buckets); });
         });
       },
       [functions](Node& self, int partition, Sink sink) {
@@ -163,7 +170,9 @@ NodePtr partition_by_node(const NodePtr& parent, const ShuffleOptions& options) 
   if (partitioner == parent->partitioner()) return parent;
   return shuffle_node(
       {"partition_by", {{parent, true}}, partitioner.num_partitions(), partitioner, false},
-      [rule = partitioner.key_rule<K>()](Node& self, Buckets& buckets) { route_all<K, V>(self.parent(), Lane::first, buckets, rule); },
+      [rule = partitioner.key_rule<K>()](Node& self, Buckets& buckets) {
+        route_all<K, V>(self.parent(), Lane::first, buckets, rule);
+      },
       read_buckets(record_format<std::pair<K, V>>));
 }
 
@@ -190,19 +199,26 @@ NodePtr repartition_node(const NodePtr& parent, int partitions) {
 
 struct Nothing {};
 
-/// As in Spark, a partitioned parent keeps its partitioner and needs no shuffle: equal elements have equal keys.
+/// As in Spark, a partitioned parent keeps its partitioner and needs no shuffle: equal elements have equal
+/// keys.
 template <class T>
 NodePtr distinct_node(const NodePtr& parent, ShuffleOptions options) {
   using Marked = std::pair<T, Nothing>;
-  const bool in_place = parent->partitioner() && (options.partitioner ? options.partitioner == parent->partitioner()
-                                                                     : options.partitions.value_or(parent->partitions()) == parent->partitions());
+  const bool in_place =
+      parent->partitioner() &&
+      (options.partitioner ? options.partitioner == parent->partitioner()
+                           : options.partitions.value_or(parent->partitions()) == parent->partitions());
   if (in_place) options = {};
-  const NodePtr marked = map_node<T, Marked>(parent, "map", in_place, [](Passed<T> item) { return Marked(static_cast<Passed<T>>(item), Nothing()); });
+  const NodePtr marked = map_node<T, Marked>(parent, "map", in_place, [](Passed<T> item) {
+    return Marked(static_cast<Passed<T>>(item), Nothing());
+  });
   const auto create = [](Nothing) { return Nothing(); };
   const auto merge = [](Nothing&, Nothing) {};
-  using Functions = Aggregator<T, Nothing, Nothing, std::decay_t<decltype(create)>, std::decay_t<decltype(merge)>, std::decay_t<decltype(merge)>>;
-  return map_node<Marked, T>(combine_node(marked, "distinct", Functions(create, merge, merge), options), "keys", in_place,
-                             [](Passed<Marked> item) -> T { return static_cast<Passed<Marked>>(item).first; });
+  using Functions = Aggregator<T, Nothing, Nothing, std::decay_t<decltype(create)>,
+                               std::decay_t<decltype(merge)>, std::decay_t<decltype(merge)>>;
+  return map_node<Marked, T>(
+      combine_node(marked, "distinct", Functions(create, merge, merge), options), "keys", in_place,
+      [](Passed<Marked> item) -> T { return static_cast<Passed<Marked>>(item).first; });
 }
 
 }  // namespace detail

@@ -38,7 +38,8 @@ StoredType stored_type() {
 }
 
 /// A node that reads `path`, which is written from `node` first unless it already holds that. Collective.
-NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const CheckpointOptions& options, StoredType type);
+NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const CheckpointOptions& options,
+                        StoredType type);
 /// A node that reads `path`, whatever it was made from. Collective.
 NodePtr stored_node(const std::shared_ptr<Session>& session, const std::string& path, StoredType type);
 
@@ -53,7 +54,8 @@ struct MapState {
 /// Calls `map` for each of this rank's partitions of `self`'s parent, and flushes the map sides. With a
 /// `folder` it saves its progress there, now and then and when asked to suspend, and first takes up what an
 /// earlier run has saved. Collective.
-void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state, FunctionRef<void(int)> map);
+void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state,
+                              FunctionRef<void(int)> map);
 
 }  // namespace detail
 }  // namespace fanin

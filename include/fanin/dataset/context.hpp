@@ -24,7 +24,8 @@ class Context {
   int size() const { return runtime().comm.size(); }
   /// This rank's counts so far. Local.
   const Metrics& metrics() const { return runtime().recorder.finished(); }
-  /// Writes all ranks' metrics to the file that `Options::metrics` names, if any. `run` ends with it. Collective.
+  /// Writes all ranks' metrics to the file that `Options::metrics` names, if any. `run` ends with it.
+  /// Collective.
   void write_metrics() const;
   /// Makes the running action, or else the next, throw on every rank. One rank is enough. It is safe in a
   /// signal handler or another thread.
@@ -34,8 +35,9 @@ class Context {
   template <class T>
   T broadcast(T value, int root = 0) const {
     if constexpr (detail::check_storable<T>()) {
-      broadcast_bytes(root, [&] { return detail::to_bytes(value); },
-                      [&](std::string_view bytes) { value = detail::from_bytes<T>(bytes); });
+      broadcast_bytes(
+          root, [&] { return detail::to_bytes(value); },
+          [&](std::string_view bytes) { value = detail::from_bytes<T>(bytes); });
     }
     return value;
   }
@@ -53,8 +55,10 @@ class Context {
   Dataset<T> parallelize(std::vector<T> elements, std::optional<int> partitions = {}) const {
     const std::size_t count = elements.size();
     std::uint64_t content = 0;  // So that ranks with different vectors are noticed.
-    if constexpr (detail::ComparesByValue<T>::value && detail::IsHashable<T>::value) content = detail::hash_key(elements);
-    return sliced<T>("parallelize", count, partitions, content, [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
+    if constexpr (detail::ComparesByValue<T>::value && detail::IsHashable<T>::value)
+      content = detail::hash_key(elements);
+    return sliced<T>("parallelize", count, partitions, content,
+                     [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
   }
 
   /// The numbers from `begin` up to, but not including, `end`.
@@ -63,14 +67,17 @@ class Context {
   /// No elements, and no partitions.
   template <class T>
   Dataset<T> empty() const {
-    return Dataset<T>(local_source("empty", 0, 0, [](detail::Node& /*self*/, int /*partition*/, detail::Sink /*sink*/) {}));
+    return Dataset<T>(
+        local_source("empty", 0, 0, [](detail::Node& /*self*/, int /*partition*/, detail::Sink /*sink*/) {}));
   }
 
   /// `function(index, emit)` makes partition `index`, on the rank that owns it, each time that it is needed.
   template <class T, class F>
   Dataset<T> generate(int partitions, F function) const {
-    auto produce = [function = std::move(function)](detail::Node& /*self*/, int index, Emitter<T>& emit) mutable { function(index, emit); };
-    return Dataset<T>(detail::defined_by<F>(local_source("generate", detail::checked_partitions(partitions), 0, detail::emitting<T>(std::move(produce)))));
+    auto produce = [function = std::move(function)](detail::Node& /*self*/, int index,
+                                                    Emitter<T>& emit) mutable { function(index, emit); };
+    return Dataset<T>(detail::defined_by<F>(local_source("generate", detail::checked_partitions(partitions),
+                                                         0, detail::emitting<T>(std::move(produce)))));
   }
 
   /// One partition for each rank, with that rank's data. A container is copied or moved in. A view such as
@@ -78,12 +85,15 @@ class Context {
   template <std::ranges::random_access_range Data>
   auto from_local(Data data) const {
     using T = std::ranges::range_value_t<Data>;
-    auto produce = [data = std::move(data)](detail::Node& self, int /*partition*/, detail::Sink sink) mutable {
+    auto produce = [data = std::move(data)](detail::Node& self, int /*partition*/,
+                                            detail::Sink sink) mutable {
       if constexpr (detail::RawBytes<T> && std::ranges::contiguous_range<Data>) {
-        detail::emit_in_batches(std::span(const_cast<T*>(std::ranges::data(data)), std::ranges::size(data)), self.runtime().memory, sink);
+        detail::emit_in_batches(std::span(const_cast<T*>(std::ranges::data(data)), std::ranges::size(data)),
+                                self.runtime().memory, sink);
       } else {
         Emitter<T>::run(self.runtime().memory, sink, [&](Emitter<T>& emit) {
-          emit.emit_each(std::ranges::distance(data), [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
+          emit.emit_each(std::ranges::distance(data),
+                         [first = std::ranges::begin(data)](std::ptrdiff_t i) -> T { return first[i]; });
         });
       }
     };
@@ -98,16 +108,21 @@ class Context {
   Dataset<std::string> text_file(const Paths& paths, const TextOptions& options = {}) const;
 
   /// The named columns of CSV or other text tables. A type is an integer, a float, `std::string`, or a
-  /// `std::optional` of one. Otherwise a missing value is NaN or the empty string, and an error in an integer.
+  /// `std::optional` of one. Otherwise a missing value is NaN or the empty string, and an error in an
+  /// integer.
   template <class... Ts>
-  Dataset<std::tuple<Ts...>> read_csv(const Paths& paths, const std::vector<std::string>& columns, const ReadOptions& options = {}) const {
-    return Dataset<std::tuple<Ts...>>(detail::table_node<Ts...>(session_, "read_csv", paths, columns, options));
+  Dataset<std::tuple<Ts...>> read_csv(const Paths& paths, const std::vector<std::string>& columns,
+                                      const ReadOptions& options = {}) const {
+    return Dataset<std::tuple<Ts...>>(
+        detail::table_node<Ts...>(session_, "read_csv", paths, columns, options));
   }
 
   /// The same for HDF5. The group or compound dataset is `{.table = "/path"}`.
   template <class... Ts>
-  Dataset<std::tuple<Ts...>> read_hdf5(const Paths& paths, const std::vector<std::string>& columns, const ReadOptions& options = {}) const {
-    return Dataset<std::tuple<Ts...>>(detail::table_node<Ts...>(session_, "read_hdf5", paths, columns, options));
+  Dataset<std::tuple<Ts...>> read_hdf5(const Paths& paths, const std::vector<std::string>& columns,
+                                       const ReadOptions& options = {}) const {
+    return Dataset<std::tuple<Ts...>>(
+        detail::table_node<Ts...>(session_, "read_hdf5", paths, columns, options));
   }
 
   /// What `Dataset<T>::checkpoint` has stored, whatever it was made from.
@@ -124,17 +139,22 @@ class Context {
 
  private:
   static int default_slices(std::uint64_t count);
-  detail::NodePtr local_source(const char* name, int partitions, std::uint64_t identity, detail::Compute compute) const;
-  void broadcast_bytes(int root, detail::FunctionRef<detail::ByteBuffer()> save, detail::FunctionRef<void(std::string_view)> load) const;
+  detail::NodePtr local_source(const char* name, int partitions, std::uint64_t identity,
+                               detail::Compute compute) const;
+  void broadcast_bytes(int root, detail::FunctionRef<detail::ByteBuffer()> save,
+                       detail::FunctionRef<void(std::string_view)> load) const;
 
   template <class T, class At>
-  Dataset<T> sliced(const char* name, std::uint64_t count, std::optional<int> partitions, std::uint64_t identity, At at) const {
+  Dataset<T> sliced(const char* name, std::uint64_t count, std::optional<int> partitions,
+                    std::uint64_t identity, At at) const {
     auto produce = [count, at = std::move(at)](detail::Node& self, int partition, Emitter<T>& emit) {
       const std::uint64_t first = detail::slice_start(count, partition, self.partitions());
-      emit.emit_each(detail::slice_start(count, partition + 1, self.partitions()) - first, [&at, first](std::size_t i) { return at(first + i); });
+      emit.emit_each(detail::slice_start(count, partition + 1, self.partitions()) - first,
+                     [&at, first](std::size_t i) { return at(first + i); });
     };
-    return Dataset<T>(local_source(name, detail::checked_partitions(partitions.value_or(default_slices(count))),
-                                   detail::hash_words(count, identity), detail::emitting<T>(std::move(produce))));
+    return Dataset<T>(
+        local_source(name, detail::checked_partitions(partitions.value_or(default_slices(count))),
+                     detail::hash_words(count, identity), detail::emitting<T>(std::move(produce))));
   }
 
   std::shared_ptr<detail::Session> session_;

@@ -65,7 +65,8 @@ class Dataset {
   /// `function(element, emit)` calls `emit(U)` any number of times.
   template <class U, class F>
   Dataset<U> flat_map(F function) const {
-    return Dataset<U>(detail::defined_by<F>(detail::flat_map_node<T, U>(node_, "flat_map", false, std::move(function))));
+    return Dataset<U>(
+        detail::defined_by<F>(detail::flat_map_node<T, U>(node_, "flat_map", false, std::move(function))));
   }
 
   template <class F>
@@ -76,11 +77,14 @@ class Dataset {
   /// `function(index, input, emit)` runs once for each partition. `input` streams, and can be walked once.
   template <class U, class F>
   Dataset<U> map_partitions(F function, MapPartitionsOptions options = {}) const {
-    return Dataset<U>(detail::defined_by<F>(detail::map_partitions_node<T, U>(node_, options.preserves_partitioning, std::move(function))));
+    return Dataset<U>(detail::defined_by<F>(
+        detail::map_partitions_node<T, U>(node_, options.preserves_partitioning, std::move(function))));
   }
 
   template <class F>
-  auto map_values(F function) const requires detail::Keyed<T> {
+  auto map_values(F function) const
+    requires detail::Keyed<T>
+  {
     using Result = std::pair<K, detail::FeedResult<F, V>>;
     return mapped<Result, F>("map_values", true, [function = std::move(function)](Item item) mutable {
       T& pair = const_cast<T&>(item);  // `feed` copies a shared value before anything changes it.
@@ -90,12 +94,15 @@ class Dataset {
 
   /// `function(value, emit)` calls `emit(U)` any number of times.
   template <class U, class F>
-  WithValue<U> flat_map_values(F function) const requires detail::Keyed<T> {
+  WithValue<U> flat_map_values(F function) const
+    requires detail::Keyed<T>
+  {
     auto with_key = [function = std::move(function)](Item item, Emitter<std::pair<K, U>>& emit) mutable {
       auto emit_value = [&](U value) { emit.emplace(item.first, std::move(value)); };
       detail::feed(function, const_cast<V&>(item.second), emit_value);
     };
-    return WithValue<U>(detail::defined_by<F>(detail::flat_map_node<T, std::pair<K, U>>(node_, "flat_map_values", true, std::move(with_key))));
+    return WithValue<U>(detail::defined_by<F>(
+        detail::flat_map_node<T, std::pair<K, U>>(node_, "flat_map_values", true, std::move(with_key))));
   }
 
   template <class F>
@@ -107,10 +114,14 @@ class Dataset {
     });
   }
 
-  Dataset<K> keys() const requires detail::Keyed<T> {
+  Dataset<K> keys() const
+    requires detail::Keyed<T>
+  {
     return mapped<K, void>("keys", false, [](Item item) -> K { return static_cast<Item>(item).first; });
   }
-  Dataset<V> values() const requires detail::Keyed<T> {
+  Dataset<V> values() const
+    requires detail::Keyed<T>
+  {
     return mapped<V, void>("values", false, [](Item item) -> V { return static_cast<Item>(item).second; });
   }
 
@@ -118,7 +129,9 @@ class Dataset {
   Dataset union_with(const Dataset& other) const { return Dataset(detail::union_node(node_, other.node_)); }
 
   /// Joins adjacent partitions. It never adds any, and is not a shuffle, though it may move whole partitions.
-  Dataset coalesce(int partitions) const { return Dataset(detail::coalesce_node(node_, partitions, format())); }
+  Dataset coalesce(int partitions) const {
+    return Dataset(detail::coalesce_node(node_, partitions, format()));
+  }
 
   /// Keeps each element with probability `fraction`. The result depends on the seed and the partitions alone.
   Dataset sample(double fraction, std::uint64_t seed = 0, SampleOptions options = {}) const {
@@ -127,26 +140,33 @@ class Dataset {
     return Dataset(node);
   }
 
-  /// Numbers the elements from 0, in partition order. The first action computes the parent once more, to count.
-  auto zip_with_index() const { return Dataset<std::pair<T, std::int64_t>>(detail::zip_with_index_node<T>(node_)); }
+  /// Numbers the elements from 0, in partition order. The first action computes the parent once more, to
+  /// count.
+  auto zip_with_index() const {
+    return Dataset<std::pair<T, std::int64_t>>(detail::zip_with_index_node<T>(node_));
+  }
 
   // ---- By key. `how` is a `ShuffleOptions`, such as `{.partitions = 8}`, or a partitioner. ----
 
   /// A key's first value goes through `create`, its others through `merge_value`, and what different ranks
   /// have made of it through `merge_combiners`.
   template <class Create, class MergeValue, class MergeCombiners, class How = ShuffleOptions>
-  auto combine_by_key(Create create, MergeValue merge_value, MergeCombiners merge_combiners, How how = {}) const {
-    return combined("combine_by_key", std::move(create), std::move(merge_value), std::move(merge_combiners), std::move(how));
+  auto combine_by_key(Create create, MergeValue merge_value, MergeCombiners merge_combiners,
+                      How how = {}) const {
+    return combined("combine_by_key", std::move(create), std::move(merge_value), std::move(merge_combiners),
+                    std::move(how));
   }
 
   template <class C, class... Functions, class How = ShuffleOptions>
   WithValue<C> combine_by_key(Aggregator<K, V, C, Functions...> parts, How how = {}) const {
-    return combine_by_key(std::move(parts.create_combiner), std::move(parts.merge_value), std::move(parts.merge_combiners), std::move(how));
+    return combine_by_key(std::move(parts.create_combiner), std::move(parts.merge_value),
+                          std::move(parts.merge_combiners), std::move(how));
   }
 
   template <class Merge, class How = ShuffleOptions>
   Dataset reduce_by_key(Merge merge, How how = {}) const {
-    return combined("reduce_by_key", [](V value) { return value; }, merge, merge, std::move(how));
+    return combined(
+        "reduce_by_key", [](V value) { return value; }, merge, merge, std::move(how));
   }
 
   /// Folds each key's values, starting from its own copy of `zero`, which must be neutral.
@@ -157,30 +177,35 @@ class Dataset {
 
   template <class C, class Seq, class Comb, class How = ShuffleOptions>
   WithValue<C> aggregate_by_key(C zero, Seq seq, Comb comb, How how = {}) const {
-    return combined("aggregate_by_key", starting_from(std::move(zero), seq), seq, std::move(comb), std::move(how));
+    return combined("aggregate_by_key", starting_from(std::move(zero), seq), seq, std::move(comb),
+                    std::move(how));
   }
 
-  /// Shuffles every value, and needs a key's values to fit in memory. Prefer `aggregate_by_key` where it will do.
+  /// Shuffles every value, and needs a key's values to fit in memory. Prefer `aggregate_by_key` where it will
+  /// do.
   template <class How = ShuffleOptions>
   WithValue<CompactBuffer<V>> group_by_key(How how = {}) const {
     using Group = CompactBuffer<V>;
     ShuffleOptions options = detail::shuffle_options<K>(std::move(how));
     options.map_side_combine = false;
     const auto add = [](Group& group, V value) { group.push_back(std::move(value)); };
-    return combined("group_by_key", starting_from(Group(), add), add,
-                    [](Group& group, Group&& more) { group.append(std::move(more)); }, options);
+    return combined(
+        "group_by_key", starting_from(Group(), add), add,
+        [](Group& group, Group&& more) { group.append(std::move(more)); }, options);
   }
 
   template <class How = ShuffleOptions>
   WithValue<std::int64_t> count_by_key(How how = {}) const {
-    return map_values([](const V& /*value*/) { return std::int64_t{1}; }).reduce_by_key(std::plus<>(), std::move(how));
+    return map_values([](const V& /*value*/) { return std::int64_t{1}; })
+        .reduce_by_key(std::plus<>(), std::move(how));
   }
 
   // ---- Other shuffles ----
 
   template <class How = ShuffleOptions>
   Dataset partition_by(How how) const {
-    if constexpr (check_shuffle<>()) return Dataset(detail::partition_by_node<K, V>(node_, detail::shuffle_options<K>(std::move(how))));
+    if constexpr (check_shuffle<>())
+      return Dataset(detail::partition_by_node<K, V>(node_, detail::shuffle_options<K>(std::move(how))));
     return *this;
   }
 
@@ -191,7 +216,8 @@ class Dataset {
 
   template <class How = ShuffleOptions>
   Dataset distinct(How how = {}) const {
-    if constexpr (detail::check_key<T>()) return Dataset(detail::distinct_node<T>(node_, detail::shuffle_options<T>(std::move(how))));
+    if constexpr (detail::check_key<T>())
+      return Dataset(detail::distinct_node<T>(node_, detail::shuffle_options<T>(std::move(how))));
     return *this;
   }
 
@@ -252,7 +278,8 @@ class Dataset {
 
   template <class Fold>
   T fold(const T& zero, Fold fold, AggregateOptions options = {}) const {
-    return detail::aggregate_records<T, true>(*node_, "fold", zero, fold, fold, {1, options.neutral_zero}, detail::ZeroAt::root);
+    return detail::aggregate_records<T, true>(*node_, "fold", zero, fold, fold, {1, options.neutral_zero},
+                                              detail::ZeroAt::root);
   }
 
   /// `seq` adds each element to its partition's copy of `zero`, and `comb` merges those.
@@ -287,23 +314,29 @@ class Dataset {
 
   /// One line for each element, which is a string or a number.
   std::uint64_t save_text(const std::string& path, SaveOptions options = {}) const {
-    static_assert(!detail::Tuple<T>, "fanin: save_text writes strings or numbers; use save_csv for pairs and tuples");
+    static_assert(!detail::Tuple<T>,
+                  "fanin: save_text writes strings or numbers; use save_csv for pairs and tuples");
     return save("save_text", {path, io::Format::lines, options.overwrite}, {});
   }
   /// Pairs and tuples are flattened into columns, by default c1, c2, ... A path ending in .tsv gets tabs.
-  std::uint64_t save_csv(const std::string& path, const std::vector<std::string>& columns = {}, SaveOptions options = {}) const {
+  std::uint64_t save_csv(const std::string& path, const std::vector<std::string>& columns = {},
+                         SaveOptions options = {}) const {
     const bool tabs = io::format_of(path) == io::Format::tsv;
     return save("save_csv", {path, tabs ? io::Format::tsv : io::Format::csv, options.overwrite}, columns);
   }
-  std::uint64_t save_hdf5(const std::string& path, const std::vector<std::string>& columns = {}, SaveOptions options = {}) const {
+  std::uint64_t save_hdf5(const std::string& path, const std::vector<std::string>& columns = {},
+                          SaveOptions options = {}) const {
     return save("save_hdf5", {path, io::Format::hdf5, options.overwrite}, columns);
   }
   /// The general form of those three, which can also write to standard output.
-  std::uint64_t save(const io::OutputSpec& output, const std::vector<std::string>& columns) const { return save("save", output, columns); }
+  std::uint64_t save(const io::OutputSpec& output, const std::vector<std::string>& columns) const {
+    return save("save", output, columns);
+  }
 
   // ---- Keeping ----
 
-  /// Keeps the elements from the next action on, in memory as far as the budget allows, and otherwise on disk.
+  /// Keeps the elements from the next action on, in memory as far as the budget allows, and otherwise on
+  /// disk.
   Dataset cache() const {
     node_->cache(format());
     return *this;
@@ -336,7 +369,8 @@ class Dataset {
  private:
   template <class... Others>
   static consteval bool check_shuffle() {
-    static_assert(detail::Keyed<T>, "fanin: this operator needs elements of type std::pair<Key, Value>; see key_by");
+    static_assert(detail::Keyed<T>,
+                  "fanin: this operator needs elements of type std::pair<Key, Value>; see key_by");
     if constexpr (detail::Keyed<T>) {
       if constexpr (detail::check_key<K>()) return detail::check_storable<std::tuple<V, Others...>>();
     }
@@ -351,7 +385,8 @@ class Dataset {
   /// `function` is, or wraps, the user's function of type `Given`.
   template <class U, class Given, class F>
   Dataset<U> mapped(const char* name, bool keeps_partitioner, F function) const {
-    return Dataset<U>(detail::defined_by<Given>(detail::map_node<T, U>(node_, name, keeps_partitioner, std::move(function))));
+    return Dataset<U>(detail::defined_by<Given>(
+        detail::map_node<T, U>(node_, name, keeps_partitioner, std::move(function))));
   }
 
   template <class C, class Seq>
@@ -364,12 +399,15 @@ class Dataset {
   }
 
   template <class Create, class MergeValue, class MergeCombiners, class How>
-  auto combined(const char* name, Create create, MergeValue merge_value, MergeCombiners merge_combiners, How how) const {
+  auto combined(const char* name, Create create, MergeValue merge_value, MergeCombiners merge_combiners,
+                How how) const {
     using C = detail::FeedResult<Create, V>;
     using Result = std::conditional_t<detail::Keyed<T>, WithValue<C>, Dataset>;
     if constexpr (check_shuffle<C>()) {
-      Aggregator<K, V, C, Create, MergeValue, MergeCombiners> functions(std::move(create), std::move(merge_value), std::move(merge_combiners));
-      return Result(detail::defined_by<MergeValue>(detail::combine_node(node_, name, std::move(functions), detail::shuffle_options<K>(std::move(how)))));
+      Aggregator<K, V, C, Create, MergeValue, MergeCombiners> functions(
+          std::move(create), std::move(merge_value), std::move(merge_combiners));
+      return Result(detail::defined_by<MergeValue>(detail::combine_node(
+          node_, name, std::move(functions), detail::shuffle_options<K>(std::move(how)))));
     }
     return Result(node_);
   }
@@ -378,12 +416,14 @@ class Dataset {
   auto paired(const char* name, const WithValue<W>& other, How how) const {
     using Result = Dataset<typename Table::Result>;
     if constexpr (check_shuffle<W>()) {
-      return Result(detail::two_sided_node<K, V, W, Table>(node_, other.node(), name, detail::shuffle_options<K>(std::move(how))));
+      return Result(detail::two_sided_node<K, V, W, Table>(node_, other.node(), name,
+                                                           detail::shuffle_options<K>(std::move(how))));
     }
     return Result(node_);
   }
 
-  std::uint64_t save(const char* action, const io::OutputSpec& output, const std::vector<std::string>& columns) const {
+  std::uint64_t save(const char* action, const io::OutputSpec& output,
+                     const std::vector<std::string>& columns) const {
     return detail::save_records<T>(*node_, action, output, columns);
   }
 

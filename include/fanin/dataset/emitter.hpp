@@ -86,14 +86,17 @@ class Emitter {
   static constexpr std::size_t capacity = detail::rows_per_batch(sizeof(T));
 
   Emitter(detail::Memory& memory, detail::Sink sink)
-      : outlet_(memory, sink), begin_(std::allocator<T>().allocate(capacity)), end_(begin_),
+      : outlet_(memory, sink),
+        begin_(std::allocator<T>().allocate(capacity)),
+        end_(begin_),
         limit_(begin_ + (detail::RawBytes<T> ? capacity : 1)) {}
 
   [[gnu::noinline]] void flush() {
     if (end_ == begin_) return;
     const std::span<T> batch(begin_, end_);
     if constexpr (!detail::RawBytes<T>) {  // Batches of large elements are short.
-      const std::size_t fitting = detail::rows_per_batch(sizeof(T) + detail::sampled_heap_bytes(batch, 8) / batch.size());
+      const std::size_t fitting =
+          detail::rows_per_batch(sizeof(T) + detail::sampled_heap_bytes(batch, 8) / batch.size());
       limit_ = begin_ + std::min<std::size_t>(fitting, 8 * (limit_ - begin_));
     }
     const bool delivered = outlet_.deliver(batch);

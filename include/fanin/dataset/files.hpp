@@ -33,11 +33,13 @@ struct SaveOptions {
 namespace detail {
 
 /// The node of a file source. `read` turns one of its partitions into batches.
-NodePtr source_node(const std::shared_ptr<Session>& session, const char* name, std::shared_ptr<io::Source> source, Compute read);
+NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
+                    std::shared_ptr<io::Source> source, Compute read);
 NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options);
 std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, const Paths& paths,
                                             const std::vector<std::string>& columns,
-                                            std::initializer_list<io::Reading> readings, const ReadOptions& options);
+                                            std::initializer_list<io::Reading> readings,
+                                            const ReadOptions& options);
 
 /// One column of a batch, with the careful conversions and their errors.
 struct Cells {
@@ -59,17 +61,22 @@ struct Cells {
     } else if constexpr (std::floating_point<T>) {
       return static_cast<T>(column.all(io::Kind::real) ? column.numbers[row].real : column.real(row));
     } else {
-      static_assert(std::integral<T>, "fanin: a column is read as an integer, a float, a std::string, or a std::optional of one");
+      static_assert(
+          std::integral<T>,
+          "fanin: a column is read as an integer, a float, a std::string, or a std::optional of one");
       constexpr Int128 least = std::numeric_limits<T>::min();
       constexpr Int128 most = std::numeric_limits<T>::max();
-      const bool plain = column.all(io::Kind::integer) && column.numbers[row].integer >= least && column.numbers[row].integer <= most;
+      const bool plain = column.all(io::Kind::integer) && column.numbers[row].integer >= least &&
+                         column.numbers[row].integer <= most;
       return static_cast<T>(plain ? column.numbers[row].integer : whole(row, least, most));
     }
   }
 };
 
 template <class T>
-inline constexpr io::Kind kind_of = std::integral<T> ? io::Kind::integer : std::floating_point<T> ? io::Kind::real : io::Kind::text;
+inline constexpr io::Kind kind_of = std::integral<T>         ? io::Kind::integer
+                                    : std::floating_point<T> ? io::Kind::real
+                                                             : io::Kind::text;
 template <class T>
 inline constexpr io::Kind kind_of<std::optional<T>> = kind_of<T>;
 
@@ -77,16 +84,20 @@ template <class... Ts>
 NodePtr table_node(const std::shared_ptr<Session>& session, const char* name, const Paths& paths,
                    const std::vector<std::string>& columns, const ReadOptions& options) {
   using Row = std::tuple<Ts...>;
-  const auto source = open_table(*session, name, paths, columns,
-                                 {(kind_of<Ts> == io::Kind::text ? io::Reading::key : io::Reading::number)...}, options);
-  return source_node(session, name, source, emitting<Row>([source, columns](Node& /*self*/, int partition, Emitter<Row>& emit) {
-    source->read(partition, [&](const io::Batch& batch) {
-      [&]<std::size_t... I>(std::index_sequence<I...>) {
-        const std::array<Cells, sizeof...(I)> cells{Cells{batch, batch.columns[I], columns[I]}...};
-        emit.emit_each(batch.rows, [&](std::size_t row) { return Row{cells[I].template get<Ts>(row)...}; });
-      }(std::index_sequence_for<Ts...>());
-    });
-  }));
+  const auto source =
+      open_table(*session, name, paths, columns,
+                 {(kind_of<Ts> == io::Kind::text ? io::Reading::key : io::Reading::number)...}, options);
+  return source_node(
+      session, name, source,
+      emitting<Row>([source, columns](Node& /*self*/, int partition, Emitter<Row>& emit) {
+        source->read(partition, [&](const io::Batch& batch) {
+          [&]<std::size_t... I>(std::index_sequence<I...>) {
+            const std::array<Cells, sizeof...(I)> cells{Cells{batch, batch.columns[I], columns[I]}...};
+            emit.emit_each(batch.rows,
+                           [&](std::size_t row) { return Row{cells[I].template get<Ts>(row)...}; });
+          }(std::index_sequence_for<Ts...>());
+        });
+      }));
 }
 
 /// Calls `visit` with each cell of a record. Pairs and tuples are flattened, however they nest.
@@ -113,23 +124,29 @@ void set_cell(io::ColumnBuffer& column, std::size_t row, const T& cell, io::Form
   } else if constexpr (std::floating_point<T>) {
     column.set_real(row, static_cast<double>(cell));
   } else {
-    static_assert(std::integral<T>, "fanin: only integers, floats, std::strings, and optionals, pairs and tuples of them can be saved");
+    static_assert(
+        std::integral<T>,
+        "fanin: only integers, floats, std::strings, and optionals, pairs and tuples of them can be saved");
     std::is_signed_v<T> || sizeof(T) < 8 ? column.set_integer(row, cell) : column.set_whole(row, cell);
   }
 }
 
 /// Writes `node` to a file. `fill` turns a batch into columns. Returns the number of rows.
-std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec, std::vector<std::string> names,
-                           const std::vector<io::Kind>& kinds, FunctionRef<void(Batch, io::ColumnBuffer*)> fill);
+std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec,
+                           std::vector<std::string> names, const std::vector<io::Kind>& kinds,
+                           FunctionRef<void(Batch, io::ColumnBuffer*)> fill);
 
 template <class T>
-std::uint64_t save_records(Node& node, const char* action, const io::OutputSpec& spec, const std::vector<std::string>& names) {
+std::uint64_t save_records(Node& node, const char* action, const io::OutputSpec& spec,
+                           const std::vector<std::string>& names) {
   std::vector<io::Kind> kinds;
   auto note_kind = [&]<class Cell>(const Cell& /*cell*/) { kinds.push_back(kind_of<Cell>); };
   each_cell(T(), note_kind);
   return save_columns(node, action, spec, names, kinds, [&](Batch batch, io::ColumnBuffer* columns) {
     for (std::size_t row = 0; row < batch.size; ++row) {
-      auto set = [&, column = columns](const auto& cell) mutable { set_cell(*column++, row, cell, spec.format); };
+      auto set = [&, column = columns](const auto& cell) mutable {
+        set_cell(*column++, row, cell, spec.format);
+      };
       each_cell(batch.as<T>()[row], set);
     }
   });

@@ -72,7 +72,9 @@ class TwoSidedTable : public ReduceTable {
     if (lane == Lane::first) return route<K, V>(left_.next(block), lane, into);
     route<K, W>(right_.next(block), lane, into);
   }
-  std::string too_large(const std::string& limit) const override { return group_too_large(describe_key(keys_[0]), limit); }
+  std::string too_large(const std::string& limit) const override {
+    return group_too_large(describe_key(keys_[0]), limit);
+  }
 
  protected:
   KeySet<K> keys_;
@@ -87,7 +89,9 @@ class CogroupTable final : public TwoSidedTable<K, V, W> {
   using Result = std::pair<K, std::pair<CompactBuffer<V>, CompactBuffer<W>>>;
   explicit CogroupTable(Emitter<Result>& emit) : emit_(emit) {}
 
-  std::size_t bytes() const override { return this->keys_.bytes() + values_.size() * sizeof(values_[0]) + value_bytes_; }
+  std::size_t bytes() const override {
+    return this->keys_.bytes() + values_.size() * sizeof(values_[0]) + value_bytes_;
+  }
   void clear() override {
     this->keys_.clear();
     values_.clear();
@@ -98,7 +102,8 @@ class CogroupTable final : public TwoSidedTable<K, V, W> {
     gather<1>(this->right_.next(block));
   }
   void finish() override {
-    for (std::size_t group = 0; group < values_.size(); ++group) emit_.emplace(std::move(this->keys_[group]), std::move(values_[group]));
+    for (std::size_t group = 0; group < values_.size(); ++group)
+      emit_.emplace(std::move(this->keys_[group]), std::move(values_[group]));
   }
 
  private:
@@ -126,7 +131,9 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
   using Result = std::pair<K, std::pair<Left, Right>>;
   explicit JoinTable(Emitter<Result>& emit) : emit_(emit) {}
 
-  std::size_t bytes() const override { return this->keys_.bytes() + chains_.size() * sizeof(Chain) + row_bytes_; }
+  std::size_t bytes() const override {
+    return this->keys_.bytes() + chains_.size() * sizeof(Chain) + row_bytes_;
+  }
   void clear() override {
     this->keys_.clear();
     chains_.clear();
@@ -138,7 +145,8 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
     return held_ = first_bytes < second_bytes ? Lane::first : Lane::second;
   }
   void absorb(Lane lane, ByteReader& block) override {
-    if (lane == Lane::first) return lane == held_ ? hold<0>(this->left_.next(block)) : match<0>(this->left_.next(block));
+    if (lane == Lane::first)
+      return lane == held_ ? hold<0>(this->left_.next(block)) : match<0>(this->left_.next(block));
     lane == held_ ? hold<1>(this->right_.next(block)) : match<1>(this->right_.next(block));
   }
   void finish() override { held_ == Lane::first ? emit_unmatched<0>() : emit_unmatched<1>(); }
@@ -165,7 +173,8 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
     auto& rows = std::get<Side>(rows_);
     for (std::size_t row = 0; row < records.size(); ++row) {
       row_bytes_ += sizeof(Row<Item>) + heap_bytes(records[row].second);
-      rows.push_back({pass(records[row].second), std::exchange(chains_[this->groups_[row]].last, rows.size())});
+      rows.push_back(
+          {pass(records[row].second), std::exchange(chains_[this->groups_[row]].last, rows.size())});
     }
   }
 
@@ -193,7 +202,8 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
     if constexpr (keeps_unmatched<Side>) {
       const auto& rows = std::get<Side>(rows_);
       for (std::size_t group = 0; group < chains_.size(); ++group) {
-        for (std::size_t at = chains_[group].last; !chains_[group].matched && at != no_row; at = rows[at].previous) {
+        for (std::size_t at = chains_[group].last; !chains_[group].matched && at != no_row;
+             at = rows[at].previous) {
           emit<Side>(this->keys_[group], rows[at].value, std::nullopt);
         }
       }
@@ -218,12 +228,15 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
 
 /// A side that is already partitioned as the result stays on its ranks, and counts as no shuffle.
 template <class K, class V, class W, class Table>
-NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* name, const ShuffleOptions& options) {
+NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* name,
+                       const ShuffleOptions& options) {
   using Result = typename Table::Result;
   const Partitioner partitioner = choose_partitioner(options, {left.get(), right.get()});
   return shuffle_node(
-      {name, {{left, left->partitioner() != partitioner}, {right, right->partitioner() != partitioner}},
-       partitioner.num_partitions(), partitioner},
+      {name,
+       {{left, left->partitioner() != partitioner}, {right, right->partitioner() != partitioner}},
+       partitioner.num_partitions(),
+       partitioner},
       [rule = partitioner.key_rule<K>()](Node& self, Buckets& buckets) {
         route_all<K, V>(self.parent(0), Lane::first, buckets, rule);
         route_all<K, W>(self.parent(1), Lane::second, buckets, rule);

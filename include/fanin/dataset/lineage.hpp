@@ -28,8 +28,8 @@ struct Lineage {
   std::string partitioner;
   std::vector<Parent> parents;
   int depth = 0;
-  bool by_key = false;     ///< It would have needed a shuffle, but for its parents' partitioner.
-  bool shuffled = false;   ///< Its shuffle has run, and is kept.
+  bool by_key = false;    ///< It would have needed a shuffle, but for its parents' partitioner.
+  bool shuffled = false;  ///< Its shuffle has run, and is kept.
   bool cached = false;
   bool cut_short = false;  ///< Its parents were forgotten, so that long loops take no more and more memory.
 

@@ -20,49 +20,54 @@ inline constexpr RecordFormat record_format{
 
 template <class T, class U, class F>
 NodePtr map_node(const NodePtr& parent, const char* name, bool keeps_partitioner, F function) {
-  return narrow_node(parent, name, keeps_partitioner,
-                     emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
-                       self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
-                         emit.emit_each(batch.size(), [&function, batch](std::size_t row) -> U {
-                           if constexpr (sizeof(T) > 8) prefetch_ahead(&batch[row]);
-                           return feed(function, batch[row]);
-                         });
-                       });
-                     }));
+  return narrow_node(
+      parent, name, keeps_partitioner,
+      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+        self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
+          emit.emit_each(batch.size(), [&function, batch](std::size_t row) -> U {
+            if constexpr (sizeof(T) > 8) prefetch_ahead(&batch[row]);
+            return feed(function, batch[row]);
+          });
+        });
+      }));
 }
 
 template <class T, class U, class F>
 NodePtr flat_map_node(const NodePtr& parent, const char* name, bool keeps_partitioner, F function) {
-  return narrow_node(parent, name, keeps_partitioner,
-                     emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
-                       self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
-                         for (T& item : batch) feed(function, item, emit);
-                       });
-                     }));
+  return narrow_node(
+      parent, name, keeps_partitioner,
+      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+        self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
+          for (T& item : batch) feed(function, item, emit);
+        });
+      }));
 }
 
 template <class T, class Keep>
 NodePtr filter_node(const NodePtr& parent, Keep keep) {
   if constexpr (RawBytes<T> && sizeof(T) <= 64 && alignof(T) <= alignof(std::max_align_t)) {
     // Every record is copied and only the count depends on the test, so there is no branch to mispredict.
-    return narrow_node(parent, "filter", true, [keep = std::move(keep)](Node& self, int partition, Sink sink) mutable {
-      const auto buffer = std::make_unique_for_overwrite<std::byte[]>(batch_rows * sizeof(T));
-      T* out = reinterpret_cast<T*>(buffer.get());
-      self.parent().each_batch<T>(partition, [&keep, out, sink](std::span<T> batch) {
-        std::size_t count = 0;
+    return narrow_node(
+        parent, "filter", true, [keep = std::move(keep)](Node& self, int partition, Sink sink) mutable {
+          const auto buffer = std::make_unique_for_overwrite<std::byte[]>(batch_rows * sizeof(T));
+          T* out = reinterpret_cast<T*>(buffer.get());
+          self.parent().each_batch<T>(partition, [&keep, out, sink](std::span<T> batch) {
+            std::size_t count = 0;
 #pragma GCC unroll 2
-        for (const T& item : batch) {
-          const bool kept = static_cast<bool>(std::invoke(keep, item));
-          std::memcpy(static_cast<void*>(out + count), &item, sizeof item);
-          count += kept;
-        }
-        if (count > 0) sink(std::span(out, count));
-      });
-    });
+            for (const T& item : batch) {
+              const bool kept = static_cast<bool>(std::invoke(keep, item));
+              std::memcpy(static_cast<void*>(out + count), &item, sizeof item);
+              count += kept;
+            }
+            if (count > 0) sink(std::span(out, count));
+          });
+        });
   } else {
-    return flat_map_node<T, T>(parent, "filter", true, [keep = std::move(keep)](Passed<T> item, Emitter<T>& emit) mutable {
-      if (std::invoke(keep, std::as_const(item))) emit(static_cast<Passed<T>>(item));
-    });
+    return flat_map_node<T, T>(parent, "filter", true,
+                               [keep = std::move(keep)](Passed<T> item, Emitter<T>& emit) mutable {
+                                 if (std::invoke(keep, std::as_const(item)))
+                                   emit(static_cast<Passed<T>>(item));
+                               });
   }
 }
 
@@ -139,13 +144,14 @@ namespace detail {
 
 template <class T, class U, class F>
 NodePtr map_partitions_node(const NodePtr& parent, bool keeps_partitioner, F function) {
-  return narrow_node(parent, "map_partitions", keeps_partitioner,
-                     emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
-                       typename PartitionRange<T>::Cursor cursor{{self.parent(), partition}, {}};
-                       PartitionRange<T> input(cursor);
-                       function(partition, input, emit);
-                       cursor.batches.check();
-                     }));
+  return narrow_node(
+      parent, "map_partitions", keeps_partitioner,
+      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+        typename PartitionRange<T>::Cursor cursor{{self.parent(), partition}, {}};
+        PartitionRange<T> input(cursor);
+        function(partition, input, emit);
+        cursor.batches.check();
+      }));
 }
 
 /// How often each record of a partition is drawn. It depends on the seed and the partition alone.
@@ -173,7 +179,8 @@ class Sampler {
 
 template <class T>
 NodePtr sample_node(const NodePtr& parent, const Sampler& settings) {
-  return narrow_node(parent, "sample", true, emitting<T>([settings](Node& self, int partition, Emitter<T>& emit) {
+  return narrow_node(parent, "sample", true,
+                     emitting<T>([settings](Node& self, int partition, Emitter<T>& emit) {
                        Sampler sampler = settings;
                        sampler.start(partition);
                        self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
@@ -191,12 +198,13 @@ template <class T>
 NodePtr zip_with_index_node(const NodePtr& parent) {
   using Indexed = std::pair<T, std::int64_t>;
   const auto starts = std::make_shared<std::vector<std::uint64_t>>();
-  NodePtr node = narrow_node(parent, "zip_with_index", false, emitting<Indexed>([starts](Node& self, int partition, Emitter<Indexed>& emit) {
-    auto index = static_cast<std::int64_t>((*starts)[partition]);
-    self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
-      for (T& item : batch) emit.emplace(pass(item), index++);
-    });
-  }));
+  NodePtr node = narrow_node(parent, "zip_with_index", false,
+                             emitting<Indexed>([starts](Node& self, int partition, Emitter<Indexed>& emit) {
+                               auto index = static_cast<std::int64_t>((*starts)[partition]);
+                               self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
+                                 for (T& item : batch) emit.emplace(pass(item), index++);
+                               });
+                             }));
   count_partitions_first(*node, starts);
   return node;
 }

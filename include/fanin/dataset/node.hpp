@@ -78,8 +78,8 @@ class Node {
   /// Collective work that runs once, before any partition is computed.
   struct Stage {
     Closure<void(Node& self)> run;
-    bool replaces_parents;           ///< They are let go of afterwards, with whatever they keep.
-    std::vector<NodePtr> also_needs; ///< Nodes whose stages must run first, beside the parents.
+    bool replaces_parents;            ///< They are let go of afterwards, with whatever they keep.
+    std::vector<NodePtr> also_needs;  ///< Nodes whose stages must run first, beside the parents.
   };
 
   Node(std::shared_ptr<Session> session, NodeSpec spec, Compute compute);
@@ -183,6 +183,7 @@ NodePtr defined_by(NodePtr node) {
 }
 
 /// A node whose partitions are made from those of `parent`, one by one.
-NodePtr narrow_node(const NodePtr& parent, const char* name, bool keeps_partitioner, Compute compute, bool by_key = false);
+NodePtr narrow_node(const NodePtr& parent, const char* name, bool keeps_partitioner, Compute compute,
+                    bool by_key = false);
 
 }  // namespace fanin::detail

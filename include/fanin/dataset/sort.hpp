@@ -24,21 +24,24 @@ struct SampledRangeRule final : RangeRule<K>, LearnsFirst {
 /// A rule whose bounds come from a sample of `parent`, in a stage of its own. With `keep`, that stage also
 /// stores the records in its node's buckets, so that a sort computes its parent only once.
 template <class K, class V>
-std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int partitions, std::size_t per_partition,
-                                                  KeyOrder order, bool keep) {
+std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int partitions,
+                                                  std::size_t per_partition, KeyOrder order, bool keep) {
   using Record = std::pair<K, V>;
   const auto rule = std::make_shared<SampledRangeRule<K>>(partitions, per_partition, order);
   rule->learner = narrow_node(parent, "sample_keys", false, read_buckets(record_format<Record>));
-  rule->learner->set_stage({[bounds = rule->bounds, ranges = partitions * per_partition, order, keep](Node& self) {
-    Runtime& runtime = self.runtime();
-    KeySample<K> sample(ranges, runtime.comm.size(), runtime.memory.budget().table() / 4);
-    self.buckets = keep && !self.parent().in_cache() ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
-    self.parent().each_batch<Record>([&](std::span<Record> batch) {
-      sample.add(batch);
-      if (self.buckets) write_records<Record>(self.buckets->store(), 0, batch);
-    });
-    *bounds = sample.bounds(runtime.comm, order);
-  }, true});
+  rule->learner->set_stage(
+      {[bounds = rule->bounds, ranges = partitions * per_partition, order, keep](Node& self) {
+         Runtime& runtime = self.runtime();
+         KeySample<K> sample(ranges, runtime.comm.size(), runtime.memory.budget().table() / 4);
+         self.buckets =
+             keep && !self.parent().in_cache() ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
+         self.parent().each_batch<Record>([&](std::span<Record> batch) {
+           sample.add(batch);
+           if (self.buckets) write_records<Record>(self.buckets->store(), 0, batch);
+         });
+         *bounds = sample.bounds(runtime.comm, order);
+       },
+       true});
   return rule;
 }
 
@@ -46,9 +49,11 @@ template <class K, class V>
 NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
   using Record = std::pair<K, V>;
   Runtime& runtime = parent->runtime();
-  const int partitions = checked_partitions(options.partitions.value_or(std::max(parent->partitions(), runtime.comm.size())));
+  const int partitions =
+      checked_partitions(options.partitions.value_or(std::max(parent->partitions(), runtime.comm.size())));
   const KeyOrder order{options.ascending};
-  const auto rule = sampled_rule<K, V>(parent, partitions, Buckets::fan_out(runtime.memory.budget(), partitions), order, true);
+  const auto rule = sampled_rule<K, V>(parent, partitions,
+                                       Buckets::fan_out(runtime.memory.budget(), partitions), order, true);
   NodePtr node = shuffle_node(
       {"sort_by_key", {{parent, true}}, partitions, Partitioner(rule)},
       [rule](Node& self, Buckets& buckets) {
@@ -58,10 +63,12 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
           const auto batch = erased.as<Record>();
           std::array<std::uint32_t, batch_rows> ranges;
           finder.find(batch, ranges);
-          write_records<Record>(buckets.store(), batch, [&](std::size_t row) { return Buckets::list(ranges[row], Lane::first); });
+          write_records<Record>(buckets.store(), batch,
+                                [&](std::size_t row) { return Buckets::list(ranges[row], Lane::first); });
           self.runtime().recorder.stage().shuffle_records += batch.size();
         };
-        if (const auto kept = std::move(rule->learner->buckets)) return record_format<Record>.read(kept->store(), 0, scatter);
+        if (const auto kept = std::move(rule->learner->buckets))
+          return record_format<Record>.read(kept->store(), 0, scatter);
         for (const int partition : self.parent().own_partitions()) self.parent().compute(partition, scatter);
       },
       [order](Node& self, int partition, Sink sink) {
@@ -69,7 +76,8 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
         RecordReader<Record> reader;
         const std::size_t count = self.buckets->per_partition();
         for (std::size_t bucket = partition * count; bucket < (partition + 1) * count; ++bucket) {
-          reader.read(self.buckets->store(), Buckets::list(bucket, Lane::first), [&](std::span<Record> batch) { sorter.add(batch); });
+          reader.read(self.buckets->store(), Buckets::list(bucket, Lane::first),
+                      [&](std::span<Record> batch) { sorter.add(batch); });
           sorter.finish(sink);
         }
       });
@@ -97,7 +105,8 @@ class RangePartitioner : public Partitioner {
     if (!std::is_sorted(bounds.begin(), bounds.end(), detail::KeyLess())) {
       throw detail::usage_error("a range partitioner's bounds must be in rising order");
     }
-    const auto rule = std::make_shared<detail::RangeRule<K>>(static_cast<int>(bounds.size()) + 1, 1, detail::KeyOrder());
+    const auto rule =
+        std::make_shared<detail::RangeRule<K>>(static_cast<int>(bounds.size()) + 1, 1, detail::KeyOrder());
     *rule->bounds = std::move(bounds);
     return rule;
   }

@@ -21,7 +21,9 @@ class Words {
     using pointer = void;
 
     iterator() = default;
-    Word operator*() const { return {{text_.data() + edge_[0], edge_[1] - edge_[0]}, text_.data() + text_.size()}; }
+    Word operator*() const {
+      return {{text_.data() + edge_[0], edge_[1] - edge_[0]}, text_.data() + text_.size()};
+    }
     iterator& operator++() {
       if ((edge_ += 2) == end_) [[unlikely]] {
         *this = iterator(words_, edge_[-1]);

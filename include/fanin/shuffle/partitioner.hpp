@@ -50,7 +50,8 @@ class UserRule final : public KeyRule<K> {
   const char* name() const override { return "custom"; }
   int partition(const K& key) const override {
     const auto chosen = static_cast<long long>(user_.partition(key));
-    if (chosen < 0 || chosen >= this->partitions()) throw_bad_partition(chosen, this->partitions(), describe_key(key));
+    if (chosen < 0 || chosen >= this->partitions())
+      throw_bad_partition(chosen, this->partitions(), describe_key(key));
     return static_cast<int>(chosen);
   }
   bool equals(const PartitionRule& other) const override {
@@ -67,8 +68,8 @@ class UserRule final : public KeyRule<K> {
 
 /// Says which partition each key belongs to. It is a cheap handle, and tests false if it is empty.
 ///
-/// A partitioner of your own is any type with `int num_partitions() const` and `int partition(const K&) const`,
-/// which must give the same answers on every rank. With `operator==`, equal ones save shuffles.
+/// A partitioner of your own is any type with `int num_partitions() const` and `int partition(const K&)
+/// const`, which must give the same answers on every rank. With `operator==`, equal ones save shuffles.
 class Partitioner {
  public:
   Partitioner() = default;
@@ -81,7 +82,9 @@ class Partitioner {
     } else if constexpr (detail::UserPartitioner<P, K>) {
       return Partitioner(std::make_shared<detail::UserRule<K, P>>(std::move(partitioner)));
     } else {
-      static_assert(detail::UserPartitioner<P, K>, "fanin: a partitioner needs the members num_partitions() and partition(key); a count is passed as {.partitions = n}");
+      static_assert(detail::UserPartitioner<P, K>,
+                    "fanin: a partitioner needs the members num_partitions() and partition(key); a count is "
+                    "passed as {.partitions = n}");
       return {};
     }
   }
@@ -96,14 +99,16 @@ class Partitioner {
   template <class K>
   int partition(const K& key) const {
     const auto* rule = key_rule<K>();
-    return rule ? rule->partition(key) : static_cast<int>(detail::scale_hash(detail::hash_key(key), num_partitions()));
+    return rule ? rule->partition(key)
+                : static_cast<int>(detail::scale_hash(detail::hash_key(key), num_partitions()));
   }
 
   /// Null for a hash partitioner.
   template <class K>
   const detail::KeyRule<K>* key_rule() const {
     const auto* rule = dynamic_cast<const detail::KeyRule<K>*>(rule_.get());
-    if (rule == nullptr && name() != "hash") throw detail::usage_error("the partitioner is not one for this type of key");
+    if (rule == nullptr && name() != "hash")
+      throw detail::usage_error("the partitioner is not one for this type of key");
     return rule;
   }
   const std::shared_ptr<const detail::PartitionRule>& rule() const { return rule_; }

@@ -16,7 +16,8 @@ namespace fanin::detail {
 template <class K>
 class RangeFinder {
  public:
-  RangeFinder(const std::vector<K>& bounds, KeyOrder order) : bounds_(bounds), order_(order), ties_end_(bounds.size()) {
+  RangeFinder(const std::vector<K>& bounds, KeyOrder order)
+      : bounds_(bounds), order_(order), ties_end_(bounds.size()) {
     for (const K& bound : bounds) prefixes_.push_back(order.prefix(bound));
     for (std::size_t i = bounds.size(); i-- > 0;) {
       ties_end_[i] = i + 1 < bounds.size() && prefixes_[i + 1] == prefixes_[i] ? ties_end_[i + 1] : i + 1;
@@ -32,7 +33,9 @@ class RangeFinder {
     for (std::size_t row = 0; !prefix_is_whole<K> && row < batch.size(); ++row) {
       const std::size_t first = ranges[row];
       if (first == bounds_.size() || prefixes_[first] != prefixes[row]) continue;
-      ranges[row] = std::lower_bound(bounds_.begin() + first, bounds_.begin() + ties_end_[first], batch[row].first, order_) - bounds_.begin();
+      ranges[row] = std::lower_bound(bounds_.begin() + first, bounds_.begin() + ties_end_[first],
+                                     batch[row].first, order_) -
+                    bounds_.begin();
     }
   }
 
@@ -72,12 +75,14 @@ class KeySample {
       for (auto&& key : keys) weighted.emplace_back(std::move(key), stride);
       total += Uint128{stride} * keys.size();
     }
-    std::sort(weighted.begin(), weighted.end(), [&](const auto& a, const auto& b) { return order(a.first, b.first); });
+    std::sort(weighted.begin(), weighted.end(),
+              [&](const auto& a, const auto& b) { return order(a.first, b.first); });
     std::vector<K> bounds;
     Uint128 passed = 0;
     for (const auto& [key, weight] : weighted) {
       passed += weight;
-      while (bounds.size() + 1 < ranges_ && passed * ranges_ >= total * (bounds.size() + 1)) bounds.push_back(key);
+      while (bounds.size() + 1 < ranges_ && passed * ranges_ >= total * (bounds.size() + 1))
+        bounds.push_back(key);
     }
     return bounds;
   }
@@ -104,8 +109,11 @@ class RangeRule : public KeyRule<K> {
 
   const char* name() const override { return "range"; }
   int partition(const K& key) const override {
-    if (!*bounds) throw usage_error("this range partitioner learns its bounds in the first action that uses it");
-    return static_cast<int>((std::lower_bound((*bounds)->begin(), (*bounds)->end(), key, order) - (*bounds)->begin()) / per_partition);
+    if (!*bounds)
+      throw usage_error("this range partitioner learns its bounds in the first action that uses it");
+    return static_cast<int>(
+        (std::lower_bound((*bounds)->begin(), (*bounds)->end(), key, order) - (*bounds)->begin()) /
+        per_partition);
   }
   bool equals(const PartitionRule& other) const override {
     const auto* twin = dynamic_cast<const RangeRule*>(&other);

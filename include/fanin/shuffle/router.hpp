@@ -12,8 +12,8 @@ namespace fanin::detail {
 /// Writes up to `batch_rows` keyed records to their buckets. `rule` picks their partitions, unless it is
 /// null. `known_hashes` saves hashing the keys again.
 template <class K, class Item>
-void route(std::span<const std::pair<K, Item>> records, Lane lane, Buckets& buckets, const KeyRule<K>* rule = nullptr,
-           const std::uint64_t* known_hashes = nullptr) {
+void route(std::span<const std::pair<K, Item>> records, Lane lane, Buckets& buckets,
+           const KeyRule<K>* rule = nullptr, const std::uint64_t* known_hashes = nullptr) {
   std::array<std::uint64_t, batch_rows> hashes;
   for (std::size_t row = 0; known_hashes == nullptr && row < records.size(); ++row) {
     prefetch_ahead(&records[row]);

@@ -7,7 +7,8 @@
 #include <ctime>
 #include <utility>
 
-// The simulator's clock moves only at MPI calls. Between them, this adds the CPU time that the next will charge.
+// The simulator's clock moves only at MPI calls. Between them, this adds the CPU time that the next will
+// charge.
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
   static std::pair<aid_t, double> burst;
   static nanoseconds burst_start;
@@ -16,5 +17,6 @@ std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept 
   const nanoseconds cpu = seconds(used.tv_sec) + nanoseconds(used.tv_nsec);
   const std::pair current(sg_actor_self_get_pid(), simgrid_get_clock());
   if (std::exchange(burst, current) != current) burst_start = cpu;
-  return time_point(duration_cast<nanoseconds>(std::chrono::duration<double>(current.second)) + cpu - burst_start);
+  return time_point(duration_cast<nanoseconds>(std::chrono::duration<double>(current.second)) + cpu -
+                    burst_start);
 }

@@ -38,10 +38,12 @@ std::vector<CheckpointHeader::Block> blocks_of(const std::vector<ListToSave>& li
 std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks);
 
 /// Writes all of a file but its blocks, and returns where those start. `file` is `path`, open for writing.
-std::uint64_t start_checkpoint(const std::string& path, const detail::File& file, const CheckpointHeader& header);
+std::uint64_t start_checkpoint(const std::string& path, const detail::File& file,
+                               const CheckpointHeader& header);
 void write_blocks(const detail::File& file, std::uint64_t offset, const std::vector<ListToSave>& lists);
 /// The two together, for a file that one rank writes. It is whole or absent, and replaces an older one.
-void save_checkpoint(const std::string& path, CheckpointHeader header, const std::vector<ListToSave>& lists = {});
+void save_checkpoint(const std::string& path, CheckpointHeader header,
+                     const std::vector<ListToSave>& lists = {});
 
 /// Thrown for a file that does not read back as it was written.
 struct DamagedCheckpoint : Error {
@@ -55,7 +57,8 @@ class CheckpointReader {
 
   const CheckpointHeader& header() const { return header_; }
   /// Throws unless the file is of this kind and for this job.
-  void expect(const std::string& kind, std::optional<std::uint64_t> fingerprint, const std::string& cure) const;
+  void expect(const std::string& kind, std::optional<std::uint64_t> fingerprint,
+              const std::string& cure) const;
   /// A block that has passed its checksum. It is padded and aligned, and lasts until the next call.
   std::string_view block(std::size_t index);
 

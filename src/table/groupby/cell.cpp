@@ -6,18 +6,23 @@ namespace fanin::table {
 namespace {
 
 Cell real_key(double number) {
-  const bool whole = number >= -0x1p63 && number < 0x1p63 && static_cast<double>(static_cast<std::int64_t>(number)) == number;
+  const bool whole = number >= -0x1p63 && number < 0x1p63 &&
+                     static_cast<double>(static_cast<std::int64_t>(number)) == number;
   return whole ? Cell::of_integer(static_cast<std::int64_t>(number)) : Cell::of_real(number);
 }
 
 Cell any_cell(const io::Column& column, std::size_t row, Equality equality) {
   switch (column.kind(row)) {
     case io::Kind::integer: return Cell::of_integer(column.numbers[row].integer);
-    case io::Kind::real: return equality == Equality::none ? Cell::of_real(column.numbers[row].real) : real_key(column.numbers[row].real);
+    case io::Kind::real:
+      return equality == Equality::none ? Cell::of_real(column.numbers[row].real)
+                                        : real_key(column.numbers[row].real);
     case io::Kind::text: return Cell::of_text(column.texts[row]);
     case io::Kind::wide: {
       const auto near = static_cast<double>(column.wides[row]);
-      if (equality == Equality::by_value && near < 0x1p127 && static_cast<io::Int128>(near) == column.wides[row]) return Cell::of_real(near);
+      if (equality == Equality::by_value && near < 0x1p127 &&
+          static_cast<io::Int128>(near) == column.wides[row])
+        return Cell::of_real(near);
       return Cell::far(Cell::far_wide, column.wides + row, sizeof(io::Int128));
     }
     default: return equality == Equality::none ? Cell::of_missing() : Cell{{0, 0}};

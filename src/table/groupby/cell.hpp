@@ -11,8 +11,8 @@
 namespace fanin::table {
 
 /// Any value of a table in 16 bytes, so that keys of all types hash, compare and travel alike, and without
-/// branches. The last byte is a tag: a type in its high half and the number of leading bytes in use in its low
-/// half. Text of more than 15 bytes and wide integers are pointed to instead.
+/// branches. The last byte is a tag: a type in its high half and the number of leading bytes in use in its
+/// low half. Text of more than 15 bytes and wide integers are pointed to instead.
 struct Cell : detail::ShortBytes {
   enum Type : unsigned { text, integer, real, missing, far_text = 14, far_wide = 15 };
 
@@ -23,7 +23,8 @@ struct Cell : detail::ShortBytes {
     return {load_padded(padded.data(), padded.size()).tagged(padded.size())};
   }
   static Cell of_integer(std::int64_t number) {
-    const std::uint64_t zigzag = static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
+    const std::uint64_t zigzag =
+        static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
     return with_tag(integer, zigzag, (71 - std::countl_zero(zigzag | 1)) / 8);
   }
   static Cell of_real(double number) { return with_tag(real, std::bit_cast<std::uint64_t>(number), 8); }
@@ -49,7 +50,9 @@ struct Cell : detail::ShortBytes {
   }
 
  private:
-  static Cell with_tag(Type type, std::uint64_t bytes, std::uint64_t size) { return {{bytes, (type << 4 | size) << 56}}; }
+  static Cell with_tag(Type type, std::uint64_t bytes, std::uint64_t size) {
+    return {{bytes, (type << 4 | size) << 56}};
+  }
 };
 
 /// How the cells of a column are to be compared.
@@ -92,7 +95,8 @@ class CellRows {
 /// Whether cells are stored as 1 + `near_size` bytes, or with a length of four bytes, is in their first byte.
 inline std::size_t encoded_size(std::span<const Cell> cells) {
   std::size_t size = cells.size();
-  for (const Cell& cell : cells) size += cell.is_far() ? sizeof(std::uint32_t) + cell.far_bytes().size() : cell.near_size();
+  for (const Cell& cell : cells)
+    size += cell.is_far() ? sizeof(std::uint32_t) + cell.far_bytes().size() : cell.near_size();
   return size;
 }
 

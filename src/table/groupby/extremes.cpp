@@ -24,7 +24,9 @@ class Extremes final : public MergeableState {
  public:
   explicit Extremes(std::size_t input) : input_(input) {}
 
-  std::size_t bytes() const override { return integers_.bytes() + reals_.bytes() + wides_.bytes() + texts_.bytes() + text_bytes_; }
+  std::size_t bytes() const override {
+    return integers_.bytes() + reals_.bytes() + wides_.bytes() + texts_.bytes() + text_bytes_;
+  }
   void clear() override {
     integers_.clear();
     reals_.clear();
@@ -35,16 +37,21 @@ class Extremes final : public MergeableState {
 
   void update(const GroupedRows& rows) override {
     const io::Column column = rows.inputs[input_];
-    update_kind(io::Kind::integer, column, integers_, rows, [&, numbers = column.numbers](std::int64_t& best, std::size_t row) {
-      const std::int64_t number = numbers[row].integer;
-      best = better(number, best) ? number : best;
-      if (number == no_integer) [[unlikely]] {
-        offer(wides_.for_writing(rows.total_groups)[rows.groups[row]], number);
-      }
-    });
-    update_kind(io::Kind::real, column, reals_, rows, [numbers = column.numbers](double& best, std::size_t row) { offer(best, numbers[row].real); });
-    update_kind(io::Kind::wide, column, wides_, rows, [&](auto& best, std::size_t row) { offer(best, column.wides[row]); });
-    update_kind(io::Kind::text, column, texts_, rows, [&](std::string& best, std::size_t row) { offer(best, column.texts[row]); });
+    update_kind(io::Kind::integer, column, integers_, rows,
+                [&, numbers = column.numbers](std::int64_t& best, std::size_t row) {
+                  const std::int64_t number = numbers[row].integer;
+                  best = better(number, best) ? number : best;
+                  if (number == no_integer) [[unlikely]] {
+                    offer(wides_.for_writing(rows.total_groups)[rows.groups[row]], number);
+                  }
+                });
+    update_kind(
+        io::Kind::real, column, reals_, rows,
+        [numbers = column.numbers](double& best, std::size_t row) { offer(best, numbers[row].real); });
+    update_kind(io::Kind::wide, column, wides_, rows,
+                [&](auto& best, std::size_t row) { offer(best, column.wides[row]); });
+    update_kind(io::Kind::text, column, texts_, rows,
+                [&](std::string& best, std::size_t row) { offer(best, column.texts[row]); });
   }
 
   io::Value operator[](std::size_t group) const {
@@ -66,7 +73,8 @@ class Extremes final : public MergeableState {
     if (std::holds_alternative<std::string_view>(best)) detail::encode(out, texts_[group]);
   }
 
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) override {
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<detail::ByteReader> encoded) override {
     merged_.clear();
     for (std::size_t row = 0; row < groups.size(); ++row) {
       detail::ByteReader& in = encoded[row];
@@ -84,7 +92,8 @@ class Extremes final : public MergeableState {
   static constexpr std::int64_t no_integer = Greatest ? INT64_MIN : INT64_MAX;
 
   static bool better(const auto& a, const auto& b) { return Greatest ? a > b : a < b; }
-  /// `best` starts as NaN, which is better than nothing. Adding 0 turns -0.0 into 0.0, so order does not matter.
+  /// `best` starts as NaN, which is better than nothing. Adding 0 turns -0.0 into 0.0, so order does not
+  /// matter.
   static void offer(double& best, double number) { best = better(best, number + 0.0) ? best : number + 0.0; }
   static void offer(std::optional<io::Int128>& best, io::Int128 number) {
     if (!best || better(number, *best)) best = number;
@@ -106,11 +115,13 @@ class Extremes final : public MergeableState {
 
 template <bool Greatest>
 void add_extreme_result(Plan& plan, const std::string& name, std::size_t input) {
-  plan.add_result(name, io::Kind::integer, [&state = plan.state<Extremes<Greatest>>(input)](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-    const io::Value best = state[group];
-    const auto* text = std::get_if<std::string_view>(&best);
-    column.set(row, text != nullptr ? column.keep(*text) : best);
-  });
+  plan.add_result(name, io::Kind::integer,
+                  [&state = plan.state<Extremes<Greatest>>(input)](io::ColumnBuffer& column, std::size_t row,
+                                                                   std::size_t group) {
+                    const io::Value best = state[group];
+                    const auto* text = std::get_if<std::string_view>(&best);
+                    column.set(row, text != nullptr ? column.keep(*text) : best);
+                  });
 }
 
 /// Each group's greatest values, greatest first.
@@ -135,10 +146,12 @@ class TopValues final : public MergeableState {
     put_varint(out, held);
     for (std::size_t place = 0; place < held; ++place) detail::encode(out, at(group, place));
   }
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) override {
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<detail::ByteReader> encoded) override {
     Ordered* values = values_.for_writing(total_groups * count_);
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      for (auto left = encoded[row].varint(); left > 0; --left) offer(values + groups[row] * count_, detail::decoded<Ordered>(encoded[row]));
+      for (auto left = encoded[row].varint(); left > 0; --left)
+        offer(values + groups[row] * count_, detail::decoded<Ordered>(encoded[row]));
     }
   }
 
@@ -161,13 +174,15 @@ Ordered Ordered::of_whole(io::Int128 number) {
   const auto near = static_cast<double>(number);
   const io::Int128 rest = std::abs(near) < 0x1p127 ? number - static_cast<io::Int128>(near) : INT64_MAX;
   if (rest != static_cast<std::int32_t>(rest)) {
-    throw detail::input_error(fmt::format("{} has too many digits to be ranked exactly (the limit is 2^84)", number));
+    throw detail::input_error(
+        fmt::format("{} has too many digits to be ranked exactly (the limit is 2^84)", number));
   }
   return from_parts(near, static_cast<std::int32_t>(rest), true);
 }
 
 void plan_extreme(Plan& plan, const Aggregate& aggregate, std::size_t input) {
-  (aggregate.function == Aggregate::Function::max ? add_extreme_result<true> : add_extreme_result<false>)(plan, aggregate.name, input);
+  (aggregate.function == Aggregate::Function::max ? add_extreme_result<true>
+                                                  : add_extreme_result<false>)(plan, aggregate.name, input);
 }
 
 void plan_top(Plan& plan, const Aggregate& aggregate, std::size_t input) {
@@ -175,7 +190,9 @@ void plan_top(Plan& plan, const Aggregate& aggregate, std::size_t input) {
   const TopValues& top = plan.state<TopValues>(input, count);
   for (std::size_t place = 0; place < count; ++place) {
     plan.add_result(fmt::format("top{}_{}", place + 1, aggregate.columns[0]), io::Kind::integer,
-                    [&top, place](io::ColumnBuffer& column, std::size_t row, std::size_t group) { top.at(group, place).write_to(column, row); });
+                    [&top, place](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                      top.at(group, place).write_to(column, row);
+                    });
   }
 }
 

@@ -30,13 +30,19 @@ class ConstantColumn {
 class GroupBy {
  public:
   GroupBy(io::TableFiles& files, const GroupByQuery& query)
-      : keys_(query.keys.size()), table_(keys_, Plan(query)), distinct_table_(keys_ + 2, Plan(), Equality::by_value) {
+      : keys_(query.keys.size()),
+        table_(keys_, Plan(query)),
+        distinct_table_(keys_ + 2, Plan(), Equality::by_value) {
     std::vector<io::ColumnRequest> requests;
-    const auto request = [&](const io::ColumnRequest& column) { return requests.push_back(column), requests.size() - 1; };
+    const auto request = [&](const io::ColumnRequest& column) {
+      return requests.push_back(column), requests.size() - 1;
+    };
     for (const std::string& key : query.keys) request({key, io::Reading::key});
     for (const auto& input : plan().inputs) input_columns_.push_back(input ? request(*input) : no_input);
     for (const Plan::Marker& marker : plan().markers) {
-      if (marker.distinct_of) distinct_.push_back({request(*marker.distinct_of), ConstantColumn(static_cast<std::int64_t>(marker.input))});
+      if (marker.distinct_of)
+        distinct_.push_back(
+            {request(*marker.distinct_of), ConstantColumn(static_cast<std::int64_t>(marker.input))});
     }
     source = files.open(requests);
     checks_.emplace(plan(), keys_, input_columns_, *source);
@@ -51,18 +57,22 @@ class GroupBy {
   void map(Node& self, Buckets& buckets, const std::string& checkpoint) {
     detail::Runtime& runtime = self.runtime();
     detail::MapSide side(table_, buckets, table_.can_combine());
-    Buckets distinct_buckets(runtime.memory, self.partitions(), distinct_.empty() ? 1 : buckets.per_partition());
+    Buckets distinct_buckets(runtime.memory, self.partitions(),
+                             distinct_.empty() ? 1 : buckets.per_partition());
     detail::MapSide distinct_side(distinct_table_, distinct_buckets, true);
 
     using Saved = std::pair<std::uint64_t, InputChecks::Seen>;
     std::uint64_t unsaved_rows = 0;
-    const detail::MapState state{{&side, &distinct_side},
-                                 [&] { return std::string(detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks_->seen())).view()); },
-                                 [&](std::string_view bytes) {
-                                   const auto [rows, seen] = detail::from_bytes<Saved>(bytes);
-                                   rows_read += rows;
-                                   checks_->add(seen);
-                                 }};
+    const detail::MapState state{
+        {&side, &distinct_side},
+        [&] {
+          return std::string(detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks_->seen())).view());
+        },
+        [&](std::string_view bytes) {
+          const auto [rows, seen] = detail::from_bytes<Saved>(bytes);
+          rows_read += rows;
+          checks_->add(seen);
+        }};
     map_partitions_resumably(self, checkpoint, state, [&](int partition) {
       self.parent().each_batch<io::Batch>(partition, [&](std::span<io::Batch> batches) {
         const io::Batch& batch = batches.front();
@@ -70,14 +80,16 @@ class GroupBy {
         rows_read += batch.rows;
         unsaved_rows += batch.rows;
         table_.add(own_rows(batch), side, buckets);
-        for (const Distinct& distinct : distinct_) distinct_table_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
+        for (const Distinct& distinct : distinct_)
+          distinct_table_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
       });
     });
     if (!distinct_.empty()) {
       exchange(runtime, distinct_buckets, self.placement());
       ++runtime.recorder.stage().shuffles;
       for (const int partition : self.own_partitions()) {
-        distinct_table_.reduce(distinct_buckets, partition, [&](const Rows& found) { table_.add(marker_rows(found), side, buckets); });
+        distinct_table_.reduce(distinct_buckets, partition,
+                               [&](const Rows& found) { table_.add(marker_rows(found), side, buckets); });
       }
     }
     side.flush();
@@ -108,7 +120,8 @@ class GroupBy {
 
   Rows own_rows(const io::Batch& batch) {
     columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
-    for (const std::size_t column : input_columns_) columns_.push_back(column != no_input ? batch.columns[column] : io::Column());
+    for (const std::size_t column : input_columns_)
+      columns_.push_back(column != no_input ? batch.columns[column] : io::Column());
     for (const Plan::Marker& marker : plan().markers) {
       if (!marker.distinct_of) columns_[keys_ + marker.input] = ones_.view();
     }
@@ -128,11 +141,13 @@ class GroupBy {
     for (const Plan::Marker& marker : plan().markers) {
       auto& kinds = marker_kinds_[marker.input];
       for (std::size_t row = 0; row < found.count; ++row) {
-        const bool marked = found.columns[keys_].numbers[row].integer == static_cast<std::int64_t>(marker.input) &&
-                            found.columns[keys_ + 1].kind(row) != io::Kind::missing;
+        const bool marked =
+            found.columns[keys_].numbers[row].integer == static_cast<std::int64_t>(marker.input) &&
+            found.columns[keys_ + 1].kind(row) != io::Kind::missing;
         kinds[row] = marked ? io::Kind::integer : io::Kind::missing;
       }
-      columns_[keys_ + marker.input] = {bit(io::Kind::integer) | bit(io::Kind::missing), kinds.data(), ones_.view().numbers};
+      columns_[keys_ + marker.input] = {bit(io::Kind::integer) | bit(io::Kind::missing), kinds.data(),
+                                        ones_.view().numbers};
     }
     return {found.count, columns_};
   }
@@ -148,23 +163,28 @@ class GroupBy {
   std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
 };
 
-NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job, const GroupByQuery& query) {
+NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job,
+                     const GroupByQuery& query) {
   const NodePtr input = batch_source(session, job.source);
   const int ranks = session->runtime.comm.size();
-  NodePtr grouped = detail::shuffle_node({"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
-                      [&](Node& self, Buckets& buckets) { job.map(self, buckets, query.checkpoint); },
-                      [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
+  NodePtr grouped = detail::shuffle_node(
+      {"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
+      [&](Node& self, Buckets& buckets) { job.map(self, buckets, query.checkpoint); },
+      [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
   grouped->define(detail::hash_key(std::pair(query.keys, query.weight)));
-  for (const Aggregate& aggregate : query.aggregates) grouped->define(detail::hash_key(std::pair(aggregate.name, aggregate.parameter)));
+  for (const Aggregate& aggregate : query.aggregates)
+    grouped->define(detail::hash_key(std::pair(aggregate.name, aggregate.parameter)));
   return grouped;
 }
 
 }  // namespace
 
-GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table, const GroupByQuery& query, io::Output& output) {
+GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table,
+                       const GroupByQuery& query, io::Output& output) {
   GroupBy job(table, query);
   NodePtr result = grouped_rows(session, job, query);
-  if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), query.keys.size() + job.plan().results.size());
+  if (query.sort && !query.keys.empty())
+    result = sorted_rows(result, query.keys.size(), query.keys.size() + job.plan().results.size());
 
   std::uint64_t groups = 0;
   result->run_action("write", [&] {

@@ -16,6 +16,7 @@ struct GroupByTotals {
 };
 
 /// Runs a query on a table, and commits the result to `output`. Collective.
-GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table, const GroupByQuery& query, io::Output& output);
+GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table,
+                       const GroupByQuery& query, io::Output& output);
 
 }  // namespace fanin::table

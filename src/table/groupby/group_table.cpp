@@ -11,8 +11,13 @@ using detail::ByteReader;
 using detail::Lane;
 
 GroupTable::GroupTable(std::size_t keys, Plan plan, Equality last_key)
-    : keys_(keys), plan_(std::move(plan)), last_key_(last_key), map_(keys), cells_(keys + plan_.inputs.size()),
-      buffers_(std::max(plan_.inputs.size(), keys + plan_.results.size())), columns_(buffers_.size()) {
+    : keys_(keys),
+      plan_(std::move(plan)),
+      last_key_(last_key),
+      map_(keys),
+      cells_(keys + plan_.inputs.size()),
+      buffers_(std::max(plan_.inputs.size(), keys + plan_.results.size())),
+      columns_(buffers_.size()) {
   for (const auto& state : plan_.mergeable) states_.push_back(state.get());
   for (const auto& state : plan_.holistic) states_.push_back(state.get());
 }
@@ -37,7 +42,10 @@ void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) 
   };
   const auto bypass = [&] {
     for (std::size_t i = 0; i < cells_.width(); ++i) {
-      cells_.set_column(i, rows.columns[i], rows.count, i >= keys_ ? Equality::none : i + 1 == keys_ ? last_key_ : Equality::as_key);
+      cells_.set_column(i, rows.columns[i], rows.count,
+                        i >= keys_       ? Equality::none
+                        : i + 1 == keys_ ? last_key_
+                                         : Equality::as_key);
     }
     Buckets::Lists lists;
     choose_lists(rows.count, Lane::values, buckets, lists);
@@ -69,7 +77,8 @@ void GroupTable::drain(Buckets& into) {
       const std::span key(map_.key(first + row), keys_);
       const std::size_t size = encoded_size(key) + detail::varint_bytes(states.size()) + states.size();
       char* record = into.store().append(lists[row], size);
-      detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(), states.size());
+      detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(),
+                          states.size());
     }
   }
 }
@@ -135,7 +144,8 @@ void GroupTable::finish() {
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     const std::size_t count = std::min(detail::batch_rows, groups() - first);
     for (std::size_t i = 0; i < width; ++i) {
-      i < keys_ ? cells_to_column(map_.key(first) + i, keys_, count, buffers_[i]) : plan_.results[i - keys_].fill(first, count, buffers_[i]);
+      i < keys_ ? cells_to_column(map_.key(first) + i, keys_, count, buffers_[i])
+                : plan_.results[i - keys_].fill(first, count, buffers_[i]);
       columns_[i] = buffers_[i].view();
     }
     (*sink_)({count, std::span(columns_).first(width)});
@@ -162,7 +172,9 @@ bool GroupTable::finish_in_passes(Replay replay) {
 }
 
 std::string GroupTable::too_large(const std::string& limit) const {
-  return fmt::format("one group's key and aggregates need more than {}, half of a rank's memory budget: raise --memory", limit);
+  return fmt::format(
+      "one group's key and aggregates need more than {}, half of a rank's memory budget: raise --memory",
+      limit);
 }
 
 }  // namespace fanin::table

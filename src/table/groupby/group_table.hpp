@@ -47,7 +47,8 @@ class GroupTable final : public detail::CombineTable {
   std::size_t decode(detail::Lane lane, detail::ByteReader& block);
   /// Decodes and looks up a batch from the values' lane.
   GroupedRows next_values(detail::ByteReader& block);
-  void choose_lists(std::size_t rows, detail::Lane lane, detail::Buckets& into, detail::Buckets::Lists& lists) const;
+  void choose_lists(std::size_t rows, detail::Lane lane, detail::Buckets& into,
+                    detail::Buckets::Lists& lists) const;
 
   std::size_t keys_;
   Plan plan_;

@@ -27,9 +27,11 @@ void refuse_numbers_with_commas(const io::Batch& batch, const io::Column& column
 
 }  // namespace
 
-InputChecks::InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns, io::TableSource& source)
+InputChecks::InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns,
+                         io::TableSource& source)
     : source_(source), key_kinds_(keys) {
-  for (const std::size_t input : plan.ordered_inputs) ordered_.push_back({{}, columns[input], plan.inputs[input]->name});
+  for (const std::size_t input : plan.ordered_inputs)
+    ordered_.push_back({{}, columns[input], plan.inputs[input]->name});
   if (const auto input = plan.unsigned_input) weight_ = {columns[*input], plan.inputs[*input]->name};
 }
 
@@ -46,7 +48,8 @@ void InputChecks::add(const Seen& earlier) {
 void InputChecks::check(const io::Batch& batch, int partition) {
   for (std::size_t key = 0; key < key_kinds_.size(); ++key) {
     for (const io::Kind kind : {io::Kind::real, io::Kind::text}) {
-      if ((key_kinds_[key] & bit(kind)) == 0 && first_of_kinds(bit(kind), batch.columns[key], batch.rows)) key_kinds_[key] |= bit(kind);
+      if ((key_kinds_[key] & bit(kind)) == 0 && first_of_kinds(bit(kind), batch.columns[key], batch.rows))
+        key_kinds_[key] |= bit(kind);
     }
   }
   for (Ordered& input : ordered_) {
@@ -62,8 +65,9 @@ void InputChecks::check(const io::Batch& batch, int partition) {
   }
   for (std::size_t row = 0; weight_ && row < batch.rows; ++row) {
     if (const double weight = batch.columns[weight_->first].real(row); weight < 0) {
-      throw detail::input_error(fmt::format("{}, column {}: the weight {} is negative, and var and std need weights of 0 or more",
-                                            batch.origin.locate(row), detail::in_quotes(weight_->second), weight));
+      throw detail::input_error(
+          fmt::format("{}, column {}: the weight {} is negative, and var and std need weights of 0 or more",
+                      batch.origin.locate(row), detail::in_quotes(weight_->second), weight));
     }
   }
 }
@@ -73,14 +77,15 @@ std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
     if (comm.agree(input.has_numbers) != 0 && input.first_text_partition >= 0) refuse_earlier_text(input);
   }
   std::vector<io::Kind> kinds;
-  for (const unsigned seen : key_kinds_) kinds.push_back(static_cast<io::Kind>(comm.agree(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
+  for (const unsigned seen : key_kinds_)
+    kinds.push_back(static_cast<io::Kind>(comm.agree(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
   return kinds;
 }
 
 void InputChecks::refuse_text(const Ordered& input, const std::string& place) const {
-  const std::string text = detail::in_quotes(input.first_text);
-  throw detail::input_error(fmt::format("{}column {}: {} is not a number, though other values are (if it means missing, pass --missing {})",
-                                        place, detail::in_quotes(input.name), text, text));
+  throw detail::input_error(fmt::format("{}column {} has numbers, but {}", place,
+                                        detail::in_quotes(input.name),
+                                        io::why_not_a_number(input.first_text)));
 }
 
 void InputChecks::refuse_earlier_text(const Ordered& input) const {

@@ -12,7 +12,8 @@ namespace fanin::table {
 class InputChecks {
  public:
   /// `columns[i]` is the place of the plan's input i in a batch. The keys come first there.
-  InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns, io::TableSource& source);
+  InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns,
+              io::TableSource& source);
 
   /// What an input of `min` or `max` has held. They take numbers or text, but not both.
   struct Contents {
@@ -22,7 +23,7 @@ class InputChecks {
 
     template <class Archive>
     void serialize(Archive& archive, unsigned /*version*/) {
-      archive & has_numbers & first_text_partition & first_text;
+      archive& has_numbers& first_text_partition& first_text;
     }
   };
   /// All that the checks remember, for a checkpoint: the kinds of each key, and those contents.

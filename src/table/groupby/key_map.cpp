@@ -83,25 +83,32 @@ void KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) co
 }
 
 void KeyMap::look_up(const CellRows& rows, std::span<Group> groups) {
-  const auto cell_at = [cells = rows.row(0), stride = rows.width()](std::size_t row, std::size_t i) { return cells[row * stride + i]; };
+  const auto cell_at = [cells = rows.row(0), stride = rows.width()](std::size_t row, std::size_t i) {
+    return cells[row * stride + i];
+  };
   if (width_ == 0 && size() == 1) return void(std::ranges::fill(groups, 0));
   if (width_ == 1) return look_up_cells<1>(cell_at, groups);
   if (width_ == 2) return look_up_cells<2>(cell_at, groups);
   look_up_cells<any_width>(cell_at, groups);
 }
 
-void KeyMap::look_up(std::span<const io::Column> keys, Equality last, CellRows& scratch, std::span<Group> groups) {
+void KeyMap::look_up(std::span<const io::Column> keys, Equality last, CellRows& scratch,
+                     std::span<Group> groups) {
   if (width_ == 1 && keys[0].all(io::Kind::text)) {
-    return look_up_cells<1>([texts = keys[0].texts](std::size_t row, std::size_t /*i*/) { return Cell::of_text(texts[row]); }, groups);
+    return look_up_cells<1>(
+        [texts = keys[0].texts](std::size_t row, std::size_t /*i*/) { return Cell::of_text(texts[row]); },
+        groups);
   }
   if (width_ == 1 && keys[0].all(io::Kind::integer)) return look_up_integers(keys[0].numbers, groups);
-  for (std::size_t i = 0; i < width_; ++i) scratch.set_column(i, keys[i], groups.size(), i + 1 == width_ ? last : Equality::as_key);
+  for (std::size_t i = 0; i < width_; ++i)
+    scratch.set_column(i, keys[i], groups.size(), i + 1 == width_ ? last : Equality::as_key);
   look_up(scratch, groups);
 }
 
 void KeyMap::look_up_integers(const io::Number* numbers, std::span<Group> groups) {
   const auto by_hash = [this](const io::Number* keys, std::span<Group> found) {
-    look_up_cells<1>([keys](std::size_t row, std::size_t /*i*/) { return Cell::of_integer(keys[row].integer); }, found);
+    look_up_cells<1>(
+        [keys](std::size_t row, std::size_t /*i*/) { return Cell::of_integer(keys[row].integer); }, found);
   };
   if (direct_.empty() && !range_too_wide_) widen_direct(numbers, groups.size());
   if (range_too_wide_) return by_hash(numbers, groups);
@@ -146,11 +153,13 @@ void KeyMap::widen_direct(const io::Number* numbers, std::size_t rows) {
   range_too_wide_ = end - first > widest;
   decltype(direct_) wider;
   if (!range_too_wide_) {
-    const io::Int128 margin = (end - first) / 4;  // So that rising or falling keys widen it only now and then.
+    const io::Int128 margin =
+        (end - first) / 4;  // So that rising or falling keys widen it only now and then.
     first = std::max<io::Int128>(first - margin, INT64_MIN);
     end = std::min(end + margin, io::Int128{INT64_MAX} + 1);
     wider.resize(static_cast<std::size_t>(end - first) + 1);
-    std::copy_n(direct_.begin(), static_cast<std::size_t>(old_end - old_first), wider.begin() + static_cast<std::ptrdiff_t>(old_first - first));
+    std::copy_n(direct_.begin(), static_cast<std::size_t>(old_end - old_first),
+                wider.begin() + static_cast<std::ptrdiff_t>(old_first - first));
   }
   direct_ = std::move(wider);
   direct_base_ = static_cast<std::uint64_t>(first);

@@ -17,7 +17,9 @@ class KeyMap {
   explicit KeyMap(std::size_t width) : width_(width) {}
 
   std::size_t size() const { return index_.size(); }
-  std::size_t bytes() const { return index_.bytes() + size() * width_ * sizeof(Cell) + far_bytes_ + direct_.size() * sizeof(Group); }
+  std::size_t bytes() const {
+    return index_.bytes() + size() * width_ * sizeof(Cell) + far_bytes_ + direct_.size() * sizeof(Group);
+  }
   void clear();
 
   const Cell* key(std::size_t group) const { return cells_.data() + group * width_; }

@@ -22,7 +22,9 @@ struct Moments {
   double products = 0;  ///< Of the first and the last variable.
 
   /// A value is `near + rest`.
-  void add(const Vector& near, const Vector& rest, double row_weight) { merge({row_weight, 0, near, rest, {}, 0}); }
+  void add(const Vector& near, const Vector& rest, double row_weight) {
+    merge({row_weight, 0, near, rest, {}, 0});
+  }
 
   void merge(const Moments& other) {
     if (other.weight == 0) return;
@@ -56,11 +58,13 @@ struct Moments {
 struct SplitColumn {
   void load(const io::Column& column, std::size_t rows) {
     std::fill_n(rest.begin(), rows, 0);
-    if (column.all(io::Kind::real)) return void(std::memcpy(near.data(), column.numbers, rows * sizeof(double)));
+    if (column.all(io::Kind::real))
+      return void(std::memcpy(near.data(), column.numbers, rows * sizeof(double)));
     for (std::size_t row = 0; row < rows; ++row) {
       near[row] = column.real(row);
       if (!(std::abs(near[row]) >= 0x1p53 && std::abs(near[row]) < 0x1p127)) continue;
-      if (const auto whole = column.whole(row)) rest[row] = static_cast<double>(*whole - static_cast<io::Int128>(near[row]));
+      if (const auto whole = column.whole(row))
+        rest[row] = static_cast<double>(*whole - static_cast<io::Int128>(near[row]));
     }
   }
 
@@ -95,9 +99,11 @@ class MomentsState final : public MergeableState {
     });
   }
   void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, moments_[group]); }
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) override {
-    update_each(moments_, {groups, total_groups, {}},
-                [&](Moments<N>& moments, std::size_t row) { moments.merge(detail::decoded<Moments<N>>(encoded[row])); });
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<detail::ByteReader> encoded) override {
+    update_each(moments_, {groups, total_groups, {}}, [&](Moments<N>& moments, std::size_t row) {
+      moments.merge(detail::decoded<Moments<N>>(encoded[row]));
+    });
   }
 
  private:
@@ -113,7 +119,8 @@ class MomentsState final : public MergeableState {
 void plan_variance(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
   const auto& state = plan.state<MomentsState<1>>(weight, input);
   plan.add_result(aggregate.name, io::Kind::real,
-                  [&state, root = aggregate.function == Aggregate::Function::std](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                  [&state, root = aggregate.function == Aggregate::Function::std](
+                      io::ColumnBuffer& column, std::size_t row, std::size_t group) {
                     const double variance = state[group].variance();
                     column.set_real(row, root ? std::sqrt(variance) : variance);
                   });
@@ -121,9 +128,10 @@ void plan_variance(Plan& plan, const Aggregate& aggregate, std::size_t input, st
 
 void plan_correlation(Plan& plan, const Aggregate& aggregate, std::size_t first, std::size_t second) {
   const auto& state = plan.state<MomentsState<2>>(no_input, first, second);
-  plan.add_result(aggregate.name, io::Kind::real, [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-    column.set_real(row, state[group].correlation());
-  });
+  plan.add_result(aggregate.name, io::Kind::real,
+                  [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                    column.set_real(row, state[group].correlation());
+                  });
 }
 
 }  // namespace fanin::table

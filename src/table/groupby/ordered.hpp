@@ -14,7 +14,8 @@ struct Ordered {
 
   static Ordered of_real(double number) { return from_parts(number + 0.0, 0, false); }
   static Ordered of_integer(std::int64_t number) {
-    if (number >= -(1LL << 53) && number <= 1LL << 53) return from_parts(static_cast<double>(number), 0, true);
+    if (number >= -(1LL << 53) && number <= 1LL << 53)
+      return from_parts(static_cast<double>(number), 0, true);
     return of_whole(number);
   }
   /// Throws for a number beyond 2^84 that is too far from a double.
@@ -22,7 +23,8 @@ struct Ordered {
   /// The cell must be a number.
   static Ordered at(const io::Column& column, std::size_t row) {
     if (column.kind(row) == io::Kind::real) return of_real(column.numbers[row].real);
-    return column.kind(row) == io::Kind::integer ? of_integer(column.numbers[row].integer) : of_whole(column.wides[row]);
+    return column.kind(row) == io::Kind::integer ? of_integer(column.numbers[row].integer)
+                                                 : of_whole(column.wides[row]);
   }
 
   double near() const {
@@ -30,7 +32,10 @@ struct Ordered {
     return std::bit_cast<double>(flipped ^ (((flipped >> 63) - 1) | sign));
   }
   bool is_integer() const { return (bits & 1) != 0; }
-  io::Int128 whole() const { return static_cast<io::Int128>(near()) + static_cast<std::int32_t>(static_cast<std::uint32_t>(bits >> 32) ^ 1U << 31); }
+  io::Int128 whole() const {
+    return static_cast<io::Int128>(near()) +
+           static_cast<std::int32_t>(static_cast<std::uint32_t>(bits >> 32) ^ 1U << 31);
+  }
   void write_to(io::ColumnBuffer& column, std::size_t row) const {
     if (bits == 0) return column.set_missing(row);
     is_integer() ? column.set_whole(row, whole()) : column.set_real(row, near());

@@ -19,20 +19,24 @@ bool uses(const GroupByQuery& query, Function function) {
 Plan::Plan(const GroupByQuery& query) {
   for (const Aggregate& aggregate : query.aggregates) add(aggregate, query);
 
-  if (query.weight && !std::ranges::any_of(std::array{Function::sum, Function::mean, Function::var, Function::std},
-                                           [&](Function function) { return uses(query, function); })) {
+  if (query.weight &&
+      !std::ranges::any_of(std::array{Function::sum, Function::mean, Function::var, Function::std},
+                           [&](Function function) { return uses(query, function); })) {
     throw detail::usage_error("--weight applies to sum, mean, var and std, and the query has none of them");
   }
   std::vector<std::string> names = query.keys;
   for (const Result& result : results) names.push_back(result.column.name);
   std::ranges::sort(names);
   if (const auto twin = std::ranges::adjacent_find(names); twin != names.end()) {
-    throw detail::usage_error(fmt::format("the result would have two columns named {}", detail::in_quotes(*twin)));
+    throw detail::usage_error(
+        fmt::format("the result would have two columns named {}", detail::in_quotes(*twin)));
   }
 }
 
 void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
-  const auto numbers = [&](std::size_t index = 0) { return input(aggregate.columns[index], io::Reading::number); };
+  const auto numbers = [&](std::size_t index = 0) {
+    return input(aggregate.columns[index], io::Reading::number);
+  };
   const auto values = [&] { return input(aggregate.columns[0], io::Reading::any); };
   const auto weight = [&] { return query.weight ? input(*query.weight, io::Reading::number) : no_input; };
   switch (aggregate.function) {
@@ -40,7 +44,8 @@ void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
       return uses(query, Function::count_distinct) ? plan_value_count(*this, aggregate.name, marker({}))
                                                    : plan_row_count(*this, aggregate.name);
     case Function::count: return plan_value_count(*this, aggregate.name, values());
-    case Function::count_distinct: return plan_value_count(*this, aggregate.name, marker({{aggregate.columns[0], io::Reading::any}}));
+    case Function::count_distinct:
+      return plan_value_count(*this, aggregate.name, marker({{aggregate.columns[0], io::Reading::any}}));
     case Function::approx_distinct: return plan_approx_distinct(*this, aggregate, values());
     case Function::sum:
     case Function::mean: return plan_sum(*this, aggregate, numbers(), weight());
@@ -61,7 +66,8 @@ void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
 }
 
 std::size_t Plan::input(const std::string& column, io::Reading reading) {
-  const auto known = std::ranges::find_if(inputs, [&](const auto& request) { return request && request->name == column; });
+  const auto known =
+      std::ranges::find_if(inputs, [&](const auto& request) { return request && request->name == column; });
   if (known == inputs.end()) {
     inputs.emplace_back(io::ColumnRequest{column, reading});
     return inputs.size() - 1;

@@ -62,10 +62,11 @@ class Plan {
   /// `set(column, row, group)` writes one group's result.
   template <class Set>
   void add_result(std::string name, io::Kind kind, Set set) {
-    results.push_back({{std::move(name), kind}, [set](std::size_t first, std::size_t count, io::ColumnBuffer& column) {
-                         column.clear();
-                         for (std::size_t row = 0; row < count; ++row) set(column, row, first + row);
-                       }});
+    results.push_back(
+        {{std::move(name), kind}, [set](std::size_t first, std::size_t count, io::ColumnBuffer& column) {
+           column.clear();
+           for (std::size_t row = 0; row < count; ++row) set(column, row, first + row);
+         }});
   }
 
  private:

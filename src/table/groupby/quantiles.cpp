@@ -31,7 +31,8 @@ void select_rank(std::span<Ordered> values, std::size_t rank) {
   for (int steps = 0; values.size() > 16 && steps < 40; ++steps) {
     const Ordered first = values[values.size() / 4];
     const Ordered second = values[values.size() / 2];
-    const Ordered pivot = std::max(std::min(first, second), std::min(std::max(first, second), values[values.size() / 4 * 3]));
+    const Ordered pivot =
+        std::max(std::min(first, second), std::min(std::max(first, second), values[values.size() / 4 * 3]));
     const auto partition_below = [&](Ordered bound) {
       std::size_t count = 0;
       for (Ordered& place : values) {
@@ -52,7 +53,10 @@ void select_rank(std::span<Ordered> values, std::size_t rank) {
 /// Finds the value of one rank without holding the values: each pass narrows its range 4,096 times.
 class RankSearch {
  public:
-  RankSearch(std::uint64_t rank, Ordered least, Ordered most) : rank_(rank), least_(least.bits), most_(most.bits) { start_pass(); }
+  RankSearch(std::uint64_t rank, Ordered least, Ordered most)
+      : rank_(rank), least_(least.bits), most_(most.bits) {
+    start_pass();
+  }
 
   bool done() const { return least_ == most_; }
   Ordered found() const { return {least_}; }
@@ -99,7 +103,9 @@ class Quantiles final : public HolisticState {
 
   std::vector<double> wanted;
 
-  std::size_t bytes() const override { return 2 * values_.size() * sizeof(Ordered); }  // `finish` copies them.
+  std::size_t bytes() const override {
+    return 2 * values_.size() * sizeof(Ordered);
+  }  // `finish` copies them.
   void clear() override {
     values_.clear();
     spans_.clear();
@@ -109,10 +115,15 @@ class Quantiles final : public HolisticState {
 
   void update(const GroupedRows& rows) override {
     const auto each = [&](auto visit) {
-      each_ordered(rows.inputs[input_], rows.groups.size(), [&](std::size_t row, Ordered value) { visit(rows.groups[row], value); });
+      each_ordered(rows.inputs[input_], rows.groups.size(),
+                   [&](std::size_t row, Ordered value) { visit(rows.groups[row], value); });
     };
-    if (pass_ == 0) return each([this](Group group, Ordered value) { values_.push_back({value.bits | group << 1}); });
-    if (pass_ == 1) return each([spans = spans_.for_writing(groups_ = rows.total_groups)](Group group, Ordered value) { spans[group].add(value); });
+    if (pass_ == 0)
+      return each([this](Group group, Ordered value) { values_.push_back({value.bits | group << 1}); });
+    if (pass_ == 1)
+      return each([spans = spans_.for_writing(groups_ = rows.total_groups)](Group group, Ordered value) {
+        spans[group].add(value);
+      });
     for (auto& [target, search] : searches_) {
       each([&search = search, own = target.first](Group group, Ordered value) {
         if (group == own) search.see(value);
@@ -127,7 +138,8 @@ class Quantiles final : public HolisticState {
       const auto& [least, most, count] = spans_[group];
       for (std::size_t i = 0; count > 0 && i < wanted.size(); ++i) {
         const Position position(wanted[i], count);
-        for (const std::uint64_t rank : {position.below, position.above()}) searches_.try_emplace({group, rank}, rank, least, most);
+        for (const std::uint64_t rank : {position.below, position.above()})
+          searches_.try_emplace({group, rank}, rank, least, most);
       }
     }
     ++pass_;
@@ -157,22 +169,26 @@ class Quantiles final : public HolisticState {
     } else {
       select_rank(values, position.below);
       below = values[position.below];
-      above = position.fraction > 0 ? *std::min_element(values.begin() + position.above(), values.end()) : below;
+      above =
+          position.fraction > 0 ? *std::min_element(values.begin() + position.above(), values.end()) : below;
     }
     interpolate(below, above, position.fraction, column, row);
   }
 
  private:
-  static void interpolate(Ordered below, Ordered above, double fraction, io::ColumnBuffer& column, std::size_t row) {
+  static void interpolate(Ordered below, Ordered above, double fraction, io::ColumnBuffer& column,
+                          std::size_t row) {
     const double low = below.near();
     const double high = above.near();
     if (below.is_integer() && above.is_integer() && std::max(std::abs(low), std::abs(high)) >= 0x1p53) {
       const long double step = static_cast<long double>(above.whole() - below.whole()) * fraction;
-      if (step == std::floor(step)) return column.set_whole(row, below.whole() + static_cast<io::Int128>(step));
+      if (step == std::floor(step))
+        return column.set_whole(row, below.whole() + static_cast<io::Int128>(step));
     }
     if (low == high) return column.set_real(row, low);
     if (fraction == 0.5) return column.set_real(row, std::midpoint(low, high));
-    column.set_real(row, std::isfinite(high - low) ? low + (high - low) * fraction : low * (1 - fraction) + high * fraction);
+    column.set_real(row, std::isfinite(high - low) ? low + (high - low) * fraction
+                                                   : low * (1 - fraction) + high * fraction);
   }
 
   std::size_t input_;
@@ -192,7 +208,9 @@ void plan_quantile(Plan& plan, const Aggregate& aggregate, std::size_t input) {
   Quantiles& state = plan.state<Quantiles>(input);
   const double quantile = state.wanted.emplace_back(aggregate.parameter);
   plan.add_result(aggregate.name, io::Kind::real,
-                  [&state, quantile](io::ColumnBuffer& column, std::size_t row, std::size_t group) { state.write(quantile, group, column, row); });
+                  [&state, quantile](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                    state.write(quantile, group, column, row);
+                  });
 }
 
 }  // namespace fanin::table

@@ -8,7 +8,22 @@ namespace fanin::table {
 
 /// One `--agg`.
 struct Aggregate {
-  enum class Function { rows, count, sum, mean, min, max, var, std, corr, median, quantile, top, count_distinct, approx_distinct };
+  enum class Function {
+    rows,
+    count,
+    sum,
+    mean,
+    min,
+    max,
+    var,
+    std,
+    corr,
+    median,
+    quantile,
+    top,
+    count_distinct,
+    approx_distinct
+  };
 
   Function function = Function::rows;
   std::vector<std::string> columns;

@@ -15,7 +15,8 @@ class Sketch {
  public:
   /// The first 26 bits of a hash, and one more than the number of zeros that follow them.
   static std::uint32_t mark_of(std::uint64_t hash) {
-    return static_cast<std::uint32_t>(hash >> (64 - mark_bits) << 6) | (std::countl_zero(hash << mark_bits | 1ULL << (mark_bits - 1)) + 1);
+    return static_cast<std::uint32_t>(hash >> (64 - mark_bits) << 6) |
+           (std::countl_zero(hash << mark_bits | 1ULL << (mark_bits - 1)) + 1);
   }
 
   std::size_t bytes() const { return marks_.capacity() * sizeof(std::uint32_t) + registers_.capacity(); }
@@ -32,7 +33,8 @@ class Sketch {
     for (const std::uint32_t mark : other.marks_) add(mark);
     if (other.registers_.empty()) return;
     make_dense();
-    for (std::size_t i = 0; i < register_count; ++i) registers_[i] = std::max(registers_[i], other.registers_[i]);
+    for (std::size_t i = 0; i < register_count; ++i)
+      registers_[i] = std::max(registers_[i], other.registers_[i]);
   }
 
   /// Ertl's estimator, which has no bias to correct between small and large sets.
@@ -49,7 +51,7 @@ class Sketch {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive & marks_ & registers_;
+    archive& marks_& registers_;
   }
 
  private:
@@ -88,12 +90,16 @@ class Sketches final : public MergeableState {
   void update(const GroupedRows& rows) override {
     cells_.set_column(0, rows.inputs[input_], rows.groups.size(), Equality::by_value);
     change_each(rows, [this](Sketch& sketch, std::size_t row) {
-      if (const Cell& cell = *cells_.row(row); cell.high != 0) sketch.add(Sketch::mark_of(detail::hash_words(cell.hash(0))));
+      if (const Cell& cell = *cells_.row(row); cell.high != 0)
+        sketch.add(Sketch::mark_of(detail::hash_words(cell.hash(0))));
     });
   }
   void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, sketches_[group]); }
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) override {
-    change_each({groups, total_groups, {}}, [&](Sketch& sketch, std::size_t row) { sketch.merge(detail::decoded<Sketch>(encoded[row])); });
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<detail::ByteReader> encoded) override {
+    change_each({groups, total_groups, {}}, [&](Sketch& sketch, std::size_t row) {
+      sketch.merge(detail::decoded<Sketch>(encoded[row]));
+    });
   }
 
  private:
@@ -115,9 +121,11 @@ class Sketches final : public MergeableState {
 }  // namespace
 
 void plan_approx_distinct(Plan& plan, const Aggregate& aggregate, std::size_t input) {
-  plan.add_result(aggregate.name, io::Kind::integer, [&state = plan.state<Sketches>(input)](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-    column.set_integer(row, state[group].estimate());
-  });
+  plan.add_result(
+      aggregate.name, io::Kind::integer,
+      [&state = plan.state<Sketches>(input)](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+        column.set_integer(row, state[group].estimate());
+      });
 }
 
 }  // namespace fanin::table

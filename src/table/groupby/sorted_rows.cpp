@@ -13,7 +13,9 @@ namespace {
 using SortRecord = std::pair<std::string, detail::Nothing>;
 enum KeyClass : char { empty_key, number_key, text_key };
 
-void append_big_endian(detail::ByteBuffer& out, std::uint64_t word) { detail::encode(out, __builtin_bswap64(word)); }
+void append_big_endian(detail::ByteBuffer& out, std::uint64_t word) {
+  detail::encode(out, __builtin_bswap64(word));
+}
 
 /// Ends in 0, which sorts before any further byte because 0 and 1 are written as two bytes.
 void append_ordered_text(detail::ByteBuffer& out, std::string_view text) {
@@ -31,9 +33,12 @@ void append_ordered_number(detail::ByteBuffer& out, const io::Value& number) {
   const auto* real = std::get_if<double>(&number);
   const auto* integer = std::get_if<std::int64_t>(&number);
   const io::Int128 whole = real != nullptr ? 0 : integer != nullptr ? *integer : std::get<io::Int128>(number);
-  const double near = real != nullptr ? *real : integer != nullptr ? static_cast<double>(*integer) : std::min(static_cast<double>(whole), 0x1.fffffffffffffp126);
+  const double near = real != nullptr      ? *real
+                      : integer != nullptr ? static_cast<double>(*integer)
+                                           : std::min(static_cast<double>(whole), 0x1.fffffffffffffp126);
   append_big_endian(out, static_cast<std::uint64_t>(Ordered::of_real(near).bits >> 64));
-  const io::Int128 rest = real != nullptr || std::abs(near) < 0x1p53 ? 0 : whole - static_cast<io::Int128>(near);
+  const io::Int128 rest =
+      real != nullptr || std::abs(near) < 0x1p53 ? 0 : whole - static_cast<io::Int128>(near);
   detail::encode<char>(out, rest < 0 ? 0 : rest == 0 ? 1 : 2);
   if (rest == 0) return;
   append_big_endian(out, static_cast<std::uint64_t>(rest >> 64));
@@ -44,30 +49,33 @@ void append_ordered_key(detail::ByteBuffer& out, const io::Value& key) {
   if (std::holds_alternative<std::monostate>(key)) return detail::encode(out, empty_key);
   const auto* text = std::get_if<std::string_view>(&key);
   const io::Value number = text != nullptr ? io::parse_cell(*text) : key;
-  const bool numeric = !std::holds_alternative<std::monostate>(number) && !std::holds_alternative<std::string_view>(number);
+  const bool numeric =
+      !std::holds_alternative<std::monostate>(number) && !std::holds_alternative<std::string_view>(number);
   detail::encode(out, numeric ? number_key : text_key);
   if (numeric) append_ordered_number(out, number);
   append_ordered_text(out, text != nullptr ? *text : "");  // It orders 007 and 7.
 }
 
 detail::NodePtr sort_records(const detail::NodePtr& rows, std::size_t keys, std::size_t width) {
-  return narrow_node(rows, "map", false, detail::emitting<SortRecord>([=](detail::Node& self, int partition, Emitter<SortRecord>& emit) {
-    CellRows cells(width);
-    detail::ByteBuffer record;
-    self.parent().each_batch<Rows>(partition, [&](std::span<Rows> batch) {
-      const auto [count, columns] = batch.front();
-      for (std::size_t i = 0; i < width; ++i) cells.set_column(i, columns[i], count, Equality::none);
-      for (std::size_t row = 0; row < count; ++row) {
-        record.clear();
-        for (std::size_t i = 0; i < keys; ++i) append_ordered_key(record, columns[i][row]);
-        const auto cells_start = static_cast<std::uint32_t>(record.size());
-        const std::span row_cells(cells.row(row), width);
-        encode_cells(row_cells, record.extend(encoded_size(row_cells)));
-        detail::encode(record, cells_start);
-        emit.emplace(record.view(), detail::Nothing());
-      }
-    });
-  }));
+  return narrow_node(
+      rows, "map", false,
+      detail::emitting<SortRecord>([=](detail::Node& self, int partition, Emitter<SortRecord>& emit) {
+        CellRows cells(width);
+        detail::ByteBuffer record;
+        self.parent().each_batch<Rows>(partition, [&](std::span<Rows> batch) {
+          const auto [count, columns] = batch.front();
+          for (std::size_t i = 0; i < width; ++i) cells.set_column(i, columns[i], count, Equality::none);
+          for (std::size_t row = 0; row < count; ++row) {
+            record.clear();
+            for (std::size_t i = 0; i < keys; ++i) append_ordered_key(record, columns[i][row]);
+            const auto cells_start = static_cast<std::uint32_t>(record.size());
+            const std::span row_cells(cells.row(row), width);
+            encode_cells(row_cells, record.extend(encoded_size(row_cells)));
+            detail::encode(record, cells_start);
+            emit.emplace(record.view(), detail::Nothing());
+          }
+        });
+      }));
 }
 
 }  // namespace

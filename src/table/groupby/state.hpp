@@ -29,7 +29,8 @@ class MergeableState : public State {
  public:
   virtual void encode(Group group, detail::ByteBuffer& out) const = 0;
   /// Reads what `encode` wrote, from each row's reader.
-  virtual void merge(std::span<const Group> groups, std::size_t total_groups, std::span<detail::ByteReader> encoded) = 0;
+  virtual void merge(std::span<const Group> groups, std::size_t total_groups,
+                     std::span<detail::ByteReader> encoded) = 0;
 };
 
 /// A state that holds every value. For a group too large for that, it reads the rows several times instead.
@@ -86,7 +87,8 @@ void update_each(LazyArray<T>& array, const GroupedRows& rows, Update update) {
 
 /// Calls `update(array[group], row)` for each row whose cell in `column` is of one kind.
 template <class T, class Update>
-void update_kind(io::Kind kind, const io::Column& column, LazyArray<T>& array, const GroupedRows& rows, Update update) {
+void update_kind(io::Kind kind, const io::Column& column, LazyArray<T>& array, const GroupedRows& rows,
+                 Update update) {
   if (column.all(kind)) return update_each(array, rows, update);
   if (!column.may_hold(kind)) return;
   std::array<std::uint16_t, detail::batch_rows> chosen;
@@ -98,7 +100,8 @@ void update_kind(io::Kind kind, const io::Column& column, LazyArray<T>& array, c
     count += column.kinds[row] == kind;
   }
   if (count == 0) return;
-  update_each(array, {{groups.data(), count}, rows.total_groups, {}}, [&](T& item, std::size_t i) { update(item, chosen[i]); });
+  update_each(array, {{groups.data(), count}, rows.total_groups, {}},
+              [&](T& item, std::size_t i) { update(item, chosen[i]); });
 }
 
 }  // namespace fanin::table

@@ -25,14 +25,17 @@ class RowCounts final : public MergeableState {
 
   void update(const GroupedRows& rows) override {
     const auto count = [](std::int64_t& total, std::size_t /*row*/) { ++total; };
-    if (missing_in_ != no_input) return update_kind(Kind::missing, rows.inputs[missing_in_], counts_, rows, count);
+    if (missing_in_ != no_input)
+      return update_kind(Kind::missing, rows.inputs[missing_in_], counts_, rows, count);
     if (rows.total_groups > 1) return update_each(counts_, rows, count);
     *counts_.for_writing(1) += std::ssize(rows.groups);
   }
   void encode(Group group, ByteBuffer& out) const override { put_varint(out, counts_[group]); }
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<ByteReader> encoded) override {
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<ByteReader> encoded) override {
     for (std::size_t row = 0; row < groups.size(); ++row) {
-      if (const auto count = static_cast<std::int64_t>(encoded[row].varint())) counts_.for_writing(total_groups)[groups[row]] += count;
+      if (const auto count = static_cast<std::int64_t>(encoded[row].varint()))
+        counts_.for_writing(total_groups)[groups[row]] += count;
     }
   }
 
@@ -42,7 +45,8 @@ class RowCounts final : public MergeableState {
 };
 
 struct ValueCounts {
-  ValueCounts(Plan& plan, std::size_t input) : rows(plan.state<RowCounts>(no_input)), missing(plan.state<RowCounts>(input)) {}
+  ValueCounts(Plan& plan, std::size_t input)
+      : rows(plan.state<RowCounts>(no_input)), missing(plan.state<RowCounts>(input)) {}
   std::int64_t operator[](std::size_t group) const { return rows[group] - missing[group]; }
 
   const RowCounts& rows;
@@ -54,8 +58,12 @@ class Sums final : public MergeableState {
  public:
   explicit Sums(std::size_t input) : input_(input) {}
 
-  detail::SumParts operator[](std::size_t group) const { return {wholes_[group], floats_[group], wides_[group].get()}; }
-  std::size_t bytes() const override { return wholes_.bytes() + floats_.bytes() + wides_.bytes() + wide_count_ * sizeof(detail::WideSum); }
+  detail::SumParts operator[](std::size_t group) const {
+    return {wholes_[group], floats_[group], wides_[group].get()};
+  }
+  std::size_t bytes() const override {
+    return wholes_.bytes() + floats_.bytes() + wides_.bytes() + wide_count_ * sizeof(detail::WideSum);
+  }
   void clear() override {
     wholes_.clear();
     floats_.clear();
@@ -65,34 +73,43 @@ class Sums final : public MergeableState {
 
   void update(const GroupedRows& rows) override {
     const io::Column column = rows.inputs[input_];
-    const auto wide_of = [&](std::size_t row) { return [&, row]() -> auto& { return wide(rows.groups[row], rows.total_groups); }; };
-    update_kind(Kind::integer, column, wholes_, rows, [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
-      detail::add_whole(sum, numbers[row].integer, wide_of(row));
-    });
-    update_kind(Kind::real, column, floats_, rows, [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
-      sum.add(numbers[row].real, wide_of(row));
-    });
-    update_kind(Kind::wide, column, wides_, rows, [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
+    const auto wide_of = [&](std::size_t row) {
+      return [&, row]() -> auto& { return wide(rows.groups[row], rows.total_groups); };
+    };
+    update_kind(Kind::integer, column, wholes_, rows,
+                [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
+                  detail::add_whole(sum, numbers[row].integer, wide_of(row));
+                });
+    update_kind(Kind::real, column, floats_, rows,
+                [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
+                  sum.add(numbers[row].real, wide_of(row));
+                });
+    update_kind(Kind::wide, column, wides_, rows,
+                [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
   }
 
   void encode(Group group, ByteBuffer& out) const override {
     const detail::SumParts sum = (*this)[group];
-    put_varint(out, (sum.whole != 0 ? has_whole : 0) | (sum.floats.used() ? has_floats : 0) | (sum.wide != nullptr ? has_wide : 0));
+    put_varint(out, (sum.whole != 0 ? has_whole : 0) | (sum.floats.used() ? has_floats : 0) |
+                        (sum.wide != nullptr ? has_wide : 0));
     if (sum.whole != 0) detail::encode(out, sum.whole);
     if (sum.floats.used()) detail::encode(out, sum.floats);
     if (sum.wide != nullptr) detail::encode(out, *sum.wide);
   }
 
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<ByteReader> encoded) override {
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<ByteReader> encoded) override {
     for (std::size_t row = 0; row < groups.size(); ++row) {
       ByteReader& in = encoded[row];
       const Group group = groups[row];
       const auto rest = [&]() -> auto& { return wide(group, total_groups); };
       const std::uint64_t tiers = in.varint();
-      if ((tiers & has_whole) != 0) detail::add_whole(wholes_.for_writing(total_groups)[group], detail::decoded<std::int64_t>(in), rest);
+      if ((tiers & has_whole) != 0)
+        detail::add_whole(wholes_.for_writing(total_groups)[group], detail::decoded<std::int64_t>(in), rest);
       if ((tiers & has_floats) != 0) {
         const auto floats = detail::decoded<detail::TwoDoubles>(in);
-        for (const double part : {floats.high, floats.low}) floats_.for_writing(total_groups)[group].add(part, rest);
+        for (const double part : {floats.high, floats.low})
+          floats_.for_writing(total_groups)[group].add(part, rest);
       }
       if ((tiers & has_wide) != 0) rest().merge(detail::decoded<detail::WideSum>(in));
     }
@@ -139,7 +156,8 @@ class WeightedSums final : public MergeableState {
       derived[1].present |= bit(Kind::missing);
       derived[1].kinds = weight_kinds_.data();
       for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-        weight_kinds_[row] = derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
+        weight_kinds_[row] =
+            derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
       }
     }
     for (MergeableState* part : parts()) part->update({rows.groups, rows.total_groups, derived});
@@ -149,7 +167,8 @@ class WeightedSums final : public MergeableState {
     weights.encode(group, out);
     missing.encode(group, out);
   }
-  void merge(std::span<const Group> groups, std::size_t total_groups, std::span<ByteReader> encoded) override {
+  void merge(std::span<const Group> groups, std::size_t total_groups,
+             std::span<ByteReader> encoded) override {
     for (MergeableState* part : parts()) part->merge(groups, total_groups, encoded);
   }
 
@@ -161,7 +180,8 @@ class WeightedSums final : public MergeableState {
     if (values.all(Kind::real) && factors.all(Kind::real)) {
       bool defined = true;  // Infinity times zero is not.
       for (std::size_t row = 0; row < rows; ++row) {
-        defined &= !std::isnan(product_column_.numbers[row].real = values.numbers[row].real * factors.numbers[row].real);
+        defined &= !std::isnan(product_column_.numbers[row].real =
+                                   values.numbers[row].real * factors.numbers[row].real);
       }
       product_column_.present = defined ? bit(Kind::real) : 0;
       if (defined) return;
@@ -188,46 +208,59 @@ class WeightedSums final : public MergeableState {
 
 /// `divisor(group)` gives a mean's.
 template <class Divisor>
-void add_sum_result(Plan& plan, const Aggregate& aggregate, const Sums& sums, const RowCounts& missing, Divisor divisor) {
+void add_sum_result(Plan& plan, const Aggregate& aggregate, const Sums& sums, const RowCounts& missing,
+                    Divisor divisor) {
   const RowCounts& rows = plan.state<RowCounts>(no_input);
   if (aggregate.function == Aggregate::Function::mean) {
-    return plan.add_result(aggregate.name, Kind::real, [&, divisor](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-      const double total = rows[group] == missing[group] ? 0 : divisor(group);
-      total == 0 ? column.set_missing(row) : column.set_real(row, sums[group].divided_by(total));
-    });
+    return plan.add_result(aggregate.name, Kind::real,
+                           [&, divisor](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                             const double total = rows[group] == missing[group] ? 0 : divisor(group);
+                             total == 0 ? column.set_missing(row)
+                                        : column.set_real(row, sums[group].divided_by(total));
+                           });
   }
-  plan.add_result(aggregate.name, Kind::integer, [&, name = aggregate.name](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-    const detail::SumParts sum = sums[group];
-    if (rows[group] == missing[group]) return column.set_missing(row);
-    if (sum.floats.used()) return column.set_real(row, sum.rounded());
-    if (sum.wide == nullptr) return column.set_integer(row, sum.whole);
-    if (!sum.as_whole()) throw detail::input_error(fmt::format("a value of {} passes 128 bits", detail::in_quotes(name)));
-    column.set_whole(row, *sum.as_whole());
-  });
+  plan.add_result(
+      aggregate.name, Kind::integer,
+      [&, name = aggregate.name](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+        const detail::SumParts sum = sums[group];
+        if (rows[group] == missing[group]) return column.set_missing(row);
+        if (sum.floats.used()) return column.set_real(row, sum.rounded());
+        if (sum.wide == nullptr) return column.set_integer(row, sum.whole);
+        if (!sum.as_whole())
+          throw detail::input_error(fmt::format("a value of {} passes 128 bits", detail::in_quotes(name)));
+        column.set_whole(row, *sum.as_whole());
+      });
 }
 
 template <class Counts>
 void add_count_result(Plan& plan, const std::string& name, Counts counts) {
-  plan.add_result(name, Kind::integer, [counts](io::ColumnBuffer& column, std::size_t row, std::size_t group) { column.set_integer(row, counts(group)); });
+  plan.add_result(name, Kind::integer,
+                  [counts](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                    column.set_integer(row, counts(group));
+                  });
 }
 
 }  // namespace
 
 void plan_row_count(Plan& plan, const std::string& name) {
-  add_count_result(plan, name, [&rows = plan.state<RowCounts>(no_input)](std::size_t group) { return rows[group]; });
+  add_count_result(plan, name,
+                   [&rows = plan.state<RowCounts>(no_input)](std::size_t group) { return rows[group]; });
 }
 
 void plan_value_count(Plan& plan, const std::string& name, std::size_t input) {
-  add_count_result(plan, name, [values = ValueCounts(plan, input)](std::size_t group) { return values[group]; });
+  add_count_result(plan, name,
+                   [values = ValueCounts(plan, input)](std::size_t group) { return values[group]; });
 }
 
 void plan_sum(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
   if (weight != no_input) {
     const WeightedSums& sums = plan.state<WeightedSums>(input, weight);
-    return add_sum_result(plan, aggregate, sums.products, sums.missing, [&sums](std::size_t group) { return sums.weights[group].rounded(); });
+    return add_sum_result(plan, aggregate, sums.products, sums.missing,
+                          [&sums](std::size_t group) { return sums.weights[group].rounded(); });
   }
   const ValueCounts values(plan, input);
-  add_sum_result(plan, aggregate, plan.state<Sums>(input), values.missing, [values](std::size_t group) { return static_cast<double>(values[group]); });
+  add_sum_result(plan, aggregate, plan.state<Sums>(input), values.missing,
+                 [values](std::size_t group) { return static_cast<double>(values[group]); });
 }
 
 }  // namespace fanin::table
