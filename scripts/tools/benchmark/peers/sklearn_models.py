@@ -1,4 +1,4 @@
-"""scikit-learn on an array in memory. A fit of one iteration is subtracted, so that its set-up is not counted."""
+"""scikit-learn on an array in memory. A fit of one iteration is subtracted, to leave out the set-up."""
 import time
 from typing import Any, Callable
 
@@ -32,7 +32,8 @@ def kmeans(path: str, start: str, iterations: int) -> tuple[float, list[float]]:
     centres = np.loadtxt(start, delimiter=",", skiprows=1)[:, 2:]
 
     def fit_by(algorithm: str) -> Callable[[int], Any]:
-        return lambda most: KMeans(len(centres), init=centres, tol=0, max_iter=most, algorithm=algorithm).fit(x)
+        return lambda most: KMeans(len(centres), init=centres, tol=0, max_iter=most,
+                                   algorithm=algorithm).fit(x)
     seconds, model = min((per_iteration(fit_by(name), iterations) for name in ("lloyd", "elkan")),
                          key=lambda timing: timing[0])
     return seconds, list(model.cluster_centers_.ravel())

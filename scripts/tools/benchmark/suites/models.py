@@ -20,7 +20,8 @@ def samples(bench: Bench) -> Path:
     def write(path: Path) -> None:
         random = np.random.default_rng(1)
         rows = max(1000, bench.rows // 10)
-        x = random.normal(size=(rows, FEATURES)) @ (np.eye(FEATURES) + random.normal(size=(FEATURES,) * 2) / 15)
+        mixing = np.eye(FEATURES) + random.normal(size=(FEATURES, FEATURES)) / 15
+        x = random.normal(size=(rows, FEATURES)) @ mixing
         with h5py.File(path, "w") as file:
             file["x"] = x
             file["y"] = (x @ random.normal(size=FEATURES) / 4 + random.logistic(size=rows) > 0).astype("i1")
@@ -57,7 +58,8 @@ def kmeans(clusters: int) -> Case:
         job = ["kmeans", path, "--features", "x"]
         run([*bench.mpi("fanin"), *job, "-k", clusters, "--max-iterations", 0, "-o", start, "--overwrite"])
         return Contest(
-            [iterating(bench, 2, *job, "--init", start, "--tolerance", 0, "--max-iterations", LLOYD_ITERATIONS),
+            [iterating(bench, 2, *job, "--init", start, "--tolerance", 0,
+                       "--max-iterations", LLOYD_ITERATIONS),
              bench.peer("scikit-learn", "sklearn_models.kmeans", False, path=path, start=start,
                         iterations=LLOYD_ITERATIONS)],
             lambda ours, theirs: beyond(1e-9, ours, theirs), f"{clusters} clusters")
