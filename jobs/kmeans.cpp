@@ -70,9 +70,9 @@ void kmeans(const std::shared_ptr<detail::Session>& session, const KmeansArgumen
     table::lloyd_iteration(data, settled_below, state);
     checkpoint.offer(state);
   }
-  const table::Clusters clusters = table::gather_clusters(data, state.centres, false);
   const std::string iterations =
       describe_iterations(state.converged, state.iterations, runtime.recorder.elapsed_seconds() - start);
+  const table::Clusters clusters = table::gather_clusters(data, state.centres, false);
 
   write_centres(runtime, *output, spec.names, state.centres, clusters.sizes);
   checkpoint.remove();

@@ -29,8 +29,10 @@ HWY_INLINE void prefetch_later_tile(const double* at, std::size_t columns) {
   __builtin_prefetch(at + std::max(columns, least_ahead) * tile_rows);
 }
 
-HWY_INLINE void add_to_lanes(double* lanes, Vector more) {
-  hn::StoreU(hn::Add(hn::LoadU(tag, lanes), more), tag, lanes);
+template <class V>
+HWY_INLINE void add_to_lanes(double* lanes, V more) {
+  const hn::DFromV<V> shape;
+  hn::StoreU(hn::Add(hn::LoadU(shape, lanes), more), shape, lanes);
 }
 HWY_INLINE Vector deviations(const double* values, double centre) {
   return hn::Sub(hn::LoadU(tag, values), hn::Set(tag, centre));
@@ -92,6 +94,34 @@ void add_log_loss(const Tiles& tiles, const double* centre, const double* weight
   }
 }
 
+/// Asks for a later tile at an even pace while one is worked on. In bursts, memory would idle in between.
+class PacedPrefetch {
+ public:
+  /// Adding a column to the sums takes about as long as this many distances in it.
+  static constexpr std::size_t adding_work = 4;
+  static constexpr std::size_t sweeps = tile_rows / (2 * width);
+
+  PacedPrefetch(std::size_t centres, bool adds)
+      : bytes_per_work_(static_cast<double>(tile_rows * sizeof(double)) /
+                        static_cast<double>(sweeps * centres + (adds ? adding_work : 0))) {}
+
+  void start(const double* tile, std::size_t columns) {
+    at_ = reinterpret_cast<const char*>(tile + 2 * std::max<std::size_t>(columns, 16) * tile_rows);
+  }
+  std::size_t stride(std::size_t work) const {
+    return static_cast<std::size_t>(bytes_per_work_ * static_cast<double>(work)) + 1;
+  }
+  HWY_INLINE void step(std::size_t stride) {
+    __builtin_prefetch(at_);
+    if (stride > 64) __builtin_prefetch(at_ + 64);
+    at_ += stride;
+  }
+
+ private:
+  double bytes_per_work_;
+  const char* at_ = nullptr;
+};
+
 /// The nearest centres so far, of two vectors of rows.
 struct Nearest {
   Vector distance[2];
@@ -101,7 +131,8 @@ struct Nearest {
 /// Differences are squared, since expanding the square would cancel for data far from the origin.
 template <std::size_t Count>
 HWY_INLINE void try_centres(const double* values, std::size_t columns, const double* centres,
-                            std::size_t first, Nearest& best) {
+                            std::size_t first, PacedPrefetch& prefetch, Nearest& best) {
+  const std::size_t stride = prefetch.stride(Count);
   Vector sums[Count][2];
 #pragma GCC unroll 4
   for (auto& sum : sums) sum[0] = sum[1] = hn::Zero(tag);
@@ -113,7 +144,7 @@ HWY_INLINE void try_centres(const double* values, std::size_t columns, const dou
       const Vector difference = hn::Sub(rows[i % 2], hn::Set(tag, centres[i / 2 * columns + column]));
       sums[i / 2][i % 2] = hn::MulAdd(difference, difference, sums[i / 2][i % 2]);
     }
-    if (first == 0) prefetch_later_tile(values, columns);
+    prefetch.step(stride);
   }
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < 2 * Count; ++i) {
@@ -124,19 +155,40 @@ HWY_INLINE void try_centres(const double* values, std::size_t columns, const dou
   }
 }
 
-HWY_INLINE void add_to_centres(const double* HWY_RESTRICT tile, std::size_t rows, std::size_t columns,
-                               const std::uint32_t* nearest, double* HWY_RESTRICT sums) {
+/// Each sum gets its rows in order, whichever way they are taken.
+HWY_INLINE void add_to_centres(const double* tile, std::size_t rows, std::size_t columns,
+                               const std::uint32_t* nearest, double* sums,
+                               [[maybe_unused]] PacedPrefetch& prefetch) {
+  std::size_t done = 0;
+#if HWY_MAX_BYTES >= 32
+  // Four columns of four rows are transposed in registers.
+  const hn::FixedTag<double, 4> four;
+  const std::size_t stride = prefetch.stride(PacedPrefetch::adding_work);
+  if (rows == tile_rows) done = columns / 4 * 4;
+  for (std::size_t row = 0; done > 0 && row < tile_rows; row += 4) {
+    double* const to[]{sums + nearest[row] * columns, sums + nearest[row + 1] * columns,
+                       sums + nearest[row + 2] * columns, sums + nearest[row + 3] * columns};
+    for (std::size_t column = 0; column < done; column += 4) {
+      prefetch.step(stride);
+      const double* from = tile + column * tile_rows + row;
+      const auto a = hn::LoadU(four, from);
+      const auto b = hn::LoadU(four, from + tile_rows);
+      const auto c = hn::LoadU(four, from + 2 * tile_rows);
+      const auto d = hn::LoadU(four, from + 3 * tile_rows);
+      const auto even_ab = hn::InterleaveLower(four, a, b);
+      const auto even_cd = hn::InterleaveLower(four, c, d);
+      const auto odd_ab = hn::InterleaveUpper(four, a, b);
+      const auto odd_cd = hn::InterleaveUpper(four, c, d);
+      add_to_lanes(to[0] + column, hn::ConcatLowerLower(four, even_cd, even_ab));
+      add_to_lanes(to[1] + column, hn::ConcatLowerLower(four, odd_cd, odd_ab));
+      add_to_lanes(to[2] + column, hn::ConcatUpperUpper(four, even_cd, even_ab));
+      add_to_lanes(to[3] + column, hn::ConcatUpperUpper(four, odd_cd, odd_ab));
+    }
+  }
+#endif
   for (std::size_t row = 0; row < rows; ++row) {
     double* sum = sums + nearest[row] * columns;
-    const double* values = tile + row;
-    std::size_t column = 0;
-    for (; column + 4 <= columns; column += 4) {
-#pragma GCC unroll 4
-      for (std::size_t i = column; i < column + 4; ++i) sum[i] += values[i * tile_rows];
-    }
-    for (; column < columns; ++column) sum[column] += values[column * tile_rows];
-    for (column = row; column < columns; column += tile_rows)
-      prefetch_later_tile(tile + column * tile_rows + tile_rows / 2, columns);
+    for (std::size_t column = done; column < columns; ++column) sum[column] += tile[column * tile_rows + row];
   }
 }
 
@@ -145,15 +197,19 @@ void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint
   const std::size_t columns = tiles.columns;
   const std::size_t count = centres.size() / columns;
   const Vector far = hn::Set(tag, std::numeric_limits<double>::infinity());
+  PacedPrefetch prefetch(count, sums != nullptr);
   for (std::size_t first = 0; first < tiles.rows; first += tile_rows) {
     const double* tile = tiles.start_of(first);
+    prefetch.start(tile, columns);
     std::array<double, tile_rows> indices;
     for (std::size_t row = 0; row < tile_rows; row += 2 * width) {
       Nearest best{{far, far}, {hn::Zero(tag), hn::Zero(tag)}};
       std::size_t done = 0;
-      for (; done + 4 <= count; done += 4) try_centres<4>(tile + row, columns, centres.data(), done, best);
-      for (; done + 2 <= count; done += 2) try_centres<2>(tile + row, columns, centres.data(), done, best);
-      if (done < count) try_centres<1>(tile + row, columns, centres.data(), done, best);
+      for (; done + 4 <= count; done += 4)
+        try_centres<4>(tile + row, columns, centres.data(), done, prefetch, best);
+      for (; done + 2 <= count; done += 2)
+        try_centres<2>(tile + row, columns, centres.data(), done, prefetch, best);
+      if (done < count) try_centres<1>(tile + row, columns, centres.data(), done, prefetch, best);
 #pragma GCC unroll 2
       for (std::size_t half = 0; half < 2; ++half) {
         hn::StoreU(best.distance[half], tag, distances + first + row + half * width);
@@ -163,7 +219,7 @@ void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint
     for (std::size_t row = 0; row < tile_rows; ++row)
       nearest[first + row] = static_cast<std::int32_t>(indices[row]);
     if (sums != nullptr)
-      add_to_centres(tile, std::min(tile_rows, tiles.rows - first), columns, nearest + first, sums);
+      add_to_centres(tile, std::min(tile_rows, tiles.rows - first), columns, nearest + first, sums, prefetch);
   }
 }
 
