@@ -12,7 +12,7 @@ find_path(SMPI_INCLUDE_DIR smpi.h PATH_SUFFIXES smpi REQUIRED)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 # smpicxx would turn every look at a clock into a switch to another rank, which empties the CPU's caches.
-add_library(sweep MODULE ../sweep.cpp clock.cpp ${root}/src/io/output/whole_file.cpp)
+add_library(sweep MODULE ../sweep.cpp clock.cpp comm_dup.cpp ${root}/src/io/output/whole_file.cpp)
 foreach(layer base codec comm combine shuffle tree dataset)
   file(GLOB sources CONFIGURE_DEPENDS ${root}/src/${layer}/*.cpp)
   target_sources(sweep PRIVATE ${sources})
