@@ -4,6 +4,10 @@
 #include <fstream>
 #include <sstream>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "support/support.hpp"
 
 namespace fanin::testing {
@@ -73,7 +77,12 @@ std::string error_of(detail::FunctionRef<void()> body) {
 
 int main(int argc, char** argv) {
   using namespace fanin::testing;
-  MPI_Init(&argc, &argv);
+  {
+#ifdef __SANITIZE_ADDRESS__
+    const __lsan::ScopedDisabler mpi_may_leak;
+#endif
+    MPI_Init(&argc, &argv);
+  }
   testing::InitGoogleMock(&argc, argv);
   if (world_rank() != 0) {
     auto& listeners = testing::UnitTest::GetInstance()->listeners();
@@ -84,6 +93,9 @@ int main(int argc, char** argv) {
   const int status = RUN_ALL_TESTS();
   MPI_Barrier(MPI_COMM_WORLD);
   if (world_rank() == 0) std::filesystem::remove_all(root);
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();  // While MPI's plug-ins are loaded, their leaks can be told from ours.
+#endif
   MPI_Finalize();
   return status;
 }
