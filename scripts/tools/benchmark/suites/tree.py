@@ -16,6 +16,7 @@ def vector(size: int) -> Case:
                                   for name, method in METHODS.items()])
 
 
-CASES = {"scalar": scalar,
-         **{f"{size}K": vector(size << 10) for size in (4, 64, 512)},
-         **{f"{size}M": vector(size << 20) for size in (1, 4, 16, 64)}}
+CASES: dict[str, Case] = {
+    "scalar": scalar,
+    **{f"{size}K": vector(size << 10) for size in (4, 64, 512)},
+    **{f"{size}M": vector(size << 20) for size in (1, 4, 16, 64)}}
