@@ -20,7 +20,8 @@ def test_the_answer_is_that_of_one_rank(fanin, query, tmp_path, ending):
 
 def test_files_on_a_hosts_own_disk_are_read_there(fanin, tmp_path):
     disks = Path(os.environ["HOST_DISKS"])
-    texts = {"host1": "", "host2": "two all\n" * 2000, "host3": "three all\n" * 30, "host4": "four all\n" * 400}
+    texts = {"host1": "", "host2": "two all\n" * 2000, "host3": "three all\n" * 30,
+             "host4": "four all\n" * 400}
     for host, text in texts.items():
         if text:
             (disks / host / f"{host}.txt").write_text(text)

@@ -85,5 +85,6 @@ def test_a_signalled_job_is_requeued_and_resumes(fanin, query):
     slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now")  # It would wait for two minutes.
     job.wait_for("COMPLETED")
     assert job["Restarts"] == "1" and Path(RESULT).read_bytes() == expected
-    read_again = sum(rank["totals"]["input_records"] for rank in json.loads(Path("m.json").read_text())["ranks"])
-    assert read_again < rows and not Path(f"checkpoint-{job.id}").exists()
+    ranks = json.loads(Path("m.json").read_text())["ranks"]
+    assert sum(rank["totals"]["input_records"] for rank in ranks) < rows
+    assert not Path(f"checkpoint-{job.id}").exists()

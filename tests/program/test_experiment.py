@@ -20,7 +20,8 @@ def test_a_sweep_takes_turns_and_resumes(experiment, tmp_path):
         "ranks-1_repeat-1", "ranks-3_repeat-1", "ranks-1_repeat-2", "ranks-3_repeat-2"]
     one, three = table(tmp_path / "out/summary.csv")
     assert float(three["efficiency"]) == pytest.approx(float(one["seconds"]) / float(three["seconds"]) / 3)
-    assert [one["oversubscribed"], three["oversubscribed"]] == ["False", str(len(os.sched_getaffinity(0)) < 3)]
+    assert one["oversubscribed"] == "False"
+    assert three["oversubscribed"] == str(len(os.sched_getaffinity(0)) < 3)
     assert (tmp_path / "out/strong.png").read_bytes().startswith(b"\x89PNG")
 
     (tmp_path / "out/runs/ranks-3_repeat-2/result.json").unlink()
@@ -47,7 +48,7 @@ def test_a_users_command_gets_its_size_and_output(experiment, fanin, tmp_path):
 
 
 @pytest.mark.parametrize("study, command, message", [
-    ("strong", ["FANIN", "generate", "table", "--rows", 5, "--seed", "{ranks}"], "answers of ranks-1_repeat-1"),
+    ("strong", ["FANIN", "generate", "table", "--rows", 5, "--seed", "{ranks}"], "the answers of ranks-1"),
     ("strong", ["FANIN", "wordcount", "absent"], "absent"),
     ("strong", ["true"], "wrote no metrics"),
     ("weak", ["true"], "needs {size} or {ranks}")])
