@@ -75,7 +75,7 @@ class CellRun {
   [[gnu::always_inline]] double add(io::Int128 number) {
     column_.sum += number;
     column_.wholes.merge({number, number});
-    const auto half = static_cast<double>(number / 2);  // The whole might round to beyond 128 bits.
+    const auto half = static_cast<double>(number >> 1);  // The whole might round to beyond 128 bits.
     const io::Int128 rest = number - static_cast<io::Int128>(half) - static_cast<io::Int128>(half);
     return (2 * half - origin_) + static_cast<double>(rest);
   }
