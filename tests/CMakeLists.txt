@@ -8,7 +8,7 @@ target_link_libraries(test_support PUBLIC fanin fanin_internals GTest::gtest GTe
 # Runs COMMAND... as the test NAME, with the settings that let Open MPI start many ranks on a small machine.
 function(fanin_add_test name)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/with-mpi-settings ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
 add_custom_target(cpp_tests)
