@@ -19,6 +19,11 @@ std::size_t Buckets::fan_out(const Budget& budget, int partitions) {
   return std::max<std::size_t>(total / partitions, 1);
 }
 
+void Buckets::done_with(std::size_t bucket) {
+  if (!read_once) return;
+  for (const Lane lane : {Lane::first, Lane::second}) store_.clear(list(bucket, lane));
+}
+
 void Buckets::choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists, const int* partitions) {
   const std::size_t buckets = store_.lists() / lanes;
   if (level_ > 0) {

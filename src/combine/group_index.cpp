@@ -11,7 +11,7 @@ constexpr std::size_t prefetch_distance = 24;
 
 /// A small table is kept sparse, so that nearly every key is in its first two slots.
 std::size_t groups_for(std::size_t slots) {
-  return slots / (slots <= 1 << 17 ? 8 : slots <= 1 << 20 ? 4 : 2);
+  return slots / (slots <= 1 << 15 ? 8 : slots <= 1 << 20 ? 4 : 2);
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ void MapSide::flush() {
 void MapSide::finish_locally() {
   if (!buckets_used_) return table_.finish();
   flush();
+  buckets_.read_once = true;
   reduce_partition(table_, buckets_, 0);
 }
 

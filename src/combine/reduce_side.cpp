@@ -72,7 +72,12 @@ class Unit {
     return true;
   }
 
+  void release() {
+    for (std::size_t bucket = first_; bucket < end_; ++bucket) buckets_.done_with(bucket);
+  }
+
   void finish() {
+    release();
     table_.finish();
     table_.clear();
   }
@@ -82,17 +87,18 @@ class Unit {
     const std::size_t count =
         std::clamp(bytes() / unit_bytes, least_parts, Buckets::fan_out(memory_.budget(), 1));
     Buckets parts(memory_, 1, count, buckets_.level() + 1);
+    parts.read_once = true;
     for (const Lane lane : {Lane::first, Lane::second}) {
       const PhaseTimer timer(memory_.recorder(), Phase::merging);
       replay(lane, [&](std::string_view bytes) {
         for (ByteReader block(bytes); !block.done();) table_.scatter(lane, block, parts);
       });
     }
+    release();
     for (std::size_t bucket = 0; bucket < count; ++bucket) {  // One by one, or they might join up again.
       Unit part(table_, parts, bucket);
       part.grow();
       if (part.bytes() > 0) part.reduce();
-      for (const Lane lane : {Lane::first, Lane::second}) parts.store().clear(Buckets::list(bucket, lane));
     }
   }
 

@@ -34,6 +34,11 @@ class Buckets {
   int partition_of_list(std::size_t list) const { return static_cast<int>(list / lanes / per_partition_); }
   std::uint64_t bytes(std::size_t bucket, Lane lane) const { return store_.bytes(list(bucket, lane)); }
 
+  /// Set it if no bucket will be read twice. Their pages can then be used for what is made of them.
+  bool read_once = false;
+  /// Frees a bucket that has been read, if `read_once` is set.
+  void done_with(std::size_t bucket);
+
   /// The list for each of a batch's hashes. `partitions`, if given, overrides the hash's choice of those.
   void choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists,
               const int* partitions = nullptr);

@@ -140,6 +140,9 @@ class Dataset {
     return Dataset(node);
   }
 
+  /// Spark's order of arguments, which would read as a fraction of 0 or 1.
+  Dataset sample(std::same_as<bool> auto with_replacement, double fraction) const = delete;
+
   /// Numbers the elements from 0, in partition order. The first action computes the parent once more, to
   /// count.
   auto zip_with_index() const {

@@ -28,16 +28,20 @@ std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int par
                                                   std::size_t per_partition, KeyOrder order, bool keep) {
   using Record = std::pair<K, V>;
   const auto rule = std::make_shared<SampledRangeRule<K>>(partitions, per_partition, order);
-  rule->learner = narrow_node(parent, "sample_keys", false, read_buckets(record_format<Record>));
+  rule->learner =
+      narrow_node(parent, "sample_keys", false, [](Node& /*self*/, int /*partition*/, Sink /*sink*/) {});
   rule->learner->set_stage(
       {[bounds = rule->bounds, ranges = partitions * per_partition, order, keep](Node& self) {
          Runtime& runtime = self.runtime();
          KeySample<K> sample(ranges, runtime.comm.size(), runtime.memory.budget().table() / 4);
-         self.buckets =
-             keep && !self.parent().in_cache() ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
+         const bool keeps = keep && !self.parent().in_cache();
+         self.buckets = keeps ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
+         std::size_t batches = 0;
          self.parent().each_batch<Record>([&](std::span<Record> batch) {
            sample.add(batch);
-           if (self.buckets) write_records<Record>(self.buckets->store(), 0, batch);
+           if (!keeps) return;
+           BlockStore& store = self.buckets->store();  // In many lists, to be freed one by one.
+           write_records<Record>(store, batches++ % 256 == 0 ? store.add_list() : store.lists() - 1, batch);
          });
          *bounds = sample.bounds(runtime.comm, order);
        },
@@ -67,8 +71,13 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
                                 [&](std::size_t row) { return Buckets::list(ranges[row], Lane::first); });
           self.runtime().recorder.stage().shuffle_records += batch.size();
         };
-        if (const auto kept = std::move(rule->learner->buckets))
-          return record_format<Record>.read(kept->store(), 0, scatter);
+        if (const auto kept = std::move(rule->learner->buckets)) {
+          for (std::size_t list = 0; list < kept->store().lists(); ++list) {
+            record_format<Record>.read(kept->store(), list, scatter);
+            kept->store().clear(list);
+          }
+          return;
+        }
         for (const int partition : self.parent().own_partitions()) self.parent().compute(partition, scatter);
       },
       [order](Node& self, int partition, Sink sink) {
@@ -78,6 +87,7 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
         for (std::size_t bucket = partition * count; bucket < (partition + 1) * count; ++bucket) {
           reader.read(self.buckets->store(), Buckets::list(bucket, Lane::first),
                       [&](std::span<Record> batch) { sorter.add(batch); });
+          self.buckets->done_with(bucket);
           sorter.finish(sink);
         }
       });

@@ -41,10 +41,6 @@ struct Cell : detail::ShortBytes {
   }
   std::int64_t as_integer() const { return static_cast<std::int64_t>(low >> 1 ^ -(low & 1)); }
 
-  /// Adds the cell to the hash of the key's cells before it.
-  std::uint64_t hash(std::uint64_t before) const {
-    return detail::hash_words((is_far() ? detail::hash_bytes(far_bytes()) : low) ^ before, high);
-  }
   bool same(const Cell& other) const {
     return high == other.high && (low == other.low || (is_far() && far_bytes() == other.far_bytes()));
   }

@@ -135,6 +135,7 @@ void GroupTable::scatter(Lane lane, ByteReader& block, Buckets& into) {
 void GroupTable::reduce(Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink) {
   clear();
   sink_ = sink;
+  buckets.read_once = true;
   detail::reduce_partition(*this, buckets, partition);
 }
 

@@ -29,7 +29,7 @@ class GroupTable final : public detail::CombineTable {
 
   /// The map side. The columns are the keys, then the plan's inputs.
   void add(const Rows& rows, detail::MapSide& side, detail::Buckets& buckets);
-  /// The reduce side. `sink` gets the keys, then the plan's results.
+  /// The reduce side, which uses the buckets up. `sink` gets the keys, then the plan's results.
   void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink);
 
   std::size_t groups() const override { return map_.size(); }

@@ -1,6 +1,7 @@
 #include "table/groupby/key_map.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace fanin::table {
 namespace {
@@ -10,28 +11,31 @@ constexpr std::size_t far_chunk_bytes = 64 << 10;
 
 }  // namespace
 
-/// `cell_at(row, column)` gives the batch's cells. A fixed `Width` unrolls the loops.
-template <std::size_t Width, class CellAt>
+/// A fixed `Width` unrolls the loops. Without `Far` cells in the batch, keys are compared without a branch.
+template <std::size_t Width, bool Far>
 struct KeyMap::Lookup {
   KeyMap& map;
-  CellAt cell_at;
+  const Cell* cells;
+  std::size_t stride;
+  const std::uint64_t* hashes;
   Group* groups;
   const Cell* stored;
 
   std::size_t width() const { return Width != any_width ? Width : map.width_; }
-  std::uint64_t hash(std::size_t row) const {
-    std::uint64_t hash = 0;
-    for (std::size_t i = 0; i < width(); ++i) hash = cell_at(row, i).hash(hash);
-    return hash;
-  }
+  std::uint64_t hash(std::size_t row) const { return hashes[row]; }
   bool equal(std::size_t row, std::size_t group) const {
-    for (std::size_t i = 0; i < width(); ++i) {
-      if (!cell_at(row, i).same(stored[group * width() + i])) return false;
-    }
-    return true;
+    const Cell* key = cells + row * stride;
+    const Cell* held = stored + group * width();
+    if constexpr (Far) return std::equal(key, key + width(), held, std::mem_fn(&Cell::same));
+    std::uint64_t difference = 0;
+    const std::size_t count = width();
+#pragma GCC unroll 2
+    for (std::size_t i = 0; i < count; ++i)
+      difference |= (key[i].low ^ held[i].low) | (key[i].high ^ held[i].high);
+    return difference == 0;
   }
   void prefetch(std::size_t group) const { __builtin_prefetch(stored + group * width()); }
-  bool has_far_keys() const { return map.far_bytes_ > 256 << 10; }
+  bool has_far_keys() const { return Far && map.far_bytes_ > 256 << 10; }
   void prefetch_far(std::size_t group) const {
     for (const Cell& cell : std::span(stored + group * width(), width())) {
       if (!cell.is_far()) continue;
@@ -42,19 +46,13 @@ struct KeyMap::Lookup {
   void found(std::size_t row, Group group) const { groups[row] = group; }
   bool absent(std::size_t row) {
     groups[row] = static_cast<Group>(map.size());
-    for (std::size_t i = 0; i < width(); ++i) {
-      if (Cell& cell = map.cells_.emplace_back(cell_at(row, i)); cell.is_far()) map.keep_far_bytes(cell);
+    for (const Cell& cell : std::span(cells + row * stride, width())) {
+      map.cells_.push_back(cell);
+      if (Far && cell.is_far()) map.keep_far_bytes(map.cells_.back());
     }
     return true;
   }
 };
-
-template <std::size_t Width, class CellAt>
-void KeyMap::look_up_cells(CellAt cell_at, std::span<Group> groups) {
-  // Room for two more, as padding for the text in the last cells.
-  make_room(cells_, cells_.size() + groups.size() * width_ + 2);
-  index_.look_up(groups.size(), Lookup<Width, CellAt>{*this, cell_at, groups.data(), cells_.data()});
-}
 
 void KeyMap::keep_far_bytes(Cell& cell) {
   const std::string_view bytes = cell.far_bytes();
@@ -75,40 +73,64 @@ void KeyMap::clear() {
   direct_ = decltype(direct_)();
 }
 
-void KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const {
-  std::ranges::fill(hashes, 0);
-  for (std::size_t i = 0; i < width_; ++i) {
-    for (std::size_t row = 0; row < hashes.size(); ++row) hashes[row] = rows.row(row)[i].hash(hashes[row]);
-  }
+// One multiplication for each cell, and one more at the end. No tag makes the second factor 0.
+bool KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const {
+  bool any_far = false;
+  const auto add_column = [&, stride = rows.width()](std::size_t column, auto before, auto finish) {
+    const Cell* cell = rows.row(0) + column;
+    for (std::uint64_t& hash : hashes) {
+      std::uint64_t word = cell->low;
+      if (cell->is_far()) [[unlikely]] {
+        word = detail::hash_bytes(cell->far_bytes());
+        any_far = true;
+      }
+      const std::uint64_t earlier = before(hash);
+      hash =
+          finish(detail::fold_multiply(word ^ 0x2d358dccaa6c78a5, cell->high ^ 0x9e3779b97f4a7c15) + earlier);
+      cell += stride;
+    }
+  };
+  const auto none = [](std::uint64_t /*hash*/) { return std::uint64_t{0}; };
+  const auto spread = [](std::uint64_t hash) { return hash * 0xd6e8feb86659fd93; };
+  const auto mix = [](std::uint64_t hash) { return detail::mix_word(0, hash); };
+  if (width_ == 0) std::ranges::fill(hashes, 0);
+  if (width_ == 1) add_column(0, none, mix);
+  if (width_ > 1) add_column(0, none, std::identity());
+  for (std::size_t i = 1; i + 1 < width_; ++i) add_column(i, spread, std::identity());
+  if (width_ > 1) add_column(width_ - 1, spread, mix);
+  return any_far;
 }
 
 void KeyMap::look_up(const CellRows& rows, std::span<Group> groups) {
-  const auto cell_at = [cells = rows.row(0), stride = rows.width()](std::size_t row, std::size_t i) {
-    return cells[row * stride + i];
-  };
   if (width_ == 0 && size() == 1) return void(std::ranges::fill(groups, 0));
-  if (width_ == 1) return look_up_cells<1>(cell_at, groups);
-  if (width_ == 2) return look_up_cells<2>(cell_at, groups);
-  look_up_cells<any_width>(cell_at, groups);
+  std::array<std::uint64_t, detail::batch_rows> hashes;
+  const bool far = hash_rows(rows, {hashes.data(), groups.size()});
+  // Room for two more, as padding for the text in the last cells.
+  make_room(cells_, cells_.size() + groups.size() * width_ + 2);
+  const auto run = [&]<class L>(std::type_identity<L>) {
+    index_.look_up(groups.size(),
+                   L{*this, rows.row(0), rows.width(), hashes.data(), groups.data(), cells_.data()});
+  };
+  if (far) return run(std::type_identity<Lookup<any_width, true>>());
+  if (width_ == 1) return run(std::type_identity<Lookup<1, false>>());
+  if (width_ == 2) return run(std::type_identity<Lookup<2, false>>());
+  run(std::type_identity<Lookup<any_width, false>>());
 }
 
 void KeyMap::look_up(std::span<const io::Column> keys, Equality last, CellRows& scratch,
                      std::span<Group> groups) {
-  if (width_ == 1 && keys[0].all(io::Kind::text)) {
-    return look_up_cells<1>(
-        [texts = keys[0].texts](std::size_t row, std::size_t /*i*/) { return Cell::of_text(texts[row]); },
-        groups);
-  }
-  if (width_ == 1 && keys[0].all(io::Kind::integer)) return look_up_integers(keys[0].numbers, groups);
+  if (width_ == 1 && keys[0].all(io::Kind::integer))
+    return look_up_integers(keys[0].numbers, scratch, groups);
   for (std::size_t i = 0; i < width_; ++i)
     scratch.set_column(i, keys[i], groups.size(), i + 1 == width_ ? last : Equality::as_key);
   look_up(scratch, groups);
 }
 
-void KeyMap::look_up_integers(const io::Number* numbers, std::span<Group> groups) {
-  const auto by_hash = [this](const io::Number* keys, std::span<Group> found) {
-    look_up_cells<1>(
-        [keys](std::size_t row, std::size_t /*i*/) { return Cell::of_integer(keys[row].integer); }, found);
+void KeyMap::look_up_integers(const io::Number* numbers, CellRows& scratch, std::span<Group> groups) {
+  const auto by_hash = [&](const io::Number* keys, std::span<Group> found) {
+    scratch.set_column(0, {.present = bit(io::Kind::integer), .numbers = keys}, found.size(),
+                       Equality::as_key);
+    look_up(scratch, found);
   };
   if (direct_.empty() && !range_too_wide_) widen_direct(numbers, groups.size());
   if (range_too_wide_) return by_hash(numbers, groups);

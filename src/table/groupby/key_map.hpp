@@ -24,7 +24,8 @@ class KeyMap {
 
   const Cell* key(std::size_t group) const { return cells_.data() + group * width_; }
   std::span<const std::uint64_t> hashes() const { return index_.hashes(); }
-  void hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const;
+  /// Returns whether any of the keys' cells is far.
+  bool hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const;
 
   // Both fill in a group for each row, and add the keys that are new.
 
@@ -33,11 +34,9 @@ class KeyMap {
   void look_up(std::span<const io::Column> keys, Equality last, CellRows& scratch, std::span<Group> groups);
 
  private:
-  template <std::size_t Width, class CellAt>
+  template <std::size_t Width, bool Far>
   struct Lookup;
-  template <std::size_t Width, class CellAt>
-  void look_up_cells(CellAt cell_at, std::span<Group> groups);
-  void look_up_integers(const io::Number* numbers, std::span<Group> groups);
+  void look_up_integers(const io::Number* numbers, CellRows& scratch, std::span<Group> groups);
   void widen_direct(const io::Number* numbers, std::size_t rows);
   void keep_far_bytes(Cell& cell);
 

@@ -76,6 +76,11 @@ class Sketch {
   std::vector<std::uint8_t> registers_;
 };
 
+std::uint64_t hash_of(const Cell& cell) {
+  return detail::hash_words(
+      detail::hash_words(cell.is_far() ? detail::hash_bytes(cell.far_bytes()) : cell.low, cell.high));
+}
+
 class Sketches final : public MergeableState {
  public:
   explicit Sketches(std::size_t input) : input_(input) {}
@@ -90,8 +95,7 @@ class Sketches final : public MergeableState {
   void update(const GroupedRows& rows) override {
     cells_.set_column(0, rows.inputs[input_], rows.groups.size(), Equality::by_value);
     change_each(rows, [this](Sketch& sketch, std::size_t row) {
-      if (const Cell& cell = *cells_.row(row); cell.high != 0)
-        sketch.add(Sketch::mark_of(detail::hash_words(cell.hash(0))));
+      if (const Cell& cell = *cells_.row(row); cell.high != 0) sketch.add(Sketch::mark_of(hash_of(cell)));
     });
   }
   void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, sketches_[group]); }

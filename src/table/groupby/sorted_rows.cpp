@@ -84,6 +84,7 @@ detail::NodePtr sorted_rows(const detail::NodePtr& rows, std::size_t keys, std::
   const auto sorted = detail::sort_node<std::string, detail::Nothing>(sort_records(rows, keys, width), {});
   return narrow_node(sorted, "map", false, [width](detail::Node& self, int partition, detail::Sink sink) {
     CellRows cells(width);
+    self.parent().buckets->read_once = true;
     detail::ByteBuffer padded;
     std::vector<io::ColumnBuffer> buffers(width);
     std::vector<io::Column> columns(width);
