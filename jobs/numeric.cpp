@@ -99,9 +99,12 @@ void ModelArguments::add_to(const Command& command) {
   add_checkpoint_options(command, checkpoint);
 }
 
-detail::IterationCheckpoint ModelArguments::open_checkpoint(const std::string& job, const table::Features& data, std::uint64_t settings) const {
+detail::IterationCheckpoint ModelArguments::open_checkpoint(const std::string& job,
+                                                            const table::Features& data,
+                                                            std::uint64_t settings) const {
   const auto definition = data.definition();
-  if (!checkpoint.empty() && !definition) throw detail::usage_error("--checkpoint needs files, not standard input or a pipe");
+  if (!checkpoint.empty() && !definition)
+    throw detail::usage_error("--checkpoint needs files, not standard input or a pipe");
   return {data.runtime(), checkpoint, job, detail::hash_words(definition.value_or(0), settings)};
 }
 

@@ -40,7 +40,8 @@ struct ModelArguments : NumericArguments {
   table::FeatureSpec features(detail::Runtime& runtime, io::TableFiles& files,
                               const std::optional<std::string>& label = {}) const;
   /// `settings` is the hash of the job's own options that its iterations depend on.
-  detail::IterationCheckpoint open_checkpoint(const std::string& job, const table::Features& data, std::uint64_t settings) const;
+  detail::IterationCheckpoint open_checkpoint(const std::string& job, const table::Features& data,
+                                              std::uint64_t settings) const;
 };
 
 /// Refuses features without rows. Returns "1,000 rows (3 left out), 5 features".

@@ -34,8 +34,8 @@ void store(void* to, const T& value) {
 /// Asks for what follows in a stream of records. The hardware's own prefetcher falls behind while the work on
 /// a batch keeps it waiting. The address need not be valid.
 inline void prefetch_ahead(const void* record) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record) +
-                                                   2048));  // NOLINT(performance-no-int-to-ptr)
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(record) + 2048;
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// `memcpy` between padded buffers. It may overwrite the padding, or whatever else follows the copy.

@@ -13,7 +13,8 @@ namespace {
 /// that of the coefficients as they are reported, so the optimum is the same.
 class LogisticSearch {
  public:
-  LogisticSearch(Features& data, const Spread& spread, const LogisticOptions& options, LogisticState& state, detail::FunctionRef<void()> on_pass)
+  LogisticSearch(Features& data, const Spread& spread, const LogisticOptions& options, LogisticState& state,
+                 detail::FunctionRef<void()> on_pass)
       : data_(data),
         means_(spread.means),
         options_(options),
