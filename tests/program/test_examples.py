@@ -30,4 +30,5 @@ def test_examples(built, tmp_path, ranks):
     (tmp_path / "2.fasta").write_text(">three\nacgNCGT\n")
     assert built("examples/kmers")(3, "1.fasta", "2.fasta", ranks=ranks).stdout == "1 2\n2 2\n"
 
-    assert built("examples/in_situ")(ranks=ranks).stdout.endswith("step 3, cell 0: 256\nstep 3, cell 3: 256\n")
+    masses = built("examples/in_situ")(ranks=ranks).stdout
+    assert masses.endswith("step 3, cell 0: 256\nstep 3, cell 3: 256\n")

@@ -125,7 +125,8 @@ def test_a_checkpoint_is_used_only_if_it_is_intact_and_for_this_job(fanin, tmp_p
     with h5py.File(second, "r+") as file:
         file["blocks"][100] ^= 1
     resumed = fanin(*QUERY, *RESUMABLE, ranks=2)
-    assert resumed.stdout.encode() == expected and len(messages(resumed.stderr)) == 2 and "damaged" in resumed.stderr
+    assert resumed.stdout.encode() == expected
+    assert len(messages(resumed.stderr)) == 2 and "damaged" in resumed.stderr
 
 
 def test_standard_input_cannot_be_resumed(fanin):

@@ -87,7 +87,8 @@ def test_quantiles_of_a_group_larger_than_memory(fanin, tmp_path):
     with h5py.File(tmp_path / "t.h5", "w") as file:
         file["x"] = values
     quantiles = [0, 0.1234567, 0.5, 0.9, 1]
-    result = fanin("groupby", "t.h5", *aggregates(f"quantile:x:{q}" for q in quantiles), "--memory", "4M", ranks=3)
+    wanted = aggregates(f"quantile:x:{q}" for q in quantiles)
+    result = fanin("groupby", "t.h5", *wanted, "--memory", "4M", ranks=3)
     assert list(map(float, result.rows()[1])) == pytest.approx(numpy.quantile(values, quantiles), rel=1e-12)
 
 
@@ -97,19 +98,22 @@ def test_moments_survive_a_large_mean(fanin, tmp_path, ranks):
     rows = [(rng.randrange(100), rng.random(), rng.randrange(4) / 8) for _ in range(3000)]
     write_table(tmp_path / "t.csv", "tyw", [(17 * 10 ** 17 + t, y + t / 100, w) for t, y, w in rows])
     t, y, w = map(numpy.array, zip(*rows))
-    plain = fanin("groupby", "t.csv", *aggregates(["var:t", "std:y", "corr:t:y"]), "--partitions", 5, ranks=ranks)
-    expected = [statistics.variance(t.tolist()), numpy.std(y + t / 100, ddof=1), numpy.corrcoef(t, y + t / 100)[0, 1]]
+    y += t / 100
+    query = ["groupby", "t.csv", "--partitions", 5]
+    plain = fanin(*query, *aggregates(["var:t", "std:y", "corr:t:y"]), ranks=ranks)
+    expected = [statistics.variance(t.tolist()), numpy.std(y, ddof=1), numpy.corrcoef(t, y)[0, 1]]
     assert list(map(float, plain.rows()[1])) == pytest.approx(expected, rel=1e-12)
 
-    weighted = fanin("groupby", "t.csv", *aggregates(["var:t", "sum:y", "mean:y"]), "--weight", "w", ranks=ranks)
-    total = math.fsum(w * (y + t / 100))
+    weighted = fanin(*query, *aggregates(["var:t", "sum:y", "mean:y"]), "--weight", "w", ranks=ranks)
+    total = math.fsum(w * y)
     expected = [float(numpy.cov(t, aweights=w)), total, total / w.sum()]
     assert list(map(float, weighted.rows()[1])) == pytest.approx(expected, rel=1e-12)
 
 
 def test_approx_distinct_is_close_and_does_not_depend_on_ranks(fanin, tmp_path):
     sizes = [1, 50, 1000, 1100, 5000, 100_000]
-    write_table(tmp_path / "t.csv", "kv", [(size, f"v{i % size}") for size in sizes for i in range(size + 500)])
+    rows = [(size, f"v{i % size}") for size in sizes for i in range(size + 500)]
+    write_table(tmp_path / "t.csv", "kv", rows)
     query = ["groupby", "t.csv", "--by", "k", "--agg", "approx_distinct:v", "--sort", "--partitions", 6]
     found = fanin(*query).rows()[1:]
     assert [int(row[1]) for row in found] == pytest.approx(sizes, rel=0.05)
@@ -118,8 +122,8 @@ def test_approx_distinct_is_close_and_does_not_depend_on_ranks(fanin, tmp_path):
 
 def test_integer_keys_of_any_range(fanin, tmp_path):
     rng = numpy.random.default_rng(3)
-    keys = numpy.concatenate([rng.integers(0, 9, 3000), numpy.arange(0, -9000, -1), rng.integers(-2**63, 2**63, 3000),
-                              rng.integers(0, 9, 3000)])
+    keys = numpy.concatenate([rng.integers(0, 9, 3000), numpy.arange(0, -9000, -1),
+                              rng.integers(-2**63, 2**63, 3000), rng.integers(0, 9, 3000)])
     with h5py.File(tmp_path / "t.h5", "w") as file:
         file["k"] = keys
         file["edge"] = numpy.resize([2**63 - 1, 2**63 - 2], len(keys))
@@ -142,7 +146,8 @@ def test_no_rows_and_no_keys_give_one_row(fanin):
 
 
 def test_a_name_with_a_comma_is_not_split(fanin):
-    assert fanin("groupby", "-", "--by", "a,b", stdin='a,b,"a,b"\n1,2,3\n').rows() == [["a,b", "count"], ["3", "1"]]
+    result = fanin("groupby", "-", "--by", "a,b", stdin='a,b,"a,b"\n1,2,3\n')
+    assert result.rows() == [["a,b", "count"], ["3", "1"]]
 
 
 @pytest.mark.parametrize("ranks", [None, 3])

@@ -24,7 +24,7 @@ CASES = [
     ("Pairs<Unhashed, int>", "data.count_by_key()", "needs operator== and a hash"),
     ("Pairs<int, Opaque>", "data.group_by_key()", "give it a Boost.Serialization serialize function"),
     ("fanin::Dataset<NoDefault>", "data.collect()", "needs a default constructor"),
-    ("fanin::Dataset<std::string>", "data.map([](std::string_view line) { return line; })", "own their bytes"),
+    ("fanin::Dataset<std::string>", "data.map([](std::string_view s) { return s; })", "own their bytes"),
     ("fanin::Dataset<int>", "data.sort_by_key()", "std::pair<Key, Value>"),
     ("Pairs<int, int>", "data.reduce_by_key([](int sum, int more) { sum += more; })", "by reference"),
     ("Pairs<int, int>", "data.reduce_by_key(std::plus{}, 8)", "{.partitions = n}"),
@@ -34,7 +34,7 @@ CASES = [
 @pytest.mark.parametrize("parameter, statement, sentence", CASES)
 def test_one_plain_error(tmp_path, parameter, statement, sentence):
     (tmp_path / "misuse.cpp").write_text(PROGRAM % (parameter, statement))
-    compiler = ["mpicxx", "-std=c++20", "-DOMPI_SKIP_MPICXX", "-fsyntax-only", f"-I{ROOT}/include", "misuse.cpp"]
-    result = subprocess.run(compiler, cwd=tmp_path, capture_output=True, text=True)
+    compiler = ["mpicxx", "-std=c++20", "-DOMPI_SKIP_MPICXX", "-fsyntax-only", f"-I{ROOT}/include"]
+    result = subprocess.run([*compiler, "misuse.cpp"], cwd=tmp_path, capture_output=True, text=True)
     errors = re.findall(r"error: (.*)", result.stderr)
     assert len(errors) == 1 and "fanin: " in errors[0] and sentence in errors[0], errors
