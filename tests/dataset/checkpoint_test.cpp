@@ -65,6 +65,17 @@ TEST(Checkpoint, OfSomethingElseIsRefusedAndKept) {
   EXPECT_THAT(error_of(local), HasSubstr("other inputs"));  // Nothing shows that it is the same data.
 }
 
+// These files stand for what users have stored. Never write them anew.
+TEST(Checkpoint, OfFormatOneIsRead) {
+  const Context ctx(MPI_COMM_WORLD);
+  EXPECT_THAT(ctx.read_checkpoint<Total>(FANIN_TEST_DATA "/checkpoints/totals.h5").collect(),
+              ElementsAre(Total("a", 1), Total(std::string(200, 'b'), -2)));
+  const std::string stored = read_file(FANIN_TEST_DATA "/checkpoints/range.h5");
+  const std::string path = write_file(shared_folder() / "range.h5", stored);
+  EXPECT_THAT(ctx.range(0, 5, 2).checkpoint(path).collect(), ElementsAre(0, 1, 2, 3, 4));
+  EXPECT_EQ(ctx.metrics().stages.size(), 1U);  // Nothing was computed but `collect`.
+}
+
 TEST(Checkpoint, ThatIsDamagedIsMadeAgain) {
   const Context ctx(MPI_COMM_WORLD);
   const std::string path = shared_folder() / "totals.h5";

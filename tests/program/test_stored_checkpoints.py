@@ -1,0 +1,37 @@
+"""Checkpoints of format 1, as its first release wrote them, must stay usable. Never write them anew."""
+import json
+import os
+import shutil
+
+import pytest
+
+from conftest import ROOT
+
+STORED = ROOT / "tests/data/checkpoints"
+AGGREGATES = ["count", "sum:v", "min:v", "max:k", "var:w", "top:w:2", "approx_distinct:w", "count_distinct:w"]
+JOBS = {
+    "groupby": ["groupby", "--by", "k", "--sort", *(f"--agg={name}" for name in AGGREGATES)],
+    "median": ["groupby", "--by", "k", "--sort", "--agg", "median:w", "--agg", "sum:v"],
+    "wordcount": ["wordcount", "--sort"],
+    "kmeans": ["kmeans", "--features", "w", "-k", 2, "--max-iterations", 5],
+    "logreg": ["logreg", "--features", "w", "--label", "k", "--positive", "a", "--drop-missing"],
+}
+
+
+def write_input(folder):
+    rows = ["k,v,w", "a,1,2", "a,1e-300,4.5", "a,1e300,4.5", "a key of more than 15 bytes,99999999999999999999,1",
+            ",,3", "a,0.5,0"]
+    (folder / "t.csv").write_text("\n".join(rows))
+    os.utime(folder / "t.csv", (10 ** 9, 10 ** 9))
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_stored_checkpoint_is_resumed(fanin, tmp_path, name):
+    write_input(tmp_path)
+    shutil.copytree(STORED / name, tmp_path / "saved")
+    results, work = [], []
+    for options in [[], ["--checkpoint", "saved"]]:
+        results.append(fanin(*JOBS[name], "t.csv", *options, "--metrics", "m.json", "--overwrite").rows())
+        [rank] = json.loads((tmp_path / "m.json").read_text())["ranks"]
+        work.append(len(rank["stages"]) + rank["totals"]["input_bytes"])
+    assert results[1] == results[0] and work[1] < work[0]
