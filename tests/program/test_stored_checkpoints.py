@@ -19,8 +19,8 @@ JOBS = {
 
 
 def write_input(folder):
-    rows = ["k,v,w", "a,1,2", "a,1e-300,4.5", "a,1e300,4.5", "a key of more than 15 bytes,99999999999999999999,1",
-            ",,3", "a,0.5,0"]
+    rows = ["k,v,w", "a,1,2", "a,1e-300,4.5", "a,1e300,4.5",
+            "a key of more than 15 bytes,99999999999999999999,1", ",,3", "a,0.5,0"]
     (folder / "t.csv").write_text("\n".join(rows))
     os.utime(folder / "t.csv", (10 ** 9, 10 ** 9))
 
