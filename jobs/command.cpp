@@ -111,8 +111,10 @@ void Command::runs(Body body) const {
              [&context](const std::string& text) { context.memory = detail::parse_size(text, "--memory"); });
   job.option({"--scratch", "DIR", "Folder for spill files (default: TMPDIR)"},
              [&context](const std::string& text) { context.scratch = text; });
-  job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"}, common_->partitions,
-             1);
+  job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"},
+             [&partitions = common_->partitions](const std::string& text) {
+               partitions = static_cast<int>(whole_number({"--partitions"}, text, 1, 1 << 20));
+             });
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });
   job.flag("--overwrite", common_->overwrite, "Replace an existing output file, once the new one is whole");

@@ -22,7 +22,7 @@ void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArgume
   }
   if (query.aggregates.empty()) query.aggregates.push_back(table::Aggregate::parse("count"));
 
-  const auto output = arguments.output.open(ctx.runtime(), common);
+  const auto output = arguments.output.open(ctx.runtime(), common, arguments.input.files);
   const auto files = arguments.input.find(ctx.runtime(), common);
   query.keys = column_names(arguments.by, *files, aggregated);
   const auto [rows, groups] = table::group_by(ctx.session(), *files, query, *output);

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "comm/world.hpp"
+#include "io/inputs.hpp"
 #include "table/expression/derive.hpp"
 
 namespace fanin::jobs {
@@ -55,9 +56,9 @@ void TableArguments::add_to(const Command& command, bool with_expressions) {
                 "The separator, \"tab\", or \"space\" for runs of blanks (default: from the data)"},
                [this](const std::string& text) { options.delimiter = delimiter_named(text); });
   input.option({"--skip", "N", "Lines above the header (default: from the data)"}, options.skip, 0);
-  input.flag("!--no-header", options.header, "There is no header: columns are c1, c2, ...");
+  input.flag("--no-header", no_header, "There is no header: columns are c1, c2, ...");
   input.flag("--decimal-comma", options.decimal_comma, "Numbers are written as 1,5");
-  input.option({"--quotes", "", "Whether double quotes enclose fields", false, {"csv", "none"}},
+  input.option({"--quotes", "MODE", "Whether double quotes enclose fields", false, {"csv", "none"}},
                [this](const std::string& text) {
                  options.quotes = text == "csv" ? ReadOptions::Quotes::csv : ReadOptions::Quotes::none;
                });
@@ -69,6 +70,7 @@ std::unique_ptr<io::TableFiles> TableArguments::find(detail::Runtime& runtime,
                                                      const CommonArguments& common) const {
   ReadOptions all = options;
   all.partitions = common.partitions;
+  all.header = !no_header;
   return table::derive(io::find_table(runtime, files, all), {lets, wheres});
 }
 
@@ -91,9 +93,21 @@ io::OutputSpec OutputArguments::spec(const CommonArguments& common) const {
   return {file, aligned ? io::Format::pretty : io::format_of(file), common.overwrite, common.command_line};
 }
 
-std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime,
-                                                  const CommonArguments& common) const {
-  return io::open_output(runtime, spec(common));
+std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime, const CommonArguments& common,
+                                                  const std::vector<std::string>& inputs) const {
+  auto output = io::open_output(runtime, spec(common));
+  if (!common.overwrite) return output;
+  runtime.comm.collectively("the start", [&] {
+    const bool checks = runtime.comm.rank() == 0;
+    if (runtime.comm.agree(checks && std::filesystem::is_regular_file(path)) == 0) return;
+    for (const io::InputFile& input : io::list_inputs(runtime, inputs)) {
+      if (std::error_code elsewhere; checks && std::filesystem::equivalent(input.path, path, elsewhere)) {
+        throw detail::usage_error(fmt::format(
+            "{} is both the result and an input: write the result elsewhere", detail::printable(path)));
+      }
+    }
+  });
+  return output;
 }
 
 void add_checkpoint_options(const Command& command, std::string& folder) {

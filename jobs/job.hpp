@@ -25,6 +25,7 @@ struct CommonArguments {
 struct TableArguments {
   std::vector<std::string> files;
   ReadOptions options;
+  bool no_header = false;
   std::vector<std::string> lets;
   std::vector<std::string> wheres;
 
@@ -39,8 +40,9 @@ struct OutputArguments {
 
   void add_to(const Command& command);
   io::OutputSpec spec(const CommonArguments& common) const;
-  /// Refuses an existing file at once. Collective.
-  std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common) const;
+  /// Refuses an existing file at once, and with `--overwrite` one that is among the `inputs`. Collective.
+  std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common,
+                                   const std::vector<std::string>& inputs) const;
 };
 
 /// Adds `--checkpoint` and `--checkpoint-every`.

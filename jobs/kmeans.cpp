@@ -48,7 +48,7 @@ void kmeans(const std::shared_ptr<detail::Session>& session, const KmeansArgumen
     throw detail::usage_error("kmeans needs -k or --init");
   require_not_negative("--tolerance", arguments.tolerance);
   detail::Runtime& runtime = session->runtime;
-  const auto output = arguments.output.open(runtime, common);
+  const auto output = arguments.output.open(runtime, common, arguments.table.files);
   const auto files = arguments.table.find(runtime, common);
   const table::FeatureSpec spec = arguments.features(runtime, *files);
   table::LloydState state;
@@ -93,7 +93,8 @@ void add_kmeans(const Command& program) {
       "  fanin kmeans points.csv --ignore id --init centres.csv -o better.csv\n");
   command.option({"-k,--clusters", "N", "The number of clusters"}, arguments->clusters, 1,
                  table::most_clusters);
-  command.option({"--init", "FILE", "A table of centres to start from, such as an earlier result"},
+  command.option({"--init", "FILE",
+                  "Centres to start from, such as an earlier result; input options do not apply to it"},
                  arguments->start);
   command.option({"--seed", "N", "For the start, which is drawn as in k-means++ (default: 1)"},
                  arguments->seed, 0);

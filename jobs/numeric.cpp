@@ -65,7 +65,9 @@ Columns NumericArguments::columns(io::TableFiles& files, const std::optional<std
     if (found.empty()) found.push_back({name, true});  // The reader has the best message for it.
     columns.insert(columns.end(), found.begin(), found.end());
   }
-  std::erase_if(columns, [&](const io::ColumnInfo& column) { return left_out.contains(column.name); });
+  std::erase_if(columns, [&](const io::ColumnInfo& column) {
+    return left_out.contains(column.name) || (wanted.empty() && column.name.empty());
+  });
   if (columns.empty()) throw detail::input_error("there are no columns to work on");
   std::set<std::string> seen;
   for (const io::ColumnInfo& column : wanted.empty() ? Columns() : columns) {
@@ -86,7 +88,9 @@ std::vector<std::string> numeric_names(detail::Runtime& runtime, const NumericAr
       others += fmt::format("{}{}", others.empty() ? "" : ", ", detail::in_quotes(name));
     }
   }
-  if (names.empty()) throw detail::input_error(fmt::format("no column is numeric: {}", others));
+  if (names.empty())
+    throw detail::input_error(
+        fmt::format("no column is numeric: {} (for numbers such as 1,5 pass --decimal-comma)", others));
   if (!others.empty()) warn(runtime, "left out, as not numeric: " + others);
   return names;
 }

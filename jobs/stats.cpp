@@ -17,6 +17,13 @@ void write_statistics(detail::Runtime& runtime, io::Output& output, const Reques
                       const table::Summary& summary) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const table::ColumnSummary& column = summary.columns[i];
+    if (2 * column.with_commas > column.texts) {
+      warn(runtime,
+           fmt::format(
+               "column {} is only counted, since its numbers have commas (for 1,5 pass --decimal-comma)",
+               detail::in_quotes(columns[i].name)));
+      continue;
+    }
     if (column.texts == 0 || column.numbers < column.texts) continue;
     warn(runtime,
          fmt::format(
@@ -48,7 +55,7 @@ void write_correlations(detail::Runtime& runtime, io::Output& output, const Requ
 void stats(const std::shared_ptr<detail::Session>& session, const StatsArguments& arguments,
            const CommonArguments& common) {
   detail::Runtime& runtime = session->runtime;
-  const auto output = arguments.output.open(runtime, common);
+  const auto output = arguments.output.open(runtime, common, arguments.table.files);
   const auto files = arguments.table.find(runtime, common);
   const std::vector<io::ColumnInfo> columns = arguments.columns(*files);
   Requests requests;

@@ -26,7 +26,7 @@ bool rarer(const WordCount& a, const WordCount& b) {
 }
 
 void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonArguments& common) {
-  arguments.output.open(ctx.runtime(), common);
+  arguments.output.open(ctx.runtime(), common, arguments.files);
 
   const auto total = ctx.counter<std::int64_t>("words");
   auto counts = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true})

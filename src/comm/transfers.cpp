@@ -89,7 +89,7 @@ void Communicator::all_to_all(const char* send, std::span<const int> send_bytes,
                 receive_offsets.data(), MPI_BYTE, comm_);
 }
 
-void Communicator::send(int to, int tag, std::string_view bytes, std::shared_ptr<const void> owner) {
+void Communicator::send(int to, int tag, std::string_view bytes, const std::shared_ptr<const void>& owner) {
   const bool whole = sizeof(std::uint64_t) + bytes.size() <= head_bytes;
   const auto head = std::make_shared<ByteBuffer>();
   store<std::uint64_t>(head->extend(sizeof(std::uint64_t)), bytes.size());

@@ -35,7 +35,10 @@ void shorten_start() {
     setenv("OMPI_MCA_btl", alone ? "self" : "self,vader", 0);
   }
   setenv("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio", 0);
-  if (alone) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (!alone) return;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  // Isolated processes share one session folder, which each would remove under the others.
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
 }  // namespace

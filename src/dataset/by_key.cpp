@@ -19,6 +19,11 @@ Partitioner choose_partitioner(const ShuffleOptions& options, std::initializer_l
   return HashPartitioner(std::max(most, (*parents.begin())->runtime().comm.size()));
 }
 
+void refuse_checkpoint(const ShuffleOptions& options, const char* name) {
+  if (!options.checkpoint.empty())
+    throw usage_error(fmt::format("{} cannot be resumed from a checkpoint folder", name));
+}
+
 NodePtr shuffle_node(ShuffleSpec spec, Closure<void(Node&, Buckets&)> map, Compute reduce) {
   const auto session = spec.parents.front().node->session();
   const auto shuffles = std::ranges::count(spec.parents, true, &NodeSpec::Parent::shuffle);
@@ -55,7 +60,7 @@ Compute read_buckets(RecordFormat format) {
 
 std::string group_too_large(const std::string& key, const std::string& limit) {
   return fmt::format(
-      "the values of key {} need more than {}, half of a rank's memory budget: "
+      "the values of key {} cannot grow within {}, half of a rank's memory budget: "
       "summarise them with aggregate_by_key, or raise the budget",
       key, limit);
 }

@@ -119,6 +119,7 @@ void Node::run_stage() {
     lineage_->shuffled = true;
   }
   stage_.reset();
+  session_->share_counters();
 }
 
 void Node::fill_cache() {
@@ -131,6 +132,7 @@ void Node::fill_cache() {
   cache_ = std::move(store);
   cache_stage_ = stage;
   release_parents_if_unneeded();
+  session_->share_counters();
 }
 
 int Node::begin_stage(const std::string& name, bool reads_parents) {

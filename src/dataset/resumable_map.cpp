@@ -24,7 +24,8 @@ class ResumableMap {
         input_(self.parent()),
         state_(state),
         done_(input_.partitions()),
-        folder_(self.runtime(), folder, "map", hash_words(self.definition().value(), input_.partitions())) {}
+        folder_(self.runtime(), folder, "map",
+                hash_key(std::tuple(self.definition().value(), input_.partitions(), state.label))) {}
 
   void run(FunctionRef<void(int)> map) {
     comm_.suspension.saved.reset();

@@ -21,7 +21,7 @@ void Session::collectively(std::string_view operation, FunctionRef<void()> body,
         subject);
   } catch (...) {
     busy_ = false;
-    for (const auto& [number, weak] : counters_) {  // A failed action counts nothing.
+    for (const auto& [number, weak] : counters_) {  // A failed stage counts nothing.
       if (const auto counter = weak.lock()) counter->take_pending();
     }
     throw;

@@ -46,6 +46,14 @@ void serialize(Archive& archive, Free& free, unsigned /*version*/) {
   archive& BOOST_SERIALIZATION_NVP(free.value);
 }
 
+struct Track : std::vector<double> {
+  int id = 0;
+};
+template <class Archive>
+void serialize(Archive& archive, Track& track, unsigned /*version*/) {
+  archive& static_cast<std::vector<double>&>(track) & track.id;
+}
+
 struct InBoost {
   std::string name;
 };
@@ -116,7 +124,18 @@ TEST(Codec, OwnFunctionsWinOverRawBytes) {
   EXPECT_EQ(round_trip(Private{7, 9}).cache, 0);
   EXPECT_EQ(round_trip(std::vector<Free>{{7, 9}})[0].value, 7);
   EXPECT_EQ(round_trip(std::vector<Free>{{7, 9}})[0].cache, 0);
+  EXPECT_EQ(round_trip(Track{{1.5}, 4}).id, 4);
   EXPECT_EQ(round_trip(InBoost{"x"}).name, "x");
+}
+
+struct WithoutDefault {
+  explicit WithoutDefault(int given) : number(given) {}
+  int number;
+};
+
+TEST(Codec, RawPartsNeedNoDefaultConstructor) {
+  static_assert(check_storable<std::pair<std::string, WithoutDefault>>());
+  EXPECT_EQ(round_trip(std::pair(std::string("a"), WithoutDefault(3))).second.number, 3);
 }
 
 TEST(Codec, BasesPointersArraysAndVersions) {

@@ -98,6 +98,20 @@ TEST(GroupIndex, KeepsKeysWithOneHashApartAndTheirValuesInOrder) {
   }
 }
 
+TEST(GroupIndex, DoesNotGrowWhenItOnlyLooks) {
+  struct Absent {
+    std::uint64_t hash(std::size_t row) const { return hash_words(row); }
+    bool equal(std::size_t /*row*/, std::size_t /*group*/) const { return false; }
+    void prefetch(std::size_t /*group*/) const {}
+    void found(std::size_t /*row*/, std::size_t /*group*/) const {}
+    void absent(std::size_t /*row*/) const {}
+  };
+  GroupIndex index;
+  const std::size_t bytes = index.bytes();
+  index.look_up(batch_rows, Absent(), false);
+  EXPECT_EQ(index.bytes(), bytes);
+}
+
 TEST(Hash, SpreadsStridesEvenlyInItsHighAndLowBits) {
   for (int shift = 0; shift <= 48; shift += 4) {
     std::array<int, 64> high{};

@@ -65,6 +65,25 @@ TEST(Checkpoint, OfSomethingElseIsRefusedAndKept) {
   EXPECT_THAT(error_of(local), HasSubstr("other inputs"));  // Nothing shows that it is the same data.
 }
 
+TEST(Checkpoint, OfAnAggregationIsResumedOnlyByTheSameOne) {
+  const Context ctx(MPI_COMM_WORLD);
+  const std::string folder = shared_folder() / "saved";
+  const auto calls = ctx.counter<Long>("calls");
+  const Pairs data = cycling_pairs(ctx, 100, 1, 4).map([calls](Pair pair) { return calls += 1, pair; });
+  const auto sum_from = [&](auto zero, const std::string& label) {
+    return data.aggregate_by_key(zero, std::plus(), std::plus(), {.checkpoint = folder, .label = label})
+        .first()
+        .second;
+  };
+  EXPECT_EQ(sum_from(Long{0}, "a"), 4950);
+  EXPECT_EQ(sum_from(Long{0}, "a"), 4950);
+  EXPECT_EQ(calls.value(), 100);
+  EXPECT_THAT(error_of([&] { sum_from(Long{0}, "b"); }), HasSubstr("another query"));
+  EXPECT_THAT(error_of([&] { sum_from(0.0, "a"); }), HasSubstr("another query"));
+  ctx.remove_checkpoint(folder);
+  EXPECT_FALSE(std::filesystem::exists(folder));
+}
+
 // These files stand for what users have stored. Never write them anew.
 TEST(Checkpoint, OfFormatOneIsRead) {
   const Context ctx(MPI_COMM_WORLD);

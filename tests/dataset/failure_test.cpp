@@ -99,6 +99,8 @@ TEST(Failure, LeavesDatasetsAndCountersUsable) {
   const Pairs result = data.cache().sort_by_key().reduce_by_key(std::plus());
   EXPECT_THAT(error_of([&] { result.count(); }), HasSubstr("injected"));
   fault.rank = -1;
+  EXPECT_THAT(error_of([&] { result.for_each([](Pair /*pair*/) { throw Error("later"); }); }),
+              HasSubstr("later"));
   EXPECT_EQ(result.count(), 10);
   EXPECT_EQ(seen.value(), 7000);
 }
@@ -135,6 +137,9 @@ TEST(Failure, AZeroOfTooNarrowATypeLosesNothingInSilence) {
   const auto halves = ctx.parallelize<std::pair<int, double>>({{1, 0.5}});
   EXPECT_THAT(error_of([&] { halves.aggregate_by_key(0, std::plus(), std::plus()).count(); }),
               HasSubstr("0.0"));
+  const auto add = [](auto sum, double value) { return std::pair(sum.first + value, sum.second + 1); };
+  const auto left = [](auto sum, auto /*more*/) { return sum; };
+  EXPECT_THAT(error_of([&] { halves.values().aggregate(std::pair(0, 0), add, left); }), HasSubstr("0.0"));
 }
 
 TEST(Failure, OneRankCanCancelAll) {

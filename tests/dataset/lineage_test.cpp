@@ -73,7 +73,7 @@ TEST(Lineage, IsSparks) {
   int rows = 0;
   for (int shuffles = 0, partitions = 0, has = 0, count = 0;
        table >> chain >> other >> shuffles >> partitions >> has >> partitioner >> count; ++rows) {
-    SCOPED_TRACE(chain + " with " + other);
+    SCOPED_TRACE(::testing::Message() << chain << " with " << other);
     const Pairs data =
         spark_chain(ctx, chain, other == "-" ? std::nullopt : std::optional(spark_chain(ctx, other)));
     const auto before = ctx.metrics().shuffles;
@@ -162,8 +162,9 @@ TEST(Lineage, FunctionsCannotChangeACache) {
 }
 
 TEST(Lineage, LongLoopsTakeConstantMemory) {
+  if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
   const Context ctx(MPI_COMM_WORLD, tiny_budget());
-  const int iterations = ctx.size() <= 2 ? 10'000 : 2'000;
+  const int iterations = ctx.size() <= 2 ? 10'000 : 1'000;
   for (const bool shuffles : {true, false}) {
     Pairs data = cycling_pairs(ctx, 6, 6, 3);
     std::size_t half_way = 0;

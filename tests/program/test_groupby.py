@@ -140,6 +140,22 @@ def test_sort_order(fanin):
     assert [row[0] for row in fanin("groupby", "-", "--by", "k", "--sort", stdin=table).rows()[1:]] == keys
 
 
+def test_an_earlier_result_is_never_taken_for_input(fanin, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/t.csv").write_text("k\n2\n10\n")
+    query = ["groupby", "data", "--by", "k", "--overwrite", "-o"]
+    assert fanin(*query, "keys.h5").status == 0 and fanin(*query, "data/out.csv").status == 0
+    again = fanin(*query, "data/out.csv", ranks=2)
+    assert again.status == 2 and "both the result and an input" in again.stderr
+    assert "stored as text" in fanin("groupby", "keys.h5", "--agg", "max:k").stderr
+
+
+def test_results_at_the_edge_of_doubles(fanin):
+    table = "n,x,y\n9007199254740993,1e200,1\n9007199254740994,3e200,2\n"
+    result = fanin("groupby", "-", *aggregates(["median:n", "corr:x:y"]), stdin=table)
+    assert result.rows()[1] == ["9007199254740994", ""]
+
+
 def test_no_rows_and_no_keys_give_one_row(fanin):
     result = fanin("groupby", "-", *aggregates(["count", "sum:v", "median:v"]), stdin="k,v\n")
     assert result.rows() == [["count", "sum_v", "median_v"], ["0", "", ""]]
@@ -158,6 +174,9 @@ def test_a_name_with_a_comma_is_not_split(fanin):
     ("t.csv --agg max:weight", 1, ["t.csv", "line 3002", '"weight"', "12kg"]),
     ("t.csv --agg min:first", 1, ["t.csv", "line 2,", '"first"', "none"]),
     ("t.csv --agg var:k --weight sign", 1, ["line 3002", "negative"]),
+    ("t.csv --agg sum:k,max:k", 2, ["repeat --agg"]),
+    ("t.csv --agg top:k:1000 --memory 16M", 2, ["1000 columns", "--memory"]),
+    ("t.csv --let w=1/0 --agg sum:k --weight w", 1, ["not finite"]),
     ("t.csv --bye k", 2, ["--bye"]),
     ("t.csv --agg total:k", 2, ["total", "count_distinct"]),
     ("t.csv --agg quantile:k:50", 2, ["from 0 to 1"]),

@@ -14,6 +14,7 @@ struct NoDefault {
   explicit NoDefault(int) {}
   template <class Archive> void serialize(Archive&, unsigned) {}
 };
+struct Derived : fanin::Partitioner {};
 template <class K, class V> using Pairs = fanin::Dataset<std::pair<K, V>>;
 void job(%s data) { %s; }
 """
@@ -27,6 +28,7 @@ CASES = [
     ("fanin::Dataset<std::string>", "data.map([](std::string_view s) { return s; })", "own their bytes"),
     ("fanin::Dataset<int>", "data.sort_by_key()", "std::pair<Key, Value>"),
     ("Pairs<int, int>", "data.reduce_by_key([](int sum, int more) { sum += more; })", "by reference"),
+    ("Pairs<int, int>", "data.partition_by(Derived{})", "must not derive"),
     ("Pairs<int, int>", "data.reduce_by_key(std::plus{}, 8)", "{.partitions = n}"),
 ]
 

@@ -113,3 +113,10 @@ def test_refuses(fanin, holed, options, status, message):
 def test_refuses_too_many_correlations(fanin, tmp_path):
     write_hdf5(tmp_path / "t.h5", {"x": np.zeros((2, 2001))})
     assert "at most 2000 columns" in refusal(fanin("stats", "t.h5", "--corr"), 2)
+
+
+def test_a_spreadsheets_commas_and_empty_columns(fanin):
+    table = "n;x;;\n1;1,5;;\n2;2,5;;\n"
+    assert "--decimal-comma" in fanin("stats", "-", stdin=table).stderr
+    rows = fanin("stats", "-", "--decimal-comma", stdin=table).rows()
+    assert [row[:4] for row in rows[1:]] == [["n", "2", "0", "1.5"], ["x", "2", "0", "2"]]

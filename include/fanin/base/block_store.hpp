@@ -79,7 +79,7 @@ class BlockStore {
   /// The form in which a list's blocks will travel, even if they are spilled in the meantime.
   std::vector<Shape> shapes(std::size_t list);
   /// Copies part of a block, in the form that `shape` gives. Copying its last byte frees it.
-  void send_part(std::size_t list, std::size_t block, Shape shape, std::uint64_t offset, char* into,
+  void send_part(std::size_t list, std::size_t index, Shape shape, std::uint64_t offset, char* into,
                  std::size_t size);
   /// Adds a whole block from rank `source`.
   void receive(std::size_t list, int source, Shape shape, std::string_view content);

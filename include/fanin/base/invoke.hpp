@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -48,22 +49,27 @@ void feed(F& function, T& item, Emit& emit) {
       item);
 }
 
-/// Unsigned accumulators are left to wrap.
-template <class From, class To>
-concept Narrows = std::signed_integral<To> &&
-                  (std::floating_point<From> || (std::integral<From> && sizeof(From) > sizeof(To)));
-
 [[noreturn]] void throw_narrow_accumulator();
 
-/// As with `std::accumulate`, a zero written as `0` makes the accumulator an `int`. What that cuts off is an
-/// error.
-template <std::integral C, class Result>
-C without_loss(Result result) {
-  const bool in_range =
-      std::integral<Result> || (result >= static_cast<Result>(std::numeric_limits<C>::min()) &&
-                                result / 2 < static_cast<Result>(std::numeric_limits<C>::max() / 2 + 1));
-  if (!in_range || static_cast<Result>(static_cast<C>(result)) != result) throw_narrow_accumulator();
-  return static_cast<C>(result);
+template <class T>
+concept TupleLike = requires { std::tuple_size<T>::value; };
+
+/// As with `std::accumulate`, a zero written as `0` or `std::pair(0, 0)` makes the accumulator one of `int`s.
+/// Throws if that would cut something off `result`. Unsigned accumulators are left to wrap.
+template <class C, class Result>
+void check_fits(const Result& result) {
+  if constexpr (std::integral<C> && std::floating_point<Result>) {
+    constexpr C half_range = std::numeric_limits<C>::max() / 2 + 1;
+    const bool in_range = result >= static_cast<Result>(std::numeric_limits<C>::min()) &&
+                          result / 2 < static_cast<Result>(half_range);
+    if (!in_range || static_cast<Result>(static_cast<C>(result)) != result) throw_narrow_accumulator();
+  } else if constexpr (std::signed_integral<C> && std::integral<Result> && sizeof(Result) > sizeof(C)) {
+    if (static_cast<Result>(static_cast<C>(result)) != result) throw_narrow_accumulator();
+  } else if constexpr (TupleLike<C> && TupleLike<Result> && !std::same_as<C, Result>) {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (check_fits<std::tuple_element_t<I, C>>(std::get<I>(result)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<C>>());
+  }
 }
 
 /// Merges `item` into `into`. A function that returns `void` updates its first argument; any other gets it
@@ -85,8 +91,10 @@ void merge_into(F& function, C& into, T& item) {
     } else if constexpr (std::same_as<std::remove_cvref_t<Result>, C> && std::is_reference_v<Result>) {
       auto&& result = std::invoke(function, static_cast<First>(into), std::forward<Item>(passed));
       if (std::addressof(result) != std::addressof(into)) into = std::forward<Result>(result);
-    } else if constexpr (Narrows<Result, C>) {
-      into = without_loss<C>(std::invoke(function, static_cast<First>(into), std::forward<Item>(passed)));
+    } else if constexpr (!std::same_as<Result, C>) {
+      auto&& result = std::invoke(function, static_cast<First>(into), std::forward<Item>(passed));
+      check_fits<C>(result);
+      into = std::forward<Result>(result);
     } else {
       into = std::invoke(function, static_cast<First>(into), std::forward<Item>(passed));
     }

@@ -12,10 +12,10 @@ inline constexpr std::size_t node_overhead = 32 + allocation_overhead;
 
 /// The heap memory behind a range's elements, from a sample of them.
 template <class Range>
-std::size_t sampled_heap_bytes(const Range& range, std::size_t sample = 16) {
+std::size_t sampled_heap_bytes(const Range& range) {
   const std::size_t size = std::ranges::size(range);
   if (RawBytes<std::ranges::range_value_t<Range>> || size == 0) return 0;
-  sample = std::min(sample, size);
+  const std::size_t sample = std::min<std::size_t>(16, size);
   const std::size_t stride = std::ranges::random_access_range<Range> ? size / sample : 1;
   std::size_t bytes = 0;
   auto item = std::ranges::begin(range);
@@ -57,9 +57,10 @@ std::size_t heap_bytes(const T& value) {
   }
 }
 
+inline constexpr std::size_t batch_bytes = 256 << 10;
+
 /// How many records of about `bytes` bytes each make a batch.
 constexpr std::size_t rows_per_batch(std::size_t bytes) {
-  constexpr std::size_t batch_bytes = 256 << 10;
   return std::clamp<std::size_t>(batch_bytes / bytes, 1, batch_rows);
 }
 

@@ -45,7 +45,7 @@ class RecordReader {
     } else {
       std::size_t count = 0;
       for (; count < most && !block.done(); ++count) {
-        if (count == records_.size()) records_.emplace_back();
+        if (count == records_.size()) records_.push_back(blank<T>());
         decode(block, records_[count]);
       }
       return {records_.data(), count};

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <functional>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <ranges>
 #include <string_view>
@@ -80,15 +81,23 @@ concept HasMemberSerialize =
 
 }  // namespace probing
 
-/// Boost's headers give the standard templates `serialize` functions too. Those must not count: they are
-/// slower, and whether they are seen depends on what a file includes.
 template <class T>
 concept Standard = Tuple<T> || is_std_array<T> || is_instance<T, std::optional> ||
                    is_instance<T, std::variant> || Sequence<T> || Associative<T>;
 
+/// Boost's headers give the standard templates `serialize` functions too. Those must not count: they are
+/// slower, and whether they are seen depends on what a file includes. A user's type may look like one of
+/// them.
 template <class T>
-concept OwnSerialize =
-    std::is_class_v<T> && (probing::HasMemberSerialize<T> || (!Standard<T> && probing::HasFreeSerialize<T>));
+inline constexpr bool is_library_type = is_std_array<T>;
+template <template <class...> class Template, class... Args>
+inline constexpr bool is_library_type<Template<Args...>> =
+    Standard<Template<Args...>> &&
+    (!std::ranges::range<Template<Args...>> || (is_instance<Args, std::allocator> || ...));
+
+template <class T>
+concept OwnSerialize = std::is_class_v<T> && (probing::HasMemberSerialize<T> ||
+                                              (!is_library_type<T> && probing::HasFreeSerialize<T>));
 
 /// The types that a `Standard` type is made of, as a tuple type.
 template <class T>
@@ -127,13 +136,17 @@ struct IsEncodable : std::bool_constant<IsRawBytes<T>::value || OwnSerialize<T> 
 template <class T>
 concept RawBytes = IsRawBytes<T>::value;
 
+template <class T>
+struct HasBlank : std::bool_constant<RawBytes<T> || std::is_default_constructible_v<T> ||
+                                     (Tuple<T> && all_parts<T, HasBlank>)> {};
+
 /// Stops the compilation with one sentence if elements of type `T` cannot be stored or sent. Callers
 /// instantiate the rest only if it returns true, so that no further errors follow.
 template <class T>
 consteval bool check_storable() {
   constexpr bool owns = OwnsBytes<T>::value;
   constexpr bool encodable = IsEncodable<T>::value;
-  constexpr bool constructible = RawBytes<T> || std::is_default_constructible_v<T>;
+  constexpr bool constructible = HasBlank<T>::value;
   static_assert(owns,
                 "fanin: elements must own their bytes, so use std::string or std::vector in place of a "
                 "pointer, span or string_view");

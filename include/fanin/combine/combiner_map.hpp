@@ -76,11 +76,10 @@ class CombinerMap {
     void found(std::size_t row, std::size_t group) {
       merge_into(merge, entries[group].second, records[row].second);
     }
-    bool absent(std::size_t row) {
+    void absent(std::size_t row) {
       K& key = map.entries_.emplace_back(pass(records[row].first), create(records[row].second)).first;
       make_canonical(key);
       map.key_heap_ += heap_bytes(key);
-      return true;
     }
   };
 

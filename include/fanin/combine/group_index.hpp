@@ -37,9 +37,11 @@ class GroupIndex {
   ///   prefetch(group)    a hint that `equal` and `found` are about to be called for it
   ///   prefetch_far(group) optional: the same for what the key points to, if `has_far_keys()`
   ///   found(row, group)  the key has a group; called in row order for any one key
-  ///   absent(row)        it has none; returns whether it has now become group `size()`
+  ///   absent(row)        it has none, and becomes group `size()` if `adds` is set
+  ///
+  /// Without `adds` the index does not grow, which joins rely on: they have emitted rows by then.
   template <class Keys>
-  void look_up(std::size_t rows, Keys keys) {
+  void look_up(std::size_t rows, Keys keys, bool adds = true) {
     std::array<std::uint64_t, batch_rows> hashes;
     Rows unsure;
     std::size_t unsure_count = 0;
@@ -88,9 +90,10 @@ class GroupIndex {
       }
       if (unsure_count != definitely_unsure) merge_rows(unsure, definitely_unsure, unsure_count);
     }
-    make_room(hashes_, size() + unsure_count);
-    if (size() + unsure_count > grow_at_) resize_for(size() + unsure_count);
-    for (std::size_t i = 0; i < unsure_count; ++i) probe(unsure[i], hashes[unsure[i]], keys);
+    const std::size_t most = size() + (adds ? unsure_count : 0);
+    make_room(hashes_, most);
+    if (most > grow_at_) resize_for(most);
+    for (std::size_t i = 0; i < unsure_count; ++i) probe(unsure[i], hashes[unsure[i]], keys, adds);
     in_cache_and_settled_ = size() <= cached_groups && unsure_count * 16 <= rows;
   }
 
@@ -107,14 +110,15 @@ class GroupIndex {
   }
 
   template <class Keys>
-  void probe(std::size_t row, std::uint64_t hash, Keys& keys) {
+  void probe(std::size_t row, std::uint64_t hash, Keys& keys, bool adds) {
     const Slot tag = static_cast<Slot>(hash) & ~mask_;
     Slot at = hash & mask_;
     for (; slots_[at] != 0; at = (at + 1) & mask_) {
       const Group group = (slots_[at] ^ tag) - 1;
       if (group < mask_ && keys.equal(row, group)) return keys.found(row, group);
     }
-    if (!keys.absent(row)) return;
+    keys.absent(row);
+    if (!adds) return;
     hashes_.push_back(hash);
     slots_[at] = tag | static_cast<Slot>(hashes_.size());
   }

@@ -87,7 +87,7 @@ class Communicator {
   // 30,000) arrive in order. Every message must be received before the operation ends.
 
   /// Returns at once. `owner` keeps `bytes` alive until they are sent, even if the operation fails.
-  void send(int to, int tag, std::string_view bytes, std::shared_ptr<const void> owner);
+  void send(int to, int tag, std::string_view bytes, const std::shared_ptr<const void>& owner);
   void send(int to, int tag, ByteBuffer bytes);
   ByteBuffer receive(int from, int tag);
   /// `make_room` gets the size, and returns where the bytes go.

@@ -20,6 +20,8 @@ struct ShuffleOptions {
   Partitioner partitioner;
   /// A folder where an aggregation saves its progress through its input, for a later run to go on from.
   std::string checkpoint;
+  /// For that checkpoint, as in `CheckpointOptions`.
+  std::string label;
 };
 
 namespace detail {
@@ -36,6 +38,9 @@ ShuffleOptions shuffle_options(How how) {
 /// Spark's rule: what the options say; else a parent's partitioner, unless another parent has at least ten
 /// times its partitions; else hashing to as many partitions as the largest parent, or the job, has.
 Partitioner choose_partitioner(const ShuffleOptions& options, std::initializer_list<const Node*> parents);
+
+/// For operators that cannot be resumed.
+void refuse_checkpoint(const ShuffleOptions& options, const char* name);
 
 /// A partitioner that learns its bounds from a sample, in a stage that must run before it is used.
 struct LearnsFirst {
@@ -124,6 +129,7 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
   const Partitioner partitioner = choose_partitioner(options, {parent.get()});
 
   if (partitioner == parent->partitioner()) {
+    refuse_checkpoint(options, "an aggregation without a shuffle");
     return narrow_node(
         parent, name, true,
         [functions](Node& self, int partition, Sink sink) {
@@ -142,7 +148,7 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
       [functions, rule = partitioner.key_rule<K>(), options](Node& self, Buckets& buckets) {
         Table table(*functions, self.runtime().memory, rule, {});
         MapSide side(table, buckets, options.map_side_combine);
-        map_partitions_resumably(self, options.checkpoint, {{&side}}, [&](int partition) {
+        map_partitions_resumably(self, options.checkpoint, {{&side}, options.label}, [&](int partition) {
           self.parent().each_batch<Record>(partition,
                                            [&](std::span<Record> batch) { table.add(batch, side, buckets); });
         });
@@ -166,6 +172,7 @@ void route_all(Node& parent, Lane lane, Buckets& buckets, const KeyRule<K>* rule
 
 template <class K, class V>
 NodePtr partition_by_node(const NodePtr& parent, const ShuffleOptions& options) {
+  refuse_checkpoint(options, "partition_by");
   const Partitioner partitioner = choose_partitioner(options, {parent.get()});
   if (partitioner == parent->partitioner()) return parent;
   return shuffle_node(
@@ -208,7 +215,7 @@ NodePtr distinct_node(const NodePtr& parent, ShuffleOptions options) {
       parent->partitioner() &&
       (options.partitioner ? options.partitioner == parent->partitioner()
                            : options.partitions.value_or(parent->partitions()) == parent->partitions());
-  if (in_place) options = {};
+  if (in_place) options = {.checkpoint = options.checkpoint};
   const NodePtr marked = map_node<T, Marked>(parent, "map", in_place, [](Passed<T> item) {
     return Marked(static_cast<Passed<T>>(item), Nothing());
   });

@@ -46,6 +46,7 @@ NodePtr stored_node(const std::shared_ptr<Session>& session, const std::string& 
 /// The map side of an aggregation, as a checkpoint sees it.
 struct MapState {
   std::vector<MapSide*> sides;
+  std::string label;  ///< Adds to the node's definition.
   /// For whatever else the caller gathers: encodes what is new since the last call, and takes that in again.
   std::function<std::string()> save;
   std::function<void(std::string_view)> restore;

@@ -44,8 +44,8 @@ class Context {
 
   /// All ranks must make their counters in the same order.
   template <class T>
-  Counter<T> counter(std::string name) const {
-    return {*session_, std::move(name)};
+  Counter<T> counter(const std::string& name) const {
+    return {*session_, name};
   }
 
   // ---- Sources ----
@@ -54,11 +54,13 @@ class Context {
   template <class T>
   Dataset<T> parallelize(std::vector<T> elements, std::optional<int> partitions = {}) const {
     const std::size_t count = elements.size();
-    std::uint64_t content = 0;  // So that ranks with different vectors are noticed.
+    std::optional<std::uint64_t> content;  // So that ranks, or runs, with different vectors are noticed.
     if constexpr (detail::ComparesByValue<T>::value && detail::IsHashable<T>::value)
       content = detail::hash_key(elements);
-    return sliced<T>("parallelize", count, partitions, content,
-                     [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
+    auto data = sliced<T>("parallelize", count, partitions, content.value_or(0),
+                          [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
+    if (!content) data.node()->define(std::nullopt);
+    return data;
   }
 
   /// The numbers from `begin` up to, but not including, `end`.

@@ -14,8 +14,8 @@ namespace fanin {
 template <class T>
 class Counter {
  public:
-  Counter(detail::Session& session, std::string name) : state_(std::make_shared<State>()) {
-    state_->name = std::move(name);
+  Counter(detail::Session& session, const std::string& name) : state_(std::make_shared<State>()) {
+    state_->name = name;
     session.add_counter(state_);
   }
 

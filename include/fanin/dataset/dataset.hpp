@@ -98,7 +98,7 @@ class Dataset {
     requires detail::Keyed<T>
   {
     auto with_key = [function = std::move(function)](Item item, Emitter<std::pair<K, U>>& emit) mutable {
-      auto emit_value = [&](U value) { emit.emplace(item.first, std::move(value)); };
+      detail::ValueEmitter<K, U> emit_value{item.first, emit};
       detail::feed(function, const_cast<V&>(item.second), emit_value);
     };
     return WithValue<U>(detail::defined_by<F>(
@@ -409,7 +409,7 @@ class Dataset {
     if constexpr (check_shuffle<C>()) {
       Aggregator<K, V, C, Create, MergeValue, MergeCombiners> functions(
           std::move(create), std::move(merge_value), std::move(merge_combiners));
-      return Result(detail::defined_by<MergeValue>(detail::combine_node(
+      return Result(detail::defined_by<void(K, V, C, MergeValue)>(detail::combine_node(
           node_, name, std::move(functions), detail::shuffle_options<K>(std::move(how)))));
     }
     return Result(node_);

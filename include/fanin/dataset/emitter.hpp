@@ -62,7 +62,7 @@ class Emitter {
   void emplace(Args&&... args) {
     std::construct_at(end_, std::forward<Args>(args)...);
     if (++end_ == limit_) [[unlikely]] {
-      flush();
+      reach_limit();
     }
   }
 
@@ -78,7 +78,7 @@ class Emitter {
         for (std::size_t i = 0; i < part; ++i, ++end_) ::new (static_cast<void*>(end_)) T(make(done + i));
       }
       done += part;
-      if (end_ == limit_) flush();
+      if (end_ == limit_) reach_limit();
     }
   }
 
@@ -89,16 +89,26 @@ class Emitter {
       : outlet_(memory, sink),
         begin_(std::allocator<T>().allocate(capacity)),
         end_(begin_),
-        limit_(begin_ + (detail::RawBytes<T> ? capacity : 1)) {}
+        limit_(begin_ + step_) {}
 
-  [[gnu::noinline]] void flush() {
+  /// Batches of large elements are short. Their size is judged from the last element of every few.
+  [[gnu::noinline]] void reach_limit() {
+    if constexpr (!detail::RawBytes<T>) {
+      constexpr std::size_t longest_step = 32;
+      const std::size_t last = sizeof(T) + detail::heap_bytes(end_[-1]);
+      bytes_ += step_ * last;
+      step_ = std::min({longest_step, 4 * step_, detail::rows_per_batch(last)});
+      limit_ += std::min<std::size_t>(step_, begin_ + capacity - end_);
+      if (limit_ != end_ && bytes_ < detail::batch_bytes) return;
+    }
+    flush();
+  }
+
+  void flush() {
     if (end_ == begin_) return;
     const std::span<T> batch(begin_, end_);
-    if constexpr (!detail::RawBytes<T>) {  // Batches of large elements are short.
-      const std::size_t fitting =
-          detail::rows_per_batch(sizeof(T) + detail::sampled_heap_bytes(batch, 8) / batch.size());
-      limit_ = begin_ + std::min<std::size_t>(fitting, 8 * (limit_ - begin_));
-    }
+    limit_ = begin_ + step_;
+    bytes_ = 0;
     const bool delivered = outlet_.deliver(batch);
     std::destroy(begin_, std::exchange(end_, begin_));
     if (!delivered) detail::Outlet::unwind();
@@ -119,6 +129,8 @@ class Emitter {
   }
 
   detail::Outlet outlet_;
+  std::size_t step_ = detail::RawBytes<T> ? capacity : 1;
+  std::size_t bytes_ = 0;
   T* begin_;
   T* end_;
   T* limit_;

@@ -29,7 +29,7 @@ class KeySet {
   /// Each record's group. A key that is absent is added, or gets `none`.
   template <class V>
   void look_up(std::span<std::pair<K, V>> records, bool add, Groups& groups) {
-    index_.look_up(records.size(), Lookup<V>{records.data(), *this, groups, add});
+    index_.look_up(records.size(), Lookup<V>{records.data(), *this, groups, add}, add);
   }
 
  private:
@@ -48,13 +48,12 @@ class KeySet {
     bool equal(std::size_t row, std::size_t group) const { return same_key(records[row].first, set[group]); }
     void prefetch(std::size_t group) const { __builtin_prefetch(set.keys_.data() + group); }
     void found(std::size_t row, GroupIndex::Group group) { groups[row] = group; }
-    bool absent(std::size_t row) {
+    void absent(std::size_t row) {
       groups[row] = add ? set.size() : none;
-      if (!add) return false;
+      if (!add) return;
       set.keys_.push_back({pass(records[row].first)});
       make_canonical(set.keys_.back().key);
       set.heap_ += heap_bytes(set.keys_.back().key);
-      return true;
     }
   };
 
@@ -231,6 +230,7 @@ template <class K, class V, class W, class Table>
 NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* name,
                        const ShuffleOptions& options) {
   using Result = typename Table::Result;
+  refuse_checkpoint(options, name);
   const Partitioner partitioner = choose_partitioner(options, {left.get(), right.get()});
   return shuffle_node(
       {name,

@@ -43,6 +43,19 @@ NodePtr flat_map_node(const NodePtr& parent, const char* name, bool keeps_partit
       }));
 }
 
+/// The `emit` of `flat_map_values`.
+template <class K, class U>
+struct ValueEmitter {
+  const K& key;
+  Emitter<std::pair<K, U>>& emit;
+
+  void operator()(U value) const { emit.emplace(key, std::move(value)); }
+  template <class... Args>
+  void emplace(Args&&... args) const {
+    emit.emplace(key, U(std::forward<Args>(args)...));
+  }
+};
+
 template <class T, class Keep>
 NodePtr filter_node(const NodePtr& parent, Keep keep) {
   if constexpr (RawBytes<T> && sizeof(T) <= 64 && alignof(T) <= alignof(std::max_align_t)) {
@@ -56,7 +69,7 @@ NodePtr filter_node(const NodePtr& parent, Keep keep) {
 #pragma GCC unroll 2
             for (const T& item : batch) {
               const bool kept = static_cast<bool>(std::invoke(keep, item));
-              std::memcpy(static_cast<void*>(out + count), &item, sizeof item);
+              std::memcpy(static_cast<void*>(out + count), static_cast<const void*>(&item), sizeof item);
               count += kept;
             }
             if (count > 0) sink(std::span(out, count));

@@ -29,12 +29,12 @@ class Session {
   /// A number that is the same on all ranks, for a source that they make together.
   std::uint64_t next_source_number() { return ++sources_; }
   void add_counter(std::weak_ptr<CounterState> counter);
+  /// Adds up what the ranks have counted, for use after work that is kept. Collective.
+  void share_counters();
 
   Runtime runtime;
 
  private:
-  void share_counters();
-
   int datasets_ = 0;
   std::uint64_t sources_ = 0;
   int counters_made_ = 0;

@@ -27,7 +27,7 @@ template <class K, class V>
 std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int partitions,
                                                   std::size_t per_partition, KeyOrder order, bool keep) {
   using Record = std::pair<K, V>;
-  const auto rule = std::make_shared<SampledRangeRule<K>>(partitions, per_partition, order);
+  auto rule = std::make_shared<SampledRangeRule<K>>(partitions, per_partition, order);
   rule->learner =
       narrow_node(parent, "sample_keys", false, [](Node& /*self*/, int /*partition*/, Sink /*sink*/) {});
   rule->learner->set_stage(

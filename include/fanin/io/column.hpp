@@ -84,7 +84,7 @@ class ColumnBuffer {
   /// NaN becomes missing.
   void set_real(std::size_t row, double value) {
     numbers[row].real = value;
-    mark(row, value == value ? Kind::real : Kind::missing);  // NOLINT(misc-redundant-expression)
+    mark(row, value == value ? Kind::real : Kind::missing);
   }
   /// The text is borrowed, and must be padded.
   void set_text(std::size_t row, std::string_view value) {

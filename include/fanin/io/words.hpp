@@ -25,7 +25,8 @@ class Words {
       return {{text_.data() + edge_[0], edge_[1] - edge_[0]}, text_.data() + text_.size()};
     }
     iterator& operator++() {
-      if ((edge_ += 2) == end_) [[unlikely]] {
+      edge_ += 2;
+      if (edge_ == end_) [[unlikely]] {
         *this = iterator(words_, edge_[-1]);
       }
       return *this;

@@ -66,6 +66,9 @@ class UserRule final : public KeyRule<K> {
 
 }  // namespace detail
 
+class HashPartitioner;
+class RangePartitioner;
+
 /// Says which partition each key belongs to. It is a cheap handle, and tests false if it is empty.
 ///
 /// A partitioner of your own is any type with `int num_partitions() const` and `int partition(const K&)
@@ -74,11 +77,20 @@ class Partitioner {
  public:
   Partitioner() = default;
   explicit Partitioner(std::shared_ptr<const detail::PartitionRule> rule) : rule_(std::move(rule)) {}
+  /// This is no base class for users' partitioners: their members would be cut off.
+  template <class P>
+    requires(!std::same_as<P, Partitioner> && std::is_base_of_v<Partitioner, P> &&
+             !std::same_as<P, HashPartitioner> && !std::same_as<P, RangePartitioner>)
+  Partitioner(const P& /*derived*/) {
+    static_assert(std::is_void_v<P>,
+                  "fanin: a partitioner of your own must not derive from fanin's; it needs only "
+                  "num_partitions() and partition(key)");
+  }
 
   template <class K, class P>
   static Partitioner of(P partitioner) {
-    if constexpr (std::convertible_to<P, Partitioner>) {
-      return partitioner;
+    if constexpr (std::derived_from<P, Partitioner>) {
+      return Partitioner(std::as_const(partitioner));
     } else if constexpr (detail::UserPartitioner<P, K>) {
       return Partitioner(std::make_shared<detail::UserRule<K, P>>(std::move(partitioner)));
     } else {

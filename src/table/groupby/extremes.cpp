@@ -62,7 +62,7 @@ class Extremes final : public MergeableState {
     if (std::isnan(real)) return whole ? io::Value(*whole) : io::Value();
     if (!whole) return real;
     const auto order = compare_whole_to_real(*whole, real);
-    return (Greatest ? order >= 0 : order <= 0) ? io::Value(*whole) : io::Value(real);
+    return (Greatest ? std::is_gteq(order) : std::is_lteq(order)) ? io::Value(*whole) : io::Value(real);
   }
 
   void encode(Group group, detail::ByteBuffer& out) const override {

@@ -1,5 +1,7 @@
 #include "table/groupby/group_by.hpp"
 
+#include <fmt/core.h>
+
 #include "fanin/dataset/by_key.hpp"
 #include "table/batch_source.hpp"
 #include "table/groupby/group_table.hpp"
@@ -65,6 +67,7 @@ class GroupBy {
     std::uint64_t unsaved_rows = 0;
     const detail::MapState state{
         {&side, &distinct_side},
+        "",
         [&] {
           return std::string(detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks_->seen())).view());
         },
@@ -163,6 +166,15 @@ class GroupBy {
   std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
 };
 
+/// Each column has batch buffers outside the budget's shares. Those of a few hundred fit the allowance.
+void check_width(std::size_t columns, std::size_t budget) {
+  constexpr std::size_t column_bytes = 100 << 10;
+  constexpr std::size_t allowance = 24 << 20;
+  if (columns * column_bytes <= allowance + budget / 8) return;
+  throw detail::usage_error(fmt::format("a result of {} columns needs a budget of at least --memory {}M",
+                                        columns, ((columns * column_bytes - allowance) * 8 >> 20) + 1));
+}
+
 NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job,
                      const GroupByQuery& query) {
   const NodePtr input = batch_source(session, job.source);
@@ -182,9 +194,10 @@ NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& j
 GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table,
                        const GroupByQuery& query, io::Output& output) {
   GroupBy job(table, query);
+  const std::size_t width = query.keys.size() + job.plan().results.size();
+  check_width(width, session->runtime.memory.budget().total);
   NodePtr result = grouped_rows(session, job, query);
-  if (query.sort && !query.keys.empty())
-    result = sorted_rows(result, query.keys.size(), query.keys.size() + job.plan().results.size());
+  if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), width);
 
   std::uint64_t groups = 0;
   result->run_action("write", [&] {

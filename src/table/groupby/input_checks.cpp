@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cfloat>
+
 #include "io/text/number.hpp"
 
 namespace fanin::table {
@@ -16,12 +18,17 @@ std::optional<std::size_t> first_of_kinds(unsigned kinds, const io::Column& colu
   return std::nullopt;
 }
 
-/// As text, they would be put in the wrong order.
-void refuse_numbers_with_commas(const io::Batch& batch, const io::Column& column, const std::string& name) {
+/// As text, they would be put in the wrong order. Only HDF5 can hold text that reads as a number.
+void refuse_numbers_as_text(const io::Batch& batch, const io::Column& column, const std::string& name) {
   for (std::size_t row = 0; column.may_hold(io::Kind::text) && row < batch.rows; ++row) {
-    if (column.kind(row) != io::Kind::text || !io::is_number_with_commas(column.texts[row])) continue;
-    throw detail::input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row),
-                                          detail::in_quotes(name), io::why_not_a_number(column.texts[row])));
+    if (column.kind(row) != io::Kind::text) continue;
+    const std::string_view text = column.texts[row];
+    const bool is_number = (bit(static_cast<io::Kind>(io::parse_cell(text).index())) & number_kinds) != 0;
+    if (!is_number && !io::is_number_with_commas(text)) continue;
+    throw detail::input_error(fmt::format(
+        "{}, column {}: {}", batch.origin.locate(row), detail::in_quotes(name),
+        is_number ? detail::in_quotes(text) + " is stored as text, and would not be ordered as a number"
+                  : io::why_not_a_number(text)));
   }
 }
 
@@ -29,10 +36,10 @@ void refuse_numbers_with_commas(const io::Batch& batch, const io::Column& column
 
 InputChecks::InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns,
                          io::TableSource& source)
-    : source_(source), key_kinds_(keys) {
+    : source_(source), least_weight_(plan.needs_positive_weights ? 0 : -DBL_MAX), key_kinds_(keys) {
   for (const std::size_t input : plan.ordered_inputs)
     ordered_.push_back({{}, columns[input], plan.inputs[input]->name});
-  if (const auto input = plan.unsigned_input) weight_ = {columns[*input], plan.inputs[*input]->name};
+  if (const auto input = plan.weight_input) weight_ = {columns[*input], plan.inputs[*input]->name};
 }
 
 void InputChecks::add(const Seen& earlier) {
@@ -55,7 +62,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
   for (Ordered& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
     input.has_numbers = input.has_numbers || first_of_kinds(number_kinds, column, batch.rows);
-    refuse_numbers_with_commas(batch, column, input.name);
+    refuse_numbers_as_text(batch, column, input.name);
     if (input.first_text_partition >= 0) continue;
     if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {
       input.first_text = column.texts[*row];
@@ -63,12 +70,17 @@ void InputChecks::check(const io::Batch& batch, int partition) {
       if (input.has_numbers) refuse_text(input, batch.origin.locate(*row) + ", ");
     }
   }
-  for (std::size_t row = 0; weight_ && row < batch.rows; ++row) {
-    if (const double weight = batch.columns[weight_->first].real(row); weight < 0) {
-      throw detail::input_error(
-          fmt::format("{}, column {}: the weight {} is negative, and var and std need weights of 0 or more",
-                      batch.origin.locate(row), detail::in_quotes(weight_->second), weight));
-    }
+  if (weight_) check_weights(batch);
+}
+
+void InputChecks::check_weights(const io::Batch& batch) const {
+  const io::Column column = batch.columns[weight_->first];
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const double weight = column.real(row);
+    if (!(weight < least_weight_ || weight > DBL_MAX)) continue;
+    throw detail::input_error(fmt::format(
+        "{}, column {}: the weight {} is {}", batch.origin.locate(row), detail::in_quotes(weight_->second),
+        weight, std::isinf(weight) ? "not finite" : "negative, and var and std need weights of 0 or more"));
   }
 }
 
@@ -77,6 +89,7 @@ std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
     if (comm.agree(input.has_numbers) != 0 && input.first_text_partition >= 0) refuse_earlier_text(input);
   }
   std::vector<io::Kind> kinds;
+  kinds.reserve(key_kinds_.size());
   for (const unsigned seen : key_kinds_)
     kinds.push_back(static_cast<io::Kind>(comm.agree(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
   return kinds;

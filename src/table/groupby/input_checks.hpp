@@ -41,6 +41,7 @@ class InputChecks {
     std::string name;
   };
 
+  void check_weights(const io::Batch& batch) const;
   [[noreturn]] void refuse_text(const Ordered& input, const std::string& place) const;
   /// Reads the partition again to find the line, since finding lines for every text column would be slow.
   [[noreturn]] void refuse_earlier_text(const Ordered& input) const;
@@ -48,6 +49,7 @@ class InputChecks {
   io::TableSource& source_;
   std::vector<Ordered> ordered_;
   std::optional<std::pair<std::size_t, std::string>> weight_;
+  double least_weight_;
   std::vector<unsigned> key_kinds_;
 };
 

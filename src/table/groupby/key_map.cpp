@@ -44,13 +44,12 @@ struct KeyMap::Lookup {
     }
   }
   void found(std::size_t row, Group group) const { groups[row] = group; }
-  bool absent(std::size_t row) {
+  void absent(std::size_t row) {
     groups[row] = static_cast<Group>(map.size());
     for (const Cell& cell : std::span(cells + row * stride, width())) {
       map.cells_.push_back(cell);
       if (Far && cell.is_far()) map.keep_far_bytes(map.cells_.back());
     }
-    return true;
   }
 };
 

@@ -47,10 +47,13 @@ struct Moments {
 
   /// The unbiased estimate for weights that say how much each row counts, whatever their scale. With equal
   /// weights the divisor is n - 1.
-  double variance() const { return weight_pairs > 0 ? squares[0] / (2 * weight_pairs / weight) : NAN; }
+  double variance() const {
+    return std::isnormal(weight_pairs) && std::isfinite(squares[0]) ? squares[0] / (2 * weight_pairs / weight)
+                                                                    : NAN;
+  }
   double correlation() const {
     const double spread = std::sqrt(squares.front()) * std::sqrt(squares.back());
-    return spread > 0 ? std::clamp(products / spread, -1.0, 1.0) : NAN;
+    return std::isnormal(spread) ? std::clamp(products / spread, -1.0, 1.0) : NAN;
   }
 };
 

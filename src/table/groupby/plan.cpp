@@ -38,7 +38,9 @@ void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
     return input(aggregate.columns[index], io::Reading::number);
   };
   const auto values = [&] { return input(aggregate.columns[0], io::Reading::any); };
-  const auto weight = [&] { return query.weight ? input(*query.weight, io::Reading::number) : no_input; };
+  const auto weight = [&] {
+    return query.weight ? *(weight_input = input(*query.weight, io::Reading::number)) : no_input;
+  };
   switch (aggregate.function) {
     case Function::rows:  // Each distinct value comes to the table as a row too, which must not count.
       return uses(query, Function::count_distinct) ? plan_value_count(*this, aggregate.name, marker({}))
@@ -53,7 +55,7 @@ void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
     case Function::max: return plan_extreme(*this, aggregate, ordered_inputs.emplace_back(values()));
     case Function::var:
     case Function::std:
-      if (query.weight) unsigned_input = weight();
+      needs_positive_weights = true;
       return plan_variance(*this, aggregate, numbers(), weight());
     case Function::corr: {
       const std::size_t first = numbers(0);

@@ -33,8 +33,9 @@ class Plan {
 
   std::vector<std::optional<io::ColumnRequest>> inputs;  ///< Nothing for a marker.
   std::vector<Marker> markers;
-  std::vector<std::size_t> ordered_inputs;    ///< They must hold numbers or text, not both.
-  std::optional<std::size_t> unsigned_input;  ///< It must hold no negative number.
+  std::vector<std::size_t> ordered_inputs;  ///< They must hold numbers or text, not both.
+  std::optional<std::size_t> weight_input;
+  bool needs_positive_weights = false;
   std::vector<std::unique_ptr<MergeableState>> mergeable;
   std::vector<std::unique_ptr<HolisticState>> holistic;
   std::vector<Result> results;

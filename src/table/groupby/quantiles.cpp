@@ -43,7 +43,10 @@ void select_rank(std::span<Ordered> values, std::size_t rank) {
       return count;
     };
     std::size_t cut = partition_below(pivot);
-    if (cut == 0 && rank < (cut = partition_below({pivot.bits + 1}))) return;  // The least value repeats.
+    if (cut == 0) {  // The pivot is the least value, and may repeat.
+      cut = partition_below({pivot.bits + 1});
+      if (rank < cut) return;
+    }
     values = rank < cut ? values.first(cut) : values.subspan(cut);
     rank -= rank < cut ? 0 : cut;
   }
@@ -184,6 +187,7 @@ class Quantiles final : public HolisticState {
       const long double step = static_cast<long double>(above.whole() - below.whole()) * fraction;
       if (step == std::floor(step))
         return column.set_whole(row, below.whole() + static_cast<io::Int128>(step));
+      return column.set_real(row, static_cast<double>(static_cast<long double>(below.whole()) + step));
     }
     if (low == high) return column.set_real(row, low);
     if (fraction == 0.5) return column.set_real(row, std::midpoint(low, high));

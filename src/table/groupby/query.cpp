@@ -43,6 +43,10 @@ Aggregate Aggregate::parse(const std::string& text) {
   }
   const std::string rest = text.substr(std::min(text.size(), function.size() + 1));
   if (rest.empty()) throw mistake(fmt::format("a column is needed, as in {}:COLUMN", function));
+  for (const std::string_view name : function_names) {
+    if (rest.find(fmt::format(",{}:", name)) != std::string::npos)
+      throw mistake("repeat --agg for each aggregate");
+  }
   Aggregate aggregate{
       static_cast<Function>(known - function_names.begin() + 1), {rest}, 0.5, function + "_" + rest};
   if (aggregate.function != Function::corr && aggregate.function != Function::quantile &&

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/text/number.hpp"
+
 namespace fanin::table {
 namespace {
 
@@ -34,6 +36,7 @@ void merge_summaries(Summary& into, const Summary& more) {
     const ColumnSummary& other = more.columns[i];
     column.numbers += other.numbers;
     column.texts += other.texts;
+    column.with_commas += other.with_commas;
     column.missing += other.missing;
     column.sum += other.sum;
     column.wholes.merge(other.wholes);
@@ -112,6 +115,7 @@ void add_cells(ColumnSummary& summary, const io::Column& cells, std::size_t begi
     for (std::size_t row = begin; row < end; ++row) {
       const io::Kind kind = cells.kind(row);
       texts += kind == io::Kind::text;
+      summary.with_commas += kind == io::Kind::text && io::is_number_with_commas(cells.texts[row]);
       missing += kind == io::Kind::missing;
       *differences++ = kind == io::Kind::real      ? run.add(cells.numbers[row].real)
                        : kind == io::Kind::integer ? run.add(cells.numbers[row].integer)

@@ -26,6 +26,7 @@ struct Extremes {
 struct ColumnSummary {
   std::int64_t numbers = 0;
   std::int64_t texts = 0;
+  std::int64_t with_commas = 0;  ///< Texts such as 1,5.
   std::int64_t missing = 0;
   ExactSum sum;
   Extremes<io::Int128> wholes;  ///< Apart from the floats, which could not hold them all.
@@ -42,7 +43,7 @@ struct ColumnSummary {
   io::Value greatest() const;
 
   void serialize(auto& archive, unsigned /*version*/) {
-    archive& numbers& texts& missing& sum& wholes& reals& origin& moments;
+    archive& numbers& texts& with_commas& missing& sum& wholes& reals& origin& moments;
   }
 };
 

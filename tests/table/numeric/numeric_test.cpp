@@ -33,7 +33,7 @@ class NumericTable : public ::testing::Test {
   }
 
   LogisticFit fit(LogisticState& state, const LogisticOptions& options = {}) {
-    return fit_logistic(*data, data->spread(), options, state);
+    return fit_logistic(*data, data->spread(), options, state, [] {});
   }
 
   std::shared_ptr<detail::Session> session =
