@@ -42,7 +42,8 @@ void gather_records(Node& node, const char* action, std::size_t limit,
         node.compute(partition, [&](Batch batch) {
           batch.size = std::min(batch.size, left);
           save(own, batch);
-          if ((left -= batch.size) == 0) throw Enough{};
+          left -= batch.size;
+          if (left == 0) throw Enough{};
         });
       } catch (const Enough&) {  // NOLINT(bugprone-empty-catch)
       }

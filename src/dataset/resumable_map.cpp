@@ -35,7 +35,8 @@ class ResumableMap {
       if (done_[partition]) continue;
       map(partition);
       unsaved_.push_back(partition);
-      if ((suspends = folder_.suspending())) break;
+      suspends = folder_.suspending();
+      if (suspends) break;
       if (folder_.due()) save();
     }
     save();
