@@ -92,7 +92,7 @@ TEST(Checkpoint, OfFormatOneIsRead) {
   const std::string stored = read_file(FANIN_TEST_DATA "/checkpoints/range.h5");
   const std::string path = write_file(shared_folder() / "range.h5", stored);
   EXPECT_THAT(ctx.range(0, 5, 2).checkpoint(path).collect(), ElementsAre(0, 1, 2, 3, 4));
-  EXPECT_EQ(ctx.metrics().stages.size(), 1U);  // Nothing was computed but `collect`.
+  EXPECT_EQ(ctx.metrics().stages.size(), 2U);  // Only the two collects.
 }
 
 TEST(Checkpoint, ThatIsDamagedIsMadeAgain) {
