@@ -23,6 +23,5 @@ if ((status == 0)); then
   rm -rf "$checkpoint"
 elif ((status == saved && ${SLURM_RESTART_COUNT:-0} < most_restarts)); then
   scontrol requeue "$SLURM_JOB_ID"
-  sleep 600 # Slurm ends the script. An exit of its own could be taken for the failure of the next run.
 fi
 exit "$status"

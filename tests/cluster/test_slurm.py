@@ -82,7 +82,8 @@ def test_a_signalled_job_is_requeued_and_resumes(fanin, query):
     job.wait_for("PENDING")
     assert "suspended" in job.log() and not Path(RESULT).exists()
 
-    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now")  # It would wait for two minutes.
+    # It would wait for two minutes. Nodes refuse a restart within the second in which the last run ended.
+    slurm("scontrol", "update", f"JobId={job.id}", "StartTime=now+3")
     job.wait_for("COMPLETED")
     assert job["Restarts"] == "1" and Path(RESULT).read_bytes() == expected
     ranks = json.loads(Path("m.json").read_text())["ranks"]
