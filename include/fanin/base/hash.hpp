@@ -34,6 +34,13 @@ inline std::uint64_t hash_words(std::uint64_t first, std::uint64_t second = 0) {
   return fold_multiply(mix_word(0, first) ^ second, 0xd6e8feb86659fd93);
 }
 
+/// Quicker than `hash_words`, for one word. Only the upper half of the product depends on every bit in all
+/// its own, so that half goes where tables look for a slot.
+inline std::uint64_t hash_integer(std::uint64_t number) {
+  const std::uint64_t spread = number * 0x9e3779b97f4a7c15;
+  return std::rotl((spread ^ spread >> 32) * 0xd6e8feb86659fd93, 32);
+}
+
 std::uint64_t hash_bytes(std::string_view bytes);
 
 /// Up to 15 bytes as two words, filled up with zeros. The last byte is free for the length.

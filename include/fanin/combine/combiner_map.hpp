@@ -67,7 +67,7 @@ class CombinerMap {
       __builtin_prefetch(&entries[group].first);
       if constexpr (64 % sizeof(Entry) != 0) __builtin_prefetch(&entries[group].second);
     }
-    bool has_far_keys() const { return map.key_heap_ > map.entries_.size() * sizeof(K) / 4; }
+    bool has_far_keys() const { return map.key_heap_ > map.entries_.size() * 16; }
     void prefetch_far(std::size_t group) const
       requires IsString<K>
     {

@@ -84,7 +84,7 @@ template <class K>
   if constexpr (std::floating_point<K>) {
     return hash_words(std::bit_cast<std::uint64_t>(static_cast<double>(canonical(key))));
   } else if constexpr ((std::integral<K> || std::is_enum_v<K>)&&sizeof(K) <= 8) {
-    return hash_words(static_cast<std::uint64_t>(key));
+    return hash_integer(static_cast<std::uint64_t>(key));
   } else if constexpr (std::same_as<K, CompactString>) {
     return key.hash();
   } else if constexpr (IsString<K>) {
