@@ -60,12 +60,12 @@ void TreeWalk::finish_node(int level, Partial& value) {
   value = std::move(zero);
 }
 
-void TreeWalk::send(int level, int to, std::string_view bytes, std::shared_ptr<const void> owner) {
+void TreeWalk::send(int level, int to, std::string_view bytes, const std::shared_ptr<const void>& owner) {
   StageMetrics& stage = recorder_.stage();
   stage.bytes_sent += bytes.size();
   if (level != no_level) stage.tree_levels[level].bytes_sent += bytes.size();
   if (recorder_.keeps_traffic) stage.bytes_to_rank[to] += bytes.size();
-  comm.send(to, level == no_level ? descent_tag : ascent_tag, bytes, std::move(owner));
+  comm.send(to, level == no_level ? descent_tag : ascent_tag, bytes, owner);
 }
 
 void TreeWalk::receive(int level, int from, FunctionRef<char*(std::size_t)> make_room) {

@@ -27,7 +27,7 @@ class TreeWalk {
   void finish_node(int level, Partial& value);
 
   /// Counts the bytes for `level`, which on the way down is `no_level`.
-  void send(int level, int to, std::string_view bytes, std::shared_ptr<const void> owner);
+  void send(int level, int to, std::string_view bytes, const std::shared_ptr<const void>& owner);
   void receive(int level, int from, FunctionRef<char*(std::size_t)> make_room);
   /// Charges the time since the last call to `level`.
   void charge(int level);
