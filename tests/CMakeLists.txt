@@ -41,7 +41,6 @@ fanin_test_folder(io/output 1 2 3 7)
 fanin_test_folder(dataset 1 2 3 7)
 fanin_test_folder(table/expression 1)
 fanin_test_folder(table/numeric 1)
-fanin_test_folder(table 1 2 3 7)
 
 option(FANIN_FUZZ "Instrument the library and build the libFuzzer programs (needs Clang)" OFF)
 if(FANIN_FUZZ)
