@@ -29,6 +29,6 @@ add_library(fanin_internals INTERFACE)
 target_include_directories(fanin_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fanin_internals SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE_DIR})
 target_link_libraries(fanin_internals INTERFACE
-  HDF5::HDF5 fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::fanin_libraries Boost::context)
+  HDF5::HDF5 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::fanin_libraries Boost::context)
 
 target_link_libraries(fanin PUBLIC MPI::MPI_CXX Boost::serialization PRIVATE $<BUILD_INTERFACE:fanin_internals>)

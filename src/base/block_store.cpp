@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/spill_file.hpp"
+#include "base/spiller.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -43,9 +43,13 @@ void BlockStore::allocate(Block& block, std::size_t capacity) {
 }
 
 void BlockStore::free(Block& block) {
-  if (block.data == nullptr) return;
-  memory_.free_block(std::exchange(block.data, nullptr), block.capacity);
-  --resident_blocks_;
+  if (block.data != nullptr) {
+    memory_.free_block(std::exchange(block.data, nullptr), block.capacity);
+    --resident_blocks_;
+  } else if (block.shape.packed_bytes != 0) {
+    spiller_->free({block.offset, block.shape.packed_bytes});
+  }
+  block.shape.packed_bytes = 0;
 }
 
 void BlockStore::open_block(std::size_t list, std::size_t bytes) {
@@ -80,9 +84,9 @@ void BlockStore::clear(std::size_t list) {
   cursors_[list] = {};
 }
 
-SpillFile& BlockStore::file() {
-  if (!file_) file_ = std::make_unique<SpillFile>(memory_.scratch());
-  return *file_;
+Spiller& BlockStore::spiller() {
+  if (!spiller_) spiller_ = std::make_unique<Spiller>(memory_.scratch_file());
+  return *spiller_;
 }
 
 void BlockStore::spill(std::size_t target, bool open_blocks_too) {
@@ -97,13 +101,13 @@ void BlockStore::spill(std::size_t target, bool open_blocks_too) {
       Block& block = list.blocks[i];
       if (block.pins > 0) continue;
       if (block.data != nullptr) {
-        const auto extent = file().pack({block.data, block.shape.bytes});
+        const auto [extent, compressed] = spiller().pack({block.data, block.shape.bytes});
         free(block);
         block.offset = extent.offset;
         block.shape.packed_bytes = extent.bytes;
         counts.memory_bytes_spilled += block.shape.bytes;
         counts.disk_bytes_spilled += extent.bytes;
-        counts.blocks_not_packed += !extent.compressed;
+        counts.blocks_not_packed += !compressed;
       }
       if (i == list.first_resident) ++list.first_resident;
     }
@@ -132,7 +136,7 @@ std::string_view BlockStore::Reader::next() {
   const PhaseTimer timer(store_.memory_.recorder(), Phase::spilling);
   if (unpacked_.size() < block.shape.bytes + padding_bytes)
     unpacked_.resize(block.shape.bytes + padding_bytes);
-  store_.file().unpack(block.offset, block.shape.packed_bytes, unpacked_.data(), block.shape.bytes);
+  store_.spiller().unpack({block.offset, block.shape.packed_bytes}, unpacked_.data(), block.shape.bytes);
   return {unpacked_.data(), block.shape.bytes};
 }
 
@@ -155,15 +159,19 @@ std::vector<BlockStore::Shape> BlockStore::shapes(std::size_t list) {
 void BlockStore::send_part(std::size_t list, std::size_t index, Shape shape, std::uint64_t offset, char* into,
                            std::size_t size) {
   Block& block = lists_[list].blocks[index];
-  if (shape.packed_bytes != 0) return file().read(block.offset + offset, into, size);
-  block.pins = 1;
-  if (block.data == nullptr) {
-    const std::uint64_t spilled_at = block.offset;
-    allocate(block, capacity_for(shape.bytes));
-    file().unpack(spilled_at, block.shape.packed_bytes, block.data, shape.bytes);
+  if (shape.packed_bytes != 0) {
+    spiller().read(block.offset + offset, into, size);
+  } else {
+    block.pins = 1;
+    if (block.data == nullptr) {
+      const Spiller::Extent spilled{block.offset, block.shape.packed_bytes};
+      allocate(block, capacity_for(shape.bytes));
+      spiller().unpack(spilled, block.data, shape.bytes);
+      spiller().free(spilled);
+    }
+    std::memcpy(into, block.data + offset, size);
   }
-  std::memcpy(into, block.data + offset, size);
-  if (offset + size == shape.bytes) free(block);
+  if (offset + size == shape.transfer_bytes()) free(block);
 }
 
 void BlockStore::receive(std::size_t list, int source, Shape shape, std::string_view content) {
@@ -173,7 +181,7 @@ void BlockStore::receive(std::size_t list, int source, Shape shape, std::string_
   block.source = source;
   if (shape.packed_bytes != 0) {
     const PhaseTimer timer(memory_.recorder(), Phase::spilling);
-    block.offset = file().append(content);
+    block.offset = spiller().append(content).offset;
     memory_.recorder().stage().disk_bytes_spilled += content.size();
   } else {
     allocate(block, capacity_for(content.size()));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/scratch_file.hpp"
 #include "fanin/base/block_store.hpp"
 
 namespace fanin::detail {
@@ -86,6 +87,12 @@ void Memory::free_block(char* block, std::size_t bytes) noexcept {
   } else {
     free_large(block, bytes);
   }
+}
+
+std::shared_ptr<ScratchFile> Memory::scratch_file() {
+  auto file = scratch_file_.lock();
+  if (!file) scratch_file_ = file = std::make_shared<ScratchFile>(scratch_);
+  return file;
 }
 
 void Memory::spill_down_to(std::size_t bytes) {

@@ -32,9 +32,13 @@ class Unit {
     return true;
   }
 
-  void reduce() {
+  /// `too_many_bytes` is how much of an earlier unit it took to outgrow the table. One that has clearly more
+  /// is split without a try.
+  void reduce(std::uint64_t& too_many_bytes) {
+    if (!indivisible_ && bytes() / 5 * 4 > too_many_bytes) return split();
     Charge charge(memory_);
     if (fill(memory_.budget().table(), charge)) return finish();
+    too_many_bytes = absorbed_;
     table_.clear();
     charge.set(0);
     if (!indivisible_) return split();
@@ -61,7 +65,9 @@ class Unit {
         BlockStore::Reader reader(buckets_.store(), Buckets::list(bucket, lane));
         for (ByteReader block(reader.next()); !block.done();) {
           memory_.check();
+          const std::size_t left = block.left();
           table_.absorb(lane, block);
+          absorbed_ += left - block.left();
           const std::size_t bytes = table_.bytes();
           charge.set(bytes);
           if (bytes > limit || table_.groups() > GroupIndex::most_groups) return false;
@@ -95,10 +101,11 @@ class Unit {
       });
     }
     release();
+    std::uint64_t too_many_bytes = UINT64_MAX;
     for (std::size_t bucket = 0; bucket < count; ++bucket) {  // One by one, or they might join up again.
       Unit part(table_, parts, bucket);
       part.grow();
-      if (part.bytes() > 0) part.reduce();
+      if (part.bytes() > 0) part.reduce(too_many_bytes);
     }
   }
 
@@ -108,18 +115,19 @@ class Unit {
   std::size_t first_;
   std::size_t end_;
   std::array<std::uint64_t, Buckets::lanes> bytes_{};
+  std::uint64_t absorbed_ = 0;
   bool indivisible_ = false;
 };
 
 }  // namespace
 
-void reduce_partition(ReduceTable& table, Buckets& buckets, int partition) {
-  const std::size_t end = (partition + 1) * buckets.per_partition();
-  for (std::size_t next = partition * buckets.per_partition(); next < end;) {
+void reduce_buckets(ReduceTable& table, Buckets& buckets, std::size_t first, std::size_t end) {
+  std::uint64_t too_many_bytes = UINT64_MAX;
+  for (std::size_t next = first; next < end;) {
     Unit unit(table, buckets, next);
     while (unit.end() < end && unit.grow()) {
     }
-    if (unit.bytes() > 0) unit.reduce();
+    if (unit.bytes() > 0) unit.reduce(too_many_bytes);
     next = unit.end();
   }
 }

@@ -1,6 +1,6 @@
-// Long vectors, merged element by element. Segment s takes route s, so all ranks share the merging, and each
-// sends and receives about one vector's length each way. A few segments at a time go up and come down again,
-// in place, while they are still in cache.
+// Long vectors, merged element by element. Segments take different routes, so all ranks share the merging, and
+// each sends and receives about one vector's length each way. A few segments at a time go up and come down
+// again, in place, while they are still in cache.
 
 #include <algorithm>
 #include <bit>
@@ -12,6 +12,11 @@ namespace {
 
 constexpr std::size_t least_segment_bytes = 4 << 10;
 constexpr std::size_t most_segment_bytes = 256 << 10;
+/// Each route costs a rank some messages, and beyond this many they save it few bytes.
+constexpr unsigned most_routes = 16;
+
+/// Its four bits repeat, so that any four rounds in a row part the segments, whichever first leave a rank.
+std::uint64_t route_of(std::size_t segment) { return segment % most_routes * 0x1111111111111111; }
 
 class SegmentExchange {
  public:
@@ -19,7 +24,7 @@ class SegmentExchange {
       : walk_(walk),
         merger_(walk.reduction.merger),
         bytes_(bytes),
-        window_size_(std::bit_ceil<unsigned>(walk.comm.size())) {
+        window_size_(std::min(std::bit_ceil<unsigned>(walk.comm.size()), most_routes)) {
     const std::size_t element = merger_.element_bytes();
     const std::size_t wanted =
         std::clamp((bytes - 1) / window_size_ + 1, least_segment_bytes, most_segment_bytes);
@@ -32,7 +37,7 @@ class SegmentExchange {
     for (std::size_t offset = 0; offset < bytes_;) {
       for (window_.clear(); window_.size() < window_size_ && offset < bytes_; offset += segment_bytes_) {
         window_.push_back(
-            {offset, std::min(segment_bytes_, bytes_ - offset), walk_.ascent(offset / segment_bytes_)});
+            {offset, std::min(segment_bytes_, bytes_ - offset), walk_.ascent(route_of(offset / segment_bytes_))});
       }
       walk_.charge(TreeWalk::no_level);
       for (int round = 0; round < walk_.plan.rounds(); ++round) ascend(round);

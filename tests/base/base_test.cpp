@@ -2,7 +2,7 @@
 #include <random>
 
 #include "base/limits.hpp"
-#include "base/spill_file.hpp"
+#include "base/spiller.hpp"
 #include "fanin/base/compact_string.hpp"
 #include "fanin/base/exact_sum.hpp"
 #include "fanin/codec/codec.hpp"

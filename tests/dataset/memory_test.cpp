@@ -115,6 +115,38 @@ TEST(Scratch, AFullDiskIsAnErrorAndLosesNoCache) {
   EXPECT_EQ(sum_of_values(kept), 70'000 * ctx.size());
 }
 
+/// Of the file that this rank has open in `folder`, or -1.
+int descriptor_in(const std::filesystem::path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    if (std::error_code ignored; std::filesystem::read_symlink(entry, ignored).parent_path() == folder)
+      return std::stoi(entry.path().filename());
+  }
+  return -1;
+}
+
+TEST(Scratch, RoomIsUsedAgainAndGivenBackInTheEnd) {
+  Options options = tiny_budget();
+  const auto folder = shared_folder();
+  options.scratch = folder;
+  const Context ctx(MPI_COMM_WORLD, options);
+  const Long pairs = Long{300'000} * ctx.size();
+  const auto spill = [&] {
+    const auto scrambled = [](Pair pair) { return Pair(detail::hash_words(pair.second), 1); };
+    const Pairs spilled = cycling_pairs(ctx, pairs, pairs, ctx.size()).map(scrambled).repartition(ctx.size());
+    spilled.count();
+    return spilled;
+  };
+  {
+    const Pairs kept = spill();
+    EXPECT_EQ(sum_of_values(spill()), pairs);
+    const off_t size = lseek(descriptor_in(folder), 0, SEEK_END);
+    for (int turn = 0; turn < 4; ++turn) EXPECT_EQ(sum_of_values(spill()), pairs);
+    EXPECT_LT(lseek(descriptor_in(folder), 0, SEEK_END), size * 5 / 4);
+    EXPECT_EQ(sum_of_values(kept), pairs);
+  }
+  EXPECT_EQ(descriptor_in(folder), -1);
+}
+
 TEST(Scratch, HoldsNoNameAndADamagedBlockIsCaught) {
   Options options = tiny_budget();
   const auto folder = shared_folder();
@@ -123,12 +155,8 @@ TEST(Scratch, HoldsNoNameAndADamagedBlockIsCaught) {
   const Pairs spilled = cycling_pairs(ctx, Long{300'000} * ctx.size(), 9, ctx.size()).cache();
   spilled.count();
   EXPECT_TRUE(std::filesystem::is_empty(folder));
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    std::error_code ignored;
-    if (std::filesystem::read_symlink(entry, ignored).parent_path() == folder &&
-        ctx.rank() == ctx.size() - 1) {
-      EXPECT_EQ(pwrite(std::stoi(entry.path().filename()), "damage", 6, 5000), 6);
-    }
+  if (ctx.rank() == ctx.size() - 1) {
+    EXPECT_EQ(pwrite(descriptor_in(folder), "damage", 6, 5000), 6);
   }
   const auto output = shared_folder();
   EXPECT_THAT(error_of([&] { spilled.save_csv(output / "result.csv"); }), HasSubstr("is damaged"));

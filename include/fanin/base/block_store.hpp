@@ -11,7 +11,7 @@
 
 namespace fanin::detail {
 
-class SpillFile;
+class Spiller;
 
 /// Numbered lists of blocks of bytes, which move to a scratch file when memory runs short. Shuffle buckets,
 /// caches, sorted runs and pending output all live here: it is the only path to the disk.
@@ -113,14 +113,14 @@ class BlockStore {
   void open_block(std::size_t list, std::size_t bytes);
   void close_block(std::size_t list);
   void free(Block& block);
-  SpillFile& file();
+  Spiller& spiller();
   /// Spills until the memory's blocks take no more than `target` bytes, or nothing is left.
   void spill(std::size_t target, bool open_blocks_too);
 
   Memory& memory_;
   std::vector<Cursor> cursors_;
   std::vector<List> lists_;
-  std::unique_ptr<SpillFile> file_;
+  std::unique_ptr<Spiller> spiller_;
   std::size_t resident_blocks_ = 0;
   std::size_t next_to_spill_ = 0;
 };

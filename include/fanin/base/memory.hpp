@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,7 @@ struct Budget {
 };
 
 class BlockStore;
+class ScratchFile;
 
 /// A rank's memory: the budget, the pages that blocks live in, and the stores that can give pages back.
 class Memory {
@@ -81,6 +83,8 @@ class Memory {
   /// Spills first if the blocks' share is used up.
   char* allocate_block(std::size_t bytes);
   void free_block(char* block, std::size_t bytes) noexcept;
+  /// The stores that have spilled share it, and it goes with the last of them.
+  std::shared_ptr<ScratchFile> scratch_file();
   void spill_down_to(std::size_t bytes);
   void add_slab();
   void drop_free_pages(std::size_t kept);
@@ -88,6 +92,7 @@ class Memory {
 
   Budget budget_;
   std::string scratch_;
+  std::weak_ptr<ScratchFile> scratch_file_;
   Recorder& recorder_;
   std::function<void()> check_;
   std::vector<char*> slabs_;

@@ -12,14 +12,19 @@ namespace fanin::detail {
 template <class K>
 inline constexpr bool prefix_is_whole = std::is_arithmetic_v<K> && sizeof(K) <= 8;
 
+/// Bits whose order is that of the numbers.
+inline std::uint64_t ordered_bits(double number) {
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  return bits ^ (-(bits >> 63) | std::uint64_t{1} << 63);
+}
+
 /// A number that is never greater for a key that comes earlier. For strings, it is made of the eight bytes
 /// from `skipped` on. It is 0 for keys that can only be compared.
 template <class K>
 std::uint64_t order_prefix(const K& key, std::size_t skipped = 0) {
   constexpr std::uint64_t sign = std::uint64_t{1} << 63;
   if constexpr (std::floating_point<K>) {
-    const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(canonical(key)));
-    return bits ^ (-(bits >> 63) | sign);
+    return ordered_bits(static_cast<double>(canonical(key)));
   } else if constexpr (prefix_is_whole<K>) {
     return static_cast<std::uint64_t>(key) ^ (std::is_signed_v<K> ? sign : 0);
   } else if constexpr (IsString<K>) {

@@ -46,8 +46,12 @@ class CombineTable : public ReduceTable {
   virtual void drain(Buckets& into) = 0;
 };
 
-/// Runs a partition's buckets through `table`, one cache-sized group of them at a time. One that outgrows
+/// Runs some adjacent buckets through `table`, one cache-sized group of them at a time. One that outgrows
 /// the table's share of memory is split by its hashes, which always makes progress, until the parts fit.
-void reduce_partition(ReduceTable& table, Buckets& buckets, int partition);
+void reduce_buckets(ReduceTable& table, Buckets& buckets, std::size_t first, std::size_t end);
+
+inline void reduce_partition(ReduceTable& table, Buckets& buckets, int partition) {
+  reduce_buckets(table, buckets, partition * buckets.per_partition(), (partition + 1) * buckets.per_partition());
+}
 
 }  // namespace fanin::detail

@@ -29,7 +29,10 @@ void fold_batch(Seq& seq, C& into, std::span<T> batch) {
     for (T& item : batch) merge_into(seq, local, item);
     into = local;
   } else {
-    for (T& item : batch) merge_into(seq, into, item);
+    for (T& item : batch) {
+      prefetch_ahead(&item);
+      merge_into(seq, into, item);
+    }
   }
 }
 

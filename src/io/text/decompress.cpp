@@ -1,10 +1,11 @@
 #include "io/text/decompress.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <optional>
 
 namespace fanin::io::text {
 namespace {
@@ -20,34 +21,41 @@ bool is_zstd(std::string_view head) {
 
 class GzipReader final : public Decompressor {
  public:
-  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) {
-    constexpr int with_gzip_header = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
-  }
-  ~GzipReader() override { inflateEnd(&stream_); }
+  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) { start_member(); }
 
  private:
+  void start_member() {
+    isal_inflate_init(&stream_);
+    // ISA-L 2.30 forgets the flags of a header that comes in two pieces, unless the caller keeps the header.
+    stream_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    isal_gzip_header_init(&header_.emplace());
+  }
+
   std::size_t step(std::string_view& input, char* into, std::size_t size) override {
     if (!inside_member_) {
       // Tapes and some archivers pad a file with zeros.
       input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
       if (input.empty()) return 0;
-      inflateReset(&stream_);
+      start_member();
     }
-    stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
-    stream_.avail_in = static_cast<uInt>(input.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(into);
-    stream_.avail_out = static_cast<uInt>(size);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      refuse(fmt::format("is damaged ({})", stream_.msg != nullptr ? stream_.msg : zError(status)));
+    stream_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
+    stream_.avail_in = static_cast<std::uint32_t>(input.size());
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(into);
+    stream_.avail_out = static_cast<std::uint32_t>(std::min<std::size_t>(size, INT32_MAX));
+    const int status = header_ ? isal_read_gzip_header(&stream_, &*header_) : isal_inflate(&stream_);
+    if (status < 0) {
+      refuse(status == ISAL_INCORRECT_CHECKSUM ? "is damaged (its checksum is wrong)"
+             : header_                         ? "is damaged (a member has no gzip header)"
+                                               : "is damaged (it holds an invalid code)");
     }
-    inside_member_ = status != Z_STREAM_END;
+    if (status == ISAL_DECOMP_OK) header_.reset();
+    inside_member_ = stream_.block_state != ISAL_BLOCK_FINISH;
     input.remove_prefix(input.size() - stream_.avail_in);
-    return size - stream_.avail_out;
+    return reinterpret_cast<char*>(stream_.next_out) - into;
   }
 
-  z_stream stream_{};
+  inflate_state stream_{};
+  std::optional<isal_gzip_header> header_;  ///< While it is being read.
 };
 
 class ZstdReader final : public Decompressor {

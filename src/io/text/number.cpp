@@ -93,6 +93,12 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, text::lower_case, text::lower_case);
 }
 
+bool may_be_number(std::string_view cell) {
+  if (cell.empty()) return false;
+  const char first = text::lower_case(cell.front());
+  return first < 'a' || first > 'z' || (first == 'i' && cell.size() > 2 && text::lower_case(cell[1]) == 'n');
+}
+
 Value parse_cell(std::string_view cell, char decimal_point) {
   const std::string_view trimmed = text::trim(cell, ' ');
   if (trimmed.empty()) return {};

@@ -11,6 +11,9 @@ namespace fanin::io {
 /// beyond 128 bits and floats beyond a double's range stay text. `cell` needs no padding.
 Value parse_cell(std::string_view cell, char decimal_point = '.');
 
+/// A quick look: it is false for most words, and never for a cell that `parse_cell` reads as a number.
+bool may_be_number(std::string_view cell);
+
 /// Whether a cell that is text has only digits, commas and other marks that group them, such as `1,5` or
 /// `1,234.5`.
 bool is_number_with_commas(std::string_view cell);

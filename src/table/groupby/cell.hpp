@@ -39,13 +39,27 @@ struct Cell : detail::ShortBytes {
   std::string_view far_bytes() const {
     return {reinterpret_cast<const char*>(low), high << 8 >> 8};  // NOLINT(performance-no-int-to-ptr)
   }
+  /// Empty unless it is text.
+  std::string_view as_text() const {
+    if (type() == far_text) return far_bytes();
+    return {reinterpret_cast<const char*>(this), type() == text ? near_size() : 0};
+  }
   std::int64_t as_integer() const { return static_cast<std::int64_t>(low >> 1 ^ -(low & 1)); }
 
   bool same(const Cell& other) const {
-    return high == other.high && (low == other.low || (is_far() && far_bytes() == other.far_bytes()));
+    return high == other.high && (low == other.low || (is_far() && same_far_bytes(far_bytes(), other.far_bytes().data())));
   }
 
  private:
+  /// There are at least 16, so most are compared as their first 16 and their last.
+  static bool same_far_bytes(std::string_view own, const char* other) {
+    constexpr std::size_t part = sizeof(ShortBytes);
+    if (own.size() > 2 * part) return std::memcmp(own.data(), other, own.size()) == 0;
+    const auto same_at = [&](std::size_t at) {
+      return detail::load<ShortBytes>(own.data() + at) == detail::load<ShortBytes>(other + at);
+    };
+    return same_at(0) && same_at(own.size() - part);
+  }
   static Cell with_tag(Type type, std::uint64_t bytes, std::uint64_t size) {
     return {{bytes, (type << 4 | size) << 56}};
   }
@@ -56,36 +70,6 @@ enum class Equality {
   none,      ///< They are not: each keeps its type.
   as_key,    ///< 2.0 is 2, -0.0 is 0, and a missing value is the empty text.
   by_value,  ///< As a key, and a wide integer also equals the float that has its value.
-};
-
-/// A batch of rows of cells. Far cells point into what they were made from.
-class CellRows {
- public:
-  explicit CellRows(std::size_t width) : width_(width), cells_(width * detail::batch_rows + 2) {}
-
-  std::size_t width() const { return width_; }
-  const Cell* row(std::size_t index) const { return cells_.data() + index * width_; }
-
-  void set_column(std::size_t index, const io::Column& column, std::size_t rows, Equality equality);
-  /// Reads `count` encoded cells into the start of a row, and returns where they end.
-  const char* decode(std::size_t index, const char* at, std::size_t count) {
-    for (Cell& cell : std::span(cells_).subspan(index * width_, count)) {
-      const auto tag = static_cast<unsigned char>(*at++);
-      if (tag >> 4 >= Cell::far_text) [[unlikely]] {
-        const auto size = detail::load<std::uint32_t>(at);
-        cell = Cell::far(static_cast<Cell::Type>(tag >> 4), at + sizeof size, size);
-        at += sizeof size + size;
-      } else {
-        cell = {Cell::load_padded(at, tag & 15U).tagged(tag)};
-        at += tag & 15U;
-      }
-    }
-    return at;
-  }
-
- private:
-  std::size_t width_;
-  std::vector<Cell> cells_;
 };
 
 /// Whether cells are stored as 1 + `near_size` bytes, or with a length of four bytes, is in their first byte.
@@ -111,6 +95,42 @@ inline char* encode_cells(std::span<const Cell> cells, char* at) {
   }
   return at;
 }
+
+/// A batch of rows of cells. Far cells point into what they were made from.
+class CellRows {
+ public:
+  explicit CellRows(std::size_t width) : width_(width), cells_(width * detail::batch_rows + 2) {}
+
+  std::size_t width() const { return width_; }
+  const Cell* row(std::size_t index) const { return cells_.data() + index * width_; }
+  Cell& at(std::size_t row, std::size_t column) { return cells_[row * width_ + column]; }
+
+  void set_column(std::size_t index, const io::Column& column, std::size_t rows, Equality equality);
+  /// Adds a row's encoded cells to a list, as one record.
+  void append_to(detail::BlockStore& store, std::size_t list, std::size_t index) const {
+    const std::span cells(row(index), width_);
+    encode_cells(cells, store.append(list, encoded_size(cells)));
+  }
+  /// Reads `count` encoded cells into the start of a row, and returns where they end.
+  const char* decode(std::size_t index, const char* at, std::size_t count) {
+    for (Cell& cell : std::span(cells_).subspan(index * width_, count)) {
+      const auto tag = static_cast<unsigned char>(*at++);
+      if (tag >> 4 >= Cell::far_text) [[unlikely]] {
+        const auto size = detail::load<std::uint32_t>(at);
+        cell = Cell::far(static_cast<Cell::Type>(tag >> 4), at + sizeof size, size);
+        at += sizeof size + size;
+      } else {
+        cell = {Cell::load_padded(at, tag & 15U).tagged(tag)};
+        at += tag & 15U;
+      }
+    }
+    return at;
+  }
+
+ private:
+  std::size_t width_;
+  std::vector<Cell> cells_;
+};
 
 /// Turns every `stride`th cell back into a column, whose text points into the cells. Empty text is missing.
 void cells_to_column(const Cell* cells, std::size_t stride, std::size_t rows, io::ColumnBuffer& column);

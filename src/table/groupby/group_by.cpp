@@ -100,6 +100,10 @@ class GroupBy {
     rows_read = runtime.comm.sum(rows_read);
   }
 
+  void sample(Node& self, detail::FunctionRef<void(const Rows&)> visit) {
+    for (const int partition : self.own_partitions()) table_.sample(*self.buckets, partition, visit);
+  }
+
   void reduce(Node& self, int partition, detail::Sink sink) {
     const auto hand_on = [&](Rows rows) { sink(std::span(&rows, 1)); };
     table_.reduce(*self.buckets, partition, hand_on);
@@ -197,7 +201,7 @@ GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::Tabl
   const std::size_t width = query.keys.size() + job.plan().results.size();
   check_width(width, session->runtime.memory.budget().total);
   NodePtr result = grouped_rows(session, job, query);
-  if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), width);
+  if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), width, std::bind_front(&GroupBy::sample, &job));
 
   std::uint64_t groups = 0;
   result->run_action("write", [&] {

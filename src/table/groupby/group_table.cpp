@@ -36,7 +36,7 @@ void GroupTable::clear() {
 void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) {
   const auto combine = [&] {
     const std::span groups(groups_.data(), rows.count);
-    map_.look_up(rows.columns.first(keys_), last_key_, cells_, groups);
+    map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().table(), cells_, groups);
     for (State* state : states_) state->update({groups, map_.size(), rows.columns.subspan(keys_)});
     return rows.count;
   };
@@ -49,10 +49,7 @@ void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) 
     }
     Buckets::Lists lists;
     choose_lists(rows.count, Lane::values, buckets, lists);
-    for (std::size_t row = 0; row < rows.count; ++row) {
-      const std::span cells(cells_.row(row), cells_.width());
-      encode_cells(cells, buckets.store().append(lists[row], encoded_size(cells)));
-    }
+    for (std::size_t row = 0; row < rows.count; ++row) cells_.append_to(buckets.store(), lists[row], row);
     return rows.count;
   };
   side.add(combine, bypass);
@@ -137,6 +134,14 @@ void GroupTable::reduce(Buckets& buckets, int partition, detail::FunctionRef<voi
   sink_ = sink;
   buckets.read_once = true;
   detail::reduce_partition(*this, buckets, partition);
+}
+
+void GroupTable::sample(Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink) {
+  constexpr std::size_t share = 32;
+  clear();
+  sink_ = sink;
+  const std::size_t first = partition * buckets.per_partition();
+  detail::reduce_buckets(*this, buckets, first, first + (buckets.per_partition() - 1) / share + 1);
 }
 
 void GroupTable::finish() {

@@ -7,7 +7,6 @@ namespace fanin::table {
 namespace {
 
 constexpr std::size_t any_width = 0;
-constexpr std::size_t far_chunk_bytes = 64 << 10;
 
 }  // namespace
 
@@ -26,7 +25,7 @@ struct KeyMap::Lookup {
   bool equal(std::size_t row, std::size_t group) const {
     const Cell* key = cells + row * stride;
     const Cell* held = stored + group * width();
-    if constexpr (Far) return std::equal(key, key + width(), held, std::mem_fn(&Cell::same));
+    if constexpr (Far) return std::equal(key, key + width(), held, [](const Cell& a, const Cell& b) { return a.same(b); });
     std::uint64_t difference = 0;
     const std::size_t count = width();
 #pragma GCC unroll 2
@@ -55,11 +54,15 @@ struct KeyMap::Lookup {
 
 void KeyMap::keep_far_bytes(Cell& cell) {
   const std::string_view bytes = cell.far_bytes();
-  if (far_chunks_.empty() || far_chunks_.back().capacity() - far_chunks_.back().size() <= bytes.size()) {
-    far_chunks_.emplace_back().room(std::max(far_chunk_bytes, bytes.size()));
+  const std::size_t needed = bytes.size() + detail::padding_bytes;
+  if (far_chunks_.empty() || far_chunks_.back().capacity() - far_chunks_.back().size() < needed) {
+    // They grow up to a huge page, since keys are read in random order.
+    far_chunks_.emplace_back().reserve(std::max(needed, std::clamp<std::size_t>(2 * far_bytes_, 64 << 10, 2 << 20)));
   }
-  char* copy = far_chunks_.back().extend(bytes.size());
-  std::ranges::copy(bytes, copy);
+  auto& chunk = far_chunks_.back();
+  const char* copy = chunk.data() + chunk.size();
+  chunk.resize(chunk.size() + bytes.size());
+  std::ranges::copy(bytes, chunk.end() - std::ssize(bytes));
   cell = Cell::far(cell.type(), copy, bytes.size());
   far_bytes_ += bytes.size();
 }
@@ -69,7 +72,7 @@ void KeyMap::clear() {
   cells_.clear();
   far_chunks_.clear();
   far_bytes_ = 0;
-  direct_ = decltype(direct_)();
+  direct_.clear();
 }
 
 // One multiplication for each cell, and one more at the end. No tag makes the second factor 0.
@@ -116,74 +119,42 @@ void KeyMap::look_up(const CellRows& rows, std::span<Group> groups) {
   run(std::type_identity<Lookup<any_width, false>>());
 }
 
-void KeyMap::look_up(std::span<const io::Column> keys, Equality last, CellRows& scratch,
+void KeyMap::look_up(std::span<const io::Column> keys, Equality last, std::size_t budget, CellRows& scratch,
                      std::span<Group> groups) {
-  if (width_ == 1 && keys[0].all(io::Kind::integer))
-    return look_up_integers(keys[0].numbers, scratch, groups);
-  for (std::size_t i = 0; i < width_; ++i)
-    scratch.set_column(i, keys[i], groups.size(), i + 1 == width_ ? last : Equality::as_key);
-  look_up(scratch, groups);
+  std::array<Code, detail::batch_rows> places;
+  if (!direct_.locate(keys, budget / 4, {places.data(), groups.size()})) {
+    for (std::size_t i = 0; i < width_; ++i)
+      scratch.set_column(i, keys[i], groups.size(), i + 1 == width_ ? last : Equality::as_key);
+    return look_up(scratch, groups);
+  }
+  const Group* known = direct_.groups();
+  Group signs = 0;
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < groups.size(); ++row) signs |= groups[row] = known[places[row]] - 1;
+  if (signs >> 31 != 0) complete(keys, places.data(), scratch, groups);
 }
 
-void KeyMap::look_up_integers(const io::Number* numbers, CellRows& scratch, std::span<Group> groups) {
-  const auto by_hash = [&](const io::Number* keys, std::span<Group> found) {
-    scratch.set_column(0, {.present = bit(io::Kind::integer), .numbers = keys}, found.size(),
-                       Equality::as_key);
-    look_up(scratch, found);
-  };
-  if (direct_.empty() && !range_too_wide_) widen_direct(numbers, groups.size());
-  if (range_too_wide_) return by_hash(numbers, groups);
-
-  // The last entry stays 0, and stands for every key outside the range.
-  const auto entry = [](const io::Number& key, std::uint64_t base, std::size_t last) {
-    return std::min<std::uint64_t>(static_cast<std::uint64_t>(key.integer) - base, last);
-  };
-  const Group* direct = direct_.data();
-  Group signs = 0;
-  for (std::size_t row = 0, base = direct_base_, last = direct_.size() - 1; row < groups.size(); ++row) {
-    signs |= groups[row] = direct[entry(numbers[row], base, last)] - 1;
-  }
-  if (signs >> 31 == 0) return;
-
+void KeyMap::complete(std::span<const io::Column> keys, const Code* places, CellRows& scratch,
+                      std::span<Group> groups) {
   std::array<std::uint16_t, detail::batch_rows> rows;
-  std::array<io::Number, detail::batch_rows> keys;
-  std::array<Group, detail::batch_rows> found;
   std::size_t count = 0;
   for (std::size_t row = 0; row < groups.size(); ++row) {
     rows[count] = static_cast<std::uint16_t>(row);
-    keys[count] = numbers[row];
     count += groups[row] >> 31;
   }
-  by_hash(keys.data(), {found.data(), count});
-  widen_direct(keys.data(), count);
+  for (std::size_t column = 0; column < width_; ++column) {
+    const io::Column& key = keys[column];
+    for (std::size_t i = 0; i < count; ++i) {
+      scratch.at(i, column) = key.all(io::Kind::text) ? Cell::of_text(key.texts[rows[i]])
+                                                      : Cell::of_integer(key.numbers[rows[i]].integer);
+    }
+  }
+  std::array<Group, detail::batch_rows> found;
+  look_up(scratch, {found.data(), count});
   for (std::size_t i = 0; i < count; ++i) {
     groups[rows[i]] = found[i];
-    if (!range_too_wide_) direct_[entry(keys[i], direct_base_, direct_.size() - 1)] = found[i] + 1;
+    direct_.groups()[places[rows[i]]] = found[i] + 1;
   }
-}
-
-/// Makes the direct table cover these keys too, or gives it up for good.
-void KeyMap::widen_direct(const io::Number* numbers, std::size_t rows) {
-  constexpr io::Int128 widest = 1 << 18;
-  const auto [least, most] = std::ranges::minmax(std::span(numbers, rows), {}, &io::Number::integer);
-  const io::Int128 old_first = direct_.empty() ? least.integer : static_cast<std::int64_t>(direct_base_);
-  const io::Int128 old_end = old_first + (direct_.empty() ? 0 : direct_.size() - 1);
-  io::Int128 first = std::min<io::Int128>(old_first, least.integer);
-  io::Int128 end = std::max(old_end, io::Int128{most.integer} + 1);
-  if (first == old_first && end == old_end) return;
-  range_too_wide_ = end - first > widest;
-  decltype(direct_) wider;
-  if (!range_too_wide_) {
-    const io::Int128 margin =
-        (end - first) / 4;  // So that rising or falling keys widen it only now and then.
-    first = std::max<io::Int128>(first - margin, INT64_MIN);
-    end = std::min(end + margin, io::Int128{INT64_MAX} + 1);
-    wider.resize(static_cast<std::size_t>(end - first) + 1);
-    std::copy_n(direct_.begin(), static_cast<std::size_t>(old_end - old_first),
-                wider.begin() + static_cast<std::ptrdiff_t>(old_first - first));
-  }
-  direct_ = std::move(wider);
-  direct_base_ = static_cast<std::uint64_t>(first);
 }
 
 }  // namespace fanin::table

@@ -63,12 +63,24 @@ struct SplitColumn {
     std::fill_n(rest.begin(), rows, 0);
     if (column.all(io::Kind::real))
       return void(std::memcpy(near.data(), column.numbers, rows * sizeof(double)));
+    if (column.all(io::Kind::integer) && load_small(column.numbers, rows)) return;
     for (std::size_t row = 0; row < rows; ++row) {
       near[row] = column.real(row);
       if (!(std::abs(near[row]) >= 0x1p53 && std::abs(near[row]) < 0x1p127)) continue;
       if (const auto whole = column.whole(row))
         rest[row] = static_cast<double>(*whole - static_cast<io::Int128>(near[row]));
     }
+  }
+
+  /// Returns whether all fit 32 bits, from which any CPU converts whole vectors.
+  bool load_small(const io::Number* numbers, std::size_t rows) {
+    std::uint64_t used_bits = 0;
+#pragma omp simd reduction(| : used_bits)
+    for (std::size_t row = 0; row < rows; ++row) {
+      near[row] = static_cast<std::int32_t>(numbers[row].integer);
+      used_bits |= static_cast<std::uint64_t>(numbers[row].integer) + (1U << 31);
+    }
+    return used_bits >> 32 == 0;
   }
 
   std::array<double, detail::batch_rows> near;

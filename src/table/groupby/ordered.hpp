@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "fanin/combine/prefix_sort.hpp"
 #include "fanin/io/column.hpp"
 
 namespace fanin::table {
@@ -47,9 +48,8 @@ struct Ordered {
   static constexpr std::uint64_t sign = std::uint64_t{1} << 63;
 
   static Ordered from_parts(double near, std::int32_t rest, bool integer) {
-    const auto raw = std::bit_cast<std::uint64_t>(near);
     const std::uint64_t low = std::uint64_t{static_cast<std::uint32_t>(rest) ^ 1U << 31} << 32 | integer;
-    return {detail::Uint128{raw ^ (-(raw >> 63) | sign)} << 64 | low};
+    return {detail::Uint128{detail::ordered_bits(near)} << 64 | low};
   }
 };
 

@@ -121,8 +121,10 @@ class Quantiles final : public HolisticState {
       each_ordered(rows.inputs[input_], rows.groups.size(),
                    [&](std::size_t row, Ordered value) { visit(rows.groups[row], value); });
     };
-    if (pass_ == 0)
+    if (pass_ == 0) {
+      make_room(values_, values_.size() + rows.groups.size());
       return each([this](Group group, Ordered value) { values_.push_back({value.bits | group << 1}); });
+    }
     if (pass_ == 1)
       return each([spans = spans_.for_writing(groups_ = rows.total_groups)](Group group, Ordered value) {
         spans[group].add(value);
@@ -152,6 +154,10 @@ class Quantiles final : public HolisticState {
   /// A counting sort by group.
   void finish(std::size_t total_groups) override {
     const auto group_of = [](Ordered value) { return static_cast<std::uint32_t>(value.bits) >> 1; };
+    if (total_groups == 1) {
+      starts_ = {0, values_.size()};
+      return by_group_.swap(values_);
+    }
     starts_.assign(total_groups + 2, 0);
     for (const Ordered value : values_) ++starts_[group_of(value) + 2];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());

@@ -1,110 +1,122 @@
 #include "table/groupby/sorted_rows.hpp"
 
 #include "fanin/dataset/sort.hpp"
-#include "io/text/number.hpp"
-#include "table/groupby/group_table.hpp"
-#include "table/groupby/ordered.hpp"
+#include "table/groupby/order_key.hpp"
 
-// A row is sorted as one string: bytes whose order is that of its keys, its cells, and where those start.
+// Rows travel as their cells alone. Their order keys are made anew on each side of the shuffle, which costs
+// less than to move and spill them.
 
 namespace fanin::table {
 namespace {
 
-using SortRecord = std::pair<std::string, detail::Nothing>;
-enum KeyClass : char { empty_key, number_key, text_key };
+using detail::Buckets;
+using detail::ByteReader;
+using detail::Lane;
+using detail::Node;
 
-void append_big_endian(detail::ByteBuffer& out, std::uint64_t word) {
-  detail::encode(out, __builtin_bswap64(word));
-}
+class RowSort {
+ public:
+  RowSort(std::size_t keys, std::size_t width) : keys_(keys), cells_(width), records_(detail::batch_rows) {}
 
-/// Ends in 0, which sorts before any further byte because 0 and 1 are written as two bytes.
-void append_ordered_text(detail::ByteBuffer& out, std::string_view text) {
-  char* at = out.room(2 * text.size() + 1);
-  for (const char byte : text) {
-    if (static_cast<unsigned char>(byte) <= 1) *at++ = 1;
-    *at++ = static_cast<unsigned char>(byte) <= 1 ? static_cast<char>(byte + 1) : byte;
+  void map(Node& self, Buckets& buckets, const RowSampler& sampler) {
+    detail::Runtime& runtime = self.runtime();
+    detail::KeySample<std::string> sample(self.partitions() * buckets.per_partition(), runtime.comm.size(),
+                                          runtime.memory.budget().table() / 4);
+    sampler(self.parent(), [&](const Rows& rows) { sample.add(order_keys(rows)); });
+    const std::vector<std::string> bounds = sample.bounds(runtime.comm, {});
+    const detail::RangeFinder<std::string> finder(bounds, {});
+
+    self.parent().each_batch<Rows>([&](std::span<Rows> batch) {
+      const detail::PhaseTimer timer(runtime.recorder, Phase::combining);
+      std::array<std::uint32_t, detail::batch_rows> ranges;
+      finder.find(order_keys(batch.front()), ranges);
+      for (std::size_t row = 0; row < batch.front().count; ++row)
+        cells_.append_to(buckets.store(), Buckets::list(ranges[row], Lane::first), row);
+      runtime.recorder.stage().shuffle_records += batch.front().count;
+    });
   }
-  *at++ = 0;
-  out.resize(at - out.data());
-}
 
-/// The nearest double, then what a whole number has beyond it: a sign, and for most numbers nothing more.
-void append_ordered_number(detail::ByteBuffer& out, const io::Value& number) {
-  const auto* real = std::get_if<double>(&number);
-  const auto* integer = std::get_if<std::int64_t>(&number);
-  const io::Int128 whole = real != nullptr ? 0 : integer != nullptr ? *integer : std::get<io::Int128>(number);
-  const double near = real != nullptr      ? *real
-                      : integer != nullptr ? static_cast<double>(*integer)
-                                           : std::min(static_cast<double>(whole), 0x1.fffffffffffffp126);
-  append_big_endian(out, static_cast<std::uint64_t>(Ordered::of_real(near).bits >> 64));
-  const io::Int128 rest =
-      real != nullptr || std::abs(near) < 0x1p53 ? 0 : whole - static_cast<io::Int128>(near);
-  detail::encode<char>(out, rest < 0 ? 0 : rest == 0 ? 1 : 2);
-  if (rest == 0) return;
-  append_big_endian(out, static_cast<std::uint64_t>(rest >> 64));
-  append_big_endian(out, static_cast<std::uint64_t>(rest));
-}
+  void reduce(Buckets& buckets, int partition, detail::Sink sink) {
+    detail::Sorter<std::string, detail::Nothing> sorter(buckets.store().memory(), {});
+    std::vector<io::ColumnBuffer> buffers(cells_.width());
+    std::vector<io::Column> columns(cells_.width());
+    const auto hand_on = [&](std::span<Record> sorted) {
+      take_cells(sorted);
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        cells_to_column(cells_.row(0) + i, columns.size(), sorted.size(), buffers[i]);
+        columns[i] = buffers[i].view();
+      }
+      Rows rows{sorted.size(), columns};
+      sink(std::span(&rows, 1));
+    };
+    buckets.read_once = true;
+    const std::size_t count = buckets.per_partition();
+    for (std::size_t bucket = partition * count; bucket < (partition + 1) * count; ++bucket) {
+      buckets.store().read(Buckets::list(bucket, Lane::first), [&](std::string_view bytes) {
+        for (ByteReader block(bytes); !block.done();) sorter.add(keyed_rows(block));
+      });
+      buckets.done_with(bucket);
+      sorter.finish(hand_on);
+    }
+  }
 
-void append_ordered_key(detail::ByteBuffer& out, const io::Value& key) {
-  if (std::holds_alternative<std::monostate>(key)) return detail::encode(out, empty_key);
-  const auto* text = std::get_if<std::string_view>(&key);
-  const io::Value number = text != nullptr ? io::parse_cell(*text) : key;
-  const bool numeric =
-      !std::holds_alternative<std::monostate>(number) && !std::holds_alternative<std::string_view>(number);
-  detail::encode(out, numeric ? number_key : text_key);
-  if (numeric) append_ordered_number(out, number);
-  append_ordered_text(out, text != nullptr ? *text : "");  // It orders 007 and 7.
-}
+ private:
+  using Record = std::pair<std::string, detail::Nothing>;
 
-detail::NodePtr sort_records(const detail::NodePtr& rows, std::size_t keys, std::size_t width) {
-  return narrow_node(
-      rows, "map", false,
-      detail::emitting<SortRecord>([=](detail::Node& self, int partition, Emitter<SortRecord>& emit) {
-        CellRows cells(width);
-        detail::ByteBuffer record;
-        self.parent().each_batch<Rows>(partition, [&](std::span<Rows> batch) {
-          const auto [count, columns] = batch.front();
-          for (std::size_t i = 0; i < width; ++i) cells.set_column(i, columns[i], count, Equality::none);
-          for (std::size_t row = 0; row < count; ++row) {
-            record.clear();
-            for (std::size_t i = 0; i < keys; ++i) append_ordered_key(record, columns[i][row]);
-            const auto cells_start = static_cast<std::uint32_t>(record.size());
-            const std::span row_cells(cells.row(row), width);
-            encode_cells(row_cells, record.extend(encoded_size(row_cells)));
-            detail::encode(record, cells_start);
-            emit.emplace(record.view(), detail::Nothing());
-          }
-        });
-      }));
-}
+  /// Leaves the rows' cells in `cells_`.
+  std::span<Record> order_keys(const Rows& rows) {
+    for (std::size_t i = 0; i < cells_.width(); ++i)
+      cells_.set_column(i, rows.columns[i], rows.count, Equality::none);
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      bytes_.clear();
+      append_order_key(bytes_, {cells_.row(row), keys_});
+      records_[row].first = bytes_.view();
+    }
+    return std::span(records_).first(rows.count);
+  }
+
+  /// A batch of rows as the sorter takes them: the order key, the cells, and the size of those.
+  std::span<Record> keyed_rows(ByteReader& block) {
+    std::size_t rows = 0;
+    for (; rows < detail::batch_rows && !block.done(); ++rows) {
+      const auto size = static_cast<std::uint32_t>(cells_.decode(0, block.position(), cells_.width()) - block.position());
+      bytes_.clear();
+      append_order_key(bytes_, {cells_.row(0), keys_});
+      bytes_.append({block.take(size), size});
+      detail::encode(bytes_, size);
+      records_[rows].first = std::string(bytes_.view());
+    }
+    return std::span(records_).first(rows);
+  }
+
+  void take_cells(std::span<const Record> keyed) {
+    bytes_.clear();  // The strings have no padding.
+    for (const auto& [record, nothing] : keyed) {
+      const char* end = record.data() + record.size() - sizeof(std::uint32_t);
+      bytes_.append({end - detail::load<std::uint32_t>(end), end});
+    }
+    const char* at = bytes_.data();
+    for (std::size_t row = 0; row < keyed.size(); ++row) at = cells_.decode(row, at, cells_.width());
+  }
+
+  std::size_t keys_;
+  CellRows cells_;
+  std::vector<Record> records_;
+  detail::ByteBuffer bytes_;
+};
 
 }  // namespace
 
-detail::NodePtr sorted_rows(const detail::NodePtr& rows, std::size_t keys, std::size_t width) {
-  const auto sorted = detail::sort_node<std::string, detail::Nothing>(sort_records(rows, keys, width), {});
-  return narrow_node(sorted, "map", false, [width](detail::Node& self, int partition, detail::Sink sink) {
-    CellRows cells(width);
-    self.parent().buckets->read_once = true;
-    detail::ByteBuffer padded;
-    std::vector<io::ColumnBuffer> buffers(width);
-    std::vector<io::Column> columns(width);
-    self.parent().each_batch<SortRecord>(partition, [&](std::span<SortRecord> batch) {
-      padded.clear();
-      for (const auto& [record, nothing] : batch) {
-        const std::size_t end = record.size() - sizeof(std::uint32_t);
-        const auto start = detail::load<std::uint32_t>(record.data() + end);
-        padded.append({record.data() + start, end - start});
-      }
-      const char* at = padded.data();
-      for (std::size_t row = 0; row < batch.size(); ++row) at = cells.decode(row, at, width);
-      for (std::size_t i = 0; i < width; ++i) {
-        cells_to_column(cells.row(0) + i, width, batch.size(), buffers[i]);
-        columns[i] = buffers[i].view();
-      }
-      Rows result{batch.size(), columns};
-      sink(std::span(&result, 1));
-    });
-  });
+detail::NodePtr sorted_rows(const detail::NodePtr& rows, std::size_t keys, std::size_t width,
+                            RowSampler sampler) {
+  return detail::shuffle_node(
+      {"sort_by_key", {{rows, true}}, rows->partitions()},
+      [=, sampler = std::move(sampler)](Node& self, Buckets& buckets) {
+        RowSort(keys, width).map(self, buckets, sampler);
+      },
+      [=](Node& self, int partition, detail::Sink sink) {
+        RowSort(keys, width).reduce(*self.buckets, partition, sink);
+      });
 }
 
 }  // namespace fanin::table

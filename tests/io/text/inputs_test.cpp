@@ -15,9 +15,10 @@ using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-std::string gzipped(std::string text) {
+std::string gzipped_with(gz_header* header, std::string text) {
   z_stream stream{};
   deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  if (header != nullptr) deflateSetHeader(&stream, header);
   std::string packed(deflateBound(&stream, text.size()), '\0');
   stream.next_in = reinterpret_cast<Bytef*>(text.data());
   stream.avail_in = text.size();
@@ -28,6 +29,8 @@ std::string gzipped(std::string text) {
   deflateEnd(&stream);
   return packed;
 }
+
+std::string gzipped(std::string text) { return gzipped_with(nullptr, std::move(text)); }
 
 std::string with_zstd(std::string text) {
   std::string packed(ZSTD_compressBound(text.size()), '\0');
@@ -118,6 +121,21 @@ TEST_F(TextInput, CompressedFilesOfManyMembersAreReadWholeOrRefused) {
     const std::string late = write(pack("k,v\n" + body + "b,x\n"));
     EXPECT_THAT(error_of([&] { rows({late}, key_and_number); }), HasSubstr("line 100002"));
   }
+}
+
+TEST_F(TextInput, AGzipMemberMayBeCutAnywhereByARead) {
+  std::array<Bytef, 6> field{'f', 'i', 'e', 'l', 'd', 0};
+  gz_header header{.extra = field.data(), .extra_len = 6, .name = field.data(), .comment = field.data(), .hcrc = 1};
+  const std::string member = gzipped_with(&header, "x\n");
+  // Each padding puts a member one byte further across a multiple of the reader's 64 KiB.
+  std::string packed = member;
+  for (std::size_t i = 1; i < member.size() + 8; ++i) {
+    packed.resize((i << 16) - member.size() + i);
+    packed += member + member;
+  }
+  EXPECT_EQ(lines({write(packed)}), Strings(2 * member.size() + 15, "x"));
+  packed[packed.size() - 6] ^= 1;
+  EXPECT_THAT(error_of([&] { lines({write(packed)}); }), HasSubstr("checksum"));
 }
 
 TEST_F(TextInput, APipeIsReadOnceByRankZero) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "table/groupby/cell.hpp"
+
+namespace fanin::table {
+
+/// Appends bytes whose order is that of `--sort` for a row's keys. No row's bytes begin with another's.
+void append_order_key(detail::ByteBuffer& out, std::span<const Cell> keys);
+
+}  // namespace fanin::table
