@@ -20,7 +20,7 @@ void GroupIndex::clear() {
   const std::size_t groups = size();
   hashes_.clear();
   resize_for(groups);
-  in_cache_and_settled_ = false;
+  settled_ = false;
 }
 
 void GroupIndex::resize_for(std::size_t groups) {

@@ -42,65 +42,115 @@ class GroupIndex {
   /// Without `adds` the index does not grow, which joins rely on: they have emitted rows by then.
   template <class Keys>
   void look_up(std::size_t rows, Keys keys, bool adds = true) {
-    std::array<std::uint64_t, batch_rows> hashes;
-    Rows unsure;
-    std::size_t unsure_count = 0;
-    const Slot* slots = slots_.data();
-    const Slot mask = mask_;
-    const auto last = static_cast<Group>(size());
-    if (in_cache_and_settled_) {
-      for (std::size_t row = 0; row < rows; ++row) {
-        const std::uint64_t hash = keys.hash(row);
-        const Group group = candidate(slots, mask, hash);
-        if (group < mask && keys.equal(row, group)) [[likely]] {
-          keys.found(row, group);
-        } else {
-          hashes[row] = hash;
-          unsure[unsure_count++] = static_cast<std::uint16_t>(row);
-        }
-      }
+    Unsure unsure;
+    if (settled_ && size() <= cached_groups) {
+      find_in_cache(rows, keys, unsure);
+    } else if (settled_ && !has_far_keys(keys)) {
+      find_in_a_stream(rows, keys, unsure);
     } else {
-      // Each pass asks for the memory that the next one needs, so a batch's cache misses all overlap.
-      for (std::size_t row = 0; row < rows; ++row)
-        __builtin_prefetch(slots + ((hashes[row] = keys.hash(row)) & mask));
-      Rows likely;
-      std::array<Group, batch_rows> groups;
-      for (std::size_t row = 0; row < rows; ++row) {
-        groups[row] = candidate(slots, mask, hashes[row]);
-        keys.prefetch(std::min(groups[row], last));
-      }
-      std::size_t likely_count = 0;
-      for (std::size_t row = 0; row < rows; ++row) {
-        likely[likely_count] = unsure[row - likely_count] = static_cast<std::uint16_t>(row);
-        likely_count += groups[row] < mask;
-      }
-      if constexpr (requires { keys.prefetch_far(0); }) {
-        for (std::size_t i = 0, count = keys.has_far_keys() ? likely_count : 0; i < count; ++i)
-          keys.prefetch_far(groups[likely[i]]);
-      }
-      unsure_count = rows - likely_count;
-      const std::size_t definitely_unsure = unsure_count;
-      for (std::size_t i = 0; i < likely_count; ++i) {
-        const std::size_t row = likely[i];
-        if (keys.equal(row, groups[row])) [[likely]] {
-          keys.found(row, groups[row]);
-        } else {
-          unsure[unsure_count++] = likely[i];
-        }
-      }
-      if (unsure_count != definitely_unsure) merge_rows(unsure, definitely_unsure, unsure_count);
+      find_in_passes(rows, keys, unsure);
     }
-    const std::size_t most = size() + (adds ? unsure_count : 0);
+    const std::size_t most = size() + (adds ? unsure.count : 0);
     make_room(hashes_, most);
     if (most > grow_at_) resize_for(most);
-    for (std::size_t i = 0; i < unsure_count; ++i) probe(unsure[i], hashes[unsure[i]], keys, adds);
-    in_cache_and_settled_ = size() <= cached_groups && unsure_count * 16 <= rows;
+    for (const std::size_t row : std::span(unsure.rows.data(), unsure.count))
+      probe(row, unsure.hashes[row], keys, adds);
+    settled_ = unsure.count * (size() <= cached_groups ? 16 : 6) <= rows;
   }
 
  private:
   using Slot = std::uint32_t;
   using Rows = std::array<std::uint16_t, batch_rows + 1>;
   static constexpr std::size_t cached_groups = 1 << 15;
+
+  /// The rows that a `find` function has left, because their keys are not in their first two slots.
+  struct Unsure {
+    std::array<std::uint64_t, batch_rows> hashes;  ///< By row.
+    Rows rows;
+    std::size_t count;
+  };
+
+  template <class Keys>
+  static bool has_far_keys(const Keys& keys) {
+    if constexpr (requires { keys.prefetch_far(0); }) return keys.has_far_keys();
+    return false;
+  }
+
+  template <class Keys>
+  void find_in_cache(std::size_t rows, Keys keys, Unsure& unsure) const {
+    const Slot* slots = slots_.data();
+    const Slot mask = mask_;
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::uint64_t hash = keys.hash(row);
+      const Group group = candidate(slots, mask, hash);
+      if (group < mask && keys.equal(row, group)) [[likely]] {
+        keys.found(row, group);
+      } else {
+        unsure.hashes[row] = hash;
+        unsure.rows[count++] = static_cast<std::uint16_t>(row);
+      }
+    }
+    unsure.count = count;
+  }
+
+  /// Three steps, each well behind the one that asked for its memory. Waiting and working overlap.
+  template <class Keys>
+  void find_in_a_stream(std::size_t rows, Keys keys, Unsure& unsure) const {
+    constexpr std::size_t lag = 96;
+    const Slot* slots = slots_.data();
+    const Slot mask = mask_;
+    const auto last = static_cast<Group>(size());
+    std::array<Group, batch_rows> groups;
+    std::size_t count = 0;
+    for (std::size_t lead = 0; lead < rows + 2 * lag; ++lead) {
+      if (lead < rows) __builtin_prefetch(slots + ((unsure.hashes[lead] = keys.hash(lead)) & mask));
+      if (const std::size_t row = lead - lag; row < rows)
+        keys.prefetch(std::min(groups[row] = candidate(slots, mask, unsure.hashes[row]), last));
+      const std::size_t row = lead - 2 * lag;
+      if (row >= rows) continue;
+      if (groups[row] < mask && keys.equal(row, groups[row])) [[likely]] {
+        keys.found(row, groups[row]);
+      } else {
+        unsure.rows[count++] = static_cast<std::uint16_t>(row);
+      }
+    }
+    unsure.count = count;
+  }
+
+  /// Each pass asks for the memory that the next one needs. No branch depends on whether a key is new.
+  template <class Keys>
+  void find_in_passes(std::size_t rows, Keys keys, Unsure& unsure) const {
+    const Slot* slots = slots_.data();
+    const Slot mask = mask_;
+    const auto last = static_cast<Group>(size());
+    for (std::size_t row = 0; row < rows; ++row)
+      __builtin_prefetch(slots + ((unsure.hashes[row] = keys.hash(row)) & mask));
+    std::array<Group, batch_rows> groups;
+    for (std::size_t row = 0; row < rows; ++row)
+      keys.prefetch(std::min(groups[row] = candidate(slots, mask, unsure.hashes[row]), last));
+    Rows likely;
+    std::size_t likely_count = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      likely[likely_count] = unsure.rows[row - likely_count] = static_cast<std::uint16_t>(row);
+      likely_count += groups[row] < mask;
+    }
+    if constexpr (requires { keys.prefetch_far(0); }) {
+      for (std::size_t i = 0, count = keys.has_far_keys() ? likely_count : 0; i < count; ++i)
+        keys.prefetch_far(groups[likely[i]]);
+    }
+    std::size_t count = rows - likely_count;
+    for (std::size_t i = 0; i < likely_count; ++i) {
+      const std::size_t row = likely[i];
+      if (keys.equal(row, groups[row])) [[likely]] {
+        keys.found(row, groups[row]);
+      } else {
+        unsure.rows[count++] = likely[i];
+      }
+    }
+    if (count != rows - likely_count) merge_rows(unsure.rows, rows - likely_count, count);
+    unsure.count = count;
+  }
 
   /// The group in the key's first two slots whose hash bits match, or at least `mask`. There is no branch.
   static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash) {
@@ -130,7 +180,7 @@ class GroupIndex {
   LargeVector<std::uint64_t> hashes_;
   Slot mask_ = 0;
   std::size_t grow_at_ = 0;
-  bool in_cache_and_settled_ = false;
+  bool settled_ = false;  ///< The last batch had few new keys.
 };
 
 }  // namespace fanin::detail

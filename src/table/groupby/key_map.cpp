@@ -35,7 +35,8 @@ struct KeyMap::Lookup {
   }
   void prefetch(std::size_t group) const { __builtin_prefetch(stored + group * width()); }
   bool has_far_keys() const { return Far && map.far_bytes_ > 256 << 10; }
-  void prefetch_far(std::size_t group) const {
+  // GCC takes a function whose loop only prefetches for one without effect, and drops calls to it.
+  [[gnu::always_inline]] void prefetch_far(std::size_t group) const {
     for (const Cell& cell : std::span(stored + group * width(), width())) {
       if (!cell.is_far()) continue;
       __builtin_prefetch(cell.far_bytes().data());
