@@ -1,8 +1,7 @@
 #include "base/spiller.hpp"
 
+#include <isa-l/crc64.h>
 #include <lz4.h>
-
-#include "fanin/base/hash.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -11,6 +10,10 @@ constexpr std::size_t checksum_bytes = 8;
 constexpr int lz4_acceleration = 8;
 /// After a block that shrank by less than a third, this many are stored as they are.
 constexpr unsigned blocks_between_tries = 31;
+
+std::uint64_t checksum(std::string_view bytes) {
+  return crc64_ecma_refl(1, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+}
 
 }  // namespace
 
@@ -27,7 +30,7 @@ bool Packer::pack(std::string_view block, ByteBuffer& packed) {
   }
   const bool compressed = size != 0;
   if (!compressed) std::memcpy(body, block.data(), size = block.size());
-  store(body - checksum_bytes, hash_bytes({body, size}));
+  store(body - checksum_bytes, checksum({body, size}));
   packed.resize(start + checksum_bytes + size);
   return compressed;
 }
@@ -35,7 +38,7 @@ bool Packer::pack(std::string_view block, ByteBuffer& packed) {
 bool Packer::unpack(std::string_view packed, char* into, std::size_t size) {
   if (packed.size() < checksum_bytes) return false;
   const std::string_view body = packed.substr(checksum_bytes);
-  if (body.size() > size || load<std::uint64_t>(packed.data()) != hash_bytes(body)) return false;
+  if (body.size() > size || load<std::uint64_t>(packed.data()) != checksum(body)) return false;
   if (body.size() == size) {
     std::memcpy(into, body.data(), size);
     return true;

@@ -18,17 +18,31 @@ namespace {
   return fmt::format_to(at, FMT_COMPILE("{}"), real);
 }
 
+using Bytes = signed char __attribute__((vector_size(16)));
+
+/// Whether every cell is short text of ASCII letters, digits and other bytes that never need quotes.
+bool is_short_and_plain(const Column& column, std::size_t rows) {
+  if (!column.all(Kind::text)) return false;
+  static constexpr std::array<signed char, 2 * sizeof(Bytes)> ones_then_zeros{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+  Bytes special{};
+  for (const std::string_view text : std::span(column.texts, rows)) {
+    if (text.size() - 1 >= sizeof(Bytes)) return false;
+    const auto bytes = detail::load<Bytes>(text.data());
+    special |= detail::load<Bytes>(ones_then_zeros.end() - text.size() - sizeof(Bytes)) & ((bytes <= ',') | (bytes == ';') | (bytes == '|'));
+  }
+  return detail::load<detail::Uint128>(&special) == 0;
+}
+
 /// Whether padded text has a quote, a control character, or anything that could pass for a separator.
 bool has_special_byte(std::string_view text, bool blanks_too) {
-  using Bytes = unsigned char __attribute__((vector_size(16)));
-  constexpr Bytes lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  using Octets = unsigned char __attribute__((vector_size(16)));
+  constexpr Octets lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const unsigned char least_plain = blanks_too ? ' ' + 1 : ' ';
   Bytes found{};
   for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes)) {
-    const auto bytes = detail::load<Bytes>(text.data() + at);
+    const auto bytes = detail::load<Octets>(text.data() + at);
     const auto inside = lane < static_cast<unsigned char>(std::min(text.size() - at, sizeof(Bytes)));
-    found |= reinterpret_cast<Bytes>(
-        inside & ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|')));
+    found |= inside & ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|'));
   }
   return detail::load<detail::Uint128>(&found) != 0;
 }
@@ -88,16 +102,22 @@ void RowText::rows(std::size_t rows, std::span<const Column> columns, Sink sink)
   constexpr std::size_t piece_bytes = 32 << 10;
   if (columns.empty()) return;
   const char separator = format_ == Format::csv ? ',' : '\t';
-  // Beyond a piece there is always room for a row of numbers. Text makes its own room.
+  // Beyond a piece there is always room for a row of numbers and short texts. Other text makes its own room.
   const std::size_t row_bytes = (columns.size() + 1) * number_bytes;
   text_.resize(piece_bytes + row_bytes);
   char* at = text_.data();
+  plain_texts_.clear();
+  for (const Column& column : columns) plain_texts_.push_back(is_short_and_plain(column, rows) ? column.texts : nullptr);
 
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t row_start = at - text_.data();
+    const std::string_view* const* plain = plain_texts_.data();
     for (const Column& column : columns) {
-      const Kind kind = column.kind(row);
-      if (kind == Kind::text) {
+      if (const std::string_view* texts = *plain++) {
+        const std::string_view text = texts[row];
+        std::memcpy(at, text.data(), sizeof(Bytes));
+        at += text.size();
+      } else if (const Kind kind = column.kind(row); kind == Kind::text) {
         const std::size_t used = at - text_.data();
         const std::size_t needed = used + 2 * column.texts[row].size() + row_bytes;
         if (needed > text_.size()) text_.resize(needed);

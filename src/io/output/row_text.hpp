@@ -32,6 +32,7 @@ class RowText {
 
   Format format_;
   detail::ByteBuffer text_;
+  std::vector<const std::string_view*> plain_texts_;  ///< For each column that can be copied as it is.
 };
 
 }  // namespace fanin::io::output
