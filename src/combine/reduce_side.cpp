@@ -11,6 +11,9 @@ namespace {
 /// Adjacent buckets are reduced together until they have this many bytes, and a split aims at parts of it.
 constexpr std::uint64_t unit_bytes = 256 << 10;
 constexpr std::size_t least_parts = 8;
+/// A table of many groups that has left the cache, and is on its way to four times that size, is given up.
+constexpr std::size_t cache_bytes = 2 << 20;
+constexpr std::size_t many_groups = 1024;
 
 /// Some adjacent buckets on their way through a table.
 class Unit {
@@ -56,7 +59,13 @@ class Unit {
       buckets_.store().read(Buckets::list(bucket, lane), visit);
   }
 
-  /// Returns false as soon as the table passes `limit`.
+  /// It never turns true while the table keeps its size, as that of a join does once it emits rows.
+  bool better_split(std::size_t table_bytes) const {
+    return table_bytes > cache_bytes && !indivisible_ && table_.groups() >= many_groups &&
+           static_cast<double>(table_bytes) / absorbed_ * bytes() > 4 * cache_bytes;
+  }
+
+  /// Returns false as soon as the table passes `limit`, or a split would pay.
   bool fill(std::size_t limit, Charge& charge) {
     const PhaseTimer timer(memory_.recorder(), Phase::merging);
     const Lane leading = table_.start(bytes_[0], bytes_[1]);
@@ -70,7 +79,7 @@ class Unit {
           absorbed_ += left - block.left();
           const std::size_t bytes = table_.bytes();
           charge.set(bytes);
-          if (bytes > limit || table_.groups() > GroupIndex::most_groups) return false;
+          if (bytes > limit || table_.groups() > GroupIndex::most_groups || better_split(bytes)) return false;
           if (block.done()) block = ByteReader(reader.next());
         }
       }

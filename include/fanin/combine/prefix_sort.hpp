@@ -1,16 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
+#include "fanin/base/memory.hpp"
 #include "fanin/combine/key.hpp"
 
-// Sorting by a 64-bit prefix of each key, which needs no comparisons and no template.
+// Sorting by a 64-bit prefix of each key, which needs no comparisons.
 
 namespace fanin::detail {
 
 /// Whether keys with one prefix are equal.
 template <class K>
 inline constexpr bool prefix_is_whole = std::is_arithmetic_v<K> && sizeof(K) <= 8;
+
+template <class K>
+concept TextKey = IsString<K> || std::same_as<K, std::string_view>;
 
 /// Bits whose order is that of the numbers.
 inline std::uint64_t ordered_bits(double number) {
@@ -27,7 +32,7 @@ std::uint64_t order_prefix(const K& key, std::size_t skipped = 0) {
     return ordered_bits(static_cast<double>(canonical(key)));
   } else if constexpr (prefix_is_whole<K>) {
     return static_cast<std::uint64_t>(key) ^ (std::is_signed_v<K> ? sign : 0);
-  } else if constexpr (IsString<K>) {
+  } else if constexpr (TextKey<K>) {
     std::uint64_t word = 0;
     if (key.size() >= skipped + sizeof word)
       return __builtin_bswap64(load<std::uint64_t>(key.data() + skipped));
@@ -61,6 +66,36 @@ struct SortItem {
 
 /// `scratch` has room for as many items.
 void sort_by_prefix(std::span<SortItem> items, SortItem* scratch);
+
+/// Sorts items whose keys, `key(index)`, agree in their first `skipped` bytes.
+template <class KeyOf>
+void sort_items(std::span<SortItem> items, SortItem* scratch, KeyOrder order, KeyOf key, std::size_t skipped) {
+  using K = std::remove_cvref_t<decltype(key(0))>;
+  constexpr std::size_t most_skipped = 256;
+  for (SortItem& item : items) item.prefix = order.prefix(key(item.index), skipped);
+  sort_by_prefix(items, scratch);
+  for (auto first = items.begin(), end = first; !prefix_is_whole<K> && first != items.end(); first = end) {
+    end = std::find_if(first, items.end(), [&](const SortItem& item) { return item.prefix != first->prefix; });
+    if constexpr (TextKey<K>) {
+      const auto goes_on = [&](const SortItem& item) { return key(item.index).size() > skipped + 8; };
+      if (end - first > 2 && skipped < most_skipped && std::any_of(first, end, goes_on)) {
+        sort_items({first, end}, scratch, order, key, skipped + 8);
+        continue;
+      }
+    }
+    if (end - first > 1)
+      std::sort(first, end, [&](const SortItem& a, const SortItem& b) { return order(key(a.index), key(b.index)); });
+  }
+}
+
+/// Gives the first `count` items the indices below `count`, in the order of `key(index)`. It uses as many
+/// items again.
+template <class KeyOf>
+void sort_indices(std::size_t count, LargeVector<SortItem>& items, KeyOrder order, KeyOf key) {
+  if (items.size() < 2 * count) items.resize(2 * count);
+  for (std::size_t i = 0; i < count; ++i) items[i].index = i;
+  sort_items({items.data(), count}, items.data() + count, order, key, 0);
+}
 
 /// For each prefix, the number of `bounds` (which are sorted) below it.
 void count_bounds_below(std::span<const std::uint64_t> prefixes, std::span<const std::uint64_t> bounds,

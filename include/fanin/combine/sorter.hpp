@@ -58,34 +58,11 @@ class Sorter {
     std::span<T> rest;
   };
 
-  /// Sorts items whose keys agree in their first `skipped` bytes.
-  void sort_items(std::span<SortItem> items, std::size_t skipped) {
-    constexpr std::size_t most_skipped = 256;
-    const auto key = [this](const SortItem& item) -> const K& { return records_[item.index].first; };
-    for (SortItem& item : items) item.prefix = order_.prefix(key(item), skipped);
-    sort_by_prefix(items, items_.data() + records_.size());
-    for (auto first = items.begin(), end = first; !prefix_is_whole<K> && first != items.end(); first = end) {
-      end = std::find_if(first, items.end(),
-                         [&](const SortItem& item) { return item.prefix != first->prefix; });
-      if constexpr (IsString<K>) {
-        const auto goes_on = [&](const SortItem& item) { return key(item).size() > skipped + 8; };
-        if (end - first > 2 && skipped < most_skipped && std::any_of(first, end, goes_on)) {
-          sort_items({first, end}, skipped + 8);
-          continue;
-        }
-      }
-      if (end - first > 1)
-        std::sort(first, end, [&](const SortItem& a, const SortItem& b) { return order_(key(a), key(b)); });
-    }
-  }
-
   void sort_into(FunctionRef<void(std::span<T>)> sink) {
     const std::size_t count = records_.size();
     {
       const PhaseTimer timer(memory_.recorder(), Phase::merging);
-      if (items_.size() < 2 * count) items_.resize(2 * count);
-      for (std::size_t i = 0; i < count; ++i) items_[i].index = i;
-      sort_items({items_.data(), count}, 0);
+      sort_indices(count, items_, order_, [this](std::size_t index) -> const K& { return records_[index].first; });
     }
     std::vector<T> batch;
     for (std::size_t done = 0; done < count; batch.clear()) {
@@ -140,7 +117,7 @@ class Sorter {
   KeyOrder order_;
   Charge charge_;
   LargeVector<T> records_;
-  LargeVector<SortItem> items_;  ///< One for each record, and as many again for the sort's use.
+  LargeVector<SortItem> items_;
   std::size_t heap_ = 0;
   BlockStore runs_;
   std::size_t next_run_ = 0;

@@ -18,7 +18,13 @@ class RangeFinder {
  public:
   RangeFinder(const std::vector<K>& bounds, KeyOrder order)
       : bounds_(bounds), order_(order), ties_end_(bounds.size()) {
-    for (const K& bound : bounds) prefixes_.push_back(order.prefix(bound));
+    if constexpr (TextKey<K>) {
+      if (!bounds.empty()) {
+        const std::string_view first = bounds.front();
+        shared_ = {first.begin(), std::ranges::mismatch(first, std::string_view(bounds.back())).in1};
+      }
+    }
+    for (const K& bound : bounds) prefixes_.push_back(order.prefix(bound, shared_.size()));
     for (std::size_t i = bounds.size(); i-- > 0;) {
       ties_end_[i] = i + 1 < bounds.size() && prefixes_[i + 1] == prefixes_[i] ? ties_end_[i + 1] : i + 1;
     }
@@ -28,9 +34,15 @@ class RangeFinder {
   template <class V>
   void find(std::span<std::pair<K, V>> batch, std::array<std::uint32_t, batch_rows>& ranges) const {
     std::array<std::uint64_t, batch_rows> prefixes;
-    for (std::size_t row = 0; row < batch.size(); ++row) prefixes[row] = order_.prefix(batch[row].first);
+    for (std::size_t row = 0; row < batch.size(); ++row) prefixes[row] = order_.prefix(batch[row].first, shared_.size());
     count_bounds_below({prefixes.data(), batch.size()}, prefixes_, ranges.data());
     for (std::size_t row = 0; !prefix_is_whole<K> && row < batch.size(); ++row) {
+      if constexpr (TextKey<K>) {
+        if (!std::string_view(batch[row].first).starts_with(shared_)) [[unlikely]] {
+          ranges[row] = order_(bounds_.front(), batch[row].first) ? bounds_.size() : 0;
+          continue;
+        }
+      }
       const std::size_t first = ranges[row];
       if (first == bounds_.size() || prefixes_[first] != prefixes[row]) continue;
       ranges[row] = std::lower_bound(bounds_.begin() + first, bounds_.begin() + ties_end_[first],
@@ -42,6 +54,7 @@ class RangeFinder {
  private:
   const std::vector<K>& bounds_;
   KeyOrder order_;
+  std::string_view shared_;  ///< What all bounds begin with, if they are text. The prefixes follow it.
   std::vector<std::uint64_t> prefixes_;
   std::vector<std::size_t> ties_end_;
 };
@@ -53,8 +66,8 @@ class KeySample {
   KeySample(std::size_t ranges, int ranks, std::size_t bytes)
       : ranges_(ranges), most_keys_(keys_per_range * ranges / ranks + 64), most_bytes_(bytes / ranks) {}
 
-  template <class V>
-  void add(std::span<std::pair<K, V>> batch) {
+  template <class Record>
+  void add(std::span<Record> batch) {
     for (; next_ < batch.size(); next_ += 1 + scale_hash(hash_words(++draws_), 2 * stride_ - 1)) {
       bytes_ += sizeof(K) + heap_bytes(keys_.emplace_back(batch[next_].first));
       if (keys_.size() < most_keys_ && (bytes_ < most_bytes_ || keys_.size() < 4)) continue;
@@ -68,13 +81,27 @@ class KeySample {
 
   /// The last key of every range but the last; none if there are no keys. Collective.
   std::vector<K> bounds(Communicator& comm, KeyOrder order) const {
-    std::vector<std::pair<K, std::uint64_t>> weighted;
-    Uint128 total = 0;
+    Weighted weighted;
     for (const ByteBuffer& bytes : comm.all_gather(to_bytes(std::pair(keys_, stride_)).view())) {
       auto [keys, stride] = from_bytes<std::pair<std::vector<K>, std::uint64_t>>(bytes.view());
       for (auto&& key : keys) weighted.emplace_back(std::move(key), stride);
-      total += Uint128{stride} * keys.size();
     }
+    return bounds_of(std::move(weighted), order);
+  }
+  /// The same for this rank's keys alone.
+  std::vector<K> own_bounds(KeyOrder order) const {
+    Weighted weighted;
+    for (const K& key : keys_) weighted.emplace_back(key, 1);
+    return bounds_of(std::move(weighted), order);
+  }
+
+ private:
+  using Weighted = std::vector<std::pair<K, std::uint64_t>>;
+  static constexpr std::size_t keys_per_range = 32;
+
+  std::vector<K> bounds_of(Weighted weighted, KeyOrder order) const {
+    Uint128 total = 0;
+    for (const auto& [key, weight] : weighted) total += weight;
     std::sort(weighted.begin(), weighted.end(),
               [&](const auto& a, const auto& b) { return order(a.first, b.first); });
     std::vector<K> bounds;
@@ -86,9 +113,6 @@ class KeySample {
     }
     return bounds;
   }
-
- private:
-  static constexpr std::size_t keys_per_range = 32;
 
   std::size_t ranges_;
   std::size_t most_keys_;

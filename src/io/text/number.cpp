@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <string>
 
 #include "fanin/base/error.hpp"
@@ -14,10 +15,10 @@ namespace fanin::io {
 namespace {
 
 /// `digits` has nothing else. Gives `cell` if the number is too large.
-Value parse_whole(std::string_view digits, bool negative, std::string_view cell) {
+inline Value parse_whole(std::string_view digits, bool negative, std::string_view cell) {
   constexpr std::size_t digits_that_fit = 18;
   std::int64_t head = 0;
-  for (const char digit : digits.substr(0, digits_that_fit)) head = head * 10 + (digit - '0');
+  for (const char digit : digits | std::views::take(digits_that_fit)) head = head * 10 + (digit - '0');
   if (negative) head = -head;
   if (digits.size() <= digits_that_fit) return head;
 
@@ -100,6 +101,7 @@ bool may_be_number(std::string_view cell) {
 }
 
 Value parse_cell(std::string_view cell, char decimal_point) {
+  if (!cell.empty() && std::ranges::all_of(cell, text::is_digit)) return parse_whole(cell, false, cell);
   const std::string_view trimmed = text::trim(cell, ' ');
   if (trimmed.empty()) return {};
   constexpr std::string_view typographic_minus = "\u2212";

@@ -61,7 +61,8 @@ char* put_meaning(char* at, std::string_view text) {
 
 void append_order_key(detail::ByteBuffer& out, std::span<const Cell> keys) {
   for (const Cell& key : keys) {
-    const std::string_view text = key.as_text();
+    // Any text tells a wide integer from the float of the same value, which is another key.
+    const std::string_view text = key.type() == Cell::far_wide ? "w" : key.as_text();
     char* at = out.room(most_other_bytes + 2 * text.size());
     switch (key.type()) {
       case Cell::integer: at = put_whole(at, key.as_integer()); break;

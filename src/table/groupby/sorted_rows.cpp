@@ -1,108 +1,189 @@
 #include "table/groupby/sorted_rows.hpp"
 
-#include "fanin/dataset/sort.hpp"
+#include "fanin/dataset/by_key.hpp"
+#include "fanin/shuffle/ranges.hpp"
 #include "table/groupby/order_key.hpp"
 
-// Rows travel as their cells alone. Their order keys are made anew on each side of the shuffle, which costs
-// less than to move and spill them.
+// Rows are cut into ranges of keys until each fits the cache. No two have the same key, so that always ends.
+// They travel as their cells alone: to make their order keys anew costs less than to move and spill those.
 
 namespace fanin::table {
 namespace {
 
+using detail::BlockStore;
 using detail::Buckets;
 using detail::ByteReader;
 using detail::Lane;
 using detail::Node;
+using Sample = detail::KeySample<std::string>;
+
+constexpr std::uint64_t most_sorted_bytes = 2 << 20;
+constexpr std::uint64_t part_bytes = 256 << 10;
+
+/// Sends rows to the lists of their ranges.
+class Ranges {
+ public:
+  using Key = std::pair<std::string_view, detail::Nothing>;
+
+  Ranges(std::vector<std::string> bounds, BlockStore& store)
+      : bounds_(std::move(bounds)), views_(bounds_.begin(), bounds_.end()), finder_(views_, {}), store_(store) {}
+
+  static std::size_t list(std::size_t range) { return Buckets::list(range, Lane::first); }
+
+  void add(std::span<Key> keys, const CellRows& cells) const {
+    std::array<std::uint32_t, detail::batch_rows> ranges;
+    finder_.find(keys, ranges);
+    for (std::size_t row = 0; row < keys.size(); ++row) cells.append_to(store_, list(ranges[row]), row);
+  }
+
+ private:
+  std::vector<std::string> bounds_;
+  std::vector<std::string_view> views_;
+  detail::RangeFinder<std::string_view> finder_;
+  BlockStore& store_;
+};
 
 class RowSort {
  public:
-  RowSort(std::size_t keys, std::size_t width) : keys_(keys), cells_(width), records_(detail::batch_rows) {}
+  RowSort(detail::Memory& memory, std::size_t keys, std::size_t width)
+      : memory_(memory), keys_(keys), cells_(width), charge_(memory), buffers_(width), columns_(width) {}
 
   void map(Node& self, Buckets& buckets, const RowSampler& sampler) {
-    detail::Runtime& runtime = self.runtime();
-    detail::KeySample<std::string> sample(self.partitions() * buckets.per_partition(), runtime.comm.size(),
-                                          runtime.memory.budget().table() / 4);
-    sampler(self.parent(), [&](const Rows& rows) { sample.add(order_keys(rows)); });
-    const std::vector<std::string> bounds = sample.bounds(runtime.comm, {});
-    const detail::RangeFinder<std::string> finder(bounds, {});
-
+    detail::Communicator& comm = self.runtime().comm;
+    Sample sample(self.partitions() * buckets.per_partition(), comm.size(), memory_.budget().table() / 4);
+    sampler(self.parent(), [&](const Rows& rows) { sample.add(order_keys(take(rows))); });
+    const Ranges ranges(sample.bounds(comm, {}), buckets.store());
     self.parent().each_batch<Rows>([&](std::span<Rows> batch) {
-      const detail::PhaseTimer timer(runtime.recorder, Phase::combining);
-      std::array<std::uint32_t, detail::batch_rows> ranges;
-      finder.find(order_keys(batch.front()), ranges);
-      for (std::size_t row = 0; row < batch.front().count; ++row)
-        cells_.append_to(buckets.store(), Buckets::list(ranges[row], Lane::first), row);
-      runtime.recorder.stage().shuffle_records += batch.front().count;
+      const detail::PhaseTimer timer(memory_.recorder(), Phase::combining);
+      ranges.add(order_keys(take(batch.front())), cells_);
+      memory_.recorder().stage().shuffle_records += batch.front().count;
     });
   }
 
-  void reduce(Buckets& buckets, int partition, detail::Sink sink) {
-    detail::Sorter<std::string, detail::Nothing> sorter(buckets.store().memory(), {});
-    std::vector<io::ColumnBuffer> buffers(cells_.width());
-    std::vector<io::Column> columns(cells_.width());
-    const auto hand_on = [&](std::span<Record> sorted) {
-      take_cells(sorted);
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        cells_to_column(cells_.row(0) + i, columns.size(), sorted.size(), buffers[i]);
-        columns[i] = buffers[i].view();
+  /// Hands on the rows of some adjacent ranges in order, and frees them.
+  void reduce(BlockStore& store, std::size_t first, std::size_t end, detail::Sink sink) {
+    for (std::size_t range = first; range < end; ++range) {
+      const std::size_t list = Ranges::list(range);
+      if (load(store, list)) {
+        store.clear(list);
+        hand_on_sorted(sink);
+      } else {
+        split(store, list, sink);
       }
-      Rows rows{sorted.size(), columns};
-      sink(std::span(&rows, 1));
-    };
-    buckets.read_once = true;
-    const std::size_t count = buckets.per_partition();
-    for (std::size_t bucket = partition * count; bucket < (partition + 1) * count; ++bucket) {
-      buckets.store().read(Buckets::list(bucket, Lane::first), [&](std::string_view bytes) {
-        for (ByteReader block(bytes); !block.done();) sorter.add(keyed_rows(block));
-      });
-      buckets.done_with(bucket);
-      sorter.finish(hand_on);
     }
   }
 
  private:
-  using Record = std::pair<std::string, detail::Nothing>;
+  /// A row in `loaded_`: its order key, then its cells.
+  struct Place {
+    std::size_t key;
+    std::size_t cells;
+  };
 
-  /// Leaves the rows' cells in `cells_`.
-  std::span<Record> order_keys(const Rows& rows) {
+  // Both leave the rows in `cells_`, and return their number.
+  std::size_t take(const Rows& rows) {
     for (std::size_t i = 0; i < cells_.width(); ++i)
       cells_.set_column(i, rows.columns[i], rows.count, Equality::none);
-    for (std::size_t row = 0; row < rows.count; ++row) {
-      bytes_.clear();
-      append_order_key(bytes_, {cells_.row(row), keys_});
-      records_[row].first = bytes_.view();
-    }
-    return std::span(records_).first(rows.count);
+    return rows.count;
   }
-
-  /// A batch of rows as the sorter takes them: the order key, the cells, and the size of those.
-  std::span<Record> keyed_rows(ByteReader& block) {
+  std::size_t take(ByteReader& block, std::size_t most = detail::batch_rows) {
     std::size_t rows = 0;
-    for (; rows < detail::batch_rows && !block.done(); ++rows) {
-      const auto size = static_cast<std::uint32_t>(cells_.decode(0, block.position(), cells_.width()) - block.position());
-      bytes_.clear();
-      append_order_key(bytes_, {cells_.row(0), keys_});
-      bytes_.append({block.take(size), size});
-      detail::encode(bytes_, size);
-      records_[rows].first = std::string(bytes_.view());
-    }
-    return std::span(records_).first(rows);
+    for (; rows < most && !block.done(); ++rows)
+      block.take(cells_.decode(rows, block.position(), cells_.width()) - block.position());
+    return rows;
   }
 
-  void take_cells(std::span<const Record> keyed) {
-    bytes_.clear();  // The strings have no padding.
-    for (const auto& [record, nothing] : keyed) {
-      const char* end = record.data() + record.size() - sizeof(std::uint32_t);
-      bytes_.append({end - detail::load<std::uint32_t>(end), end});
+  /// Of the first rows in `cells_`. They last until the next call.
+  std::span<Ranges::Key> order_keys(std::size_t rows) {
+    std::array<std::size_t, detail::batch_rows + 1> starts{};
+    key_bytes_.clear();
+    for (std::size_t row = 0; row < rows; ++row) {
+      append_order_key(key_bytes_, {cells_.row(row), keys_});
+      starts[row + 1] = key_bytes_.size();
     }
-    const char* at = bytes_.data();
-    for (std::size_t row = 0; row < keyed.size(); ++row) at = cells_.decode(row, at, cells_.width());
+    key_views_.resize(rows);
+    for (std::size_t row = 0; row < rows; ++row)
+      key_views_[row].first = {key_bytes_.data() + starts[row], starts[row + 1] - starts[row]};
+    return key_views_;
   }
 
+  /// Returns false if the list is too large to be sorted at once.
+  bool load(BlockStore& store, std::size_t list) {
+    const detail::PhaseTimer timer(memory_.recorder(), Phase::merging);
+    const bool large = store.bytes(list) > most_sorted_bytes;
+    loaded_.clear();
+    places_.clear();
+    BlockStore::Reader reader(store, list);
+    for (ByteReader block(reader.next()); !block.done();) {
+      const std::size_t bytes = loaded_.size() + places_.size() * (sizeof(Place) + 2 * sizeof(detail::SortItem));
+      if (!places_.empty() && (large || bytes > memory_.budget().table())) return false;
+      charge_.set(bytes);
+      const char* row = block.position();
+      take(block, 1);
+      const std::size_t key = loaded_.size();
+      append_order_key(loaded_, {cells_.row(0), keys_});
+      places_.push_back({key, loaded_.size()});
+      loaded_.append({row, block.position()});
+      if (block.done()) block = ByteReader(reader.next());
+    }
+    return true;
+  }
+
+  void hand_on_sorted(detail::Sink sink) {
+    const std::size_t count = places_.size();
+    {
+      const detail::PhaseTimer timer(memory_.recorder(), Phase::merging);
+      detail::sort_indices(count, items_, {}, [this](std::size_t row) {
+        return std::string_view(loaded_.data() + places_[row].key, loaded_.data() + places_[row].cells);
+      });
+    }
+    for (std::size_t done = 0; done < count; done += detail::batch_rows) {
+      memory_.check();
+      Rows rows{std::min(detail::batch_rows, count - done), columns_};
+      for (std::size_t row = 0; row < rows.count; ++row)
+        cells_.decode(row, loaded_.data() + places_[items_[done + row].index].cells, cells_.width());
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        cells_to_column(cells_.row(0) + i, columns_.size(), rows.count, buffers_[i]);
+        columns_[i] = buffers_[i].view();
+      }
+      sink(std::span(&rows, 1));
+    }
+  }
+
+  void split(BlockStore& store, std::size_t list, detail::Sink sink) {
+    constexpr std::size_t sampled_per_block = 4;
+    ++memory_.recorder().stage().bucket_splits;
+    const std::size_t count =
+        std::clamp<std::uint64_t>(store.bytes(list) / part_bytes, 4, Buckets::fan_out(memory_.budget(), 1));
+    BlockStore parts(memory_, Ranges::list(count));
+    {
+      const detail::PhaseTimer timer(memory_.recorder(), Phase::merging);
+      Sample sample(count, 1, memory_.budget().table() / 4);
+      store.read(list, [&](std::string_view bytes) {
+        ByteReader block(bytes);
+        sample.add(order_keys(take(block, sampled_per_block)));
+      });
+      const Ranges ranges(sample.own_bounds({}), parts);
+      store.read(list, [&](std::string_view bytes) {
+        for (ByteReader block(bytes); !block.done();) ranges.add(order_keys(take(block)), cells_);
+      });
+    }
+    store.clear(list);
+    reduce(parts, 0, count, sink);
+  }
+
+  detail::Memory& memory_;
   std::size_t keys_;
   CellRows cells_;
-  std::vector<Record> records_;
-  detail::ByteBuffer bytes_;
+  detail::ByteBuffer key_bytes_;
+  std::vector<Ranges::Key> key_views_;
+
+  detail::Charge charge_;
+  detail::ByteBuffer loaded_;
+  detail::LargeVector<Place> places_;
+  detail::LargeVector<detail::SortItem> items_;
+  std::vector<io::ColumnBuffer> buffers_;
+  std::vector<io::Column> columns_;
 };
 
 }  // namespace
@@ -112,10 +193,12 @@ detail::NodePtr sorted_rows(const detail::NodePtr& rows, std::size_t keys, std::
   return detail::shuffle_node(
       {"sort_by_key", {{rows, true}}, rows->partitions()},
       [=, sampler = std::move(sampler)](Node& self, Buckets& buckets) {
-        RowSort(keys, width).map(self, buckets, sampler);
+        RowSort(self.runtime().memory, keys, width).map(self, buckets, sampler);
       },
       [=](Node& self, int partition, detail::Sink sink) {
-        RowSort(keys, width).reduce(*self.buckets, partition, sink);
+        const std::size_t count = self.buckets->per_partition();
+        RowSort(self.runtime().memory, keys, width)
+            .reduce(self.buckets->store(), partition * count, (partition + 1) * count, sink);
       });
 }
 
