@@ -41,6 +41,7 @@ fanin_test_folder(io/hdf5 1 2 3 7)
 fanin_test_folder(io/output 1 2 3 7)
 fanin_test_folder(dataset 1 2 3 7)
 fanin_test_folder(table/expression 1)
+fanin_test_folder(table/groupby 1 2 3)
 fanin_test_folder(table/numeric 1)
 
 option(FANIN_FUZZ "Instrument the library and build the libFuzzer programs (needs Clang)" OFF)

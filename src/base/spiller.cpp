@@ -49,7 +49,8 @@ bool Packer::unpack(std::string_view packed, char* into, std::size_t size) {
 
 Spiller::Packed Spiller::pack(std::string_view block) {
   bool compressed = false;
-  const Extent extent = place(checksum_bytes + block.size(), [&] { compressed = packer_.pack(block, pending_); });
+  const Extent extent =
+      place(checksum_bytes + block.size(), [&] { compressed = packer_.pack(block, pending_); });
   return {extent, compressed};
 }
 

@@ -56,7 +56,8 @@ Options complete_options(Options options, Communicator& comm, const Hosts& hosts
     }
     options.memory = ~comm.agree(~budget);
 
-    if (!(options.checkpoint_seconds >= 0)) throw usage_error("the time between checkpoints cannot be negative");
+    if (!(options.checkpoint_seconds >= 0))
+      throw usage_error("the time between checkpoints cannot be negative");
 
     if (!options.scratch) options.scratch = environment("FANIN_SCRATCH");
     if (std::error_code ignored;

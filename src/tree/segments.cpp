@@ -1,6 +1,6 @@
-// Long vectors, merged element by element. Segments take different routes, so all ranks share the merging, and
-// each sends and receives about one vector's length each way. A few segments at a time go up and come down
-// again, in place, while they are still in cache.
+// Long vectors, merged element by element. Segments take different routes, so all ranks share the merging,
+// and each sends and receives about one vector's length each way. A few segments at a time go up and come
+// down again, in place, while they are still in cache.
 
 #include <algorithm>
 #include <bit>
@@ -36,8 +36,8 @@ class SegmentExchange {
   Partial run() {
     for (std::size_t offset = 0; offset < bytes_;) {
       for (window_.clear(); window_.size() < window_size_ && offset < bytes_; offset += segment_bytes_) {
-        window_.push_back(
-            {offset, std::min(segment_bytes_, bytes_ - offset), walk_.ascent(route_of(offset / segment_bytes_))});
+        window_.push_back({offset, std::min(segment_bytes_, bytes_ - offset),
+                           walk_.ascent(route_of(offset / segment_bytes_))});
       }
       walk_.charge(TreeWalk::no_level);
       for (int round = 0; round < walk_.plan.rounds(); ++round) ascend(round);

@@ -69,13 +69,15 @@ void sort_by_prefix(std::span<SortItem> items, SortItem* scratch);
 
 /// Sorts items whose keys, `key(index)`, agree in their first `skipped` bytes.
 template <class KeyOf>
-void sort_items(std::span<SortItem> items, SortItem* scratch, KeyOrder order, KeyOf key, std::size_t skipped) {
+void sort_items(std::span<SortItem> items, SortItem* scratch, KeyOrder order, KeyOf key,
+                std::size_t skipped) {
   using K = std::remove_cvref_t<decltype(key(0))>;
   constexpr std::size_t most_skipped = 256;
   for (SortItem& item : items) item.prefix = order.prefix(key(item.index), skipped);
   sort_by_prefix(items, scratch);
   for (auto first = items.begin(), end = first; !prefix_is_whole<K> && first != items.end(); first = end) {
-    end = std::find_if(first, items.end(), [&](const SortItem& item) { return item.prefix != first->prefix; });
+    end =
+        std::find_if(first, items.end(), [&](const SortItem& item) { return item.prefix != first->prefix; });
     if constexpr (TextKey<K>) {
       const auto goes_on = [&](const SortItem& item) { return key(item.index).size() > skipped + 8; };
       if (end - first > 2 && skipped < most_skipped && std::any_of(first, end, goes_on)) {
@@ -84,7 +86,8 @@ void sort_items(std::span<SortItem> items, SortItem* scratch, KeyOrder order, Ke
       }
     }
     if (end - first > 1)
-      std::sort(first, end, [&](const SortItem& a, const SortItem& b) { return order(key(a.index), key(b.index)); });
+      std::sort(first, end,
+                [&](const SortItem& a, const SortItem& b) { return order(key(a.index), key(b.index)); });
   }
 }
 

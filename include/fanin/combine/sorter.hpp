@@ -62,7 +62,8 @@ class Sorter {
     const std::size_t count = records_.size();
     {
       const PhaseTimer timer(memory_.recorder(), Phase::merging);
-      sort_indices(count, items_, order_, [this](std::size_t index) -> const K& { return records_[index].first; });
+      sort_indices(count, items_, order_,
+                   [this](std::size_t index) -> const K& { return records_[index].first; });
     }
     std::vector<T> batch;
     for (std::size_t done = 0; done < count; batch.clear()) {

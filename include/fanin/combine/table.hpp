@@ -51,7 +51,8 @@ class CombineTable : public ReduceTable {
 void reduce_buckets(ReduceTable& table, Buckets& buckets, std::size_t first, std::size_t end);
 
 inline void reduce_partition(ReduceTable& table, Buckets& buckets, int partition) {
-  reduce_buckets(table, buckets, partition * buckets.per_partition(), (partition + 1) * buckets.per_partition());
+  reduce_buckets(table, buckets, partition * buckets.per_partition(),
+                 (partition + 1) * buckets.per_partition());
 }
 
 }  // namespace fanin::detail

@@ -34,7 +34,8 @@ class RangeFinder {
   template <class V>
   void find(std::span<std::pair<K, V>> batch, std::array<std::uint32_t, batch_rows>& ranges) const {
     std::array<std::uint64_t, batch_rows> prefixes;
-    for (std::size_t row = 0; row < batch.size(); ++row) prefixes[row] = order_.prefix(batch[row].first, shared_.size());
+    for (std::size_t row = 0; row < batch.size(); ++row)
+      prefixes[row] = order_.prefix(batch[row].first, shared_.size());
     count_bounds_below({prefixes.data(), batch.size()}, prefixes_, ranges.data());
     for (std::size_t row = 0; !prefix_is_whole<K> && row < batch.size(); ++row) {
       if constexpr (TextKey<K>) {

@@ -71,10 +71,10 @@ class Bench:
         return Contender(name, timed, rival)
 
     def compiled(self, name: str, source: str, *arguments: object, rival: bool = True,
-                 whole_counts: bool = False) -> Contender:
+                 whole_counts: bool = False, env: Optional[dict[str, str]] = None) -> Contender:
         """The program of jobs/bench/SOURCE.cpp, which prints its timing as a line of JSON."""
         command = [*self.mpi(f"bench/{source}"), *arguments]
-        return Contender(name, lambda: printed_timing(command, None, whole_counts), rival)
+        return Contender(name, lambda: printed_timing(command, env, whole_counts), rival)
 
     def peer(self, name: str, function: str, whole_counts: bool = True, **arguments: Any) -> Contender:
         """Calls "MODULE.FUNCTION" of peers/ in a new process. It returns (seconds, answer)."""

@@ -23,12 +23,14 @@ using Bytes = signed char __attribute__((vector_size(16)));
 /// Whether every cell is short text of ASCII letters, digits and other bytes that never need quotes.
 bool is_short_and_plain(const Column& column, std::size_t rows) {
   if (!column.all(Kind::text)) return false;
-  static constexpr std::array<signed char, 2 * sizeof(Bytes)> ones_then_zeros{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+  static constexpr std::array<signed char, 2 * sizeof(Bytes)> ones_then_zeros{-1, -1, -1, -1, -1, -1, -1, -1,
+                                                                              -1, -1, -1, -1, -1, -1, -1, -1};
   Bytes special{};
   for (const std::string_view text : std::span(column.texts, rows)) {
     if (text.size() - 1 >= sizeof(Bytes)) return false;
     const auto bytes = detail::load<Bytes>(text.data());
-    special |= detail::load<Bytes>(ones_then_zeros.end() - text.size() - sizeof(Bytes)) & ((bytes <= ',') | (bytes == ';') | (bytes == '|'));
+    special |= detail::load<Bytes>(ones_then_zeros.end() - text.size() - sizeof(Bytes)) &
+               ((bytes <= ',') | (bytes == ';') | (bytes == '|'));
   }
   return detail::load<detail::Uint128>(&special) == 0;
 }
@@ -42,7 +44,8 @@ bool has_special_byte(std::string_view text, bool blanks_too) {
   for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes)) {
     const auto bytes = detail::load<Octets>(text.data() + at);
     const auto inside = lane < static_cast<unsigned char>(std::min(text.size() - at, sizeof(Bytes)));
-    found |= inside & ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|'));
+    found |=
+        inside & ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|'));
   }
   return detail::load<detail::Uint128>(&found) != 0;
 }
@@ -107,7 +110,8 @@ void RowText::rows(std::size_t rows, std::span<const Column> columns, Sink sink)
   text_.resize(piece_bytes + row_bytes);
   char* at = text_.data();
   plain_texts_.clear();
-  for (const Column& column : columns) plain_texts_.push_back(is_short_and_plain(column, rows) ? column.texts : nullptr);
+  for (const Column& column : columns)
+    plain_texts_.push_back(is_short_and_plain(column, rows) ? column.texts : nullptr);
 
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t row_start = at - text_.data();

@@ -21,7 +21,9 @@ bool is_zstd(std::string_view head) {
 
 class GzipReader final : public Decompressor {
  public:
-  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) { start_member(); }
+  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) {
+    start_member();
+  }
 
  private:
   void start_member() {

@@ -47,7 +47,8 @@ struct Cell : detail::ShortBytes {
   std::int64_t as_integer() const { return static_cast<std::int64_t>(low >> 1 ^ -(low & 1)); }
 
   bool same(const Cell& other) const {
-    return high == other.high && (low == other.low || (is_far() && same_far_bytes(far_bytes(), other.far_bytes().data())));
+    return high == other.high &&
+           (low == other.low || (is_far() && same_far_bytes(far_bytes(), other.far_bytes().data())));
   }
 
  private:

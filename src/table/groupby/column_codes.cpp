@@ -54,7 +54,8 @@ std::optional<Code> TextCodes::find_or_add(Text text) {
 }
 
 bool TextCodes::code(const io::Column& column, std::span<Code> codes) {
-  // The shift drops what follows the text. An empty one keeps it, and may get several codes, which is harmless.
+  // The shift drops what follows the text. An empty one keeps it, and may get several codes, which is
+  // harmless.
   const auto text_at = [views = column.texts](std::size_t row) {
     return Text{detail::load<std::uint64_t>(views[row].data()) << (-8 * views[row].size() & 63),
                 views[row].size()};

@@ -9,8 +9,8 @@ namespace fanin::table {
 
 using Group = detail::GroupIndex::Group;
 
-/// A short cut to the groups of keys whose columns each have few values. The columns' codes, side by side, are
-/// a place in an array.
+/// A short cut to the groups of keys whose columns each have few values. The columns' codes, side by side,
+/// are a place in an array.
 class DirectIndex {
  public:
   std::size_t bytes() const;

@@ -201,7 +201,8 @@ GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::Tabl
   const std::size_t width = query.keys.size() + job.plan().results.size();
   check_width(width, session->runtime.memory.budget().total);
   NodePtr result = grouped_rows(session, job, query);
-  if (query.sort && !query.keys.empty()) result = sorted_rows(result, query.keys.size(), width, std::bind_front(&GroupBy::sample, &job));
+  if (query.sort && !query.keys.empty())
+    result = sorted_rows(result, query.keys.size(), width, std::bind_front(&GroupBy::sample, &job));
 
   std::uint64_t groups = 0;
   result->run_action("write", [&] {

@@ -36,7 +36,8 @@ void GroupTable::clear() {
 void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) {
   const auto combine = [&] {
     const std::span groups(groups_.data(), rows.count);
-    map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().table(), cells_, groups);
+    map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().table(), cells_,
+                 groups);
     for (State* state : states_) state->update({groups, map_.size(), rows.columns.subspan(keys_)});
     return rows.count;
   };

@@ -31,7 +31,8 @@ class GroupTable final : public detail::CombineTable {
   void add(const Rows& rows, detail::MapSide& side, detail::Buckets& buckets);
   /// The reduce side, which uses the buckets up. `sink` gets the keys, then the plan's results.
   void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink);
-  /// The same for a few of the buckets, which it keeps. Hashes have chosen their groups, so that is a fair sample.
+  /// The same for a few of the buckets, which it keeps. Hashes have chosen their groups, so that is a fair
+  /// sample.
   void sample(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink);
 
   std::size_t groups() const override { return map_.size(); }

@@ -25,7 +25,8 @@ struct KeyMap::Lookup {
   bool equal(std::size_t row, std::size_t group) const {
     const Cell* key = cells + row * stride;
     const Cell* held = stored + group * width();
-    if constexpr (Far) return std::equal(key, key + width(), held, [](const Cell& a, const Cell& b) { return a.same(b); });
+    if constexpr (Far)
+      return std::equal(key, key + width(), held, [](const Cell& a, const Cell& b) { return a.same(b); });
     std::uint64_t difference = 0;
     const std::size_t count = width();
 #pragma GCC unroll 2
@@ -58,7 +59,8 @@ void KeyMap::keep_far_bytes(Cell& cell) {
   const std::size_t needed = bytes.size() + detail::padding_bytes;
   if (far_chunks_.empty() || far_chunks_.back().capacity() - far_chunks_.back().size() < needed) {
     // They grow up to a huge page, since keys are read in random order.
-    far_chunks_.emplace_back().reserve(std::max(needed, std::clamp<std::size_t>(2 * far_bytes_, 64 << 10, 2 << 20)));
+    far_chunks_.emplace_back().reserve(
+        std::max(needed, std::clamp<std::size_t>(2 * far_bytes_, 64 << 10, 2 << 20)));
   }
   auto& chunk = far_chunks_.back();
   const char* copy = chunk.data() + chunk.size();

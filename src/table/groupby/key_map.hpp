@@ -29,13 +29,15 @@ class KeyMap {
 
   void look_up(const CellRows& rows, std::span<Group> groups);
   /// `scratch` is used where the keys must be turned into cells first. `budget` is the whole table's.
-  void look_up(std::span<const io::Column> keys, Equality last, std::size_t budget, CellRows& scratch, std::span<Group> groups);
+  void look_up(std::span<const io::Column> keys, Equality last, std::size_t budget, CellRows& scratch,
+               std::span<Group> groups);
 
  private:
   template <std::size_t Width, bool Far>
   struct Lookup;
   /// Looks up the rows that `direct_` does not know yet, and tells it their groups.
-  void complete(std::span<const io::Column> keys, const Code* places, CellRows& scratch, std::span<Group> groups);
+  void complete(std::span<const io::Column> keys, const Code* places, CellRows& scratch,
+                std::span<Group> groups);
   void keep_far_bytes(Cell& cell);
 
   std::size_t width_;

@@ -26,7 +26,10 @@ class Ranges {
   using Key = std::pair<std::string_view, detail::Nothing>;
 
   Ranges(std::vector<std::string> bounds, BlockStore& store)
-      : bounds_(std::move(bounds)), views_(bounds_.begin(), bounds_.end()), finder_(views_, {}), store_(store) {}
+      : bounds_(std::move(bounds)),
+        views_(bounds_.begin(), bounds_.end()),
+        finder_(views_, {}),
+        store_(store) {}
 
   static std::size_t list(std::size_t range) { return Buckets::list(range, Lane::first); }
 
@@ -115,7 +118,8 @@ class RowSort {
     places_.clear();
     BlockStore::Reader reader(store, list);
     for (ByteReader block(reader.next()); !block.done();) {
-      const std::size_t bytes = loaded_.size() + places_.size() * (sizeof(Place) + 2 * sizeof(detail::SortItem));
+      const std::size_t bytes =
+          loaded_.size() + places_.size() * (sizeof(Place) + 2 * sizeof(detail::SortItem));
       if (!places_.empty() && (large || bytes > memory_.budget().table())) return false;
       charge_.set(bytes);
       const char* row = block.position();

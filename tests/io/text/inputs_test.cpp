@@ -125,7 +125,8 @@ TEST_F(TextInput, CompressedFilesOfManyMembersAreReadWholeOrRefused) {
 
 TEST_F(TextInput, AGzipMemberMayBeCutAnywhereByARead) {
   std::array<Bytef, 6> field{'f', 'i', 'e', 'l', 'd', 0};
-  gz_header header{.extra = field.data(), .extra_len = 6, .name = field.data(), .comment = field.data(), .hcrc = 1};
+  gz_header header{
+      .extra = field.data(), .extra_len = 6, .name = field.data(), .comment = field.data(), .hcrc = 1};
   const std::string member = gzipped_with(&header, "x\n");
   // Each padding puts a member one byte further across a multiple of the reader's 64 KiB.
   std::string packed = member;

@@ -6,6 +6,10 @@ from tools.benchmark.bench import Bench
 from tools.benchmark.contest import Case, Contest
 from tools.benchmark.queries import QUESTIONS
 
+# What fanin sets for itself on one host, so that Open MPI does not look for fabrics and devices.
+QUICK_START = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
+               "HWLOC_COMPONENTS": "-gl,-opencl,-pci,-linuxio"}
+
 
 def case(launcher: bool) -> Case:
     def contest(bench: Bench) -> Contest:
@@ -13,7 +17,8 @@ def case(launcher: bool) -> Case:
         contenders = [bench.fanin(*query.arguments(table), launcher=launcher),
                       query.peer(bench, "DuckDB", table), query.peer(bench, "Polars", table)]
         if launcher:
-            contenders.append(bench.compiled("empty MPI program", "limits", rival=False, whole_counts=True))
+            contenders.append(bench.compiled("empty MPI program", "limits", rival=False, whole_counts=True,
+                                             env=QUICK_START))
         return Contest(contenders, query.difference)
     return contest
 

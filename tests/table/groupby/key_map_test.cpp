@@ -1,0 +1,81 @@
+#include "table/groupby/key_map.hpp"
+
+#include <map>
+#include <random>
+
+#include "support/support.hpp"
+
+namespace fanin::table {
+namespace {
+
+using Key = std::variant<std::monostate, std::int64_t, std::string>;
+/// Draws a column's key for a batch.
+using Draw = Key (*)(std::mt19937_64& random, std::int64_t batch);
+
+std::int64_t below(std::mt19937_64& random, std::int64_t end) {
+  return static_cast<std::int64_t>(random() % end);
+}
+
+const std::array<Draw, 11> draws{
+    [](auto& random, auto /*batch*/) -> Key { return below(random, 9); },
+    [](auto& random, auto batch) -> Key { return batch * batch + below(random, 3); },
+    [](auto& random, auto batch) -> Key { return INT64_MIN + 40 - batch + below(random, 2); },
+    [](auto& random, auto batch) -> Key { return batch == 20 ? INT64_MIN : INT64_MAX - below(random, 3); },
+    [](auto& random, auto batch) -> Key { return batch == 20 ? below(random, INT64_MAX) : -batch; },
+    [](auto& random, auto batch) -> Key { return std::to_string(below(random, 1 + batch)); },
+    [](auto& random, auto batch) -> Key { return std::to_string(below(random, 1 + batch * batch * batch)); },
+    [](auto& random, auto batch) -> Key { return std::string(below(random, 9 + batch / 2), '\0'); },
+    [](auto& random, auto /*batch*/) -> Key {
+      return std::string(15, 'a').insert(below(random, 16), "b") + std::string(below(random, 20), 'c');
+    },
+    [](auto& random, auto batch) -> Key { return batch % 3 == 1 ? Key("7") : Key(below(random, 9)); },
+    [](auto& random, auto batch) -> Key {
+      return batch % 4 == 0 && below(random, 9) == 0 ? Key() : Key("x");
+    },
+};
+
+void put(const Key& key, io::ColumnBuffer& column, std::size_t row) {
+  if (const auto* text = std::get_if<std::string>(&key)) return column.set_text(row, column.keep(*text));
+  if (const auto* number = std::get_if<std::int64_t>(&key)) return column.set_integer(row, *number);
+  column.set_missing(row);
+}
+
+void expect_numbering_by_first_appearance(const std::vector<Draw>& columns, std::size_t budget) {
+  std::mt19937_64 random(1);
+  KeyMap map(columns.size());
+  CellRows scratch(columns.size());
+  std::map<std::vector<Key>, Group> model;
+  std::vector<io::ColumnBuffer> buffers(columns.size());
+  for (std::int64_t batch = 0; batch < 40; ++batch) {
+    if (batch == 33) {
+      map.clear();
+      model.clear();
+    }
+    std::vector<Group> expected(1 + random() % 400);
+    for (io::ColumnBuffer& buffer : buffers) buffer.clear();
+    for (std::size_t row = 0; row < expected.size(); ++row) {
+      std::vector<Key> key;
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        put(key.emplace_back(columns[i](random, batch)), buffers[i], row);
+      expected[row] = model.emplace(key, model.size()).first->second;
+    }
+    std::vector<io::Column> views(buffers.size());
+    std::ranges::transform(buffers, views.begin(), &io::ColumnBuffer::view);
+    std::vector<Group> found(expected.size());
+    map.look_up(views, Equality::as_key, budget, scratch, found);
+    ASSERT_EQ(found, expected) << "batch " << batch;
+  }
+}
+
+TEST(KeyMap, NumbersKeysOfEveryShapeAsTheyDrift) {
+  for (std::size_t first = 0; first < draws.size(); ++first) {
+    SCOPED_TRACE(first);
+    expect_numbering_by_first_appearance({draws[first]}, 1 << 30);
+    expect_numbering_by_first_appearance({draws[first]}, 4096);
+    expect_numbering_by_first_appearance({draws[0], draws[first]}, 1 << 30);
+    expect_numbering_by_first_appearance({draws[first], draws[5], draws[2]}, 1 << 30);
+  }
+}
+
+}  // namespace
+}  // namespace fanin::table
