@@ -30,7 +30,9 @@ def sbatch(ranks: str, options: list[str], command: list[str], folder: Path) -> 
 def simulate(ranks: str, options: list[str], command: list[str], folder: Path) -> list[str]:
     settings = [word for word in (SIMULATED / "settings.txt").read_text().split() if word.startswith("--")]
     memory = os.environ.get("FANIN_MEMORY", "2G")  # Otherwise each host's ranks would claim this machine's.
-    return [*with_metrics(folder), f"FANIN_MEMORY={memory}", "smpirun", "-np", ranks,
+    # Otherwise malloc tidies up after the simulator's millions of messages in some rank's time.
+    heap = "GLIBC_TUNABLES=glibc.malloc.mxfast=0"
+    return [*with_metrics(folder), f"FANIN_MEMORY={memory}", heap, "smpirun", "-np", ranks,
             "-platform", str(SIMULATED / "cluster.xml"), *settings, *options, *command]
 
 
