@@ -3,7 +3,7 @@ project(fanin VERSION 0.1.0 DESCRIPTION "Spark's aggregation model on MPI" LANGU
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" fanin_is_top_level)
 if(fanin_is_top_level)
-  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+  option(BUILD_TESTING "Build the tests and examples" ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 
 #include "comm/world.hpp"
 #include "io/inputs.hpp"
@@ -56,7 +57,7 @@ void TableArguments::add_to(const Command& command, bool with_expressions) {
                 "The separator, \"tab\", or \"space\" for runs of blanks (default: from the data)"},
                [this](const std::string& text) { options.delimiter = delimiter_named(text); });
   input.option({"--skip", "N", "Lines above the header (default: from the data)"}, options.skip, 0);
-  input.flag("--no-header", no_header, "There is no header: columns are c1, c2, ...");
+  input.flag("--no-header{false}", options.header, "There is no header: columns are c1, c2, ...");
   input.flag("--decimal-comma", options.decimal_comma, "Numbers are written as 1,5");
   input.option({"--quotes", "MODE", "Whether double quotes enclose fields", false, {"csv", "none"}},
                [this](const std::string& text) {
@@ -70,12 +71,11 @@ std::unique_ptr<io::TableFiles> TableArguments::find(detail::Runtime& runtime,
                                                      const CommonArguments& common) const {
   ReadOptions all = options;
   all.partitions = common.partitions;
-  all.header = !no_header;
   return table::derive(io::find_table(runtime, files, all), {lets, wheres});
 }
 
 void OutputArguments::add_to(const Command& command) {
-  command.option({"-o,--output", "FILE", "A .csv, .tsv or .h5 file (default: CSV on standard output)"}, path);
+  command.option({"-o,--output", "FILE", "A .csv, .tsv or .h5 file (default: standard output)"}, path);
   command.flag("--pretty", pretty, "An aligned table, for people");
 }
 
@@ -143,6 +143,40 @@ std::vector<std::string> column_names(const std::vector<std::string>& arguments,
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text) {
   if (common.quiet || runtime.comm.rank() != 0) return;
   std::fprintf(stderr, "fanin: %s in %.3f s\n", text.c_str(), runtime.recorder.elapsed_seconds());
+}
+
+void warn(detail::Runtime& runtime, const std::string& text) {
+  if (runtime.comm.rank() != 0) return;
+  std::fprintf(stderr, "fanin: warning: %s\n", text.c_str());
+}
+
+void write_result(detail::Runtime& runtime, io::Output& output, std::vector<io::OutputColumn> header,
+                  std::size_t rows, detail::FunctionRef<io::Value(std::size_t, std::size_t)> cell) {
+  std::set<std::string> taken;
+  for (auto column = header.rbegin(); column != header.rend(); ++column) {
+    while (!taken.insert(column->name).second) column->name += '_';
+  }
+  runtime.comm.collectively("the result", [&] {
+    output.start(header);
+    if (runtime.comm.rank() != 0) return;
+    std::vector<io::ColumnBuffer> buffers(header.size());
+    std::vector<io::Column> columns(header.size());
+    for (std::size_t first = 0; first < rows; first += io::batch_rows) {
+      const std::size_t count = std::min(io::batch_rows, rows - first);
+      for (std::size_t column = 0; column < header.size(); ++column) {
+        io::ColumnBuffer& buffer = buffers[column];
+        buffer.clear();
+        for (std::size_t row = 0; row < count; ++row) {
+          const io::Value value = cell(first + row, column);
+          const auto* text = std::get_if<std::string_view>(&value);
+          buffer.set(row, text != nullptr ? buffer.keep(*text) : value);
+        }
+        columns[column] = buffer.view();
+      }
+      output.write(0, count, columns);
+    }
+  });
+  output.commit();
 }
 
 std::string counted(std::uint64_t count, const std::string& noun) {

@@ -25,7 +25,6 @@ struct CommonArguments {
 struct TableArguments {
   std::vector<std::string> files;
   ReadOptions options;
-  bool no_header = false;
   std::vector<std::string> lets;
   std::vector<std::string> wheres;
 
@@ -55,6 +54,13 @@ std::vector<std::string> column_names(const std::vector<std::string>& arguments,
 
 /// Rank 0 writes "fanin: `text` in 1.23 s" to standard error, unless the job is quiet.
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text);
+
+/// Rank 0 writes a line to standard error, even if the job is quiet.
+void warn(detail::Runtime& runtime, const std::string& text);
+
+/// Writes a result that every rank has. Of columns with one name, the earlier ones get a "_" added.
+void write_result(detail::Runtime& runtime, io::Output& output, std::vector<io::OutputColumn> header,
+                  std::size_t rows, detail::FunctionRef<io::Value(std::size_t row, std::size_t column)> cell);
 
 /// "1 row" or "12,345 rows".
 std::string counted(std::uint64_t count, const std::string& noun);

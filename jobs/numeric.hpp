@@ -50,11 +50,4 @@ std::string describe_features(const table::Features& data, std::size_t features)
 std::string describe_iterations(bool converged, std::int64_t iterations, double seconds);
 void require_not_negative(const char* option, double value);
 
-/// Rank 0 writes a line to standard error, even if the job is quiet.
-void warn(detail::Runtime& runtime, const std::string& text);
-
-/// Writes a result that every rank has. Of columns with one name, the earlier ones get a "_" added.
-void write_result(detail::Runtime& runtime, io::Output& output, std::vector<io::OutputColumn> header,
-                  std::size_t rows, detail::FunctionRef<io::Value(std::size_t row, std::size_t column)> cell);
-
 }  // namespace fanin::jobs

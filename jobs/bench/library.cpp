@@ -1,4 +1,4 @@
-// Times the public API on cached pairs: library JOB PAIRS KEYS, or library wordcount FILE.
+// Times the public API on cached pairs: library JOB PAIRS KEYS, or library wordcount|compact_wordcount FILE.
 
 #include <map>
 #include <numeric>
@@ -175,6 +175,11 @@ void loop(const Context& ctx, Size size) {
   });
 }
 
+constexpr auto check_words = [](const auto& rows, Checksum& sum) {
+  rows.for_each([&](const auto& row) { sum.add(row.first.size(), {row.second}); });
+};
+
+/// As the README has it.
 void wordcount(const Context& ctx, const std::string& path) {
   const auto count_words = [&] {
     return ctx.text_file(path)
@@ -183,9 +188,19 @@ void wordcount(const Context& ctx, const std::string& path) {
         })
         .reduce_by_key(std::plus<>());
   };
-  measure(count_words, [](const auto& rows, Checksum& sum) {
-    rows.for_each([&](const auto& row) { sum.add(row.first.size(), {row.second}); });
-  });
+  measure(count_words, check_words);
+}
+
+/// With the guide's advice on speed.
+void compact_wordcount(const Context& ctx, const std::string& path) {
+  const auto count_words = [&] {
+    return ctx.text_file(path, {.pieces = true})
+        .flat_map<std::pair<fanin::CompactString, std::int64_t>>([](std::string_view text, auto& emit) {
+          for (const fanin::Word word : fanin::words(text)) emit.emplace(word, 1);
+        })
+        .reduce_by_key(std::plus<>());
+  };
+  measure(count_words, check_words);
 }
 
 }  // namespace
@@ -197,8 +212,9 @@ int main(int argc, char** argv) {
       {"histogram", histogram}, {"narrow", narrow},       {"loop", loop}};
   return fanin::run(argc, argv, [&](Context& ctx) {
     if (argc == 3 && argv[1] == std::string("wordcount")) return wordcount(ctx, argv[2]);
+    if (argc == 3 && argv[1] == std::string("compact_wordcount")) return compact_wordcount(ctx, argv[2]);
     if (argc != 4 || !jobs.contains(argv[1]))
-      throw fanin::Error("usage: library JOB PAIRS KEYS, or library wordcount FILE");
+      throw fanin::Error("usage: library JOB PAIRS KEYS, or library wordcount|compact_wordcount FILE");
     jobs.at(argv[1])(ctx, {bench::count_of(argv[2]), bench::count_of(argv[3])});
   });
 }

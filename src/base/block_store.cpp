@@ -166,8 +166,8 @@ void BlockStore::send_part(std::size_t list, std::size_t index, Shape shape, std
     if (block.data == nullptr) {
       const Spiller::Extent spilled{block.offset, block.shape.packed_bytes};
       allocate(block, capacity_for(shape.bytes));
+      spiller().free(spilled);  // Nothing is written before it has been read.
       spiller().unpack(spilled, block.data, shape.bytes);
-      spiller().free(spilled);
     }
     std::memcpy(into, block.data + offset, size);
   }

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <functional>
 
 namespace fanin::detail {
 namespace {
@@ -32,16 +34,24 @@ std::uint64_t segments_before(std::uint64_t end) {
 
 ScratchFile::ScratchFile(const std::string& folder) : file_(open_nameless(folder)) {}
 
+std::size_t ScratchFile::find_room(std::size_t count) {
+  // While few are unheld, the search would take long and save little.
+  if (unheld_ < count + holders_.size() / 64) return holders_.size();
+  for (const std::size_t from : {next_, std::size_t{0}}) {
+    const auto room = std::search_n(holders_.begin() + from, holders_.end(), count, 0U);
+    if (room == holders_.end()) continue;
+    next_ = room - holders_.begin() + count;
+    return next_ - count;
+  }
+  return holders_.size();
+}
+
 ScratchFile::Extent ScratchFile::take(std::uint64_t bytes) {
-  const std::uint64_t count = segments_before(bytes);
-  std::uint64_t first = holders_.size();
-  if (count == 1 && !unused_.empty()) {
-    first = unused_.back();
-    unused_.pop_back();
-  } else {
-    // With room for every segment, releasing one cannot fail.
-    if (unused_.capacity() < first + count) unused_.reserve(2 * (first + count));
+  const std::size_t count = segments_before(bytes);
+  const std::size_t first = find_room(count);
+  if (first == holders_.size()) {
     holders_.resize(first + count);
+    unheld_ += count;
   }
   const Extent extent{first * segment_bytes, count * segment_bytes};
   hold(extent);
@@ -50,12 +60,23 @@ ScratchFile::Extent ScratchFile::take(std::uint64_t bytes) {
 
 void ScratchFile::hold(Extent extent) noexcept {
   for (auto i = extent.offset / segment_bytes; i < segments_before(extent.offset + extent.bytes); ++i)
-    ++holders_[i];
+    unheld_ -= holders_[i]++ == 0;
 }
 
 void ScratchFile::release(Extent extent) noexcept {
-  for (auto i = extent.offset / segment_bytes; i < segments_before(extent.offset + extent.bytes); ++i) {
-    if (--holders_[i] == 0) unused_.push_back(i);
+  for (auto i = extent.offset / segment_bytes; i < segments_before(extent.offset + extent.bytes); ++i)
+    unheld_ += --holders_[i] == 0;
+}
+
+void ScratchFile::trim(Extent extent) const noexcept {
+  const auto end = holders_.begin() + segments_before(extent.offset + extent.bytes);
+  for (auto first = holders_.begin() + extent.offset / segment_bytes;
+       (first = std::find(first, end, 0U)) != end;) {
+    const auto last = std::find_if(first, end, std::identity());
+    fallocate(file_.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              static_cast<off_t>((first - holders_.begin()) * segment_bytes),
+              static_cast<off_t>((last - first) * segment_bytes));
+    first = last;
   }
 }
 

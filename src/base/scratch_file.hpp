@@ -30,15 +30,21 @@ class ScratchFile {
   /// Both count for every segment that the extent touches.
   void hold(Extent extent) noexcept;
   void release(Extent extent) noexcept;
+  /// Gives the disk space of an extent's unheld segments back, if the file system can.
+  void trim(Extent extent) const noexcept;
 
   void write(std::uint64_t offset, std::string_view bytes) const;
   void read(std::uint64_t offset, char* into, std::size_t size) const;
   Error damaged() const;
 
  private:
+  /// The first of `count` unheld segments in a row, or the file's end.
+  std::size_t find_room(std::size_t count);
+
   File file_;
   std::vector<std::uint32_t> holders_;  ///< By segment.
-  std::vector<std::uint64_t> unused_;
+  std::size_t unheld_ = 0;
+  std::size_t next_ = 0;  ///< Where the search for room goes on.
 };
 
 }  // namespace fanin::detail

@@ -47,6 +47,12 @@ bool Packer::unpack(std::string_view packed, char* into, std::size_t size) {
                                                            static_cast<int>(size)) == static_cast<int>(size);
 }
 
+Spiller::~Spiller() {
+  file_->release(open_);
+  if (file_.use_count() == 1) return;
+  for (const Extent extent : taken_) file_->trim(extent);
+}
+
 Spiller::Packed Spiller::pack(std::string_view block) {
   bool compressed = false;
   const Extent extent =
@@ -61,14 +67,20 @@ Spiller::Extent Spiller::append(std::string_view packed) {
 Spiller::Extent Spiller::place(std::size_t most_bytes, FunctionRef<void()> add) {
   if (pending_.size() + most_bytes > open_.bytes) {
     flush();
+    file_->release(std::exchange(open_, {}));
     open_ = file_->take(most_bytes);
+    if (taken_.empty() || taken_.back().offset + taken_.back().bytes != open_.offset)
+      taken_.push_back({open_.offset, 0});
+    taken_.back().bytes += open_.bytes;
   }
   const std::size_t start = pending_.size();
   add();
   const Extent extent{open_.offset + start, pending_.size() - start};
+  const bool large = open_.bytes > ScratchFile::segment_bytes;
+  if (large) flush();
   file_->hold(extent);
-  if (open_.bytes > ScratchFile::segment_bytes) {
-    flush();
+  if (large) {
+    file_->release(std::exchange(open_, {}));
     pending_ = ByteBuffer();
   }
   return extent;
@@ -81,7 +93,6 @@ void Spiller::flush() {
   std::memset(pending_.room(gap), 0, gap);
   file_->write(open_.offset, {pending_.data(), pending_.size() + gap});
   pending_.clear();
-  file_->release(std::exchange(open_, {}));
 }
 
 void Spiller::read(std::uint64_t offset, char* into, std::size_t size) {

@@ -31,7 +31,8 @@ class Spiller {
   explicit Spiller(std::shared_ptr<ScratchFile> file) : file_(std::move(file)) {}
   Spiller(const Spiller&) = delete;
   Spiller& operator=(const Spiller&) = delete;
-  ~Spiller() { file_->release(open_); }
+  /// Its blocks must have been freed. The disk gets back what no other store has taken over.
+  ~Spiller();
 
   struct Packed {
     Extent extent;
@@ -51,6 +52,7 @@ class Spiller {
   void flush();
 
   std::shared_ptr<ScratchFile> file_;
+  std::vector<Extent> taken_;
   Extent open_;         ///< Where `pending_` goes.
   ByteBuffer pending_;  ///< It stays readable if a write fails, so a full disk loses no block.
   ByteBuffer read_back_;

@@ -59,10 +59,11 @@ class Unit {
       buckets_.store().read(Buckets::list(bucket, lane), visit);
   }
 
-  /// It never turns true while the table keeps its size, as that of a join does once it emits rows.
-  bool better_split(std::size_t table_bytes) const {
-    return table_bytes > cache_bytes && !indivisible_ && table_.groups() >= many_groups &&
-           static_cast<double>(table_bytes) / absorbed_ * bytes() > 4 * cache_bytes;
+  /// Whether the table has grown by so much over a share of a lane. That of a join does not grow once it
+  /// emits.
+  bool better_split(std::size_t growth, double share) const {
+    return growth > cache_bytes && growth > 4 * cache_bytes * share && !indivisible_ &&
+           table_.groups() >= many_groups;
   }
 
   /// Returns false as soon as the table passes `limit`, or a split would pay.
@@ -70,6 +71,8 @@ class Unit {
     const PhaseTimer timer(memory_.recorder(), Phase::merging);
     const Lane leading = table_.start(bytes_[0], bytes_[1]);
     for (const Lane lane : {leading, leading == Lane::first ? Lane::second : Lane::first}) {
+      const std::size_t bytes_before = table_.bytes();
+      const std::uint64_t absorbed_before = absorbed_;
       for (std::size_t bucket = first_; bucket < end_; ++bucket) {
         BlockStore::Reader reader(buckets_.store(), Buckets::list(bucket, lane));
         for (ByteReader block(reader.next()); !block.done();) {
@@ -79,7 +82,11 @@ class Unit {
           absorbed_ += left - block.left();
           const std::size_t bytes = table_.bytes();
           charge.set(bytes);
-          if (bytes > limit || table_.groups() > GroupIndex::most_groups || better_split(bytes)) return false;
+          const double share =
+              static_cast<double>(absorbed_ - absorbed_before) / bytes_[static_cast<std::size_t>(lane)];
+          if (bytes > limit || table_.groups() > GroupIndex::most_groups ||
+              better_split(bytes - std::min(bytes, bytes_before), share))
+            return false;
           if (block.done()) block = ByteReader(reader.next());
         }
       }

@@ -49,7 +49,7 @@ class TreeWalk {
 
 /// Accumulators travel whole.
 Partial exchange_whole(TreeWalk& walk);
-/// Vectors that all have `bytes` bytes travel in segments, each on a route of its own.
+/// Vectors that all have `bytes` bytes travel in segments, on different routes.
 Partial exchange_segments(TreeWalk& walk, std::size_t bytes);
 
 }  // namespace fanin::detail

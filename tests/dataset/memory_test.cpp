@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -124,27 +125,46 @@ int descriptor_in(const std::filesystem::path& folder) {
   return -1;
 }
 
-TEST(Scratch, RoomIsUsedAgainAndGivenBackInTheEnd) {
+template <class Value>
+void expect_room_to_be_used_again(Long records, Value value) {
   Options options = tiny_budget();
   const auto folder = shared_folder();
   options.scratch = folder;
   const Context ctx(MPI_COMM_WORLD, options);
-  const Long pairs = Long{300'000} * ctx.size();
   const auto spill = [&] {
-    const auto scrambled = [](Pair pair) { return Pair(detail::hash_words(pair.second), 1); };
-    const Pairs spilled = cycling_pairs(ctx, pairs, pairs, ctx.size()).map(scrambled).repartition(ctx.size());
+    const auto spilled = ctx.range(0, records * ctx.size(), ctx.size()).map(value).repartition(ctx.size());
     spilled.count();
     return spilled;
   };
+  const auto status = [&] {
+    struct stat file {};
+    fstat(descriptor_in(folder), &file);
+    return file;
+  };
   {
-    const Pairs kept = spill();
-    EXPECT_EQ(sum_of_values(spill()), pairs);
-    const off_t size = lseek(descriptor_in(folder), 0, SEEK_END);
-    for (int turn = 0; turn < 4; ++turn) EXPECT_EQ(sum_of_values(spill()), pairs);
-    EXPECT_LT(lseek(descriptor_in(folder), 0, SEEK_END), size * 5 / 4);
-    EXPECT_EQ(sum_of_values(kept), pairs);
+    const auto kept = spill();
+    const auto expected = sorted(kept.collect());
+    const auto on_disk = status().st_blocks;
+    spill();
+    const off_t size = status().st_size;
+    for (int turn = 0; turn < 4; ++turn) EXPECT_TRUE(sorted(spill().collect()) == expected);
+    EXPECT_LT(status().st_size, size * 3 / 2);
+    EXPECT_LT(status().st_blocks, on_disk * 7 / 4);
+    EXPECT_TRUE(sorted(kept.collect()) == expected);
   }
   EXPECT_EQ(descriptor_in(folder), -1);
+}
+
+TEST(Scratch, RoomIsUsedAgainAndGivenBack) {
+  const auto noise = [](std::size_t words) {
+    return [words](Long index) {
+      std::vector<std::uint64_t> record(words);
+      for (std::size_t i = 0; i < words; ++i) record[i] = detail::hash_words(index, i);
+      return record;
+    };
+  };
+  expect_room_to_be_used_again(2000, noise(500));
+  expect_room_to_be_used_again(20, noise(50'000));
 }
 
 TEST(Scratch, HoldsNoNameAndADamagedBlockIsCaught) {

@@ -73,6 +73,15 @@ TEST(ByKey, EachKeyHasItsOwnZero) {
   EXPECT_THAT(sorted(sets.collect()), ElementsAre(std::pair(0, Set{0, 2, 4}), std::pair(1, Set{1, 3, 5})));
 }
 
+TEST(ByKey, ElementsAreKeyedAndCounted) {
+  const Context ctx(MPI_COMM_WORLD);
+  const Pairs keyed = ctx.range(0, 8, 3).key_by([](Long number) { return number % 3; });
+  EXPECT_THAT(keyed.take(4), ElementsAre(Pair(0, 0), Pair(1, 1), Pair(2, 2), Pair(0, 3)));
+  EXPECT_THAT(sorted(keyed.count_by_key().collect()), ElementsAre(Pair(0, 3), Pair(1, 3), Pair(2, 2)));
+  EXPECT_THAT(keyed.preferred_locations(2), ElementsAre());
+  EXPECT_THAT(error_of([&] { keyed.preferred_locations(3); }), HasSubstr("no partition 3"));
+}
+
 TEST(ByKey, OnlyCombinersAreShuffledUnlessThatIsTurnedOff) {
   for (const bool combine : {true, false}) {
     const Context ctx(MPI_COMM_WORLD);
@@ -108,6 +117,19 @@ TEST(Partitioners, RangesAreGivenOrLearned) {
   EXPECT_EQ(cycling_pairs(ctx, 10, 10, 2).partition_by(data.sort_by_key().partitioner()).count(), 10);
   EXPECT_THAT(error_of([&] { data.partition_by(RangePartitioner(std::vector<Text>{"a"})); }),
               HasSubstr("type of key"));
+}
+
+TEST(Sort, TextsThatBeginAlikeAreOrderedWithThoseThatDoNot) {
+  const Context ctx(MPI_COMM_WORLD, tiny_budget());
+  using Row = std::pair<std::string, int>;
+  std::vector<Row> rows{{"", 0}, {"https://", 0}, {"zebra", 0}, {"apple", 0}, {"https://example.org/", 0}};
+  for (int i = 0; i < 20'000; ++i)
+    rows.emplace_back("https://example.org/" + std::to_string(i * 7919 % 20'011), 0);
+  const auto data = ctx.parallelize(rows, 5);
+  rows = sorted(rows);
+  EXPECT_EQ(data.sort_by_key().collect(), rows);
+  std::ranges::reverse(rows);
+  EXPECT_EQ(data.sort_by_key({.ascending = false}).collect(), rows);
 }
 
 TEST(Context, BroadcastsAndCounts) {

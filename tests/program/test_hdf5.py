@@ -286,3 +286,4 @@ def test_schema(tmp_path, save, fanin):
     assert fanin("schema", "in.csv").stdout.splitlines() == [
         'header: line 1, "name;price"', "separator: semicolons", "columns, typed by their first rows:",
         "  text    name", "  number  price"]
+    assert fanin("schema", "in.csv", "--no-header").stdout.split()[-4:] == ["text", "c1", "text", "c2"]

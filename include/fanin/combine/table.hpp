@@ -47,7 +47,8 @@ class CombineTable : public ReduceTable {
 };
 
 /// Runs some adjacent buckets through `table`, one cache-sized group of them at a time. One that outgrows
-/// the table's share of memory is split by its hashes, which always makes progress, until the parts fit.
+/// the table's share of memory, or by far the cache, is split by its hashes, which always makes progress,
+/// until the parts fit.
 void reduce_buckets(ReduceTable& table, Buckets& buckets, std::size_t first, std::size_t end);
 
 inline void reduce_partition(ReduceTable& table, Buckets& buckets, int partition) {

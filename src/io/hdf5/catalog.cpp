@@ -1,11 +1,10 @@
 #include "io/hdf5/catalog.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <set>
 
 #include "io/hdf5/attribute.hpp"
+#include "io/letter_case.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
@@ -198,8 +197,7 @@ std::optional<StoredColumn> Catalog::find(const std::string& name) {
   if (auto column = find_exactly(name)) return column;
   std::vector<ColumnInfo> alike = columns({name});
   if (auto scale_elsewhere = find_exactly(name)) return scale_elsewhere;
-  std::erase_if(alike,
-                [&](const ColumnInfo& column) { return strcasecmp(column.name.c_str(), name.c_str()) != 0; });
+  std::erase_if(alike, [&](const ColumnInfo& column) { return !equal_ignoring_case(column.name, name); });
   return alike.size() == 1 ? find_exactly(alike.front().name) : std::nullopt;
 }
 

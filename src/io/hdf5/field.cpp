@@ -1,7 +1,5 @@
 #include "io/hdf5/field.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,6 +7,7 @@
 
 #include "fanin/base/bytes.hpp"
 #include "io/hdf5/box.hpp"
+#include "io/letter_case.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
@@ -91,7 +90,7 @@ Field enum_field(hid_t type) {
   }
   std::ranges::sort(names);
   const auto named = [&](std::int64_t value, const char* name) {
-    return names[value].first == value && strcasecmp(names[value].second.c_str(), name) == 0;
+    return names[value].first == value && equal_ignoring_case(names[value].second, name);
   };
   if (names.size() == 2 && named(0, "false") && named(1, "true")) names.clear();
   return field;

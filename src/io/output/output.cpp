@@ -1,9 +1,9 @@
 #include "fanin/io/output.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
+#include "io/letter_case.hpp"
 #include "io/output/writer.hpp"
 
 namespace fanin::io {
@@ -73,8 +73,7 @@ class FormattedOutput : public Output {
 }  // namespace
 
 Format format_of(const std::string& path) {
-  std::string ending = std::filesystem::path(path).extension();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string ending = in_lower_case(std::filesystem::path(path).extension().string());
   const auto among = [&](std::initializer_list<std::string_view> endings) {
     return std::ranges::find(endings, ending) != endings.end();
   };

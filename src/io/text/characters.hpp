@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "io/letter_case.hpp"
+
 namespace fanin::io::text {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -11,9 +13,6 @@ inline constexpr auto is_line_end = [](char c) { return c == '\n' || c == '\r'; 
 inline constexpr auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
 inline constexpr auto is_white_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
 inline constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-inline constexpr auto lower_case = [](char c) {
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-};
 
 /// `text` without the spaces around it, nor the bytes equal to `also`.
 inline std::string_view trim(std::string_view text, char also) {

@@ -29,7 +29,7 @@ class LayoutFinder {
  public:
   LayoutFinder(const Sample& sample, const ReadOptions& options, const std::vector<std::string>& hints)
       : sample_(sample), options_(options), cells_(options) {
-    for (const std::string& hint : hints) hints_.insert(folded(hint));
+    for (const std::string& hint : hints) hints_.insert(in_lower_case(hint));
     // In the order of preference.
     const std::string_view delimiters = options.decimal_comma ? "\t;,| " : "\t,;| ";
     for (const char delimiter : options.delimiter ? std::string_view(&*options.delimiter, 1) : delimiters) {
@@ -91,7 +91,7 @@ class LayoutFinder {
   std::size_t hints_held(const Heading& heading) const {
     std::set<std::string> held;
     for (const std::string& name : heading.names) {
-      if (std::string lower = folded(name); !name.empty() && hints_.contains(lower))
+      if (std::string lower = in_lower_case(name); !name.empty() && hints_.contains(lower))
         held.insert(std::move(lower));
     }
     return held.size();

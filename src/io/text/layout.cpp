@@ -48,21 +48,15 @@ bool Sample::blank() const {
   return std::ranges::all_of(text, [](char c) { return is_blank(c) || is_line_end(c); });
 }
 
-std::string folded(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), lower_case);
-  return lower;
-}
-
 std::vector<std::size_t> match_columns(const Layout& layout, const std::vector<ColumnRequest>& requests,
                                        const std::string& file_name) {
   std::map<std::string, std::vector<std::size_t>> columns_by_name;
   for (std::size_t i = 0; i < layout.columns.size(); ++i)
-    columns_by_name[folded(layout.columns[i].name)].push_back(i);
+    columns_by_name[in_lower_case(layout.columns[i].name)].push_back(i);
 
   std::vector<std::size_t> fields;
   for (const ColumnRequest& request : requests) {
-    std::vector<std::size_t> matches = columns_by_name[folded(request.name)];
+    std::vector<std::size_t> matches = columns_by_name[in_lower_case(request.name)];
     const auto differs = [&](std::size_t column) { return layout.columns[column].name != request.name; };
     if (matches.empty()) throw unknown_column(layout, request.name, file_name);
     if (!std::ranges::all_of(matches, differs)) std::erase_if(matches, differs);

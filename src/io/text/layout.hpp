@@ -51,7 +51,4 @@ std::string describe_layout(const Layout& layout);
 /// Such as "commas".
 std::string separator_name(const Dialect& dialect);
 
-/// `text` with ASCII letters in lower case.
-std::string folded(std::string_view text);
-
 }  // namespace fanin::io::text

@@ -59,8 +59,8 @@ bool has_grouped_digits(std::string_view cell) {
 /// A word for the shell.
 std::string as_argument(std::string_view word) {
   const auto is_safe = [](char c) {
-    return text::is_digit(c) || (text::lower_case(c) >= 'a' && text::lower_case(c) <= 'z') || c == '.' ||
-           c == '/' || c == '_';
+    return text::is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'z') || c == '.' || c == '/' ||
+           c == '_';
   };
   if (word.size() <= 20 && std::ranges::all_of(word, is_safe)) return std::string(word);
   if (word.size() > 20 || word.find('\'') != std::string_view::npos || detail::printable(word) != word)
@@ -90,14 +90,10 @@ std::string why_not_a_number(std::string_view cell, char decimal_point) {
                       : " is not a number (if it has thousands separators, save the table without them)");
 }
 
-bool equal_ignoring_case(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, {}, text::lower_case, text::lower_case);
-}
-
 bool may_be_number(std::string_view cell) {
   if (cell.empty()) return false;
-  const char first = text::lower_case(cell.front());
-  return first < 'a' || first > 'z' || (first == 'i' && cell.size() > 2 && text::lower_case(cell[1]) == 'n');
+  const char first = lower_case(cell.front());
+  return first < 'a' || first > 'z' || (first == 'i' && cell.size() > 2 && lower_case(cell[1]) == 'n');
 }
 
 Value parse_cell(std::string_view cell, char decimal_point) {
@@ -115,14 +111,14 @@ Value parse_cell(std::string_view cell, char decimal_point) {
 
   double value = 0;
   std::size_t used = parse_float(body, decimal_point, value);
-  if (used != 0 && used < body.size() && text::lower_case(body[used]) == 'd') {
+  if (used != 0 && used < body.size() && lower_case(body[used]) == 'd') {
     std::string from_fortran(body);
     from_fortran[used] = 'e';
     used = parse_float(from_fortran, decimal_point, value);
   }
   if (used != body.size()) return is_missing_marker(trimmed) ? Value{} : Value{cell};
   if (std::isnan(value)) return {};
-  if (std::isinf(value) && text::lower_case(body.front()) != 'i') return cell;
+  if (std::isinf(value) && lower_case(body.front()) != 'i') return cell;
   return value * (negative ? -1.0 : 1.0);
 }
 

@@ -21,7 +21,4 @@ bool is_number_with_commas(std::string_view cell);
 /// For a message: that `cell` is not a number, and what would help.
 std::string why_not_a_number(std::string_view cell, char decimal_point = '.');
 
-/// Whether two texts differ at most in the case of ASCII letters.
-bool equal_ignoring_case(std::string_view left, std::string_view right);
-
 }  // namespace fanin::io

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/letter_case.hpp"
 #include "io/text/number.hpp"
 #include "table/expression/bins.hpp"
 

@@ -1,9 +1,9 @@
 #include "table/expression/moments.hpp"
 
-#include <cctype>
 #include <cmath>
 
 #include "fanin/base/error.hpp"
+#include "io/letter_case.hpp"
 #include "table/expression/functions.hpp"
 
 namespace fanin::table::expression {
@@ -71,8 +71,7 @@ class TimeFields {
 };
 
 std::string lowered_and_trimmed(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  std::string result = io::in_lower_case(text);
   result.erase(result.find_last_not_of(' ') + 1);
   return result.erase(0, result.find_first_not_of(' '));
 }

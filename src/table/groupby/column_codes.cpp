@@ -43,6 +43,7 @@ TextCodes::Slot& TextCodes::probe(Text text) {
 std::optional<Code> TextCodes::find_or_add(Text text) {
   // A longer list would cost as much as the table of whole keys.
   constexpr std::size_t most_texts = 4096;
+  if (text.size == 0) text.word = 0;
   if (const Slot known = probe(text)) return known - 1;
   if (text.size > sizeof text.word || texts_.size() > most_texts) return std::nullopt;
   const auto code = static_cast<Code>(texts_.size() - 1);
@@ -54,8 +55,7 @@ std::optional<Code> TextCodes::find_or_add(Text text) {
 }
 
 bool TextCodes::code(const io::Column& column, std::span<Code> codes) {
-  // The shift drops what follows the text. An empty one keeps it, and may get several codes, which is
-  // harmless.
+  // The shift drops what follows the text, unless it is empty.
   const auto text_at = [views = column.texts](std::size_t row) {
     return Text{detail::load<std::uint64_t>(views[row].data()) << (-8 * views[row].size() & 63),
                 views[row].size()};

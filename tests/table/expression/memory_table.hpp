@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fanin/base/error.hpp"
-#include "io/text/number.hpp"
+#include "io/letter_case.hpp"
 #include "table/expression/cells.hpp"
 #include "table/expression/derive.hpp"
 

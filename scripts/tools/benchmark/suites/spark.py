@@ -30,7 +30,10 @@ def case(job: str, arguments: Callable[[Bench], tuple[object, ...]]) -> Case:
         command = [*java(bench.spark, bench.work), bench.cores, job, *given]
         spark = Contender("Spark", lambda: printed_timing(command, {"SPARK_LOCAL_IP": "127.0.0.1"}))
         note = f"{given[0]:,} pairs, keys from {given[1]:,}" if len(given) == 2 else ""
-        return Contest([bench.compiled("fanin", "library", job, *given), spark], note=note)
+        if job != "wordcount":
+            return Contest([bench.compiled("fanin", "library", job, *given), spark], note=note)
+        return Contest([bench.compiled("fanin", "library", "compact_wordcount", *given), spark,
+                        bench.compiled("fanin with std::string", "library", job, *given, rival=False)])
     return contest
 
 
