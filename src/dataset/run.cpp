@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -16,11 +17,25 @@ constexpr double abandon_seconds = 1.5;
 /// How long a rank may take to reach its next batch after a signal.
 constexpr unsigned signal_seconds = 5;
 
+constexpr std::array stop_signals{SIGTERM, SIGINT, SIGUSR1};
+using SignalFlags = std::array<bool, stop_signals.size()>;
+
+/// Which of them the program neither handles nor ignores itself.
+SignalFlags unclaimed_signals() {
+  SignalFlags unclaimed{};
+  std::ranges::transform(stop_signals, unclaimed.begin(), [](int signal) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    return action.sa_handler == SIG_DFL;
+  });
+  return unclaimed;
+}
+
 /// Turns SIGTERM and SIGINT into a failure of the running action, which cleans up as any other does, and
-/// SIGUSR1 into a request to suspend. A signal that the program handles or ignores itself is left alone.
+/// SIGUSR1 into a request to suspend.
 class StopSignals {
  public:
-  explicit StopSignals(detail::Communicator& comm) {
+  StopSignals(detail::Communicator& comm, SignalFlags unclaimed) {
     target = &comm;
     struct sigaction action {};
     action.sa_handler = [](int signal) {
@@ -31,22 +46,19 @@ class StopSignals {
       alarm(signal_seconds);
     };
     action.sa_flags = SA_RESTART;
-    for (std::size_t i = 0; i < signals.size(); ++i) {
-      sigaction(signals[i], nullptr, &before_[i]);
-      if (before_[i].sa_handler == SIG_DFL) sigaction(signals[i], &action, nullptr);
-    }
+    for (std::size_t i = 0; i < stop_signals.size(); ++i)
+      sigaction(stop_signals[i], unclaimed[i] ? &action : nullptr, &before_[i]);
   }
   StopSignals(const StopSignals&) = delete;
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals() {
-    for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &before_[i], nullptr);
+    for (std::size_t i = 0; i < stop_signals.size(); ++i) sigaction(stop_signals[i], &before_[i], nullptr);
     target = nullptr;
   }
 
  private:
-  static constexpr std::array signals{SIGTERM, SIGINT, SIGUSR1};
   static inline std::atomic<detail::Communicator*> target = nullptr;
-  std::array<struct sigaction, signals.size()> before_{};
+  std::array<struct sigaction, stop_signals.size()> before_{};
 };
 
 /// Where a fault lies in the input or the call, the rank that noticed it is of no interest.
@@ -56,9 +68,9 @@ int print_error(const Error& error, bool prints) {
   return error.exit_status();
 }
 
-int run_job(Context& ctx, const std::function<void(Context&)>& job) {
+int run_job(Context& ctx, const std::function<void(Context&)>& job, SignalFlags unclaimed) {
   detail::Communicator& comm = ctx.runtime().comm;
-  const StopSignals signals(comm);
+  const StopSignals signals(comm, unclaimed);
   try {
     job(ctx);
     comm.collectively("the end of the program", [] {});
@@ -80,11 +92,12 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job) {
 }  // namespace
 
 int run(int argc, char** argv, const std::function<void(Context&)>& job, const Options& options) {
+  const SignalFlags unclaimed = unclaimed_signals();  // Before MPI starts, because MPICH takes SIGUSR1.
   const detail::World world(argc, argv);
   try {
     world.check_launcher();
     Context ctx(MPI_COMM_WORLD, options);
-    return run_job(ctx, job);
+    return run_job(ctx, job, unclaimed);
   } catch (const Error& error) {
     return print_error(error, detail::launched_rank().value_or(world.rank()) == 0);
   }

@@ -105,12 +105,13 @@ def test_monthly_means(cook, tmp_path, calendar):
 
 
 def test_core_hours(cook, tmp_path):
+    """The listing is short, since the launcher of MPICH gives up on more than 64 KiB of waiting input."""
     random = np.random.default_rng(4)
-    starts = pd.Timestamp("2026-01-01") + pd.to_timedelta(random.integers(0, 300 * 86400, 3000), "s")
-    jobs = pd.DataFrame({"JobID": [f"{i}_{i % 7}" if i % 5 == 0 else str(i) for i in range(3000)],
-                         "User": random.choice(["u1", "u2", "007"], 3000),
+    starts = pd.Timestamp("2026-01-01") + pd.to_timedelta(random.integers(0, 300 * 86400, 500), "s")
+    jobs = pd.DataFrame({"JobID": [f"{i}_{i % 7}" if i % 5 == 0 else str(i) for i in range(500)],
+                         "User": random.choice(["u1", "u2", "007"], 500),
                          "Start": starts.strftime("%Y-%m-%dT%H:%M:%S"),
-                         "CPUTimeRAW": random.integers(0, 10**7, 3000)})
+                         "CPUTimeRAW": random.integers(0, 10**7, 500)})
     jobs.loc[::50, ["Start", "CPUTimeRAW"]] = "Unknown", 0
     jobs.loc[::75, ["Start", "CPUTimeRAW"]] = "None", 0
     steps = [jobs.assign(JobID=jobs.JobID + step, User="") for step in (".batch", ".0")]
