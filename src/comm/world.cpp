@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "base/limits.hpp"
 #include "fanin/base/error.hpp"
@@ -81,6 +82,8 @@ void World::check_launcher() const {
 }
 
 void World::abort(int status) {
+  // MPICH's launcher drops the messages that it has not passed on yet.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
   MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

@@ -132,7 +132,7 @@ void expect_room_to_be_used_again(Long records, Value value) {
   options.scratch = folder;
   const Context ctx(MPI_COMM_WORLD, options);
   const auto spill = [&] {
-    const auto spilled = ctx.range(0, records * ctx.size(), ctx.size()).map(value).repartition(ctx.size());
+    auto spilled = ctx.range(0, records * ctx.size(), ctx.size()).map(value).repartition(ctx.size());
     spilled.count();
     return spilled;
   };

@@ -66,4 +66,14 @@ struct ShortBytes {
   friend bool operator==(ShortBytes a, ShortBytes b) { return ((a.low ^ b.low) | (a.high ^ b.high)) == 0; }
 };
 
+/// For runs too long to be `ShortBytes`. Up to 32 bytes are compared as the first 16 and the last.
+inline bool same_long_bytes(std::string_view own, const char* other) {
+  constexpr std::size_t part = sizeof(ShortBytes);
+  if (own.size() > 2 * part) return std::memcmp(own.data(), other, own.size()) == 0;
+  const auto same_at = [&](std::size_t at) {
+    return load<ShortBytes>(own.data() + at) == load<ShortBytes>(other + at);
+  };
+  return same_at(0) && same_at(own.size() - part);
+}
+
 }  // namespace fanin::detail

@@ -56,11 +56,11 @@ class CombinerMap {
     Merge& merge;
     Create create;
 
-    std::uint64_t hash(std::size_t row) const {
+    [[gnu::always_inline]] std::uint64_t hash(std::size_t row) const {
       prefetch_ahead(records + row);
       return hash_key(records[row].first);
     }
-    bool equal(std::size_t row, std::size_t group) const {
+    [[gnu::always_inline]] bool equal(std::size_t row, std::size_t group) const {
       return same_key(records[row].first, entries[group].first);
     }
     void prefetch(std::size_t group) const {
@@ -68,10 +68,11 @@ class CombinerMap {
       if constexpr (64 % sizeof(Entry) != 0) __builtin_prefetch(&entries[group].second);
     }
     bool has_far_keys() const { return map.key_heap_ > map.entries_.size() * 16; }
-    void prefetch_far(std::size_t group) const
+    [[gnu::always_inline]] void prefetch_far(std::size_t group) const
       requires IsString<K>
     {
       __builtin_prefetch(entries[group].first.data());
+      __builtin_prefetch(entries[group].first.data() + entries[group].first.size());
     }
     void found(std::size_t row, std::size_t group) {
       merge_into(merge, entries[group].second, records[row].second);

@@ -153,7 +153,7 @@ class GroupIndex {
   }
 
   /// The group in the key's first two slots whose hash bits match, or at least `mask`. There is no branch.
-  static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash) {
+  [[gnu::always_inline]] static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash) {
     const Slot* home = slots + (hash & mask);
     const Slot tag = static_cast<Slot>(hash) & ~mask;
     return std::min((home[0] ^ tag) - 1, (home[1] ^ tag) - 1);

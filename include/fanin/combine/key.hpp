@@ -112,7 +112,8 @@ template <class K>
   if constexpr (std::floating_point<K>) {
     return a == b || (std::isnan(a) && std::isnan(b));
   } else if constexpr (std::same_as<K, std::string>) {
-    return std::max(a.size(), b.size()) <= ShortBytes::capacity ? short_bytes(a) == short_bytes(b) : a == b;
+    if (std::max(a.size(), b.size()) <= ShortBytes::capacity) return short_bytes(a) == short_bytes(b);
+    return a.size() == b.size() && same_long_bytes(a, b.data());
   } else if constexpr (Tuple<K>) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return (same_key(std::get<I>(a), std::get<I>(b)) && ...);

@@ -48,19 +48,10 @@ struct Cell : detail::ShortBytes {
 
   bool same(const Cell& other) const {
     return high == other.high &&
-           (low == other.low || (is_far() && same_far_bytes(far_bytes(), other.far_bytes().data())));
+           (low == other.low || (is_far() && detail::same_long_bytes(far_bytes(), other.far_bytes().data())));
   }
 
  private:
-  /// There are at least 16, so most are compared as their first 16 and their last.
-  static bool same_far_bytes(std::string_view own, const char* other) {
-    constexpr std::size_t part = sizeof(ShortBytes);
-    if (own.size() > 2 * part) return std::memcmp(own.data(), other, own.size()) == 0;
-    const auto same_at = [&](std::size_t at) {
-      return detail::load<ShortBytes>(own.data() + at) == detail::load<ShortBytes>(other + at);
-    };
-    return same_at(0) && same_at(own.size() - part);
-  }
   static Cell with_tag(Type type, std::uint64_t bytes, std::uint64_t size) {
     return {{bytes, (type << 4 | size) << 56}};
   }
