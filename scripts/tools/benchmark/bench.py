@@ -48,9 +48,11 @@ class Bench:
         """An input from `fanin generate ARGUMENTS`."""
         return self.cached(name, lambda path: run([*self.mpi("fanin"), "generate", *arguments, "-o", path]))
 
-    def mpi(self, name: str) -> list[object]:
+    def mpi(self, name: str, settings: Sequence[str] = ()) -> list[object]:
+        """`settings` are variables for the ranks alone, as NAME=VALUE."""
         # Binding would move the ranks off the cores that all contenders share.
-        return ["mpirun", "--use-hwthread-cpus", "--bind-to", "none", "-n", self.cores, program(name)]
+        return ["mpirun", "--use-hwthread-cpus", "--bind-to", "none", "-n", self.cores,
+                *(word for setting in settings for word in ("-x", setting)), program(name)]
 
     def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", rival: bool = True,
               launcher: bool = True) -> Contender:
@@ -71,10 +73,10 @@ class Bench:
         return Contender(name, timed, rival)
 
     def compiled(self, name: str, source: str, *arguments: object, rival: bool = True,
-                 whole_counts: bool = False, env: Optional[dict[str, str]] = None) -> Contender:
+                 whole_counts: bool = False, settings: Sequence[str] = ()) -> Contender:
         """The program of jobs/bench/SOURCE.cpp, which prints its timing as a line of JSON."""
-        command = [*self.mpi(f"bench/{source}"), *arguments]
-        return Contender(name, lambda: printed_timing(command, env, whole_counts), rival)
+        command = [*self.mpi(f"bench/{source}", settings), *arguments]
+        return Contender(name, lambda: printed_timing(command, None, whole_counts), rival)
 
     def peer(self, name: str, function: str, whole_counts: bool = True, **arguments: Any) -> Contender:
         """Calls "MODULE.FUNCTION" of peers/ in a new process. It returns (seconds, answer)."""

@@ -7,8 +7,7 @@ from tools.benchmark.contest import Case, Contest
 from tools.benchmark.queries import QUESTIONS
 
 # What fanin sets for itself on one host, so that Open MPI does not look for fabrics and devices.
-QUICK_START = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader",
-               "HWLOC_COMPONENTS": "-gl,-opencl,-pci,-linuxio"}
+QUICK_START = ["OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "HWLOC_COMPONENTS=-gl,-opencl,-pci,-linuxio"]
 
 
 def case(launcher: bool) -> Case:
@@ -18,7 +17,7 @@ def case(launcher: bool) -> Case:
                       query.peer(bench, "DuckDB", table), query.peer(bench, "Polars", table)]
         if launcher:
             contenders.append(bench.compiled("empty MPI program", "limits", rival=False, whole_counts=True,
-                                             env=QUICK_START))
+                                             settings=QUICK_START))
         return Contest(contenders, query.difference)
     return contest
 
