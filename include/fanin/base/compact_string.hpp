@@ -62,7 +62,7 @@ class CompactString {
 
   /// The same as that of a `std::string` key.
   std::uint64_t hash() const { return is_inline() ? bytes_.hash() : detail::hash_bytes(view()); }
-  friend bool operator==(const CompactString& a, const CompactString& b) {
+  [[gnu::always_inline]] friend bool operator==(const CompactString& a, const CompactString& b) {
     return a.bytes_ == b.bytes_ || (!a.is_inline() && a.view() == b.view());
   }
   friend auto operator<=>(const CompactString& a, const CompactString& b) { return a.view() <=> b.view(); }
