@@ -5,6 +5,7 @@
 
 #include "fanin/dataset/context.hpp"
 #include "numeric.hpp"
+#include "result.hpp"
 #include "table/numeric/clusters.hpp"
 
 namespace fanin::jobs {

@@ -2,6 +2,7 @@
 
 #include "fanin/dataset/context.hpp"
 #include "numeric.hpp"
+#include "result.hpp"
 #include "table/numeric/summary.hpp"
 
 namespace fanin::jobs {

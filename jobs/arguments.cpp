@@ -1,0 +1,141 @@
+#include "arguments.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "comm/world.hpp"
+#include "io/inputs.hpp"
+#include "table/expression/derive.hpp"
+
+namespace fanin::jobs {
+namespace {
+
+char delimiter_named(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space" || text == "blank") return ' ';
+  if (text.size() == 1) return text[0];
+  throw detail::usage_error(
+      fmt::format("--delimiter: {} is not one character, \"tab\" or \"space\"", detail::in_quotes(text)));
+}
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> names(1);
+  int depth = 0;
+  for (const char letter : list) {
+    depth += (letter == '(' || letter == '[') - (depth > 0 && (letter == ')' || letter == ']'));
+    if (letter == ',' && depth == 0) {
+      names.emplace_back();
+    } else {
+      names.back() += letter;
+    }
+  }
+  for (std::string& name : names) {
+    if (names.size() == 1) break;
+    name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
+  }
+  return names;
+}
+
+}  // namespace
+
+void TableArguments::add_to(const Command& command, bool with_expressions) {
+  command.option(
+      {"files", "FILE", "Text tables or HDF5: files, globs, folders, or - for standard input", true}, files);
+  if (with_expressions) {
+    command.option({"--let", "NAME=EXPR", "Add a column, such as 'r=sqrt(x^2+y^2)'"}, lets);
+    command.option({"--where", "EXPR", "Keep only the rows for which it holds, such as 'r<5'"}, wheres);
+  }
+  const Command input = command.group("Input");
+  input.option({"--table", "PATH", "HDF5: the group of columns or compound dataset (default: /)"},
+               options.table);
+  input.option({"--delimiter", "CHAR",
+                "The separator, \"tab\", or \"space\" for runs of blanks (default: from the data)"},
+               [this](const std::string& text) { options.delimiter = delimiter_named(text); });
+  input.option({"--skip", "N", "Lines above the header (default: from the data)"}, options.skip, 0);
+  input.flag("--no-header{false}", options.header, "There is no header: columns are c1, c2, ...");
+  input.flag("--decimal-comma", options.decimal_comma, "Numbers are written as 1,5");
+  input.option({"--quotes", "MODE", "Whether double quotes enclose fields", false, {"csv", "none"}},
+               [this](const std::string& text) {
+                 options.quotes = text == "csv" ? ReadOptions::Quotes::csv : ReadOptions::Quotes::none;
+               });
+  input.option({"--missing", "TEXT", "Another marker of missing values, beside NA, NaN and NULL"},
+               options.missing);
+}
+
+std::unique_ptr<io::TableFiles> TableArguments::find(detail::Runtime& runtime,
+                                                     const CommonArguments& common) const {
+  ReadOptions all = options;
+  all.partitions = common.partitions;
+  return table::derive(io::find_table(runtime, files, all), {lets, wheres});
+}
+
+void OutputArguments::add_to(const Command& command) {
+  command.option({"-o,--output", "FILE", "A .csv, .tsv or .h5 file (default: standard output)"}, path);
+  command.flag("--pretty", pretty, "An aligned table, for people");
+}
+
+io::OutputSpec OutputArguments::spec(const CommonArguments& common) const {
+  const std::string file = path == "-" ? "" : path;
+  if (common.context.metrics && !file.empty() &&
+      std::filesystem::absolute(file).lexically_normal() ==
+          std::filesystem::absolute(*common.context.metrics).lexically_normal()) {
+    throw detail::usage_error("--metrics and -o name the same file");
+  }
+  if (pretty && io::format_of(file) == io::Format::hdf5)
+    throw detail::usage_error("--pretty makes text, not HDF5");
+  // Under a launcher, standard output looks like a terminal even when it is a file.
+  const bool aligned = pretty || (file.empty() && !detail::launched_rank() && isatty(STDOUT_FILENO) != 0);
+  return {file, aligned ? io::Format::pretty : io::format_of(file), common.overwrite, common.command_line};
+}
+
+std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime, const CommonArguments& common,
+                                                  const std::vector<std::string>& inputs) const {
+  auto output = io::open_output(runtime, spec(common));
+  if (!common.overwrite) return output;
+  runtime.comm.collectively("the start", [&] {
+    const bool checks = runtime.comm.rank() == 0;
+    if (runtime.comm.agree(checks && std::filesystem::is_regular_file(path)) == 0) return;
+    for (const io::InputFile& input : io::list_inputs(runtime, inputs)) {
+      if (std::error_code elsewhere; checks && std::filesystem::equivalent(input.path, path, elsewhere)) {
+        throw detail::usage_error(fmt::format(
+            "{} is both the result and an input: write the result elsewhere", detail::printable(path)));
+      }
+    }
+  });
+  return output;
+}
+
+void add_checkpoint_options(const Command& command, std::string& folder) {
+  const Command resuming = command.group("Resuming");
+  resuming.option(
+      {"--checkpoint", "DIR",
+       "Save progress here, and go on from what is here. On SIGUSR1: save, and end with status 75"},
+      folder);
+  resuming.option({"--checkpoint-every", "SECONDS", "How often to save (default: 300)"},
+                  command.common().context.checkpoint_seconds);
+}
+
+std::vector<std::string> column_names(const std::vector<std::string>& arguments, io::TableFiles& table,
+                                      std::vector<std::string> hints) {
+  bool has_lists = false;
+  for (const std::string& argument : arguments) {
+    const auto parts = split_at_commas(argument);
+    hints.insert(hints.end(), parts.begin(), parts.end());
+    if (parts.size() > 1) hints.push_back(argument);
+    has_lists |= parts.size() > 1;
+  }
+  if (!has_lists) return arguments;
+  const std::vector<io::ColumnInfo> columns = table.columns(hints);
+  std::vector<std::string> names;
+  for (const std::string& argument : arguments) {
+    const bool is_column = std::ranges::count(columns, argument, &io::ColumnInfo::name) > 0;
+    std::ranges::copy(is_column ? std::vector{argument} : split_at_commas(argument),
+                      std::back_inserter(names));
+  }
+  return names;
+}
+
+}  // namespace fanin::jobs
