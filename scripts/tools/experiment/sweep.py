@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from tools.common import AS_ANY_USER, Failure, say, whole
@@ -75,13 +76,20 @@ def sweep(given: argparse.Namespace) -> list[Row]:
     study = STUDIES[given.study]
     claim_folder(given)
     command = given.command or [str(sweep_program(given.launcher)), *study.builtin.split()]
+    stopping = Event()
 
     def one(point: Point, repeat: int) -> Row:
         label = "_".join(f"{name}-{value}" for name, value in [*point.items(), ("repeat", repeat)])
         folder = given.output.resolve() / "runs" / label
         result = folder / "result.json"
         if not result.exists():
-            launch(given, command, point, folder)
+            if stopping.is_set():
+                raise Failure("an earlier run failed")
+            try:
+                launch(given, command, point, folder)
+            except BaseException:
+                stopping.set()
+                raise
             row = {**point, "repeat": repeat, **measured(given, point, folder), "folder": label}
             with whole(result) as partial:
                 partial.write_text(json.dumps(row))
