@@ -138,12 +138,16 @@ void histogram(const Context& ctx, Size size) {
   bench::print_timing(seconds, sum.total());
 }
 
-// The steps that `narrow` and `loop` share.
+// The steps that `narrow`, `one_step` and `loop` share.
 constexpr auto scaled = [](const Pair& pair) { return Pair(pair.first, pair.second * 3 + 1); };
 constexpr auto is_kept = [](const Pair& pair) { return pair.second % 10 != 0; };
 constexpr auto folded = [](const Pair& pair) { return (pair.first >> 8) ^ pair.second; };
 constexpr auto is_common = [](std::int64_t number) { return (number & 63) != 0; };
 constexpr auto halved = [](std::int64_t number) { return number / 2; };
+constexpr auto all_steps = [](const Pair& given, auto& emit) {
+  const Pair pair = scaled(given);
+  if (is_kept(pair) && is_common(folded(pair))) emit(halved(folded(pair)));
+};
 
 template <class Work>
 void measure_on_vector(const Context& ctx, Size size, Work work) {
@@ -164,13 +168,20 @@ void narrow(const Context& ctx, Size size) {
   });
 }
 
+void one_step(const Context& ctx, Size size) {
+  measure_on_vector(ctx, size, [&](std::span<const Pair> own) {
+    Checksum sum;
+    ctx.from_local(own).flat_map<std::int64_t>(all_steps).for_each(
+        [&](std::int64_t number) { sum.add(number, {}); });
+    return sum;
+  });
+}
+
 void loop(const Context& ctx, Size size) {
   measure_on_vector(ctx, size, [](std::span<const Pair> own) {
     Checksum sum;
-    for (const Pair& given : own) {
-      const Pair pair = scaled(given);
-      if (is_kept(pair) && is_common(folded(pair))) sum.add(halved(folded(pair)), {});
-    }
+    const auto add = [&](std::int64_t number) { sum.add(number, {}); };
+    for (const Pair& pair : own) all_steps(pair, add);
     return sum;
   });
 }
@@ -207,9 +218,9 @@ void compact_wordcount(const Context& ctx, const std::string& path) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const Context&, Size)> jobs{
-      {"reduce", reduce},       {"partition", partition}, {"group", group},     {"join", join},
-      {"sort", sort},           {"distinct", distinct},   {"strings", strings}, {"serialized", serialized},
-      {"histogram", histogram}, {"narrow", narrow},       {"loop", loop}};
+      {"reduce", reduce},       {"partition", partition}, {"group", group},       {"join", join},
+      {"sort", sort},           {"distinct", distinct},   {"strings", strings},   {"serialized", serialized},
+      {"histogram", histogram}, {"narrow", narrow},       {"one_step", one_step}, {"loop", loop}};
   return fanin::run(argc, argv, [&](Context& ctx) {
     if (argc == 3 && argv[1] == std::string("wordcount")) return wordcount(ctx, argv[2]);
     if (argc == 3 && argv[1] == std::string("compact_wordcount")) return compact_wordcount(ctx, argv[2]);

@@ -14,26 +14,33 @@ def read_hdf5(path: Path) -> Any:
 
 
 def read_result(path: Path, keys: int) -> Any:
-    """Keys as text and values as floats, named by position and sorted by key."""
-    frame = read_hdf5(path) if path.suffix == ".h5" else \
-        pl.read_parquet(path) if path.suffix == ".parquet" else pl.read_csv(path, infer_schema=False)
-    frame.columns = [str(place) for place in range(frame.width)]
-    names = frame.columns
-    return frame.select(pl.col(names[:keys]).cast(pl.String).fill_null(""),
-                        pl.col(names[keys:]).cast(pl.Float64).fill_nan(None)).sort(names[:keys])
+    """Keys as text and values as floats, named by position. It is read when it is needed."""
+    frame = read_hdf5(path).lazy() if path.suffix == ".h5" else \
+        pl.scan_parquet(path) if path.suffix == ".parquet" else pl.scan_csv(path, infer_schema=False)
+    columns = [pl.nth(place).alias(str(place)) for place in range(len(frame.collect_schema()))]
+    return frame.select(*(key.cast(pl.String).fill_null("") for key in columns[:keys]),
+                        *(value.cast(pl.Float64).fill_nan(None) for value in columns[keys:]))
+
+
+def by_key(result: Any, keys: int) -> Any:
+    """The values in the order of their keys' hashes, which take far less memory than the keys."""
+    names = result.collect_schema().names()
+    hashed = result.select(pl.struct(names[:keys]).hash().alias("key"), *names[keys:])
+    return hashed.collect(engine="streaming").with_row_index().sort("key")
 
 
 def difference(ours: Path, theirs: Path, keys: int, sums: Sequence[int] = ()) -> Optional[str]:
     """`sums` are the columns in which nothing equals 0, which is what Polars gives for a sum of no values."""
     zeroed = [pl.col(str(place)).fill_null(0) for place in sums]
-    left, right = (read_result(Path(path), keys).with_columns(zeroed) for path in (ours, theirs))
+    results = [read_result(Path(path), keys).with_columns(zeroed) for path in (ours, theirs)]
+    left, right = (by_key(result, keys) for result in results)
     if left.shape != right.shape:
-        return f"{left.shape} rows and columns against {right.shape}"
-    for place, (a, b) in enumerate(zip(left, right)):
+        return f"{left.height} rows of {left.width - 2} values against {right.height} of {right.width - 2}"
+    for a, b in zip(left.drop("index"), right.drop("index")):
         same = a.eq_missing(b)
-        if place >= keys:
+        if a.name != "key":
             same |= ((a - b).abs() <= TOLERANCE * (1 + a.abs())).fill_null(False)
         if not same.all():
-            row = same.arg_min()
-            return f"{left.row(row)} against {right.row(row)}"
+            return " against ".join(str(result.slice(rows["index"][same.arg_min()], 1).collect().row(0))
+                                    for result, rows in zip(results, (left, right)))
     return None

@@ -55,10 +55,15 @@ class Bench:
                 *(word for setting in settings for word in ("-x", setting)), program(name)]
 
     def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", rival: bool = True,
-              launcher: bool = True) -> Contender:
-        """The program. Its answer is the path of its result."""
+              launcher: bool = True, hdf5: bool = False) -> Contender:
+        """The program. Its answer is the path of its result.
+
+        With `hdf5`, that library is loaded at the start, as the peers' are, and not on first use.
+        """
         output = self.work / f"{name}.{ending}"
-        command = [*(self.mpi("fanin") if launcher else [program("fanin")]), *arguments,
+        modules = (program("fanin").parent / "src").glob("libfanin-hdf5*") if hdf5 else ()
+        settings = [f"LD_PRELOAD={module}" for module in modules]
+        command = [*(self.mpi("fanin", settings) if launcher else [program("fanin")]), *arguments,
                    "-o", output, "--scratch", self.work]
 
         def timed() -> Timing:

@@ -53,7 +53,8 @@ def case(source: Source, query: Query, note: str = "", to_hdf5: bool = False) ->
         table = source(bench)
         ours, theirs = ("h5", "parquet") if to_hdf5 else ("csv", "csv")
         peers = [query.peer(bench, name, table, theirs) for name in ("DuckDB", "Polars")]
-        return Contest([bench.fanin(*query.arguments(table), ending=ours), *peers], query.difference, note)
+        fanin = bench.fanin(*query.arguments(table), ending=ours, hdf5=to_hdf5 or table.ours.suffix == ".h5")
+        return Contest([fanin, *peers], query.difference, note)
     return contest
 
 

@@ -20,8 +20,9 @@ def exchange(bench: Bench) -> Contest:
 
 
 def narrow(bench: Bench) -> Contest:
-    return Contest([bench.compiled(name, "library", job, 10 * bench.rows, bench.rows)
-                    for name, job in (("fanin", "narrow"), ("limit", "loop"))],
+    jobs = {"fanin": "narrow", "limit": "loop", "one flat_map": "one_step"}
+    return Contest([bench.compiled(name, "library", job, 10 * bench.rows, bench.rows, rival=job != "one_step")
+                    for name, job in jobs.items()],
                    note="five operators against a hand-written loop")
 
 

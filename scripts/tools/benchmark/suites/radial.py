@@ -50,7 +50,7 @@ def profile(limit: int, bench: Bench) -> Contest:
     parquet = bench.cached("snapshot-parquet", functools.partial(write_parquet, bench))
     ours = bench.fanin("groupby", snapshot, "--table", "/PartType0", "--let", RADIUS, "--where", f"r<{limit}",
                        "--by", "bin(r,0.1)", "--agg", "count", "--agg", "mean:Temperatures",
-                       "--weight", "Masses")
+                       "--weight", "Masses", hdf5=True)
     peers = [bench.peer(name, f"radial.{function}", folder=folder, limit=limit,
                         output=bench.work / f"{function}.csv")
              for name, function, folder in [("DuckDB", "with_duckdb", parquet),
