@@ -6,7 +6,7 @@ MapSide::MapSide(CombineTable& table, Buckets& buckets, bool may_combine)
     : table_(table),
       buckets_(buckets),
       memory_(buckets.store().memory()),
-      policy_(memory_.budget().table()),
+      policy_(table.limits(memory_.budget())),
       charge_(memory_),
       may_combine_(may_combine) {}
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "fanin/codec/codec.hpp"
-#include "io/hdf5/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 #include "io/output/whole_file.hpp"
 
 namespace fanin::detail {

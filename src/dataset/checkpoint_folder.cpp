@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <random>
 
+#include "io/hdf5_module.hpp"
+
 namespace fanin::detail {
 namespace {
 
@@ -39,6 +41,7 @@ CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::strin
       kind_(std::move(kind)),
       fingerprint_(fingerprint),
       next_save_seconds_(runtime.recorder.elapsed_seconds() + runtime.options.checkpoint_seconds) {
+  io::hdf5_module();
   const std::string name = "the checkpoint folder " + printable(folder_.string());
   ByteBuffer listing;
   if (runtime.comm.rank() == 0) {

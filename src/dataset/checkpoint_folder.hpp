@@ -7,7 +7,7 @@
 
 #include "fanin/codec/codec.hpp"
 #include "fanin/comm/runtime.hpp"
-#include "io/hdf5/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fanin::detail {
 

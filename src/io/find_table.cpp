@@ -1,11 +1,41 @@
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "fanin/io/source.hpp"
-#include "io/hdf5/table.hpp"
+#include "io/hdf5_module.hpp"
 #include "io/inputs.hpp"
 #include "io/text/table.hpp"
 
 namespace fanin::io {
+namespace {
+
+/// Whether a regular file is HDF5, by its content. Refuses netCDF-3 and HDF4, with the cure.
+bool is_hdf5(const std::string& path) {
+  using namespace std::string_view_literals;
+  const detail::File file(path, O_RDONLY);
+  std::array<char, 8> bytes{};
+  const auto bytes_at = [&](std::uint64_t offset) {
+    return std::string_view(bytes.data(), file.read_at(offset, bytes.data(), bytes.size()));
+  };
+  const std::string_view magic = bytes_at(0).substr(0, 4);
+  if (magic == "CDF\1"sv || magic == "CDF\2"sv || magic == "CDF\5"sv) {
+    throw detail::input_error(detail::printable(path) +
+                              " is netCDF-3, which is not HDF5: convert it with nccopy -k nc4");
+  }
+  if (magic == "\16\3\23\1"sv) {
+    throw detail::input_error(detail::printable(path) +
+                              " is HDF4, which is not HDF5: convert it with h4toh5");
+  }
+  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up.
+  for (std::uint64_t offset = 0; !bytes_at(offset).empty();
+       offset = std::max<std::uint64_t>(512, 2 * offset)) {
+    if (std::string_view(bytes.data(), bytes.size()) == "\211HDF\r\n\32\n"sv) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vector<std::string>& paths,
                                        const ReadOptions& options) {
@@ -15,7 +45,7 @@ std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vect
     const auto first = std::ranges::find_if(files, [](const InputFile& file) { return file.size != 0; });
     const bool looks = first != files.end() && runtime.comm.rank() == first_reader(runtime.hosts, *first);
     if (runtime.comm.agree(looks && is_hdf5(first->path) ? 1 : 0) != 0) {
-      table = find_hdf5_table(runtime, std::move(files), options);
+      table = hdf5_module().find_table(runtime, std::move(files), options);
     } else {
       table = text::find_text_table(runtime, std::move(files), options);
     }

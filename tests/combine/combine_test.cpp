@@ -127,7 +127,7 @@ TEST(Hash, SpreadsStridesEvenlyInItsHighAndLowBits) {
 /// The share of 50 million rows that bypass the table, when a table of g groups gets `new_share(g)` new keys.
 template <class NewShare>
 double bypassed_share(NewShare new_share) {
-  CombinePolicy policy(1 << 30);
+  CombinePolicy policy({1 << 30});
   double groups = 0;
   int bypassed = 0;
   constexpr int batches = 50'000;

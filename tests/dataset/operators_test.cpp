@@ -188,9 +188,11 @@ TEST(Words, AreSplitAtAsciiWhiteSpaceOnly) {
   }
   for (const std::string_view whole :
        {std::string_view(text), std::string_view(text).substr(0, text.find_last_not_of(" \t\n\v\f\r") + 1)}) {
-    std::vector<Text> found;
-    for (const Word word : words(whole)) found.push_back(CompactString(word).str());
-    EXPECT_EQ(found, expected);
+    testing::on_each_target([&] {
+      std::vector<Text> found;
+      for (const Word word : words(whole)) found.push_back(CompactString(word).str());
+      EXPECT_EQ(found, expected);
+    });
   }
   EXPECT_EQ(words("").begin(), words("").end());
 }

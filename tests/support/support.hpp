@@ -25,4 +25,7 @@ std::string read_file(const std::filesystem::path& path);
 /// The message of the `Error` that `body` throws, or "(no error)".
 std::string error_of(detail::FunctionRef<void()> body);
 
+/// Runs `body` with each instruction set that the processor has.
+void on_each_target(detail::FunctionRef<void()> body);
+
 }  // namespace fanin::testing

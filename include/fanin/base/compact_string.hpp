@@ -63,7 +63,8 @@ class CompactString {
   /// The same as that of a `std::string` key.
   std::uint64_t hash() const { return is_inline() ? bytes_.hash() : detail::hash_bytes(view()); }
   [[gnu::always_inline]] friend bool operator==(const CompactString& a, const CompactString& b) {
-    return a.bytes_ == b.bytes_ || (!a.is_inline() && a.view() == b.view());
+    return a.bytes_ == b.bytes_ ||
+           (!a.is_inline() && a.bytes_.high == b.bytes_.high && detail::same_long_bytes(a.view(), b.data()));
   }
   friend auto operator<=>(const CompactString& a, const CompactString& b) { return a.view() <=> b.view(); }
   template <class Traits>

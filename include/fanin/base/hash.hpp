@@ -67,7 +67,7 @@ struct ShortBytes {
 };
 
 /// For runs too long to be `ShortBytes`. Up to 32 bytes are compared as the first 16 and the last.
-inline bool same_long_bytes(std::string_view own, const char* other) {
+[[gnu::always_inline]] inline bool same_long_bytes(std::string_view own, const char* other) {
   constexpr std::size_t part = sizeof(ShortBytes);
   if (own.size() > 2 * part) return std::memcmp(own.data(), other, own.size()) == 0;
   const auto same_at = [&](std::size_t at) {

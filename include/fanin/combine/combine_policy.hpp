@@ -5,12 +5,18 @@
 
 namespace fanin::detail {
 
+struct CombineLimits {
+  std::size_t table_bytes;
+  /// A table that fills up must have merged this many rows into each group.
+  double least_rows_per_group = 1.5;
+};
+
 /// Decides whether combining on the map side pays. It looks only at counts, so runs repeat exactly.
 class CombinePolicy {
  public:
   enum class Verdict { go_on, flush, flush_and_bypass };
 
-  explicit CombinePolicy(std::size_t table_bytes) : table_bytes_(table_bytes) {}
+  explicit CombinePolicy(CombineLimits limits) : limits_(limits) {}
 
   bool combining() const { return rows_to_bypass_ == 0; }
   /// After `rows` more rows went into the table, which now has this size.
@@ -23,12 +29,10 @@ class CombinePolicy {
   /// A bypass lasts this many times as long as the trial before it. Then a trial of twice the size follows,
   /// since input drifts, and keys that come round in a long cycle look all new at first.
   static constexpr std::uint64_t bypass_factor = 32;
-  /// A table that fills up must have merged this many rows into each group.
-  static constexpr double least_rows_per_group = 1.5;
 
   Verdict flush(bool bypass);
 
-  std::size_t table_bytes_;
+  CombineLimits limits_;
   std::size_t trial_groups_ = first_trial_groups;
   std::size_t next_look_groups_ = first_trial_groups / 2;
   std::uint64_t rows_ = 0;

@@ -50,6 +50,7 @@ class GroupIndex {
     } else {
       find_in_passes(rows, keys, unsure);
     }
+    if (size() > cached_groups) prefetch_displaced(keys, unsure);
     const std::size_t most = size() + (adds ? unsure.count : 0);
     make_room(hashes_, most);
     if (most > grow_at_) resize_for(most);
@@ -152,9 +153,22 @@ class GroupIndex {
     unsure.count = count;
   }
 
-  /// The group in the key's first two slots whose hash bits match, or at least `mask`. There is no branch.
-  [[gnu::always_inline]] static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash) {
-    const Slot* home = slots + (hash & mask);
+  /// Without it, `probe` would wait for each key that lies a little further on.
+  template <class Keys>
+  [[gnu::always_inline]] void prefetch_displaced(const Keys& keys, const Unsure& unsure) const {
+    for (const std::size_t row : std::span(unsure.rows.data(), unsure.count)) {
+      auto group = static_cast<Group>(size());
+#pragma GCC unroll 3
+      for (std::size_t skipped = 2; skipped < 8; skipped += 2)
+        group = std::min(group, candidate(slots_.data(), mask_, unsure.hashes[row], skipped));
+      keys.prefetch(group);
+    }
+  }
+
+  /// The group in two of the key's slots whose hash bits match, or at least `mask`. There is no branch.
+  [[gnu::always_inline]] static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash,
+                                                std::size_t skipped = 0) {
+    const Slot* home = slots + ((hash + skipped) & mask);
     const Slot tag = static_cast<Slot>(hash) & ~mask;
     return std::min((home[0] ^ tag) - 1, (home[1] ^ tag) - 1);
   }

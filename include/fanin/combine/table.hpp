@@ -7,6 +7,7 @@
 #include "fanin/base/function_ref.hpp"
 #include "fanin/codec/stream.hpp"
 #include "fanin/combine/buckets.hpp"
+#include "fanin/combine/combine_policy.hpp"
 
 namespace fanin::detail {
 
@@ -42,6 +43,7 @@ class ReduceTable {
 /// A table that also combines on the map side.
 class CombineTable : public ReduceTable {
  public:
+  virtual CombineLimits limits(const Budget& budget) const { return {budget.table()}; }
   /// Writes every group to the combiners' lane.
   virtual void drain(Buckets& into) = 0;
 };

@@ -38,7 +38,10 @@ NodePtr flat_map_node(const NodePtr& parent, const char* name, bool keeps_partit
       parent, name, keeps_partitioner,
       emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
         self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
-          for (T& item : batch) feed(function, item, emit);
+          for (T& item : batch) {
+            if constexpr (RawBytes<T> && sizeof(T) > 8) prefetch_ahead(&item);
+            feed(function, item, emit);
+          }
         });
       }));
 }

@@ -1,16 +1,12 @@
-#include "io/hdf5/table.hpp"
-
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "fanin/codec/codec.hpp"
 #include "io/hdf5/describe.hpp"
 #include "io/hdf5/file_reader.hpp"
 #include "io/hdf5/plan.hpp"
+#include "io/hdf5_module.hpp"
 
-namespace fanin::io {
-namespace hdf5 {
+namespace fanin::io::hdf5 {
 namespace {
 
 class Hdf5Source : public TableSource {
@@ -137,39 +133,14 @@ class Hdf5Files : public TableFiles {
 };
 
 }  // namespace
-}  // namespace hdf5
 
-bool is_hdf5(const std::string& path) {
-  using namespace std::string_view_literals;
-  const detail::File file(path, O_RDONLY);
-  std::array<char, 8> bytes{};
-  const auto bytes_at = [&](std::uint64_t offset) {
-    return std::string_view(bytes.data(), file.read_at(offset, bytes.data(), bytes.size()));
-  };
-  const std::string_view magic = bytes_at(0).substr(0, 4);
-  if (magic == "CDF\1"sv || magic == "CDF\2"sv || magic == "CDF\5"sv) {
-    throw detail::input_error(detail::printable(path) +
-                              " is netCDF-3, which is not HDF5: convert it with nccopy -k nc4");
-  }
-  if (magic == "\16\3\23\1"sv) {
-    throw detail::input_error(detail::printable(path) +
-                              " is HDF4, which is not HDF5: convert it with h4toh5");
-  }
-  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up.
-  for (std::uint64_t offset = 0; !bytes_at(offset).empty();
-       offset = std::max<std::uint64_t>(512, 2 * offset)) {
-    if (std::string_view(bytes.data(), bytes.size()) == "\211HDF\r\n\32\n"sv) return true;
-  }
-  return false;
-}
-
-std::unique_ptr<TableFiles> find_hdf5_table(detail::Runtime& runtime, std::vector<InputFile> files,
-                                            const ReadOptions& options) {
+std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, std::vector<InputFile> files,
+                                       const ReadOptions& options) {
   for (const InputFile& file : files) {
     if (file.stream)
       throw detail::usage_error("HDF5 cannot be read from standard input or a pipe: name the file");
   }
-  return std::make_unique<hdf5::Hdf5Files>(runtime, std::move(files), options);
+  return std::make_unique<Hdf5Files>(runtime, std::move(files), options);
 }
 
-}  // namespace fanin::io
+}  // namespace fanin::io::hdf5

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/hdf5_module.hpp"
 #include "io/letter_case.hpp"
 #include "io/output/writer.hpp"
 
@@ -23,7 +24,9 @@ class FormattedOutput : public Output {
  public:
   FormattedOutput(detail::Runtime& runtime, const OutputSpec& spec)
       : runtime_(runtime), destination_(runtime, spec) {
-    if (spec.format == Format::hdf5 && destination_.reach() == output::Destination::Reach::stream) {
+    if (spec.format != Format::hdf5) return;
+    hdf5_module();
+    if (destination_.reach() == output::Destination::Reach::stream) {
       throw detail::usage_error("HDF5 cannot be written to standard output, a pipe or a device: name a file");
     }
   }
@@ -31,7 +34,7 @@ class FormattedOutput : public Output {
   void start(std::vector<OutputColumn> columns) override {
     columns_ = columns.size();
     switch (destination_.spec().format) {
-      case Format::hdf5: writer_ = output::hdf5_writer(destination_, columns); break;
+      case Format::hdf5: writer_ = hdf5_module().writer(destination_, columns); break;
       case Format::pretty: writer_ = output::pretty_writer(destination_, columns); break;
       default: writer_ = output::text_writer(destination_, columns);
     }

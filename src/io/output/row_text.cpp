@@ -18,36 +18,36 @@ namespace {
   return fmt::format_to(at, FMT_COMPILE("{}"), real);
 }
 
-using Bytes = signed char __attribute__((vector_size(16)));
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// Whether every cell is short text of ASCII letters, digits and other bytes that never need quotes.
-bool is_short_and_plain(const Column& column, std::size_t rows) {
-  if (!column.all(Kind::text)) return false;
-  static constexpr std::array<signed char, 2 * sizeof(Bytes)> ones_then_zeros{-1, -1, -1, -1, -1, -1, -1, -1,
-                                                                              -1, -1, -1, -1, -1, -1, -1, -1};
-  Bytes special{};
-  for (const std::string_view text : std::span(column.texts, rows)) {
-    if (text.size() - 1 >= sizeof(Bytes)) return false;
-    const auto bytes = detail::load<Bytes>(text.data());
-    special |= detail::load<Bytes>(ones_then_zeros.end() - text.size() - sizeof(Bytes)) &
-               ((bytes <= ',') | (bytes == ';') | (bytes == '|'));
-  }
-  return detail::load<detail::Uint128>(&special) == 0;
+using Bytes = unsigned char __attribute__((vector_size(16)));
+
+/// Marks the quotes, the bytes below `least_plain` and whatever could pass for a separator among the first 16
+/// bytes of a padded text.
+auto special_bytes(std::string_view text, unsigned char least_plain) {
+  constexpr Bytes lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const auto bytes = detail::load<Bytes>(text.data());
+  return (lane < static_cast<unsigned char>(std::min(text.size(), sizeof(Bytes)))) &
+         ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|'));
+}
+using Marks = decltype(special_bytes("", 0));
+
+bool has_special_byte(std::string_view text, bool blanks_too) {
+  Marks found{};
+  for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes))
+    found |= special_bytes({text.data() + at, text.size() - at}, blanks_too ? ' ' + 1 : ' ');
+  return detail::load<detail::Uint128>(&found) != 0;
 }
 
-/// Whether padded text has a quote, a control character, or anything that could pass for a separator.
-bool has_special_byte(std::string_view text, bool blanks_too) {
-  using Octets = unsigned char __attribute__((vector_size(16)));
-  constexpr Octets lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const unsigned char least_plain = blanks_too ? ' ' + 1 : ' ';
-  Bytes found{};
-  for (std::size_t at = 0; at < text.size(); at += sizeof(Bytes)) {
-    const auto bytes = detail::load<Octets>(text.data() + at);
-    const auto inside = lane < static_cast<unsigned char>(std::min(text.size() - at, sizeof(Bytes)));
-    found |=
-        inside & ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|'));
+/// Whether every cell is short text that needs no quotes wherever it stands.
+bool is_short_and_plain(const Column& column, std::size_t rows) {
+  if (!column.all(Kind::text)) return false;
+  Marks found{};
+  for (const std::string_view text : std::span(column.texts, rows)) {
+    if (text.size() - 1 >= sizeof(Bytes) || text.front() == byte_order_mark.front()) return false;
+    found |= special_bytes(text, '#' + 1);
   }
-  return detail::load<detail::Uint128>(&found) != 0;
+  return detail::load<detail::Uint128>(&found) == 0;
 }
 
 char* put_quoted(char* at, std::string_view text) {
@@ -76,7 +76,7 @@ inline char* RowText::put_text(char* at, std::string_view text, bool first, bool
   const bool plain =
       format_ == Format::lines ||
       (!text.empty() && text.front() != ' ' && text.back() != ' ' && !has_special_byte(text, alone) &&
-       !(first && (text.front() == '#' || text.starts_with("\xEF\xBB\xBF"))));
+       !(first && (text.front() == '#' || text.starts_with(byte_order_mark))));
   if (plain) {
     if (!text.empty()) detail::copy_padded(at, text.data(), text.size());
     return at + text.size();

@@ -23,7 +23,6 @@ class Writer {
 std::unique_ptr<Writer> text_writer(const Destination& destination, const std::vector<OutputColumn>& columns);
 std::unique_ptr<Writer> pretty_writer(const Destination& destination,
                                       const std::vector<OutputColumn>& columns);
-std::unique_ptr<Writer> hdf5_writer(const Destination& destination, const std::vector<OutputColumn>& columns);
 
 /// Collective. Merges every rank's `values`, element by element and in the order of the ranks.
 template <class T, class Merge>

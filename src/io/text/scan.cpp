@@ -7,9 +7,9 @@
 
 #include "io/text/characters.hpp"
 
-// On x86: the baseline, AVX2, and the AVX-512 that can compress bytes.
-#define HWY_WANT_AVX3_DL
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3)
+#include "base/vectors.hpp"
+
+#define HWY_DISABLED_TARGETS (FANIN_UNUSED_TARGETS | HWY_AVX3)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "io/text/scan.cpp"
 #include <hwy/foreach_target.h>
@@ -29,31 +29,23 @@ namespace fanin::io::text {
 
 static_assert(std::endian::native == std::endian::little, "the scans load bytes as little-endian words");
 
-HWY_EXPORT(index_fields);
-HWY_EXPORT(find_escaped);
-HWY_EXPORT(find_line_ends);
-HWY_EXPORT(count_line_ends);
-HWY_EXPORT(parse_plain_numbers);
-
 void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& index) {
-  HWY_DYNAMIC_DISPATCH(index_fields)(text, dialect, index);
+  FANIN_KERNEL(index_fields)(text, dialect, index);
 }
 
 void find_escaped(const char* text, const FieldIndex& index, std::span<const std::string_view> cells,
                   Positions& escaped) {
-  HWY_DYNAMIC_DISPATCH(find_escaped)(text, index, cells, escaped);
+  FANIN_KERNEL(find_escaped)(text, index, cells, escaped);
 }
 
-void find_line_ends(std::string_view text, Positions& ends) {
-  HWY_DYNAMIC_DISPATCH(find_line_ends)(text, ends);
-}
+void find_line_ends(std::string_view text, Positions& ends) { FANIN_KERNEL(find_line_ends)(text, ends); }
 
 std::uint64_t count_line_ends(std::string_view text, char before) {
-  return HWY_DYNAMIC_DISPATCH(count_line_ends)(text, before);
+  return FANIN_KERNEL(count_line_ends)(text, before);
 }
 
 void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point, NumberForm form) {
-  HWY_DYNAMIC_DISPATCH(parse_plain_numbers)(column, rows, decimal_point, form);
+  FANIN_KERNEL(parse_plain_numbers)(column, rows, decimal_point, form);
 }
 
 }  // namespace fanin::io::text

@@ -1,6 +1,6 @@
 // Part of scan.cpp, compiled once for each instruction set: text to bit masks, and masks to positions.
 
-namespace hn = hwy::HWY_NAMESPACE;
+#include "io/bit_positions.inc"
 
 /// One bit for each byte of a block.
 using Bits = std::uint64_t;
@@ -36,42 +36,6 @@ struct Follower {
   Bits carry = 0;
   HWY_INLINE Bits operator()(Bits bits) { return bits << 1 | std::exchange(carry, bits >> 63); }
 };
-
-/// Appends the positions of `bits`, and returns the new end. It writes up to 64 entries, whatever their
-/// number, so that a block with no more than `Usual` of them takes no unpredictable branch.
-template <int Usual>
-HWY_INLINE std::uint16_t* append_positions(std::uint16_t* out, Bits bits, std::size_t base) {
-  const auto count = static_cast<int>(hwy::PopCount(bits));
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  static constexpr auto offsets = [] {
-    std::array<std::uint8_t, block_bytes> values{};
-    for (std::size_t i = 0; i < block_bytes; ++i) values[i] = static_cast<std::uint8_t>(i);
-    return values;
-  }();
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const hn::ScalableTag<std::uint16_t> words;
-  // Highway's Compress zeroes the other lanes, and on AMD that form waits for its register's last value.
-  auto packed = hn::LoadU(bytes, offsets.data());
-  packed.raw = _mm512_mask_compress_epi8(packed.raw, bits, packed.raw);
-  const auto start = hn::Set(words, static_cast<std::uint16_t>(base));
-  hn::StoreU(hn::Add(start, hn::PromoteTo(words, hn::LowerHalf(packed))), words, out);
-  if (HWY_UNLIKELY(count > 32)) {
-    const auto upper = hn::UpperHalf(hn::Half<decltype(bytes)>(), packed);
-    hn::StoreU(hn::Add(start, hn::PromoteTo(words, upper)), words, out + 32);
-  }
-#else
-  int done = 0;
-  do {
-#pragma GCC unroll 16
-    for (int i = 0; i < Usual; ++i, bits &= bits - 1) {
-      out[done + i] = static_cast<std::uint16_t>(base + std::countr_zero(bits));
-      asm("" : "+r"(bits));  // Packing the positions into a vector is slower than storing them.
-    }
-    done += Usual;
-  } while (done < count);
-#endif
-  return out + count;
-}
 
 /// Lists the marked bytes of a text. This is a loop of its own because, after the work that finds the marks,
 /// the chain of dependent instructions would be too long for the processor to overlap it with the next.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/vectors.hpp"
+
+#define HWY_DISABLED_TARGETS (FANIN_UNUSED_TARGETS | HWY_AVX3_DL)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "table/expression/lanes.cpp"
 #include <hwy/foreach_target.h>
@@ -101,20 +104,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fanin::table::expression {
 
-HWY_EXPORT(compute);
-HWY_EXPORT(compare);
-HWY_EXPORT(select);
-
 bool compute_lanes(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows) {
-  return HWY_DYNAMIC_DISPATCH(compute)(operation, left, right, out, rows);
+  return FANIN_KERNEL(compute)(operation, left, right, out, rows);
 }
 
 void compare_lanes(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows) {
-  HWY_DYNAMIC_DISPATCH(compare)(relation, left, right, out, rows);
+  FANIN_KERNEL(compare)(relation, left, right, out, rows);
 }
 
 std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
-  return HWY_DYNAMIC_DISPATCH(select)(integers, out, rows);
+  return FANIN_KERNEL(select)(integers, out, rows);
 }
 
 }  // namespace fanin::table::expression

@@ -30,48 +30,43 @@ bool IntegerCodes::code(const io::Column& column, std::span<Code> codes) {
   return all_inside();
 }
 
-std::size_t TextCodes::home(Text text, int bits) {
-  return text.word * 0x9e3779b97f4a7c15 >> (64 - sparseness - bits);
-}
-
-TextCodes::Slot& TextCodes::probe(Text text) {
-  std::size_t at = home(text, bits_);
-  while (slots_[at] != 0 && texts_[slots_[at]] != text) at = (at + 1) & (slots_.size() - 1);
-  return slots_[at];
-}
-
-std::optional<Code> TextCodes::find_or_add(Text text) {
+std::optional<Code> TextCodes::find_or_add(std::uint64_t word, std::size_t size) {
   // A longer list would cost as much as the table of whole keys.
   constexpr std::size_t most_texts = 4096;
-  if (text.size == 0) text.word = 0;
-  if (const Slot known = probe(text)) return known - 1;
-  if (text.size > sizeof text.word || texts_.size() > most_texts) return std::nullopt;
-  const auto code = static_cast<Code>(texts_.size() - 1);
-  texts_.push_back(text);
-  const bool grows = code >> bits_ != 0;
-  if (grows) slots_.assign(std::size_t{1} << (++bits_ + sparseness), 0);
-  for (std::size_t i = grows ? 1 : code + 1; i < texts_.size(); ++i) probe(texts_[i]) = static_cast<Slot>(i);
-  return code;
+  std::size_t at = home(word);
+  for (; slots_[at] != 0; at = (at + 1) % (1 << slot_bits)) {
+    if (words_[slots_[at]] == word && sizes_[slots_[at]] == size) return slots_[at] - 1;
+  }
+  if (size > sizeof word || words_.size() > most_texts) return std::nullopt;
+  slots_[at] = static_cast<Slot>(words_.size());
+  words_.push_back(word);
+  sizes_.push_back(size);
+  return slots_[at] - 1;
 }
 
 bool TextCodes::code(const io::Column& column, std::span<Code> codes) {
-  // The shift drops what follows the text, unless it is empty.
-  const auto text_at = [views = column.texts](std::size_t row) {
-    return Text{detail::load<std::uint64_t>(views[row].data()) << (-8 * views[row].size() & 63),
-                views[row].size()};
+  static constexpr auto masks = [] {
+    std::array<std::uint64_t, 256> by_size{};
+    for (std::size_t size = 1; size <= 8; ++size) by_size[size] = ~std::uint64_t{0} >> (64 - 8 * size);
+    return by_size;
+  }();
+  const std::string_view* texts = column.texts;
+  const auto word_at = [texts](std::size_t row) {
+    return detail::load<std::uint64_t>(texts[row].data()) & masks[texts[row].size() % masks.size()];
   };
   for (std::size_t row = 0; row < codes.size(); ++row) {
     const Slot* slots = slots_.data();
-    const Text* texts = texts_.data();
-#pragma GCC unroll 2
-    for (const int bits = bits_; row < codes.size(); ++row) {
-      const Text text = text_at(row);
-      const std::size_t slot = slots[home(text, bits)];
-      if (texts[slot] != text) break;
+    const std::uint64_t* words = words_.data();
+    const std::size_t* sizes = sizes_.data();
+#pragma GCC unroll 4
+    for (; row < codes.size(); ++row) {
+      const std::uint64_t word = word_at(row);
+      const std::size_t slot = slots[home(word)];
+      if (words[slot] != word || sizes[slot] != texts[row].size()) break;
       codes[row] = static_cast<Code>(slot - 1);
     }
     if (row == codes.size()) break;
-    const std::optional<Code> code = find_or_add(text_at(row));
+    const std::optional<Code> code = find_or_add(word_at(row), texts[row].size());
     if (!code) return false;
     codes[row] = *code;
   }

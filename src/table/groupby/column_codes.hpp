@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -30,27 +32,24 @@ class IntegerCodes {
 /// Texts of up to 8 bytes are numbered as they appear.
 class TextCodes {
  public:
-  int bits() const { return bits_; }
-  std::size_t bytes() const { return slots_.size() * sizeof(Slot) + texts_.size() * sizeof(Text); }
+  int bits() const { return std::bit_width(std::max<std::size_t>(words_.size(), 2) - 2); }
+  std::size_t bytes() const {
+    return slots_.size() * sizeof(Slot) + words_.size() * 2 * sizeof(std::uint64_t);
+  }
   bool code(const io::Column& column, std::span<Code> codes);
 
  private:
   using Slot = std::uint16_t;
-  struct Text {
-    std::uint64_t word = 0;
-    std::size_t size = SIZE_MAX;
-    bool operator==(const Text&) const = default;
-  };
-  /// Slots to a code, as bits. Nearly every text is then in its first slot.
-  static constexpr int sparseness = 5;
+  /// So many that nearly every text is in its first slot. Only those in use take up the cache.
+  static constexpr int slot_bits = 15;
 
-  static std::size_t home(Text text, int bits);
-  Slot& probe(Text text);
-  std::optional<Code> find_or_add(Text text);
+  static std::size_t home(std::uint64_t word) { return word * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
+  std::optional<Code> find_or_add(std::uint64_t word, std::size_t size);
 
-  std::vector<Text> texts_{{}};  ///< By code + 1.
-  std::vector<Slot> slots_ = std::vector<Slot>(1 << sparseness);
-  int bits_ = 0;
+  std::vector<Slot> slots_ = std::vector<Slot>(1 << slot_bits);  ///< Codes + 1, or 0.
+  // By code + 1.
+  std::vector<std::uint64_t> words_{0};
+  std::vector<std::size_t> sizes_{SIZE_MAX};
 };
 
 }  // namespace fanin::table

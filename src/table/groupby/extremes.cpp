@@ -18,18 +18,14 @@ std::partial_ordering compare_whole_to_real(io::Int128 whole, double real) {
   return whole != truncated ? whole <=> truncated : std::partial_ordering(0.0 <=> real - std::trunc(real));
 }
 
-/// The least or greatest value of each kind, in an array each.
+/// The least or greatest value of each kind.
 template <bool Greatest>
-class Extremes final : public MergeableState {
+class Extremes final : public State {
  public:
   explicit Extremes(std::size_t input) : input_(input) {}
 
-  std::size_t bytes() const override {
-    return integers_.bytes() + reals_.bytes() + wides_.bytes() + texts_.bytes() + text_bytes_;
-  }
+  std::size_t bytes() const override { return wides_.bytes() + texts_.bytes() + text_bytes_; }
   void clear() override {
-    integers_.clear();
-    reals_.clear();
     wides_.clear();
     texts_.clear();
     text_bytes_ = 0;
@@ -42,7 +38,7 @@ class Extremes final : public MergeableState {
                   const std::int64_t number = numbers[row].integer;
                   best = better(number, best) ? number : best;
                   if (number == no_integer) [[unlikely]] {
-                    offer(wides_.for_writing(rows.total_groups)[rows.groups[row]], number);
+                    offer(wides_.for_writing(rows.table)[rows.groups[row]], number);
                   }
                 });
     update_kind(
@@ -65,7 +61,7 @@ class Extremes final : public MergeableState {
     return (Greatest ? std::is_gteq(order) : std::is_lteq(order)) ? io::Value(*whole) : io::Value(real);
   }
 
-  void encode(Group group, detail::ByteBuffer& out) const override {
+  void encode(Group group, detail::ByteBuffer& out) override {
     const io::Value best = (*this)[group];
     put_varint(out, best.index());
     if (const auto* whole = std::get_if<io::Int128>(&best)) detail::encode(out, *whole);
@@ -73,10 +69,9 @@ class Extremes final : public MergeableState {
     if (std::holds_alternative<std::string_view>(best)) detail::encode(out, texts_[group]);
   }
 
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<detail::ByteReader> encoded) override {
+  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
     merged_.clear();
-    for (std::size_t row = 0; row < groups.size(); ++row) {
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       detail::ByteReader& in = encoded[row];
       const auto kind = static_cast<io::Kind>(in.varint());
       if (kind == io::Kind::missing) merged_.set_missing(row);
@@ -84,7 +79,7 @@ class Extremes final : public MergeableState {
       if (kind == io::Kind::real) merged_.set_real(row, detail::decoded<double>(in));
       if (kind == io::Kind::text) merged_.set_text(row, merged_.keep(detail::decoded<std::string>(in)));
     }
-    update({groups, total_groups, std::vector(input_ + 1, merged_.view())});
+    update({rows.groups, rows.table, std::vector(input_ + 1, merged_.view())});
   }
 
  private:
@@ -105,10 +100,10 @@ class Extremes final : public MergeableState {
   }
 
   std::size_t input_;
-  LazyArray<std::int64_t> integers_{no_integer};
-  LazyArray<double> reals_{NAN};
-  LazyArray<std::optional<io::Int128>> wides_;
-  LazyArray<std::string> texts_;
+  Field<std::int64_t> integers_{no_integer};
+  Field<double> reals_{NAN};
+  SideArray<std::optional<io::Int128>> wides_;
+  SideArray<std::string> texts_;
   std::size_t text_bytes_ = 0;
   io::ColumnBuffer merged_;
 };
@@ -125,7 +120,7 @@ void add_extreme_result(Plan& plan, const std::string& name, std::size_t input) 
 }
 
 /// Each group's greatest values, greatest first.
-class TopValues final : public MergeableState {
+class TopValues final : public State {
  public:
   TopValues(std::size_t input, std::size_t count) : input_(input), count_(count) {}
 
@@ -134,24 +129,23 @@ class TopValues final : public MergeableState {
   void clear() override { values_.clear(); }
 
   void update(const GroupedRows& rows) override {
-    Ordered* values = values_.for_writing(rows.total_groups * count_);
+    Ordered* values = values_.for_writing(rows.table, count_);
     each_ordered(rows.inputs[input_], rows.groups.size(), [&](std::size_t row, Ordered value) {
       __builtin_prefetch(values + (rows.groups[std::min(row + 24, rows.groups.size() - 1)] + 1) * count_ - 1);
       offer(values + rows.groups[row] * count_, value);
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) const override {
+  void encode(Group group, detail::ByteBuffer& out) override {
     std::size_t held = 0;
     while (held < count_ && at(group, held).bits != 0) ++held;
     put_varint(out, held);
     for (std::size_t place = 0; place < held; ++place) detail::encode(out, at(group, place));
   }
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<detail::ByteReader> encoded) override {
-    Ordered* values = values_.for_writing(total_groups * count_);
-    for (std::size_t row = 0; row < groups.size(); ++row) {
+  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+    Ordered* values = values_.for_writing(rows.table, count_);
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       for (auto left = encoded[row].varint(); left > 0; --left)
-        offer(values + groups[row] * count_, detail::decoded<Ordered>(encoded[row]));
+        offer(values + rows.groups[row] * count_, detail::decoded<Ordered>(encoded[row]));
     }
   }
 
@@ -165,7 +159,7 @@ class TopValues final : public MergeableState {
 
   std::size_t input_;
   std::size_t count_;
-  LazyArray<Ordered> values_;
+  SideArray<Ordered> values_;
 };
 
 }  // namespace

@@ -58,7 +58,7 @@ class GroupBy {
 
   void map(Node& self, Buckets& buckets, const std::string& checkpoint) {
     detail::Runtime& runtime = self.runtime();
-    detail::MapSide side(table_, buckets, table_.can_combine());
+    detail::MapSide side(table_, buckets, true);
     Buckets distinct_buckets(runtime.memory, self.partitions(),
                              distinct_.empty() ? 1 : buckets.per_partition());
     detail::MapSide distinct_side(distinct_table_, distinct_buckets, true);

@@ -18,8 +18,8 @@ GroupTable::GroupTable(std::size_t keys, Plan plan, Equality last_key)
       cells_(keys + plan_.inputs.size()),
       buffers_(std::max(plan_.inputs.size(), keys + plan_.results.size())),
       columns_(buffers_.size()) {
-  for (const auto& state : plan_.mergeable) states_.push_back(state.get());
   for (const auto& state : plan_.holistic) states_.push_back(state.get());
+  for (const auto& state : plan_.bounded) states_.push_back(state.get());
 }
 
 std::size_t GroupTable::bytes() const {
@@ -33,12 +33,19 @@ void GroupTable::clear() {
   for (State* state : states_) state->clear();
 }
 
+detail::CombineLimits GroupTable::limits(const detail::Budget& budget) const {
+  if (plan_.holistic.empty()) return CombineTable::limits(budget);
+  // Every value travels anyway. Gathering them by group saves the work on their keys, while it stays in
+  // cache.
+  return {.table_bytes = std::min<std::size_t>(budget.table(), 16 << 20), .least_rows_per_group = 6};
+}
+
 void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) {
   const auto combine = [&] {
     const std::span groups(groups_.data(), rows.count);
     map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().table(), cells_,
                  groups);
-    for (State* state : states_) state->update({groups, map_.size(), rows.columns.subspan(keys_)});
+    for (State* state : states_) state->update({groups, map_.rows(), rows.columns.subspan(keys_)});
     return rows.count;
   };
   const auto bypass = [&] {
@@ -63,16 +70,18 @@ void GroupTable::choose_lists(std::size_t rows, Lane lane, Buckets& into, Bucket
 }
 
 void GroupTable::drain(Buckets& into) {
+  for (const auto& state : plan_.holistic) state->finish(groups());
   detail::ByteBuffer states;
   Buckets::Lists lists;
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     into.store().memory().check();
     const auto hashes = map_.hashes().subspan(first, std::min(detail::batch_rows, groups() - first));
     into.choose(hashes, Lane::combiners, lists);
+    map_.copy_keys(first, hashes.size(), cells_);
     for (std::size_t row = 0; row < hashes.size(); ++row) {
       states.resize(0);
-      for (const auto& state : plan_.mergeable) state->encode(static_cast<Group>(first + row), states);
-      const std::span key(map_.key(first + row), keys_);
+      for (State* state : states_) state->encode(static_cast<Group>(first + row), states);
+      const std::span key(cells_.row(row), keys_);
       const std::size_t size = encoded_size(key) + detail::varint_bytes(states.size()) + states.size();
       char* record = into.store().append(lists[row], size);
       detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(),
@@ -99,25 +108,19 @@ std::size_t GroupTable::decode(Lane lane, ByteReader& block) {
   return rows;
 }
 
-GroupedRows GroupTable::next_values(ByteReader& block) {
-  const std::span groups(groups_.data(), decode(Lane::values, block));
+void GroupTable::absorb(Lane lane, ByteReader& block) { absorb(lane, block, states_.size()); }
+
+void GroupTable::absorb(Lane lane, ByteReader& block, std::size_t states) {
+  const std::span groups(groups_.data(), decode(lane, block));
   map_.look_up(cells_, groups);
-  for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
+  for (std::size_t i = 0; lane == Lane::values && i < plan_.inputs.size(); ++i) {
     cells_to_column(cells_.row(0) + keys_ + i, cells_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
   }
-  return {groups, map_.size(), columns_};
-}
-
-void GroupTable::absorb(Lane lane, ByteReader& block) {
-  if (lane == Lane::values) {
-    const GroupedRows rows = next_values(block);
-    for (State* state : states_) state->update(rows);
-    return;
+  for (State* state : std::span(states_).first(states)) {
+    lane == Lane::values ? state->update({groups, map_.rows(), columns_})
+                         : state->merge({groups, map_.rows(), {}}, encoded_states_);
   }
-  const std::span groups(groups_.data(), decode(lane, block));
-  map_.look_up(cells_, groups);
-  for (const auto& state : plan_.mergeable) state->merge(groups, map_.size(), encoded_states_);
 }
 
 void GroupTable::scatter(Lane lane, ByteReader& block, Buckets& into) {
@@ -150,8 +153,9 @@ void GroupTable::finish() {
   const std::size_t width = keys_ + plan_.results.size();
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     const std::size_t count = std::min(detail::batch_rows, groups() - first);
+    map_.copy_keys(first, count, cells_);
     for (std::size_t i = 0; i < width; ++i) {
-      i < keys_ ? cells_to_column(map_.key(first) + i, keys_, count, buffers_[i])
+      i < keys_ ? cells_to_column(cells_.row(0) + i, cells_.width(), count, buffers_[i])
                 : plan_.results[i - keys_].fill(first, count, buffers_[i]);
       columns_[i] = buffers_[i].view();
     }
@@ -162,16 +166,15 @@ void GroupTable::finish() {
 bool GroupTable::finish_in_passes(Replay replay) {
   if (plan_.holistic.empty()) return false;
   for (const auto& state : plan_.holistic) state->start_passes();
-  for (std::vector<State*> reading = states_; !reading.empty();) {
-    replay(Lane::values, [&](std::string_view bytes) {
-      for (ByteReader block(bytes); !block.done();) {
-        const GroupedRows rows = next_values(block);
-        for (State* state : reading) state->update(rows);
-      }
-    });
-    reading.clear();
+  for (std::size_t reading = states_.size(); reading > 0;) {
+    for (const Lane lane : {Lane::combiners, Lane::values}) {
+      replay(lane, [&](std::string_view bytes) {
+        for (ByteReader block(bytes); !block.done();) absorb(lane, block, reading);
+      });
+    }
+    reading = 0;
     for (const auto& state : plan_.holistic) {
-      if (state->next_pass()) reading.push_back(state.get());
+      if (state->next_pass()) reading = plan_.holistic.size();
     }
   }
   finish();

@@ -18,14 +18,13 @@ struct Rows {
 /// The engine's table for columns that are known only at run time.
 ///
 /// In the values' lane a record is the cells of the keys and of the inputs. In the combiners' lane it is the
-/// cells of the keys, a size, and the encoded states.
+/// cells of the keys, a size, and the encoded states, the holistic ones first.
 class GroupTable final : public detail::CombineTable {
  public:
   /// `last_key` is how the last key column is compared.
   GroupTable(std::size_t keys, Plan plan, Equality last_key = Equality::as_key);
 
   const Plan& plan() const { return plan_; }
-  bool can_combine() const { return plan_.holistic.empty(); }
 
   /// The map side. The columns are the keys, then the plan's inputs.
   void add(const Rows& rows, detail::MapSide& side, detail::Buckets& buckets);
@@ -38,6 +37,7 @@ class GroupTable final : public detail::CombineTable {
   std::size_t groups() const override { return map_.size(); }
   std::size_t bytes() const override;
   void clear() override;
+  detail::CombineLimits limits(const detail::Budget& budget) const override;
   void drain(detail::Buckets& into) override;
   void absorb(detail::Lane lane, detail::ByteReader& block) override;
   void scatter(detail::Lane lane, detail::ByteReader& block, detail::Buckets& into) override;
@@ -48,8 +48,8 @@ class GroupTable final : public detail::CombineTable {
  private:
   /// Decodes a batch into `cells_`, and notes where its records and their states start.
   std::size_t decode(detail::Lane lane, detail::ByteReader& block);
-  /// Decodes and looks up a batch from the values' lane.
-  GroupedRows next_values(detail::ByteReader& block);
+  /// Gives a batch from the block to the first of `states_`.
+  void absorb(detail::Lane lane, detail::ByteReader& block, std::size_t states);
   void choose_lists(std::size_t rows, detail::Lane lane, detail::Buckets& into,
                     detail::Buckets::Lists& lists) const;
 

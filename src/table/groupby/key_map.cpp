@@ -8,6 +8,12 @@ namespace {
 
 constexpr std::size_t any_width = 0;
 
+/// A cell of a stored key, with its offset turned into an address if it has one.
+Cell resolved(Cell cell, const char* row, std::size_t stride) {
+  cell.low += cell.is_far() && cell.low < stride ? reinterpret_cast<std::uintptr_t>(row) : 0;
+  return cell;
+}
+
 }  // namespace
 
 /// A fixed `Width` unrolls the loops. Without `Far` cells in the batch, keys are compared without a branch.
@@ -18,27 +24,38 @@ struct KeyMap::Lookup {
   std::size_t stride;
   const std::uint64_t* hashes;
   Group* groups;
-  const Cell* stored;
+  char* stored = map.rows_.row(0);
+  std::size_t stored_stride = map.rows_.stride();
+  std::size_t last_fetched = std::min<std::size_t>(stored_stride, 128) - 1;
 
   std::size_t width() const { return Width != any_width ? Width : map.width_; }
+  char* stored_row(std::size_t group) const { return stored + group * stored_stride; }
+  Cell stored_cell(std::size_t group, std::size_t column) const {
+    const Cell cell = reinterpret_cast<const Cell*>(stored_row(group))[column];
+    return Far ? resolved(cell, stored_row(group), stored_stride) : cell;
+  }
   std::uint64_t hash(std::size_t row) const { return hashes[row]; }
-  bool equal(std::size_t row, std::size_t group) const {
+  [[gnu::always_inline]] bool equal(std::size_t row, std::size_t group) const {
     const Cell* key = cells + row * stride;
-    const Cell* held = stored + group * width();
-    if constexpr (Far)
-      return std::equal(key, key + width(), held, [](const Cell& a, const Cell& b) { return a.same(b); });
     std::uint64_t difference = 0;
     const std::size_t count = width();
 #pragma GCC unroll 2
-    for (std::size_t i = 0; i < count; ++i)
-      difference |= (key[i].low ^ held[i].low) | (key[i].high ^ held[i].high);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Cell held = stored_cell(group, i);
+      if (Far && !key[i].same(held)) return false;
+      if (!Far) difference |= (key[i].low ^ held.low) | (key[i].high ^ held.high);
+    }
     return difference == 0;
   }
-  void prefetch(std::size_t group) const { __builtin_prefetch(stored + group * width()); }
+  void prefetch(std::size_t group) const {
+    __builtin_prefetch(stored_row(group));
+    __builtin_prefetch(stored_row(group) + last_fetched);
+  }
   bool has_far_keys() const { return Far && map.far_bytes_ > 256 << 10; }
   // GCC takes a function whose loop only prefetches for one without effect, and drops calls to it.
   [[gnu::always_inline]] void prefetch_far(std::size_t group) const {
-    for (const Cell& cell : std::span(stored + group * width(), width())) {
+    for (std::size_t i = 0; i < width(); ++i) {
+      const Cell cell = stored_cell(group, i);
       if (!cell.is_far()) continue;
       __builtin_prefetch(cell.far_bytes().data());
       __builtin_prefetch(&cell.far_bytes().back());
@@ -47,15 +64,42 @@ struct KeyMap::Lookup {
   void found(std::size_t row, Group group) const { groups[row] = group; }
   void absent(std::size_t row) {
     groups[row] = static_cast<Group>(map.size());
-    for (const Cell& cell : std::span(cells + row * stride, width())) {
-      map.cells_.push_back(cell);
-      if (Far && cell.is_far()) map.keep_far_bytes(map.cells_.back());
-    }
+    char* fresh = stored_row(map.size());
+    for (std::size_t i = 0; i < width(); ++i) reinterpret_cast<Cell*>(fresh)[i] = cells[row * stride + i];
+    if (Far) map.keep_far_bytes(fresh);
   }
 };
 
-void KeyMap::keep_far_bytes(Cell& cell) {
-  const std::string_view bytes = cell.far_bytes();
+void KeyMap::make_room_in_rows(const CellRows& rows, std::size_t count) {
+  constexpr std::size_t most_room = 64;
+  std::size_t longest = 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    std::size_t bytes = 0;
+    for (const Cell& cell : std::span(rows.row(row), width_))
+      bytes += cell.is_far() ? cell.far_bytes().size() : 0;
+    longest = std::max(longest, (bytes + 7) / 8 * 8);
+  }
+  room_.emplace();
+  if (longest > most_room) return;
+  room_->begin = rows_.add_field(longest);
+  room_->end = room_->begin + longest;
+}
+
+void KeyMap::keep_far_bytes(char* row) {
+  Room room = room_.value_or(Room());
+  for (Cell& cell : std::span(reinterpret_cast<Cell*>(row), width_)) {
+    if (!cell.is_far()) continue;
+    const std::string_view bytes = cell.far_bytes();
+    if (bytes.size() <= room.end - room.begin) {
+      std::ranges::copy(bytes, row + room.begin);
+      cell.low = std::exchange(room.begin, room.begin + bytes.size());
+    } else {
+      cell = Cell::far(cell.type(), keep_outside(bytes), bytes.size());
+    }
+  }
+}
+
+const char* KeyMap::keep_outside(std::string_view bytes) {
   const std::size_t needed = bytes.size() + detail::padding_bytes;
   if (far_chunks_.empty() || far_chunks_.back().capacity() - far_chunks_.back().size() < needed) {
     // They grow up to a huge page, since keys are read in random order.
@@ -66,28 +110,38 @@ void KeyMap::keep_far_bytes(Cell& cell) {
   const char* copy = chunk.data() + chunk.size();
   chunk.resize(chunk.size() + bytes.size());
   std::ranges::copy(bytes, chunk.end() - std::ssize(bytes));
-  cell = Cell::far(cell.type(), copy, bytes.size());
   far_bytes_ += bytes.size();
+  return copy;
+}
+
+void KeyMap::copy_keys(std::size_t first, std::size_t count, CellRows& into) const {
+  const std::size_t stride = rows_.stride();
+  for (std::size_t column = 0, step = into.width(); column < width_; ++column) {
+    const char* row = rows_.row(first);
+    Cell* out = &into.at(0, column);
+    for (std::size_t i = 0; i < count; ++i, row += stride, out += step)
+      *out = resolved(reinterpret_cast<const Cell*>(row)[column], row, stride);
+  }
 }
 
 void KeyMap::clear() {
   index_.clear();
-  cells_.clear();
+  rows_.clear();
   far_chunks_.clear();
   far_bytes_ = 0;
   direct_.clear();
 }
 
 // One multiplication for each cell, and one more at the end. No tag makes the second factor 0.
-bool KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const {
-  bool any_far = false;
+std::size_t KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const {
+  std::size_t far = 0;
   const auto add_column = [&, stride = rows.width()](std::size_t column, auto before, auto finish) {
     const Cell* cell = rows.row(0) + column;
     for (std::uint64_t& hash : hashes) {
       std::uint64_t word = cell->low;
       if (cell->is_far()) [[unlikely]] {
         word = detail::hash_bytes(cell->far_bytes());
-        any_far = true;
+        ++far;
       }
       const std::uint64_t earlier = before(hash);
       hash =
@@ -103,20 +157,21 @@ bool KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) co
   if (width_ > 1) add_column(0, none, std::identity());
   for (std::size_t i = 1; i + 1 < width_; ++i) add_column(i, spread, std::identity());
   if (width_ > 1) add_column(width_ - 1, spread, mix);
-  return any_far;
+  return far;
 }
 
 void KeyMap::look_up(const CellRows& rows, std::span<Group> groups) {
   if (width_ == 0 && size() == 1) return void(std::ranges::fill(groups, 0));
   std::array<std::uint64_t, detail::batch_rows> hashes;
-  const bool far = hash_rows(rows, {hashes.data(), groups.size()});
-  // Room for two more, as padding for the text in the last cells.
-  make_room(cells_, cells_.size() + groups.size() * width_ + 2);
+  const std::size_t far = hash_rows(rows, {hashes.data(), groups.size()});
+  if (!room_ && 2 * far > groups.size()) make_room_in_rows(rows, groups.size());
+  rows_.reserve(size() + groups.size());
   const auto run = [&]<class L>(std::type_identity<L>) {
-    index_.look_up(groups.size(),
-                   L{*this, rows.row(0), rows.width(), hashes.data(), groups.data(), cells_.data()});
+    index_.look_up(groups.size(), L{*this, rows.row(0), rows.width(), hashes.data(), groups.data()});
+    rows_.grow_to(size());
   };
-  if (far) return run(std::type_identity<Lookup<any_width, true>>());
+  if (far > 0 && width_ == 1) return run(std::type_identity<Lookup<1, true>>());
+  if (far > 0) return run(std::type_identity<Lookup<any_width, true>>());
   if (width_ == 1) return run(std::type_identity<Lookup<1, false>>());
   if (width_ == 2) return run(std::type_identity<Lookup<2, false>>());
   run(std::type_identity<Lookup<any_width, false>>());

@@ -88,7 +88,7 @@ struct SplitColumn {
 };
 
 template <std::size_t N>
-class MomentsState final : public MergeableState {
+class MomentsState final : public State {
  public:
   template <class... Inputs>
   explicit MomentsState(std::size_t weight, Inputs... inputs) : weight_(weight), inputs_{inputs...} {
@@ -96,8 +96,6 @@ class MomentsState final : public MergeableState {
   }
 
   const Moments<N>& operator[](std::size_t group) const { return moments_[group]; }
-  std::size_t bytes() const override { return moments_.bytes(); }
-  void clear() override { moments_.clear(); }
 
   void update(const GroupedRows& rows) override {
     for (std::size_t i = 0; i < N; ++i) values_[i].load(rows.inputs[inputs_[i]], rows.groups.size());
@@ -113,10 +111,9 @@ class MomentsState final : public MergeableState {
       if (!missing) moments.add(near, rest, weights_.near[row]);
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, moments_[group]); }
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<detail::ByteReader> encoded) override {
-    update_each(moments_, {groups, total_groups, {}}, [&](Moments<N>& moments, std::size_t row) {
+  void encode(Group group, detail::ByteBuffer& out) override { detail::encode(out, moments_[group]); }
+  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+    update_each(moments_, rows, [&](Moments<N>& moments, std::size_t row) {
       moments.merge(detail::decoded<Moments<N>>(encoded[row]));
     });
   }
@@ -126,7 +123,7 @@ class MomentsState final : public MergeableState {
   std::array<std::size_t, N> inputs_;
   std::array<SplitColumn, N> values_;
   SplitColumn weights_;
-  LazyArray<Moments<N>> moments_;
+  Field<Moments<N>> moments_;
 };
 
 }  // namespace

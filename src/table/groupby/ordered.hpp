@@ -9,7 +9,7 @@
 namespace fanin::table {
 
 /// An integer or a float as 96 bits whose order is that of the numbers: the nearest double, then what an
-/// integer has beyond it. The low 32 bits are the holder's, but for the lowest, which marks an integer.
+/// integer has beyond it. The lowest of the other 32 bits marks an integer.
 struct Ordered {
   detail::Uint128 bits = 0;  ///< 0 is below every number.
 

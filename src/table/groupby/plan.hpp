@@ -36,7 +36,7 @@ class Plan {
   std::vector<std::size_t> ordered_inputs;  ///< They must hold numbers or text, not both.
   std::optional<std::size_t> weight_input;
   bool needs_positive_weights = false;
-  std::vector<std::unique_ptr<MergeableState>> mergeable;
+  std::vector<std::unique_ptr<State>> bounded;
   std::vector<std::unique_ptr<HolisticState>> holistic;
   std::vector<Result> results;
 
@@ -54,7 +54,7 @@ class Plan {
       if constexpr (std::derived_from<S, HolisticState>) {
         holistic.push_back(std::move(made));
       } else {
-        mergeable.push_back(std::move(made));
+        bounded.push_back(std::move(made));
       }
     }
     return static_cast<S&>(*known);

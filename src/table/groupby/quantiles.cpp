@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "table/groupby/group_values.hpp"
 #include "table/groupby/ordered.hpp"
 #include "table/groupby/plan.hpp"
 
@@ -26,31 +27,51 @@ struct Position {
 };
 
 /// Moves the value of rank `rank` to its place, with no greater one before it and no lesser one after.
-void select_rank(std::span<Ordered> values, std::size_t rank) {
+template <class Value>
+void select_rank(std::span<Value> values, std::size_t rank) {
   // Partitioning without branches is several times faster, but has no bound on its steps.
-  for (int steps = 0; values.size() > 16 && steps < 40; ++steps) {
-    const Ordered first = values[values.size() / 4];
-    const Ordered second = values[values.size() / 2];
-    const Ordered pivot =
+  for (int steps = 0; values.size() > 8 && steps < 50; ++steps) {
+    const Value first = values[values.size() / 4];
+    const Value second = values[values.size() / 2];
+    const Value pivot =
         std::max(std::min(first, second), std::min(std::max(first, second), values[values.size() / 4 * 3]));
-    const auto partition_below = [&](Ordered bound) {
+    const auto partition = [&](auto comes_first) {
       std::size_t count = 0;
-      for (Ordered& place : values) {
-        const Ordered value = place;
+#pragma GCC unroll 4
+      for (Value& place : values) {
+        const Value value = place;
         place = std::exchange(values[count], value);
-        count += value < bound;
+        count += comes_first(value);
       }
       return count;
     };
-    std::size_t cut = partition_below(pivot);
+    std::size_t cut = partition([pivot](Value value) { return value < pivot; });
     if (cut == 0) {  // The pivot is the least value, and may repeat.
-      cut = partition_below({pivot.bits + 1});
+      cut = partition([pivot](Value value) { return !(pivot < value); });
       if (rank < cut) return;
     }
     values = rank < cut ? values.first(cut) : values.subspan(cut);
     rank -= rank < cut ? 0 : cut;
   }
   std::nth_element(values.begin(), values.begin() + rank, values.end());
+}
+
+/// The two values between which a quantile lies.
+template <class Value>
+std::pair<Value, Value> neighbours(std::span<Value> values, Position position) {
+  select_rank(values, position.below);
+  return {values[position.below], position.fraction > 0
+                                      ? *std::min_element(values.begin() + position.above(), values.end())
+                                      : values[position.below]};
+}
+
+/// Integers below this are held as doubles.
+constexpr double large = 0x1p53;
+
+Ordered ordered(double number) {
+  return std::abs(number) < large && number == std::trunc(number)
+             ? Ordered::of_integer(static_cast<std::int64_t>(number))
+             : Ordered::of_real(number);
 }
 
 /// Finds the value of one rank without holding the values: each pass narrows its range 4,096 times.
@@ -107,33 +128,45 @@ class Quantiles final : public HolisticState {
   std::vector<double> wanted;
 
   std::size_t bytes() const override {
-    return 2 * values_.size() * sizeof(Ordered);
-  }  // `finish` copies them.
+    const std::size_t mixed = large_.size() > 0 ? plain_.size() + large_.size() : 0;
+    return plain_.bytes() + large_.bytes() + mixed * sizeof(Ordered);
+  }
   void clear() override {
-    values_.clear();
+    drop_values();
     spans_.clear();
     searches_.clear();
     pass_ = 0;
   }
 
   void update(const GroupedRows& rows) override {
-    const auto each = [&](auto visit) {
-      each_ordered(rows.inputs[input_], rows.groups.size(),
-                   [&](std::size_t row, Ordered value) { visit(rows.groups[row], value); });
-    };
-    if (pass_ == 0) {
-      make_room(values_, values_.size() + rows.groups.size());
-      return each([this](Group group, Ordered value) { values_.push_back({value.bits | group << 1}); });
+    const io::Column column = rows.inputs[input_];
+    if (column.all(io::Kind::real)) {
+      double* values = plain_.add_to_each(rows.groups);
+#pragma omp simd
+      for (std::size_t row = 0; row < rows.groups.size(); ++row) values[row] = column.numbers[row].real + 0.0;
+    } else {
+      add_any_numbers(column, rows.groups);
     }
-    if (pass_ == 1)
-      return each([spans = spans_.for_writing(groups_ = rows.total_groups)](Group group, Ordered value) {
-        spans[group].add(value);
-      });
-    for (auto& [target, search] : searches_) {
-      each([&search = search, own = target.first](Group group, Ordered value) {
-        if (group == own) search.see(value);
-      });
+    if (pass_ > 0) pass_over_values(rows.table);
+  }
+
+  /// The doubles and the large integers, each as a run of bytes.
+  void encode(Group group, detail::ByteBuffer& out) override {
+    for (const auto bytes : {std::as_bytes(plain_.of(group)), std::as_bytes(large_.of(group))}) {
+      put_varint(out, bytes.size());
+      out.append({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     }
+  }
+  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+      const auto next_run = [&in = encoded[row]] {
+        const std::size_t size = in.varint();
+        return std::string_view(in.take(size), size);
+      };
+      plain_.add(rows.groups[row], next_run());
+      large_.add(rows.groups[row], next_run());
+    }
+    if (pass_ > 0) pass_over_values(rows.table);
   }
 
   void start_passes() override { pass_ = 1; }
@@ -151,45 +184,77 @@ class Quantiles final : public HolisticState {
     return std::ranges::any_of(searches_, [](const auto& entry) { return !entry.second.done(); });
   }
 
-  /// A counting sort by group.
   void finish(std::size_t total_groups) override {
-    const auto group_of = [](Ordered value) { return static_cast<std::uint32_t>(value.bits) >> 1; };
-    if (total_groups == 1) {
-      starts_ = {0, values_.size()};
-      return by_group_.swap(values_);
-    }
-    starts_.assign(total_groups + 2, 0);
-    for (const Ordered value : values_) ++starts_[group_of(value) + 2];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    if (by_group_.size() < values_.size()) by_group_.resize(values_.size());
-    for (const Ordered value : values_) by_group_[starts_[group_of(value) + 1]++] = value;
+    plain_.sort(total_groups);
+    large_.sort(total_groups);
   }
 
   void write(double quantile, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
-    const std::span<Ordered> values(by_group_.data() + starts_[group], starts_[group + 1] - starts_[group]);
-    const std::uint64_t count = pass_ > 0 ? spans_[group].count : values.size();
+    const std::uint64_t count =
+        pass_ > 0 ? spans_[group].count : plain_.of(group).size() + large_.of(group).size();
     if (count == 0) return column.set_missing(row);
     const Position position(quantile, count);
-    Ordered below;
-    Ordered above;
-    if (pass_ > 0) {
-      below = searches_.at({group, position.below}).found();
-      above = searches_.at({group, position.above()}).found();
-    } else {
-      select_rank(values, position.below);
-      below = values[position.below];
-      above =
-          position.fraction > 0 ? *std::min_element(values.begin() + position.above(), values.end()) : below;
-    }
+    const auto [below, above] = find(group, position);
     interpolate(below, above, position.fraction, column, row);
   }
 
  private:
+  void drop_values() {
+    plain_.clear();
+    large_.clear();
+  }
+
+  void add_any_numbers(const io::Column& column, std::span<const Group> groups) {
+    std::array<Group, detail::batch_rows> plain_groups;
+    std::array<double, detail::batch_rows> plain_values;
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      const double near = column.real(row);
+      if (std::abs(near) >= large && column.kind(row) != io::Kind::real) {
+        *large_.add_to_each(groups.subspan(row, 1)) = Ordered::at(column, row);
+        continue;
+      }
+      plain_groups[count] = groups[row];
+      plain_values[count] = near + 0.0;
+      count += !std::isnan(near);
+    }
+    std::copy_n(plain_values.begin(), count, plain_.add_to_each({plain_groups.data(), count}));
+  }
+
+  /// Shows the values just added to this pass, and forgets them.
+  void pass_over_values(const GroupRows& table) {
+    finish(groups_ = table.size());
+    const auto each = [&](std::size_t group, auto visit) {
+      for (const double value : plain_.of(group)) visit(ordered(value));
+      for (const Ordered value : large_.of(group)) visit(value);
+    };
+    for (std::size_t group = 0; pass_ == 1 && group < groups_; ++group)
+      each(group, [&span = spans_.for_writing(table)[group]](Ordered value) { span.add(value); });
+    for (auto& [target, search] : searches_)
+      each(target.first, [&search = search](Ordered value) { search.see(value); });
+    drop_values();
+  }
+
+  std::pair<Ordered, Ordered> find(std::size_t group, Position position) {
+    if (pass_ > 0)
+      return {searches_.at({group, position.below}).found(), searches_.at({group, position.above()}).found()};
+    const std::span plain = plain_.of(group);
+    const std::span large_values = large_.of(group);
+    if (plain.empty()) return neighbours(large_values, position);
+    if (large_values.empty()) {
+      const auto [below, above] = neighbours(plain, position);
+      return {Ordered::of_real(below), Ordered::of_real(above)};
+    }
+    std::vector<Ordered> mixed(plain.size() + large_values.size());
+    std::ranges::copy(large_values, std::ranges::transform(plain, mixed.begin(), ordered).out);
+    return neighbours(std::span(mixed), position);
+  }
+
   static void interpolate(Ordered below, Ordered above, double fraction, io::ColumnBuffer& column,
                           std::size_t row) {
     const double low = below.near();
     const double high = above.near();
-    if (below.is_integer() && above.is_integer() && std::max(std::abs(low), std::abs(high)) >= 0x1p53) {
+    if (below.is_integer() && above.is_integer() && std::max(std::abs(low), std::abs(high)) >= large) {
       const long double step = static_cast<long double>(above.whole() - below.whole()) * fraction;
       if (step == std::floor(step))
         return column.set_whole(row, below.whole() + static_cast<io::Int128>(step));
@@ -202,13 +267,12 @@ class Quantiles final : public HolisticState {
   }
 
   std::size_t input_;
-  detail::LargeVector<Ordered> values_;  ///< Each with its group in its spare bits.
-  detail::LargeVector<Ordered> by_group_;
-  std::vector<std::size_t> starts_;
+  GroupValues<double> plain_;
+  GroupValues<Ordered> large_;
 
   int pass_ = 0;  ///< 0 while values are held.
   std::size_t groups_ = 0;
-  LazyArray<RankSearch::Bin> spans_;
+  SideArray<RankSearch::Bin> spans_;
   std::map<std::pair<std::size_t, std::uint64_t>, RankSearch> searches_;  ///< By group and rank.
 };
 

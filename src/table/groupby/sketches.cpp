@@ -81,7 +81,7 @@ std::uint64_t hash_of(const Cell& cell) {
       detail::hash_words(cell.is_far() ? detail::hash_bytes(cell.far_bytes()) : cell.low, cell.high));
 }
 
-class Sketches final : public MergeableState {
+class Sketches final : public State {
  public:
   explicit Sketches(std::size_t input) : input_(input) {}
 
@@ -98,12 +98,10 @@ class Sketches final : public MergeableState {
       if (const Cell& cell = *cells_.row(row); cell.high != 0) sketch.add(Sketch::mark_of(hash_of(cell)));
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, sketches_[group]); }
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<detail::ByteReader> encoded) override {
-    change_each({groups, total_groups, {}}, [&](Sketch& sketch, std::size_t row) {
-      sketch.merge(detail::decoded<Sketch>(encoded[row]));
-    });
+  void encode(Group group, detail::ByteBuffer& out) override { detail::encode(out, sketches_[group]); }
+  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+    change_each(
+        rows, [&](Sketch& sketch, std::size_t row) { sketch.merge(detail::decoded<Sketch>(encoded[row])); });
   }
 
  private:
@@ -118,7 +116,7 @@ class Sketches final : public MergeableState {
 
   std::size_t input_;
   CellRows cells_{1};
-  LazyArray<Sketch> sketches_;
+  SideArray<Sketch> sketches_;
   std::size_t heap_ = 0;
 };
 

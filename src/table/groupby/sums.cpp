@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "fanin/base/exact_sum.hpp"
+#include "table/groupby/few_sums.hpp"
 #include "table/groupby/plan.hpp"
 
 namespace fanin::table {
@@ -15,33 +16,30 @@ using io::Kind;
 
 /// Counts all rows, or those where one input is missing. The count of values is the difference, so a column
 /// without gaps costs nothing.
-class RowCounts final : public MergeableState {
+class RowCounts final : public State {
  public:
   explicit RowCounts(std::size_t missing_in) : missing_in_(missing_in) {}
 
   std::int64_t operator[](std::size_t group) const { return counts_[group]; }
-  std::size_t bytes() const override { return counts_.bytes(); }
-  void clear() override { counts_.clear(); }
 
   void update(const GroupedRows& rows) override {
     const auto count = [](std::int64_t& total, std::size_t /*row*/) { ++total; };
     if (missing_in_ != no_input)
       return update_kind(Kind::missing, rows.inputs[missing_in_], counts_, rows, count);
-    if (rows.total_groups > 1) return update_each(counts_, rows, count);
-    *counts_.for_writing(1) += std::ssize(rows.groups);
+    if (rows.table.size() > 1) return update_each(counts_, rows, count);
+    counts_.for_writing(rows.table)[0] += std::ssize(rows.groups);
   }
-  void encode(Group group, ByteBuffer& out) const override { put_varint(out, counts_[group]); }
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<ByteReader> encoded) override {
-    for (std::size_t row = 0; row < groups.size(); ++row) {
+  void encode(Group group, ByteBuffer& out) override { put_varint(out, counts_[group]); }
+  void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       if (const auto count = static_cast<std::int64_t>(encoded[row].varint()))
-        counts_.for_writing(total_groups)[groups[row]] += count;
+        counts_.for_writing(rows.table)[rows.groups[row]] += count;
     }
   }
 
  private:
   std::size_t missing_in_;
-  LazyArray<std::int64_t> counts_;
+  Field<std::int64_t> counts_;
 };
 
 struct ValueCounts {
@@ -53,28 +51,30 @@ struct ValueCounts {
   const RowCounts& missing;
 };
 
-/// The tiers of `ExactSum`, an array each.
-class Sums final : public MergeableState {
+/// The tiers of `ExactSum`, each on its own.
+class Sums final : public State {
  public:
   explicit Sums(std::size_t input) : input_(input) {}
 
   detail::SumParts operator[](std::size_t group) const {
     return {wholes_[group], floats_[group], wides_[group].get()};
   }
-  std::size_t bytes() const override {
-    return wholes_.bytes() + floats_.bytes() + wides_.bytes() + wide_count_ * sizeof(detail::WideSum);
-  }
+  std::size_t bytes() const override { return wides_.bytes() + wide_count_ * sizeof(detail::WideSum); }
   void clear() override {
-    wholes_.clear();
-    floats_.clear();
     wides_.clear();
     wide_count_ = 0;
   }
 
   void update(const GroupedRows& rows) override {
     const io::Column column = rows.inputs[input_];
+    const auto add_parts = [&](std::span<const detail::TwoDoubles> sums) {
+      for (Group group = 0; group < sums.size(); ++group) {
+        if (sums[group].used()) add_floats(sums[group], group, rows.table);
+      }
+    };
+    if (column.all(Kind::real) && sum_in_few_groups(rows, column.numbers, add_parts)) return;
     const auto wide_of = [&](std::size_t row) {
-      return [&, row]() -> auto& { return wide(rows.groups[row], rows.total_groups); };
+      return [&, row]() -> auto& { return wide(rows.groups[row], rows.table); };
     };
     update_kind(Kind::integer, column, wholes_, rows,
                 [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
@@ -88,7 +88,7 @@ class Sums final : public MergeableState {
                 [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
   }
 
-  void encode(Group group, ByteBuffer& out) const override {
+  void encode(Group group, ByteBuffer& out) override {
     const detail::SumParts sum = (*this)[group];
     put_varint(out, (sum.whole != 0 ? has_whole : 0) | (sum.floats.used() ? has_floats : 0) |
                         (sum.wide != nullptr ? has_wide : 0));
@@ -97,20 +97,15 @@ class Sums final : public MergeableState {
     if (sum.wide != nullptr) detail::encode(out, *sum.wide);
   }
 
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<ByteReader> encoded) override {
-    for (std::size_t row = 0; row < groups.size(); ++row) {
+  void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       ByteReader& in = encoded[row];
-      const Group group = groups[row];
-      const auto rest = [&]() -> auto& { return wide(group, total_groups); };
+      const Group group = rows.groups[row];
+      const auto rest = [&]() -> auto& { return wide(group, rows.table); };
       const std::uint64_t tiers = in.varint();
       if ((tiers & has_whole) != 0)
-        detail::add_whole(wholes_.for_writing(total_groups)[group], detail::decoded<std::int64_t>(in), rest);
-      if ((tiers & has_floats) != 0) {
-        const auto floats = detail::decoded<detail::TwoDoubles>(in);
-        for (const double part : {floats.high, floats.low})
-          floats_.for_writing(total_groups)[group].add(part, rest);
-      }
+        detail::add_whole(wholes_.for_writing(rows.table)[group], detail::decoded<std::int64_t>(in), rest);
+      if ((tiers & has_floats) != 0) add_floats(detail::decoded<detail::TwoDoubles>(in), group, rows.table);
       if ((tiers & has_wide) != 0) rest().merge(detail::decoded<detail::WideSum>(in));
     }
   }
@@ -120,22 +115,29 @@ class Sums final : public MergeableState {
   static constexpr unsigned has_floats = 2;
   static constexpr unsigned has_wide = 4;
 
-  [[gnu::noinline]] detail::WideSum& wide(Group group, std::size_t total_groups) {
-    auto& sum = wides_.for_writing(total_groups)[group];
+  [[gnu::always_inline]] void add_floats(detail::TwoDoubles floats, Group group, GroupRows& table) {
+    detail::TwoDoubles& sum = floats_.for_writing(table)[group];
+    const auto rest = [&]() -> auto& { return wide(group, table); };
+    sum.add(floats.high, rest);
+    sum.add(floats.low, rest);
+  }
+
+  [[gnu::noinline]] detail::WideSum& wide(Group group, const GroupRows& table) {
+    auto& sum = wides_.for_writing(table)[group];
     wide_count_ += !sum;
     return sum ? *sum : *(sum = std::make_shared<detail::WideSum>());
   }
 
   std::size_t input_;
-  LazyArray<std::int64_t> wholes_;
-  LazyArray<detail::TwoDoubles> floats_;
-  LazyArray<std::shared_ptr<detail::WideSum>> wides_;
+  Field<std::int64_t> wholes_;
+  Field<detail::TwoDoubles> floats_;
+  SideArray<std::shared_ptr<detail::WideSum>> wides_;
   std::size_t wide_count_ = 0;
 };
 
 /// Sums value times weight, and the weights of the rows that have both. Each product is rounded, unless both
 /// factors are whole; the sums are exact.
-class WeightedSums final : public MergeableState {
+class WeightedSums final : public State {
  public:
   WeightedSums(std::size_t input, std::size_t weight) : input_(input), weight_(weight) {}
 
@@ -143,9 +145,9 @@ class WeightedSums final : public MergeableState {
   Sums weights{1};
   RowCounts missing{0};
 
-  std::size_t bytes() const override { return products.bytes() + weights.bytes() + missing.bytes(); }
+  std::size_t bytes() const override { return products.bytes() + weights.bytes(); }
   void clear() override {
-    for (MergeableState* part : parts()) part->clear();
+    for (State* part : parts()) part->clear();
   }
   void update(const GroupedRows& rows) override {
     const io::Column& values = rows.inputs[input_];
@@ -160,20 +162,19 @@ class WeightedSums final : public MergeableState {
             derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
       }
     }
-    for (MergeableState* part : parts()) part->update({rows.groups, rows.total_groups, derived});
+    for (State* part : parts()) part->update({rows.groups, rows.table, derived});
   }
-  void encode(Group group, ByteBuffer& out) const override {
+  void encode(Group group, ByteBuffer& out) override {
     products.encode(group, out);
     weights.encode(group, out);
     missing.encode(group, out);
   }
-  void merge(std::span<const Group> groups, std::size_t total_groups,
-             std::span<ByteReader> encoded) override {
-    for (MergeableState* part : parts()) part->merge(groups, total_groups, encoded);
+  void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
+    for (State* part : parts()) part->merge(rows, encoded);
   }
 
  private:
-  std::array<MergeableState*, 3> parts() { return {&products, &weights, &missing}; }
+  std::array<State*, 3> parts() { return {&products, &weights, &missing}; }
 
   void multiply(const io::Column& values, const io::Column& factors, std::size_t rows) {
     product_column_.clear();

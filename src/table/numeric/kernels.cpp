@@ -5,8 +5,9 @@
 #include <limits>
 #include <numeric>
 
-// On x86: the baseline, AVX2 and AVX-512. Arm's scalable vectors cannot be kept in arrays.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "base/vectors.hpp"
+
+#define HWY_DISABLED_TARGETS (FANIN_UNUSED_TARGETS | HWY_AVX3_DL)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "table/numeric/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -276,31 +277,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fanin::table {
 
-HWY_EXPORT(add_deviations);
-HWY_EXPORT(add_log_loss);
-HWY_EXPORT(find_nearest);
-HWY_EXPORT(co_moments);
-HWY_EXPORT(centred_products);
-
 void add_deviations(const Tiles& tiles, const double* centre, double* lanes) {
-  HWY_DYNAMIC_DISPATCH(add_deviations)(tiles, centre, lanes);
+  FANIN_KERNEL(add_deviations)(tiles, centre, lanes);
 }
 
 void add_log_loss(const Tiles& tiles, const double* centre, const double* weights, double* lanes) {
-  HWY_DYNAMIC_DISPATCH(add_log_loss)(tiles, centre, weights, lanes);
+  FANIN_KERNEL(add_log_loss)(tiles, centre, weights, lanes);
 }
 
 void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
                   double* distances, double* sums) {
-  HWY_DYNAMIC_DISPATCH(find_nearest)(tiles, centres, nearest, distances, sums);
+  FANIN_KERNEL(find_nearest)(tiles, centres, nearest, distances, sums);
 }
 
 CoMoments co_moments(const double* a, const double* b, std::size_t rows) {
-  return HWY_DYNAMIC_DISPATCH(co_moments)(a, b, rows);
+  return FANIN_KERNEL(co_moments)(a, b, rows);
 }
 
 double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows) {
-  return HWY_DYNAMIC_DISPATCH(centred_products)(a, mean_a, b, mean_b, rows);
+  return FANIN_KERNEL(centred_products)(a, mean_a, b, mean_b, rows);
 }
 
 }  // namespace fanin::table

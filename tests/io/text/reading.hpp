@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <hwy/targets.h>
 
 #include <map>
 #include <random>
@@ -25,18 +24,6 @@ inline std::string shown(const io::Value& value) {
     case io::Kind::text: return fmt::format("<{}>", std::get<std::string_view>(value));
     default: return "-";
   }
-}
-
-/// Runs `body` with each instruction set that the processor has.
-inline void on_each_target(detail::FunctionRef<void()> body) {
-  const std::int64_t supported = hwy::SupportedTargets();
-  for (const std::int64_t target : {HWY_AVX3_DL, HWY_AVX2, HWY_STATIC_TARGET}) {
-    if ((supported & target) == 0) continue;
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    body();
-  }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 class TextInput : public ::testing::Test {

@@ -16,7 +16,7 @@ std::int64_t below(std::mt19937_64& random, std::int64_t end) {
   return static_cast<std::int64_t>(random() % end);
 }
 
-const std::array<Draw, 11> draws{
+const std::array<Draw, 12> draws{
     [](auto& random, auto /*batch*/) -> Key { return below(random, 9); },
     [](auto& random, auto batch) -> Key { return batch * batch + below(random, 3); },
     [](auto& random, auto batch) -> Key { return INT64_MIN + 40 - batch + below(random, 2); },
@@ -32,6 +32,7 @@ const std::array<Draw, 11> draws{
     [](auto& random, auto batch) -> Key {
       return batch % 4 == 0 && below(random, 9) == 0 ? Key() : Key("x");
     },
+    [](auto& random, auto batch) -> Key { return std::string(10 + below(random, 3 * batch + 1), 'l'); },
 };
 
 void put(const Key& key, io::ColumnBuffer& column, std::size_t row) {
@@ -40,16 +41,27 @@ void put(const Key& key, io::ColumnBuffer& column, std::size_t row) {
   column.set_missing(row);
 }
 
+std::vector<Key> stored_key(const KeyMap& map, Group group, CellRows& scratch) {
+  map.copy_keys(group, 1, scratch);
+  std::vector<Key> key;
+  for (const Cell& cell : std::span(scratch.row(0), scratch.width()))
+    key.push_back(cell.type() == Cell::integer ? Key(cell.as_integer()) : Key(std::string(cell.as_text())));
+  return key;
+}
+
 void expect_numbering_by_first_appearance(const std::vector<Draw>& columns, std::size_t budget) {
   std::mt19937_64 random(1);
   KeyMap map(columns.size());
   CellRows scratch(columns.size());
   std::map<std::vector<Key>, Group> model;
   std::vector<io::ColumnBuffer> buffers(columns.size());
+  std::vector<Field<std::int64_t>> fields;
+  std::vector<std::size_t> marked;
   for (std::int64_t batch = 0; batch < 40; ++batch) {
     if (batch == 33) {
       map.clear();
       model.clear();
+      std::ranges::fill(marked, 0);
     }
     std::vector<Group> expected(1 + random() % 400);
     for (io::ColumnBuffer& buffer : buffers) buffer.clear();
@@ -57,6 +69,7 @@ void expect_numbering_by_first_appearance(const std::vector<Draw>& columns, std:
       std::vector<Key> key;
       for (std::size_t i = 0; i < columns.size(); ++i)
         put(key.emplace_back(columns[i](random, batch)), buffers[i], row);
+      std::ranges::replace(key, Key(), Key(""));
       expected[row] = model.emplace(key, model.size()).first->second;
     }
     std::vector<io::Column> views(buffers.size());
@@ -64,6 +77,20 @@ void expect_numbering_by_first_appearance(const std::vector<Draw>& columns, std:
     std::vector<Group> found(expected.size());
     map.look_up(views, Equality::as_key, budget, scratch, found);
     ASSERT_EQ(found, expected) << "batch " << batch;
+
+    // Each field moves the rows, and marks the groups that there are by then.
+    if (batch % 2 == 0) {
+      const auto marks = fields.emplace_back(-1).for_writing(map.rows());
+      for (std::size_t group = 0; group < map.size(); ++group)
+        marks[group] = static_cast<std::int64_t>(group);
+      marked.push_back(map.size());
+    }
+    if (batch != 5 && batch != 32 && batch != 39) continue;
+    for (const auto& [key, group] : model) {
+      ASSERT_EQ(stored_key(map, group, scratch), key);
+      for (std::size_t i = 0; i < fields.size(); ++i)
+        ASSERT_EQ(fields[i][group], group < marked[i] ? std::int64_t{group} : -1);
+    }
   }
 }
 
@@ -73,6 +100,7 @@ TEST(KeyMap, NumbersKeysOfEveryShapeAsTheyDrift) {
     expect_numbering_by_first_appearance({draws[first]}, 1 << 30);
     expect_numbering_by_first_appearance({draws[first]}, 4096);
     expect_numbering_by_first_appearance({draws[0], draws[first]}, 1 << 30);
+    expect_numbering_by_first_appearance({draws[8], draws[first]}, 1 << 30);
     expect_numbering_by_first_appearance({draws[first], draws[5], draws[2]}, 1 << 30);
   }
 }

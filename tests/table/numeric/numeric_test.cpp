@@ -1,7 +1,6 @@
-#include <hwy/targets.h>
-
 #include <random>
 
+#include "base/vectors.hpp"
 #include "fanin/dataset/session.hpp"
 #include "support/support.hpp"
 #include "table/numeric/clusters.hpp"
@@ -54,22 +53,18 @@ TEST_F(NumericTable, SpillsAndAFitGoesOnFromItsState) {
 
 TEST_F(NumericTable, EachInstructionSetGivesTheSameResult) {
   std::vector<double> first;
-  for (const std::int64_t target : {HWY_AVX3, HWY_AVX2, HWY_STATIC_TARGET}) {
-    if ((hwy::SupportedTargets() & target) == 0) continue;
-    hwy::SetSupportedTargetsForTest(target);
-    hwy::GetChosenTarget().Update(target);
+  testing::on_each_target([&] {
     LogisticState state;
     std::vector<double> results = fit(state, {.most_iterations = 4}).coefficients;
     LloydState lloyd{seed_centres(*data, 7, 1)};
     lloyd_iteration(*data, 0, lloyd);
     results.insert(results.end(), lloyd.centres.begin(), lloyd.centres.end());
-    hwy::SetSupportedTargetsForTest(0);
 
     if (first.empty()) first = results;
-    const double tolerance = target == HWY_STATIC_TARGET ? 1e-9 : 0;  // It may lack fused multiply-add.
-    EXPECT_THAT(results, ::testing::Pointwise(::testing::DoubleNear(tolerance), first))
-        << hwy::TargetName(target);
-  }
+    // The baseline may lack fused multiply-add.
+    const double tolerance = detail::usable_vectors == detail::Vectors::baseline ? 1e-9 : 0;
+    EXPECT_THAT(results, ::testing::Pointwise(::testing::DoubleNear(tolerance), first));
+  });
 }
 
 }  // namespace

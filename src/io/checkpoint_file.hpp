@@ -12,6 +12,8 @@
 
 namespace fanin::io {
 
+inline constexpr std::uint64_t checkpoint_version = 1;
+
 /// What a checkpoint file says about itself.
 struct CheckpointHeader {
   struct Block {

@@ -5,6 +5,7 @@
 
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/handle.hpp"
+#include "io/hdf5_module.hpp"
 #include "io/output/column_spool.hpp"
 #include "io/output/dataset_cells.hpp"
 #include "io/output/parts.hpp"
@@ -173,9 +174,13 @@ class Hdf5Writer : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> hdf5_writer(const Destination& destination,
-                                    const std::vector<OutputColumn>& columns) {
-  return std::make_unique<Hdf5Writer>(destination, columns);
+}  // namespace fanin::io::output
+
+namespace fanin::io::hdf5 {
+
+std::unique_ptr<output::Writer> writer(const output::Destination& destination,
+                                       const std::vector<OutputColumn>& columns) {
+  return std::make_unique<output::Hdf5Writer>(destination, columns);
 }
 
-}  // namespace fanin::io::output
+}  // namespace fanin::io::hdf5

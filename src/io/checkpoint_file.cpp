@@ -1,0 +1,118 @@
+#include "io/checkpoint_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "fanin/base/hash.hpp"
+#include "fanin/codec/codec.hpp"
+#include "io/hdf5_module.hpp"
+#include "io/output/whole_file.hpp"
+
+namespace fanin::io {
+namespace {
+
+constexpr std::size_t block_checksum_bytes = 8;
+
+std::uint64_t header_checksum(const CheckpointHeader& header) {
+  return detail::hash_bytes(
+      detail::to_bytes(std::tuple(header.kind, header.fingerprint, header.state, header.blocks)).view());
+}
+
+std::uint64_t block_checksum(std::string_view block, std::uint64_t list) {
+  return detail::hash_bytes(block) + list;
+}
+
+}  // namespace
+
+std::vector<CheckpointHeader::Block> blocks_of(const std::vector<ListToSave>& lists) {
+  std::vector<CheckpointHeader::Block> blocks;
+  for (const ListToSave& list : lists) {
+    const auto shapes = list.store->shapes(list.list);
+    for (const auto& shape : std::span(shapes).subspan(list.first_block))
+      blocks.push_back({list.saved_as, shape.bytes});
+  }
+  return blocks;
+}
+
+std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks) {
+  std::uint64_t bytes = 0;
+  for (const auto& block : blocks) bytes += block.bytes + block_checksum_bytes;
+  return bytes;
+}
+
+std::uint64_t start_checkpoint(const std::string& path, const detail::File& file,
+                               const CheckpointHeader& header) {
+  return hdf5_module().write_header(path, file, header, header_checksum(header));
+}
+
+void write_blocks(const detail::File& file, std::uint64_t offset, const std::vector<ListToSave>& lists) {
+  constexpr std::size_t write_bytes = 1 << 20;
+  detail::ByteBuffer pending;
+  const auto flush = [&] {
+    file.write_at(offset, pending.view());
+    offset += pending.size();
+    pending.clear();
+  };
+  for (const ListToSave& list : lists) {
+    detail::BlockStore::Reader reader(*list.store, list.list, list.first_block);
+    for (std::string_view block; !(block = reader.next()).empty();) {
+      list.store->memory().check();
+      pending.append(block);
+      detail::encode(pending, block_checksum(block, list.saved_as));
+      if (pending.size() >= write_bytes) flush();
+    }
+  }
+  flush();
+  file.sync();
+}
+
+void save_checkpoint(const std::string& path, CheckpointHeader header, const std::vector<ListToSave>& lists) {
+  header.blocks = blocks_of(lists);
+  WholeFile whole(path, true);
+  write_blocks(whole.file(), start_checkpoint(whole.partial_path(), whole.file(), header), lists);
+  whole.commit();
+}
+
+DamagedCheckpoint::DamagedCheckpoint(const std::string& path)
+    : Error(detail::printable(path) + " is damaged, or is no checkpoint", Kind::input) {}
+
+void warn_of(const DamagedCheckpoint& damage) {
+  std::fprintf(stderr, "fanin: %s: its work is done again\n", damage.what());
+}
+
+CheckpointReader::CheckpointReader(const std::string& path) : path_(path), file_(path, O_RDONLY) {
+  hdf5::StoredHeader stored = hdf5_module().read_header(path);
+  if (stored.version > checkpoint_version) {
+    throw detail::input_error(
+        fmt::format("{} is a checkpoint of format {}, which needs a later release of fanin", file_.name(),
+                    stored.version));
+  }
+  if (stored.version == 0 || stored.checksum != header_checksum(stored.header)) throw DamagedCheckpoint(path);
+  header_ = std::move(stored.header);
+  offsets_.push_back(stored.blocks_offset);
+  for (const auto& block : header_.blocks)
+    offsets_.push_back(offsets_.back() + block.bytes + block_checksum_bytes);
+}
+
+void CheckpointReader::expect(const std::string& kind, std::optional<std::uint64_t> fingerprint,
+                              const std::string& cure) const {
+  if (header_.kind == kind && header_.fingerprint == fingerprint) return;
+  throw detail::input_error(
+      fmt::format("{} is a checkpoint of other inputs or another query: {}", file_.name(), cure));
+}
+
+std::string_view CheckpointReader::block(std::size_t index) {
+  const auto [list, bytes] = header_.blocks[index];
+  if (buffer_.size() < bytes + detail::padding_bytes) buffer_.resize(bytes + detail::padding_bytes);
+  const std::string_view block(buffer_.data(), bytes);
+  if (file_.read_at(offsets_[index], buffer_.data(), bytes + block_checksum_bytes) !=
+          bytes + block_checksum_bytes ||
+      detail::load<std::uint64_t>(buffer_.data() + bytes) != block_checksum(block, list)) {
+    throw DamagedCheckpoint(path_);
+  }
+  return block;
+}
+
+}  // namespace fanin::io

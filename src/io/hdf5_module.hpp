@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fanin/io/source.hpp"
+#include "io/checkpoint_file.hpp"
+#include "io/inputs.hpp"
+#include "io/output/writer.hpp"
+
+// All that calls HDF5 is in io/hdf5, which is a library of its own, loaded on first use. HDF5 can bring
+// thirty more libraries with it, and every rank of a job on text would wait for those.
+
+namespace fanin::io {
+namespace hdf5 {
+
+/// The table `options.table` of HDF5 files. Those that lack it hold none of its rows.
+std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, std::vector<InputFile> files,
+                                       const ReadOptions& options);
+/// The destination must outlive the writer.
+std::unique_ptr<output::Writer> writer(const output::Destination& destination,
+                                       const std::vector<OutputColumn>& columns);
+
+/// A checkpoint file's header, and what frames it.
+struct StoredHeader {
+  std::uint64_t version = 0;
+  std::uint64_t checksum = 0;
+  std::uint64_t blocks_offset = 0;
+  CheckpointHeader header;
+};
+/// Returns where the blocks start. `file` is `path`, open for writing.
+std::uint64_t write_header(const std::string& path, const detail::File& file, const CheckpointHeader& header,
+                           std::uint64_t checksum);
+/// Of a later format it reads only the version, and that of a file it cannot read is 0.
+StoredHeader read_header(const std::string& path);
+
+}  // namespace hdf5
+
+struct Hdf5Module {
+  decltype(&hdf5::find_table) find_table;
+  decltype(&hdf5::writer) writer;
+  decltype(&hdf5::write_header) write_header;
+  decltype(&hdf5::read_header) read_header;
+};
+
+/// Call it before any long work that ends in HDF5, so that a broken installation shows at once.
+const Hdf5Module& hdf5_module();
+
+}  // namespace fanin::io

@@ -1,0 +1,53 @@
+#include "table/groupby/group_rows.hpp"
+
+#include <bit>
+#include <span>
+
+namespace fanin::table {
+namespace {
+
+std::size_t stride_for(std::size_t bytes) {
+  // Long rows get room to spare, or each of hundreds of aggregates would move them all.
+  if (bytes > 128) return bytes + bytes / 256 * 56;
+  // Rows that do not straddle cache lines are worth some padding.
+  return 3 * std::bit_ceil(bytes) <= 4 * bytes ? std::bit_ceil(bytes) : bytes;
+}
+
+}  // namespace
+
+void GroupRows::reserve(std::size_t rows) {
+  const std::size_t words = (rows * stride_ + detail::padding_bytes) / sizeof(Word);
+  make_room(words_, words);
+  words_.resize(words);
+}
+
+void GroupRows::initialise(std::size_t first_word, std::size_t first_row) {
+  for (const auto& [offset, initial] : std::span(initial_words_).subspan(first_word)) {
+    const std::uint64_t word = initial;
+    char* at = row(first_row) + offset;
+    for (std::size_t left = size_ - first_row, stride = stride_; left > 0; --left, at += stride)
+      detail::store(at, word);
+  }
+}
+
+void GroupRows::grow_to(std::size_t rows) {
+  if (rows > size_) initialise(0, std::exchange(size_, rows));
+}
+
+std::size_t GroupRows::add_field(std::size_t bytes, const void* initial) {
+  const std::size_t offset = std::exchange(used_, used_ + bytes);
+  if (used_ > stride_) {
+    const std::size_t old_stride = std::exchange(stride_, stride_for(used_));
+    reserve(size_);
+    for (std::size_t group = size_; group-- > 1;)
+      std::memmove(row(group), row(0) + group * old_stride, offset);
+  }
+  const std::size_t first_word = initial_words_.size();
+  for (std::size_t at = 0; initial != nullptr && at < bytes; at += sizeof(Word))
+    initial_words_.emplace_back(offset + at,
+                                detail::load<std::uint64_t>(static_cast<const char*>(initial) + at));
+  initialise(first_word, 0);
+  return offset;
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "fanin/base/bytes.hpp"
+#include "fanin/base/memory.hpp"
+
+namespace fanin::table {
+
+/// A row of bytes for each group: its key, then the fields that aggregates have asked for. Side by side, they
+/// cost one cache miss together. Sizes are multiples of 8 bytes, and the last row is padded.
+class GroupRows {
+ public:
+  explicit GroupRows(std::size_t key_bytes) : stride_(key_bytes), used_(key_bytes) {}
+
+  std::size_t size() const { return size_; }
+  std::size_t stride() const { return stride_; }
+  std::size_t bytes() const { return size_ * stride_; }
+  char* row(std::size_t group) { return reinterpret_cast<char*>(words_.data()) + group * stride_; }
+  const char* row(std::size_t group) const {
+    return reinterpret_cast<const char*>(words_.data()) + group * stride_;
+  }
+
+  /// The fields stay.
+  void clear() { size_ = 0; }
+  /// Lets the caller write the keys of rows that are not counted yet.
+  void reserve(std::size_t rows);
+  /// Counts those, and gives their fields the initial values.
+  void grow_to(std::size_t rows);
+  /// Returns its offset. All rows may move. Without `initial` the caller fills it in.
+  std::size_t add_field(std::size_t bytes, const void* initial = nullptr);
+
+ private:
+  struct alignas(8) Word {
+    Word() {}  // NOLINT(modernize-use-equals-default): new rows are not to be zeroed
+    std::array<std::byte, 8> bytes;
+  };
+  /// Writes the initial words from `first_word` on.
+  void initialise(std::size_t first_word, std::size_t first_row);
+
+  std::size_t size_ = 0;
+  std::size_t stride_;
+  std::size_t used_;
+  detail::LargeVector<Word> words_;
+  std::vector<std::pair<std::size_t, std::uint64_t>> initial_words_;  ///< With their offsets.
+};
+
+/// A value in each group's row, which takes no room until it is written to. Most queries never meet a missing
+/// value, or a float among integers.
+template <class T>
+class Field {
+ public:
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) == 8);
+
+  /// Valid until the rows move.
+  struct Items {
+    char* first;
+    std::size_t stride;
+    T& operator[](std::size_t group) const { return *reinterpret_cast<T*>(first + group * stride); }
+  };
+
+  explicit Field(T initial = T()) : initial_(initial) {}
+
+  const T& operator[](std::size_t group) const {
+    if (rows_ == nullptr || group >= rows_->size()) return initial_;
+    return *reinterpret_cast<const T*>(rows_->row(group) + offset_);
+  }
+  /// `rows` must always be the same.
+  Items for_writing(GroupRows& rows) {
+    if (std::exchange(rows_, &rows) == nullptr) offset_ = rows.add_field(sizeof(T), &initial_);
+    return {rows.row(0) + offset_, rows.stride()};
+  }
+
+ private:
+  T initial_;
+  const GroupRows* rows_ = nullptr;
+  std::size_t offset_ = 0;
+};
+
+/// The same in an array of its own, for values that are large, rare or not plain bytes.
+template <class T>
+class SideArray {
+ public:
+  const T& operator[](std::size_t index) const { return index < items_.size() ? items_[index] : initial_; }
+  T* for_writing(const GroupRows& rows, std::size_t per_group = 1) {
+    if (const std::size_t size = rows.size() * per_group; items_.size() < size) {
+      make_room(items_, size);
+      items_.resize(size);
+    }
+    return items_.data();
+  }
+  std::size_t bytes() const { return items_.size() * sizeof(T); }
+  void clear() { items_.clear(); }
+
+ private:
+  T initial_{};
+  detail::LargeVector<T> items_;
+};
+
+}  // namespace fanin::table
