@@ -12,7 +12,7 @@ function(fanin_unite_by_folder target)
   foreach(source IN LISTS sources)
     file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
     if(includes_itself)
-      # Unoptimised, Highway's dispatch is not inlined, and files with different CPU types would share one copy.
+      # Unoptimised, Highway's operations are not inlined, which makes the kernels many times slower.
       set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS -O2)
     else()
       file(RELATIVE_PATH folder ${CMAKE_CURRENT_SOURCE_DIR} ${source})

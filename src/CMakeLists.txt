@@ -15,6 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS io/hdf5/*.cpp)
 add_library(fanin_hdf5 SHARED ${sources})
 set_target_properties(fanin_hdf5 PROPERTIES OUTPUT_NAME fanin-hdf5-${PROJECT_VERSION})
 target_link_libraries(fanin_hdf5 PRIVATE HDF5::HDF5)
+target_link_options(fanin_hdf5 PRIVATE LINKER:-z,undefs)
 add_dependencies(fanin fanin_hdf5)
 
 # What the library's own sources, the program and the tests see beyond the public headers.

@@ -27,15 +27,15 @@ void GroupIndex::resize_for(std::size_t groups) {
   std::size_t slots = 256;
   while (groups_for(slots) < groups) slots *= 2;
   if (slots > std::size_t{1} << 31) throw Error("too many keys for one hash table");
-  if (slots >= slots_.capacity())
+  if (slots > slots_.capacity())
     LargeVector<Slot>().swap(slots_);  // The old slots are not needed, so they go first.
-  slots_.assign(slots + 1, 0);
+  slots_.assign(slots, 0);
   mask_ = static_cast<Slot>(slots - 1);
   grow_at_ = groups_for(slots);
   for (std::size_t group = 0; group < size(); ++group) {
     if (group + prefetch_distance < size())
-      __builtin_prefetch(&slots_[hashes_[group + prefetch_distance] & mask_]);
-    Slot at = hashes_[group] & mask_;
+      __builtin_prefetch(&slots_[home(hashes_[group + prefetch_distance], mask_)]);
+    Slot at = home(hashes_[group], mask_);
     while (slots_[at] != 0) at = (at + 1) & mask_;
     slots_[at] = (static_cast<Slot>(hashes_[group]) & ~mask_) | static_cast<Slot>(group + 1);
   }

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "fanin/codec/codec.hpp"
-#include "io/checkpoint_file.hpp"
+#include "io/hdf5_module.hpp"
 #include "io/output/whole_file.hpp"
 
 namespace fanin::detail {
@@ -131,6 +131,7 @@ NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const Chec
   std::shared_ptr<StoredDataset> stored;
   std::optional<io::WholeFile> whole;
   session->collectively("checkpoint", [&] {
+    io::hdf5_module();
     stored = take_up(comm, path, fingerprint, options.overwrite);
     if (!stored && comm.rank() == 0) whole.emplace(path, true);
   });

@@ -71,6 +71,9 @@ class GroupIndex {
     std::size_t count;
   };
 
+  /// A key's first slot. It is even, so that the second lies in the same cache line.
+  static Slot home(std::uint64_t hash, Slot mask) { return hash & (mask - 1); }
+
   template <class Keys>
   static bool has_far_keys(const Keys& keys) {
     if constexpr (requires { keys.prefetch_far(0); }) return keys.has_far_keys();
@@ -105,7 +108,7 @@ class GroupIndex {
     std::array<Group, batch_rows> groups;
     std::size_t count = 0;
     for (std::size_t lead = 0; lead < rows + 2 * lag; ++lead) {
-      if (lead < rows) __builtin_prefetch(slots + ((unsure.hashes[lead] = keys.hash(lead)) & mask));
+      if (lead < rows) __builtin_prefetch(slots + home(unsure.hashes[lead] = keys.hash(lead), mask));
       if (const std::size_t row = lead - lag; row < rows)
         keys.prefetch(std::min(groups[row] = candidate(slots, mask, unsure.hashes[row]), last));
       const std::size_t row = lead - 2 * lag;
@@ -126,7 +129,7 @@ class GroupIndex {
     const Slot mask = mask_;
     const auto last = static_cast<Group>(size());
     for (std::size_t row = 0; row < rows; ++row)
-      __builtin_prefetch(slots + ((unsure.hashes[row] = keys.hash(row)) & mask));
+      __builtin_prefetch(slots + home(unsure.hashes[row] = keys.hash(row), mask));
     std::array<Group, batch_rows> groups;
     for (std::size_t row = 0; row < rows; ++row)
       keys.prefetch(std::min(groups[row] = candidate(slots, mask, unsure.hashes[row]), last));
@@ -168,15 +171,15 @@ class GroupIndex {
   /// The group in two of the key's slots whose hash bits match, or at least `mask`. There is no branch.
   [[gnu::always_inline]] static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash,
                                                 std::size_t skipped = 0) {
-    const Slot* home = slots + ((hash + skipped) & mask);
+    const Slot* pair = slots + home(hash + skipped, mask);
     const Slot tag = static_cast<Slot>(hash) & ~mask;
-    return std::min((home[0] ^ tag) - 1, (home[1] ^ tag) - 1);
+    return std::min((pair[0] ^ tag) - 1, (pair[1] ^ tag) - 1);
   }
 
   template <class Keys>
   void probe(std::size_t row, std::uint64_t hash, Keys& keys, bool adds) {
     const Slot tag = static_cast<Slot>(hash) & ~mask_;
-    Slot at = hash & mask_;
+    Slot at = home(hash, mask_);
     for (; slots_[at] != 0; at = (at + 1) & mask_) {
       const Group group = (slots_[at] ^ tag) - 1;
       if (group < mask_ && keys.equal(row, group)) return keys.found(row, group);
@@ -190,7 +193,7 @@ class GroupIndex {
   static void merge_rows(Rows& rows, std::size_t middle, std::size_t end);
   void resize_for(std::size_t groups);
 
-  LargeVector<Slot> slots_;  ///< One more than `mask_ + 1`, which stays empty.
+  LargeVector<Slot> slots_;
   LargeVector<std::uint64_t> hashes_;
   Slot mask_ = 0;
   std::size_t grow_at_ = 0;

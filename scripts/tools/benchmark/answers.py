@@ -39,7 +39,7 @@ def difference(ours: Path, theirs: Path, keys: int, sums: Sequence[int] = ()) ->
     for a, b in zip(left.drop("index"), right.drop("index")):
         same = a.eq_missing(b)
         if a.name != "key":
-            same |= ((a - b).abs() <= TOLERANCE * (1 + a.abs())).fill_null(False)
+            same |= (a.is_finite() & ((a - b).abs() <= TOLERANCE * (1 + a.abs()))).fill_null(False)
         if not same.all():
             return " against ".join(str(result.slice(rows["index"][same.arg_min()], 1).collect().row(0))
                                     for result, rows in zip(results, (left, right)))

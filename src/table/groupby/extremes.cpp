@@ -20,7 +20,7 @@ std::partial_ordering compare_whole_to_real(io::Int128 whole, double real) {
 
 /// The least or greatest value of each kind.
 template <bool Greatest>
-class Extremes final : public State {
+class Extremes final : public BoundedState {
  public:
   explicit Extremes(std::size_t input) : input_(input) {}
 
@@ -61,7 +61,7 @@ class Extremes final : public State {
     return (Greatest ? std::is_gteq(order) : std::is_lteq(order)) ? io::Value(*whole) : io::Value(real);
   }
 
-  void encode(Group group, detail::ByteBuffer& out) override {
+  void encode(Group group, detail::ByteBuffer& out) const override {
     const io::Value best = (*this)[group];
     put_varint(out, best.index());
     if (const auto* whole = std::get_if<io::Int128>(&best)) detail::encode(out, *whole);
@@ -120,7 +120,7 @@ void add_extreme_result(Plan& plan, const std::string& name, std::size_t input) 
 }
 
 /// Each group's greatest values, greatest first.
-class TopValues final : public State {
+class TopValues final : public BoundedState {
  public:
   TopValues(std::size_t input, std::size_t count) : input_(input), count_(count) {}
 
@@ -135,7 +135,7 @@ class TopValues final : public State {
       offer(values + rows.groups[row] * count_, value);
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) override {
+  void encode(Group group, detail::ByteBuffer& out) const override {
     std::size_t held = 0;
     while (held < count_ && at(group, held).bits != 0) ++held;
     put_varint(out, held);

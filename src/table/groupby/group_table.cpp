@@ -69,6 +69,15 @@ void GroupTable::choose_lists(std::size_t rows, Lane lane, Buckets& into, Bucket
   into.choose({hashes.data(), rows}, lane, lists);
 }
 
+bool GroupTable::encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
+  out.clear();
+  bool more = false;
+  for (const auto& state : plan_.holistic) more |= state->encode(group, first, count, out);
+  if (more) return true;
+  for (const auto& state : plan_.bounded) state->encode(group, out);
+  return false;
+}
+
 void GroupTable::drain(Buckets& into) {
   for (const auto& state : plan_.holistic) state->finish(groups());
   detail::ByteBuffer states;
@@ -79,13 +88,19 @@ void GroupTable::drain(Buckets& into) {
     into.choose(hashes, Lane::combiners, lists);
     map_.copy_keys(first, hashes.size(), cells_);
     for (std::size_t row = 0; row < hashes.size(); ++row) {
-      states.resize(0);
-      for (State* state : states_) state->encode(static_cast<Group>(first + row), states);
+      const auto group = static_cast<Group>(first + row);
       const std::span key(cells_.row(row), keys_);
-      const std::size_t size = encoded_size(key) + detail::varint_bytes(states.size()) + states.size();
-      char* record = into.store().append(lists[row], size);
-      detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(),
-                          states.size());
+      const std::size_t key_bytes = encoded_size(key);
+      // Records stay well below a page, since an exchange holds a part of a block from every rank.
+      const std::size_t step = std::max<std::size_t>(key_bytes, 256);
+      bool more = true;
+      for (std::size_t done = 0; more; done += step) {
+        more = encode_states(group, done, step, states);
+        char* record =
+            into.store().append(lists[row], key_bytes + detail::varint_bytes(states.size()) + states.size());
+        detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(),
+                            states.size());
+      }
     }
   }
 }
@@ -108,19 +123,33 @@ std::size_t GroupTable::decode(Lane lane, ByteReader& block) {
   return rows;
 }
 
-void GroupTable::absorb(Lane lane, ByteReader& block) { absorb(lane, block, states_.size()); }
+void GroupTable::absorb(Lane lane, ByteReader& block) { absorb(lane, block, true); }
 
-void GroupTable::absorb(Lane lane, ByteReader& block, std::size_t states) {
+void GroupTable::absorb(Lane lane, ByteReader& block, bool bounded_too) {
   const std::span groups(groups_.data(), decode(lane, block));
   map_.look_up(cells_, groups);
-  for (std::size_t i = 0; lane == Lane::values && i < plan_.inputs.size(); ++i) {
+  if (lane == Lane::combiners) return merge(groups, bounded_too);
+  for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
     cells_to_column(cells_.row(0) + keys_ + i, cells_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
   }
-  for (State* state : std::span(states_).first(states)) {
-    lane == Lane::values ? state->update({groups, map_.rows(), columns_})
-                         : state->merge({groups, map_.rows(), {}}, encoded_states_);
+  for (State* state : std::span(states_).first(bounded_too ? states_.size() : plan_.holistic.size()))
+    state->update({groups, map_.rows(), columns_});
+}
+
+void GroupTable::merge(std::span<Group> groups, bool bounded_too) {
+  for (const auto& state : plan_.holistic) state->merge({groups, map_.rows(), {}}, encoded_states_);
+  if (!bounded_too) return;
+  if (!plan_.holistic.empty()) {
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < groups.size(); ++row) {
+      groups[kept] = groups[row];
+      encoded_states_[kept] = encoded_states_[row];
+      kept += !encoded_states_[row].done();
+    }
+    groups = groups.first(kept);
   }
+  for (const auto& state : plan_.bounded) state->merge({groups, map_.rows(), {}}, encoded_states_);
 }
 
 void GroupTable::scatter(Lane lane, ByteReader& block, Buckets& into) {
@@ -166,16 +195,14 @@ void GroupTable::finish() {
 bool GroupTable::finish_in_passes(Replay replay) {
   if (plan_.holistic.empty()) return false;
   for (const auto& state : plan_.holistic) state->start_passes();
-  for (std::size_t reading = states_.size(); reading > 0;) {
+  for (bool first = true, again = true; again; first = false) {
     for (const Lane lane : {Lane::combiners, Lane::values}) {
       replay(lane, [&](std::string_view bytes) {
-        for (ByteReader block(bytes); !block.done();) absorb(lane, block, reading);
+        for (ByteReader block(bytes); !block.done();) absorb(lane, block, first);
       });
     }
-    reading = 0;
-    for (const auto& state : plan_.holistic) {
-      if (state->next_pass()) reading = plan_.holistic.size();
-    }
+    again = false;
+    for (const auto& state : plan_.holistic) again |= state->next_pass();
   }
   finish();
   return true;

@@ -18,7 +18,8 @@ struct Rows {
 /// The engine's table for columns that are known only at run time.
 ///
 /// In the values' lane a record is the cells of the keys and of the inputs. In the combiners' lane it is the
-/// cells of the keys, a size, and the encoded states, the holistic ones first.
+/// cells of the keys, a size, and the encoded states, the holistic ones first. A group's values may fill
+/// several records, of which only the last has the bounded states.
 class GroupTable final : public detail::CombineTable {
  public:
   /// `last_key` is how the last key column is compared.
@@ -48,15 +49,17 @@ class GroupTable final : public detail::CombineTable {
  private:
   /// Decodes a batch into `cells_`, and notes where its records and their states start.
   std::size_t decode(detail::Lane lane, detail::ByteReader& block);
-  /// Gives a batch from the block to the first of `states_`.
-  void absorb(detail::Lane lane, detail::ByteReader& block, std::size_t states);
+  void absorb(detail::Lane lane, detail::ByteReader& block, bool bounded_too);
+  void merge(std::span<Group> groups, bool bounded_too);
+  /// For one record, with `count` values from `first` on. Returns whether the group needs another.
+  bool encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out);
   void choose_lists(std::size_t rows, detail::Lane lane, detail::Buckets& into,
                     detail::Buckets::Lists& lists) const;
 
   std::size_t keys_;
   Plan plan_;
   Equality last_key_;
-  std::vector<State*> states_;
+  std::vector<State*> states_;  ///< The holistic ones first.
   KeyMap map_;
   CellRows cells_;
   std::array<Group, detail::batch_rows> groups_;

@@ -88,7 +88,7 @@ struct SplitColumn {
 };
 
 template <std::size_t N>
-class MomentsState final : public State {
+class MomentsState final : public BoundedState {
  public:
   template <class... Inputs>
   explicit MomentsState(std::size_t weight, Inputs... inputs) : weight_(weight), inputs_{inputs...} {
@@ -111,7 +111,7 @@ class MomentsState final : public State {
       if (!missing) moments.add(near, rest, weights_.near[row]);
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) override { detail::encode(out, moments_[group]); }
+  void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, moments_[group]); }
   void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
     update_each(moments_, rows, [&](Moments<N>& moments, std::size_t row) {
       moments.merge(detail::decoded<Moments<N>>(encoded[row]));

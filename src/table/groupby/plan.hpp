@@ -36,7 +36,7 @@ class Plan {
   std::vector<std::size_t> ordered_inputs;  ///< They must hold numbers or text, not both.
   std::optional<std::size_t> weight_input;
   bool needs_positive_weights = false;
-  std::vector<std::unique_ptr<State>> bounded;
+  std::vector<std::unique_ptr<BoundedState>> bounded;
   std::vector<std::unique_ptr<HolisticState>> holistic;
   std::vector<Result> results;
 

@@ -151,11 +151,18 @@ class Quantiles final : public HolisticState {
   }
 
   /// The doubles and the large integers, each as a run of bytes.
-  void encode(Group group, detail::ByteBuffer& out) override {
-    for (const auto bytes : {std::as_bytes(plain_.of(group)), std::as_bytes(large_.of(group))}) {
-      put_varint(out, bytes.size());
-      out.append({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    }
+  bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) override {
+    bool more = false;
+    const auto put = [&](auto values) {
+      values = values.subspan(std::min(first, values.size()));
+      more |= values.size() > count;
+      values = values.first(std::min(count, values.size()));
+      put_varint(out, values.size_bytes());
+      out.append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+    };
+    put(plain_.of(group));
+    put(large_.of(group));
+    return more;
   }
   void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {

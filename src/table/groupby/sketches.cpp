@@ -81,7 +81,7 @@ std::uint64_t hash_of(const Cell& cell) {
       detail::hash_words(cell.is_far() ? detail::hash_bytes(cell.far_bytes()) : cell.low, cell.high));
 }
 
-class Sketches final : public State {
+class Sketches final : public BoundedState {
  public:
   explicit Sketches(std::size_t input) : input_(input) {}
 
@@ -98,7 +98,7 @@ class Sketches final : public State {
       if (const Cell& cell = *cells_.row(row); cell.high != 0) sketch.add(Sketch::mark_of(hash_of(cell)));
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) override { detail::encode(out, sketches_[group]); }
+  void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, sketches_[group]); }
   void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
     change_each(
         rows, [&](Sketch& sketch, std::size_t row) { sketch.merge(detail::decoded<Sketch>(encoded[row])); });

@@ -23,14 +23,22 @@ class State {
   virtual void clear() {}
 
   virtual void update(const GroupedRows& rows) = 0;
-  virtual void encode(Group group, detail::ByteBuffer& out) = 0;
   /// Reads what `encode` wrote, from each row's reader. The rows have no inputs.
   virtual void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) = 0;
+};
+
+/// A state that stands for any number of rows in bounded space.
+class BoundedState : public State {
+ public:
+  /// Writes at least one byte.
+  virtual void encode(Group group, detail::ByteBuffer& out) const = 0;
 };
 
 /// A state that holds every value. For a group too large for that, it reads the rows several times instead.
 class HolisticState : public State {
  public:
+  /// Writes up to `count` of a group's values, from `first` on. Returns whether more follow.
+  virtual bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) = 0;
   /// From now until `clear`, it keeps no values.
   virtual void start_passes() = 0;
   /// Ends a pass, and returns whether it needs another.

@@ -16,7 +16,7 @@ using io::Kind;
 
 /// Counts all rows, or those where one input is missing. The count of values is the difference, so a column
 /// without gaps costs nothing.
-class RowCounts final : public State {
+class RowCounts final : public BoundedState {
  public:
   explicit RowCounts(std::size_t missing_in) : missing_in_(missing_in) {}
 
@@ -29,7 +29,7 @@ class RowCounts final : public State {
     if (rows.table.size() > 1) return update_each(counts_, rows, count);
     counts_.for_writing(rows.table)[0] += std::ssize(rows.groups);
   }
-  void encode(Group group, ByteBuffer& out) override { put_varint(out, counts_[group]); }
+  void encode(Group group, ByteBuffer& out) const override { put_varint(out, counts_[group]); }
   void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       if (const auto count = static_cast<std::int64_t>(encoded[row].varint()))
@@ -52,7 +52,7 @@ struct ValueCounts {
 };
 
 /// The tiers of `ExactSum`, each on its own.
-class Sums final : public State {
+class Sums final : public BoundedState {
  public:
   explicit Sums(std::size_t input) : input_(input) {}
 
@@ -88,7 +88,7 @@ class Sums final : public State {
                 [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
   }
 
-  void encode(Group group, ByteBuffer& out) override {
+  void encode(Group group, ByteBuffer& out) const override {
     const detail::SumParts sum = (*this)[group];
     put_varint(out, (sum.whole != 0 ? has_whole : 0) | (sum.floats.used() ? has_floats : 0) |
                         (sum.wide != nullptr ? has_wide : 0));
@@ -137,7 +137,7 @@ class Sums final : public State {
 
 /// Sums value times weight, and the weights of the rows that have both. Each product is rounded, unless both
 /// factors are whole; the sums are exact.
-class WeightedSums final : public State {
+class WeightedSums final : public BoundedState {
  public:
   WeightedSums(std::size_t input, std::size_t weight) : input_(input), weight_(weight) {}
 
@@ -147,7 +147,7 @@ class WeightedSums final : public State {
 
   std::size_t bytes() const override { return products.bytes() + weights.bytes(); }
   void clear() override {
-    for (State* part : parts()) part->clear();
+    for (BoundedState* part : parts()) part->clear();
   }
   void update(const GroupedRows& rows) override {
     const io::Column& values = rows.inputs[input_];
@@ -162,19 +162,19 @@ class WeightedSums final : public State {
             derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
       }
     }
-    for (State* part : parts()) part->update({rows.groups, rows.table, derived});
+    for (BoundedState* part : parts()) part->update({rows.groups, rows.table, derived});
   }
-  void encode(Group group, ByteBuffer& out) override {
+  void encode(Group group, ByteBuffer& out) const override {
     products.encode(group, out);
     weights.encode(group, out);
     missing.encode(group, out);
   }
   void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
-    for (State* part : parts()) part->merge(rows, encoded);
+    for (BoundedState* part : parts()) part->merge(rows, encoded);
   }
 
  private:
-  std::array<State*, 3> parts() { return {&products, &weights, &missing}; }
+  std::array<BoundedState*, 3> parts() { return {&products, &weights, &missing}; }
 
   void multiply(const io::Column& values, const io::Column& factors, std::size_t rows) {
     product_column_.clear();
