@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t prefetch_distance = 24;
 
-/// A small table is kept sparse, so that nearly every key is in its first two slots.
+/// A small table is kept sparse, so that nearly every key is in its home slots.
 std::size_t groups_for(std::size_t slots) {
   return slots / (slots <= 1 << 15 ? 8 : slots <= 1 << 20 ? 4 : 2);
 }

@@ -62,17 +62,18 @@ class GroupIndex {
  private:
   using Slot = std::uint32_t;
   using Rows = std::array<std::uint16_t, batch_rows + 1>;
+  static constexpr Slot home_slots = 4;
   static constexpr std::size_t cached_groups = 1 << 15;
 
-  /// The rows that a `find` function has left, because their keys are not in their first two slots.
+  /// The rows that a `find` function has left, because their keys are not in their home slots.
   struct Unsure {
     std::array<std::uint64_t, batch_rows> hashes;  ///< By row.
     Rows rows;
     std::size_t count;
   };
 
-  /// A key's first slot. It is even, so that the second lies in the same cache line.
-  static Slot home(std::uint64_t hash, Slot mask) { return hash & (mask - 1); }
+  /// The first of a key's home slots, which are looked at together, and so lie in one cache line.
+  static Slot home(std::uint64_t hash, Slot mask) { return hash & (mask + 1 - home_slots); }
 
   template <class Keys>
   static bool has_far_keys(const Keys& keys) {
@@ -84,11 +85,12 @@ class GroupIndex {
   void find_in_cache(std::size_t rows, Keys keys, Unsure& unsure) const {
     const Slot* slots = slots_.data();
     const Slot mask = mask_;
+    const auto last = static_cast<Group>(size());
     std::size_t count = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::uint64_t hash = keys.hash(row);
       const Group group = candidate(slots, mask, hash);
-      if (group < mask && keys.equal(row, group)) [[likely]] {
+      if (group < last && keys.equal(row, group)) [[likely]] {
         keys.found(row, group);
       } else {
         unsure.hashes[row] = hash;
@@ -113,7 +115,7 @@ class GroupIndex {
         keys.prefetch(std::min(groups[row] = candidate(slots, mask, unsure.hashes[row]), last));
       const std::size_t row = lead - 2 * lag;
       if (row >= rows) continue;
-      if (groups[row] < mask && keys.equal(row, groups[row])) [[likely]] {
+      if (groups[row] < last && keys.equal(row, groups[row])) [[likely]] {
         keys.found(row, groups[row]);
       } else {
         unsure.rows[count++] = static_cast<std::uint16_t>(row);
@@ -137,7 +139,7 @@ class GroupIndex {
     std::size_t likely_count = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       likely[likely_count] = unsure.rows[row - likely_count] = static_cast<std::uint16_t>(row);
-      likely_count += groups[row] < mask;
+      likely_count += groups[row] < last;
     }
     if constexpr (requires { keys.prefetch_far(0); }) {
       for (std::size_t i = 0, count = keys.has_far_keys() ? likely_count : 0; i < count; ++i)
@@ -160,20 +162,21 @@ class GroupIndex {
   template <class Keys>
   [[gnu::always_inline]] void prefetch_displaced(const Keys& keys, const Unsure& unsure) const {
     for (const std::size_t row : std::span(unsure.rows.data(), unsure.count)) {
-      auto group = static_cast<Group>(size());
-#pragma GCC unroll 3
-      for (std::size_t skipped = 2; skipped < 8; skipped += 2)
-        group = std::min(group, candidate(slots_.data(), mask_, unsure.hashes[row], skipped));
-      keys.prefetch(group);
+      const Group group = candidate(slots_.data(), mask_, unsure.hashes[row], home_slots);
+      keys.prefetch(std::min<std::size_t>(group, size()));
     }
   }
 
-  /// The group in two of the key's slots whose hash bits match, or at least `mask`. There is no branch.
+  /// The group whose hash bits match in the key's home, or in the slots so far beyond it. If none does, or
+  /// several, it is any number. There is no branch.
   [[gnu::always_inline]] static Group candidate(const Slot* slots, Slot mask, std::uint64_t hash,
-                                                std::size_t skipped = 0) {
-    const Slot* pair = slots + home(hash + skipped, mask);
-    const Slot tag = static_cast<Slot>(hash) & ~mask;
-    return std::min((pair[0] ^ tag) - 1, (pair[1] ^ tag) - 1);
+                                                std::size_t beyond = 0) {
+    using Home = Slot __attribute__((vector_size(home_slots * sizeof(Slot))));
+    const Home rest = load<Home>(slots + home(hash + beyond, mask)) ^ (static_cast<Slot>(hash) & ~mask);
+    Home hits = rest & ((rest & ~mask) == 0);
+    hits |= __builtin_shufflevector(hits, hits, 2, 3, 0, 1);
+    hits |= __builtin_shufflevector(hits, hits, 1, 0, 3, 2);
+    return hits[0] - 1;
   }
 
   template <class Keys>
