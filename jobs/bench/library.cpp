@@ -195,7 +195,7 @@ void wordcount(const Context& ctx, const std::string& path) {
   const auto count_words = [&] {
     return ctx.text_file(path)
         .flat_map<std::pair<std::string, std::int64_t>>([](std::string_view line, auto& emit) {
-          for (const std::string_view word : fanin::words(line)) emit({std::string(word), 1});
+          for (const std::string_view word : fanin::words(line)) emit.emplace(word, 1);
         })
         .reduce_by_key(std::plus<>());
   };

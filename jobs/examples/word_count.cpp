@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
     if (argc != 2) throw fanin::Error("usage: word_count FILE");
     auto counts = ctx.text_file(argv[1])
                       .flat_map<std::pair<std::string, long>>([](std::string_view line, auto& emit) {
-                        for (std::string_view word : fanin::words(line)) emit({std::string(word), 1});
+                        for (std::string_view word : fanin::words(line)) emit.emplace(word, 1);
                       })
                       .reduce_by_key(std::plus{});
 

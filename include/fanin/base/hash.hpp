@@ -70,10 +70,9 @@ struct ShortBytes {
 [[gnu::always_inline]] inline bool same_long_bytes(std::string_view own, const char* other) {
   constexpr std::size_t part = sizeof(ShortBytes);
   if (own.size() > 2 * part) return std::memcmp(own.data(), other, own.size()) == 0;
-  const auto same_at = [&](std::size_t at) {
-    return load<ShortBytes>(own.data() + at) == load<ShortBytes>(other + at);
-  };
-  return same_at(0) && same_at(own.size() - part);
+  const std::size_t last = own.size() - part;
+  return load<ShortBytes>(own.data()) == load<ShortBytes>(other) &&
+         load<ShortBytes>(own.data() + last) == load<ShortBytes>(other + last);
 }
 
 }  // namespace fanin::detail
