@@ -5,8 +5,6 @@ add_executable(fanin_program ${sources})
 target_link_libraries(fanin_program PRIVATE fanin fanin_internals CLI11::CLI11)
 target_compile_definitions(fanin_program PRIVATE FANIN_VERSION="${PROJECT_VERSION}")
 set_target_properties(fanin_program PROPERTIES OUTPUT_NAME fanin RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# Parsing arguments takes no time, but optimising CLI11 does.
-set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_subdirectory(bench)
 if(BUILD_TESTING)

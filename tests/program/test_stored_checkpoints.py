@@ -1,4 +1,4 @@
-"""Checkpoints of format 1, as its first release wrote them, must stay usable. Never write them anew."""
+"""Checkpoints of format 1 must stay usable. Never write them anew."""
 import json
 import os
 import shutil
@@ -12,6 +12,7 @@ AGGREGATES = ["count", "sum:v", "min:v", "max:k", "var:w", "top:w:2", "approx_di
 JOBS = {
     "groupby": ["groupby", "--by", "k", "--sort", *(f"--agg={name}" for name in AGGREGATES)],
     "median": ["groupby", "--by", "k", "--sort", "--agg", "median:w", "--agg", "sum:v"],
+    "quantiles": ["groupby", "--by", "k", "--sort", "--agg=median:v", "--agg=quantile:w:0.2", "--agg=std:w"],
     "wordcount": ["wordcount", "--sort"],
     "kmeans": ["kmeans", "--features", "w", "-k", 2, "--max-iterations", 5],
     "logreg": ["logreg", "--features", "w", "--label", "k", "--positive", "a", "--drop-missing"],
