@@ -70,7 +70,7 @@ void GroupTable::choose_lists(std::size_t rows, Lane lane, Buckets& into, Bucket
 }
 
 bool GroupTable::encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
-  out.clear();
+  out.resize(0);  // It gets its padding even if there are no states.
   bool more = false;
   for (const auto& state : plan_.holistic) more |= state->encode(group, first, count, out);
   if (more) return true;

@@ -116,11 +116,13 @@ const char* KeyMap::keep_outside(std::string_view bytes) {
 
 void KeyMap::copy_keys(std::size_t first, std::size_t count, CellRows& into) const {
   const std::size_t stride = rows_.stride();
-  for (std::size_t column = 0, step = into.width(); column < width_; ++column) {
-    const char* row = rows_.row(first);
-    Cell* out = &into.at(0, column);
-    for (std::size_t i = 0; i < count; ++i, row += stride, out += step)
-      *out = resolved(reinterpret_cast<const Cell*>(row)[column], row, stride);
+  const bool has_offsets = room_ && room_->end > 0;
+  for (std::size_t i = 0, width = width_; i < count; ++i) {
+    const char* row = rows_.row(first + i);
+    const auto* cells = reinterpret_cast<const Cell*>(row);
+    Cell* out = &into.at(i, 0);
+    for (std::size_t column = 0; column < width; ++column)
+      out[column] = has_offsets ? resolved(cells[column], row, stride) : cells[column];
   }
 }
 

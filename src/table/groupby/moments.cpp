@@ -21,12 +21,19 @@ struct Moments {
   Vector squares{};
   double products = 0;  ///< Of the first and the last variable.
 
+  /// The compiler drops an addition of -0.0, but not one of 0.0.
+  static constexpr Vector nothing = [] {
+    Vector zeros;
+    zeros.fill(-0.0);
+    return zeros;
+  }();
+
   /// A value is `near + rest`.
-  void add(const Vector& near, const Vector& rest, double row_weight) {
-    merge({row_weight, 0, near, rest, {}, 0});
+  [[gnu::always_inline]] void add(const Vector& near, const Vector& rest = nothing, double row_weight = 1) {
+    merge({row_weight, -0.0, near, rest, nothing, -0.0});
   }
 
-  void merge(const Moments& other) {
+  [[gnu::always_inline]] void merge(const Moments& other) {
     if (other.weight == 0) return;
     if (weight == 0) [[unlikely]] {
       *this = other;
@@ -35,6 +42,7 @@ struct Moments {
     const double total = weight + other.weight;
     const double share = other.weight / total;
     Vector distance;
+#pragma GCC unroll 2
     for (std::size_t i = 0; i < N; ++i) {
       distance[i] = (other.origin[i] - origin[i]) + (other.mean[i] - mean[i]);
       mean[i] += distance[i] * share;
@@ -59,17 +67,21 @@ struct Moments {
 
 /// A column as doubles, NaN where it is missing, and what large integers have beyond those.
 struct SplitColumn {
-  void load(const io::Column& column, std::size_t rows) {
+  /// Returns true only if no value is missing or has a rest.
+  bool load(const io::Column& column, std::size_t rows) {
     std::fill_n(rest.begin(), rows, 0);
-    if (column.all(io::Kind::real))
-      return void(std::memcpy(near.data(), column.numbers, rows * sizeof(double)));
-    if (column.all(io::Kind::integer) && load_small(column.numbers, rows)) return;
+    if (column.all(io::Kind::real)) {
+      std::memcpy(near.data(), column.numbers, rows * sizeof(double));
+      return true;
+    }
+    if (column.all(io::Kind::integer) && load_small(column.numbers, rows)) return true;
     for (std::size_t row = 0; row < rows; ++row) {
       near[row] = column.real(row);
       if (!(std::abs(near[row]) >= 0x1p53 && std::abs(near[row]) < 0x1p127)) continue;
       if (const auto whole = column.whole(row))
         rest[row] = static_cast<double>(*whole - static_cast<io::Int128>(near[row]));
     }
+    return false;
   }
 
   /// Returns whether all fit 32 bits, from which any CPU converts whole vectors.
@@ -98,7 +110,16 @@ class MomentsState final : public BoundedState {
   const Moments<N>& operator[](std::size_t group) const { return moments_[group]; }
 
   void update(const GroupedRows& rows) override {
-    for (std::size_t i = 0; i < N; ++i) values_[i].load(rows.inputs[inputs_[i]], rows.groups.size());
+    bool plain = weight_ == no_input;
+    for (std::size_t i = 0; i < N; ++i) plain &= values_[i].load(rows.inputs[inputs_[i]], rows.groups.size());
+    if (plain) {
+      return update_each(moments_, rows, [this](Moments<N>& moments, std::size_t row) {
+        typename Moments<N>::Vector near;
+        near.back() = values_.back().near[row];
+        near.front() = values_.front().near[row];
+        moments.add(near);
+      });
+    }
     if (weight_ != no_input) weights_.load(rows.inputs[weight_], rows.groups.size());
     update_each(moments_, rows, [this](Moments<N>& moments, std::size_t row) {
       typename Moments<N>::Vector near;
