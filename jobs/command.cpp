@@ -113,7 +113,8 @@ void Command::runs(Body body) const {
              [&context](const std::string& text) { context.scratch = text; });
   job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"},
              [&partitions = common_->partitions](const std::string& text) {
-               partitions = static_cast<int>(whole_number({"--partitions"}, text, 1, 1 << 20));
+               partitions =
+                   static_cast<int>(whole_number({"--partitions"}, text, 1, detail::most_partitions));
              });
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });

@@ -44,9 +44,9 @@ struct ModelArguments : NumericArguments {
                                               std::uint64_t settings) const;
 };
 
-/// Refuses features without rows. Returns "1,000 rows (3 left out), 5 features".
+/// Refuses features without rows. Returns "1,000 rows (3 rows with missing values left out), 5 features".
 std::string describe_features(const table::Features& data, std::size_t features);
-/// "converged after 12 iterations of 0.0123 s".
+/// "converged after 12 iterations of 12.3 ms".
 std::string describe_iterations(bool converged, std::int64_t iterations, double seconds);
 void require_not_negative(const char* option, double value);
 

@@ -27,10 +27,6 @@ class Stage:
     def seconds(self) -> float:
         return float(max(rank["end"] - rank["start"] for rank in self.ranks))
 
-    def phase(self, name: str) -> float:
-        """The mean over the ranks."""
-        return float(sum(seconds[name] for seconds in self.each("seconds")) / len(self.ranks))
-
     @property
     def tree(self) -> list[int]:
         """The nodes at each level of its reduction tree, from the partitions to the root."""

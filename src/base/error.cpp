@@ -62,5 +62,12 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("\"{}{}\"", printable(text.substr(0, shown)), shown < text.size() ? "..." : "");
 }
 
+std::string listed(std::size_t count, FunctionRef<std::string(std::size_t)> item) {
+  constexpr std::size_t most_shown = 200;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(count, most_shown); ++i) text += (i == 0 ? "" : ", ") + item(i);
+  return count > most_shown ? fmt::format("{} and {} more", text, count - most_shown) : text;
+}
+
 }  // namespace detail
 }  // namespace fanin

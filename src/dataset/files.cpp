@@ -7,21 +7,6 @@
 #include <set>
 
 namespace fanin::detail {
-namespace {
-
-std::string cell_text(const io::Value& value) {
-  return std::visit(
-      []<class T>(const T& cell) {
-        if constexpr (std::same_as<T, std::monostate>) {
-          return std::string();
-        } else {
-          return fmt::format("{}", cell);
-        }
-      },
-      value);
-}
-
-}  // namespace
 
 NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
                     std::shared_ptr<io::Source> source, Compute read) {
@@ -92,11 +77,11 @@ Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
   const std::string problem =
       kind == io::Kind::missing
           ? "the value is missing (read the column as a std::optional)"
-          : fmt::format("{} is not a whole number from {} to {}", cell_text(column[row]), least, most);
+          : fmt::format("{} is not a whole number from {} to {}", io::as_text(column[row]), least, most);
   throw input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row), in_quotes(name), problem));
 }
 
-std::string Cells::text(std::size_t row) const { return cell_text(column[row]); }
+std::string Cells::text(std::size_t row) const { return io::as_text(column[row]); }
 
 double as_printed(float number) {
   std::array<char, 32> text{};

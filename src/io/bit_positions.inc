@@ -2,8 +2,8 @@
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Appends the positions of `bits`, and returns the new end. It writes up to 64 entries (rounded up to `Usual`s), whatever their
-/// number, so that a block with no more than `Usual` of them takes no unpredictable branch.
+/// Appends the positions of `bits`, and returns the new end. It writes up to 64 + `Usual` entries, whatever
+/// their number, so that a block with no more than `Usual` of them takes no unpredictable branch.
 template <int Usual, class Position>
 HWY_INLINE Position* append_positions(Position* out, std::uint64_t bits, std::size_t base) {
   const auto count = static_cast<int>(hwy::PopCount(bits));

@@ -1,8 +1,31 @@
 #include "fanin/io/column.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 namespace fanin::io {
+
+std::string as_text(const Value& value) {
+  return std::visit(
+      []<class T>(const T& cell) {
+        if constexpr (std::same_as<T, std::monostate>) {
+          return std::string();
+        } else {
+          return fmt::format("{}", cell);
+        }
+      },
+      value);
+}
+
+int order_of_whole_and_real(Int128 whole, double real) {
+  if (real >= 0x1p127) return -1;
+  if (real < -0x1p127) return 1;
+  const auto truncated = static_cast<Int128>(real);
+  if (whole != truncated) return whole < truncated ? -1 : 1;
+  return static_cast<int>(std::trunc(real) > real) - static_cast<int>(std::trunc(real) < real);
+}
 
 void ColumnBuffer::clear() {
   present = 0;

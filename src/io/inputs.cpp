@@ -7,6 +7,8 @@
 #include <limits>
 #include <map>
 
+#include "fanin/shuffle/partitioner.hpp"
+
 namespace fanin::io {
 
 int first_reader(const detail::Hosts& hosts, const InputFile& file) {
@@ -29,10 +31,7 @@ std::uint64_t fingerprint_inputs(std::span<const InputFile> files, std::string_v
 }
 
 int partition_count(std::optional<int> wanted, std::uint64_t total_bytes) {
-  if (wanted && *wanted < 1) {
-    throw detail::usage_error(fmt::format("the number of partitions must be at least 1, not {}", *wanted));
-  }
-  if (wanted) return *wanted;
+  if (wanted) return detail::checked_partitions(*wanted);
   constexpr std::uint64_t mebibyte = 1 << 20;
   const std::uint64_t bytes = std::clamp((total_bytes + 255) / 256, mebibyte, 64 * mebibyte);
   return static_cast<int>(

@@ -18,7 +18,6 @@ class HashRule final : public PartitionRule {
 }  // namespace
 
 int checked_partitions(int partitions) {
-  constexpr int most_partitions = 1 << 20;
   if (partitions < 1 || partitions > most_partitions) {
     throw usage_error(
         fmt::format("the number of partitions must be from 1 to {}, not {}", most_partitions, partitions));

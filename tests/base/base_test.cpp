@@ -47,9 +47,10 @@ TEST(ExactSum, AgreesWithIntegerArithmeticInAnyOrderAndGrouping) {
       const Int128 number =
           (static_cast<std::int64_t>(random()) >> (11 + random() % 50)) * (Int128{1} << random() % 64);
       exact += number;
-      parts.at(random() % 3) += std::ldexp(static_cast<double>(number), scale);
+      parts.at(random() % 3).add(std::ldexp(static_cast<double>(number), scale));
     }
-    const ExactSum total = from_bytes<ExactSum>(to_bytes(parts[0]).view()) + parts[1] + parts[2];
+    parts[1].merge(parts[2]);
+    const ExactSum total = from_bytes<ExactSum>(to_bytes(parts[0]).view()) + parts[1];
     ASSERT_EQ(total.value(), std::ldexp(static_cast<double>(exact), scale));
   }
 }

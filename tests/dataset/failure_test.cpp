@@ -92,6 +92,7 @@ TEST(Failure, AnywhereOnAnyRankIsTheSameErrorOnAll) {
 TEST(Failure, LeavesDatasetsAndCountersUsable) {
   const Context ctx(MPI_COMM_WORLD);
   const auto seen = ctx.counter<Long>("seen");
+  EXPECT_EQ(seen.name(), "seen");
   fault = {Place::map, ctx.size() - 1};
   const Pairs data = cycling_pairs(ctx, 7000, 10, 7).map([seen](Pair pair) {
     return seen += 1, fault.at(Place::map), pair;

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "fanin/base/function_ref.hpp"
+
 namespace fanin {
 
 /// What ends a job. One that leaves a collective call is the same on every rank.
@@ -47,6 +49,9 @@ std::string printable(std::string_view text);
 
 /// Users' text for a message: printable, in double quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);
+
+/// `item(0)`, `item(1)`, ... with commas between. A long list ends in "and N more".
+std::string listed(std::size_t count, FunctionRef<std::string(std::size_t)> item);
 
 }  // namespace detail
 }  // namespace fanin

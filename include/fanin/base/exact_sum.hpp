@@ -10,8 +10,8 @@
 #include "fanin/base/bytes.hpp"
 
 // A sum has three tiers: an int64 for whole numbers, two doubles for floats, and for the rare remainder a
-// fixed-point number that spans every double. `ExactSum` holds one of each; the group-by holds arrays of
-// them.
+// fixed-point number that spans every double. `ExactSum` holds one of each; the group-by keeps each
+// apart, by group.
 
 namespace fanin {
 namespace detail {

@@ -69,7 +69,6 @@ class Memory {
   ~Memory();
 
   const Budget& budget() const { return budget_; }
-  const std::string& scratch() const { return scratch_; }
   Recorder& recorder() const { return recorder_; }
   void check() const { check_(); }
 

@@ -45,7 +45,7 @@ struct Runtime {
   Recorder recorder;
   Communicator comm;
   Hosts hosts;
-  Options options;  ///< With everything but `metrics` filled in.
+  Options options;  ///< With the defaults filled in, but for those on metrics.
   Memory memory;
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -22,6 +23,14 @@ enum class Kind : std::uint8_t { missing, integer, wide, real, text };
 using Value = std::variant<std::monostate, std::int64_t, Int128, double, std::string_view>;
 
 constexpr unsigned bit(Kind kind) { return 1U << static_cast<unsigned>(kind); }
+
+inline constexpr unsigned whole_kinds = bit(Kind::integer) | bit(Kind::wide);
+inline constexpr unsigned number_kinds = whole_kinds | bit(Kind::real);
+
+/// Text as it is, a number in the shortest form that reads back the same, and nothing if it is missing.
+std::string as_text(const Value& value);
+/// Exactly: -1 if the whole number is less, 0 if they are equal, and 1 if it is greater.
+int order_of_whole_and_real(Int128 whole, double real);
 
 union Number {
   std::int64_t integer;

@@ -12,7 +12,9 @@
 namespace fanin {
 namespace detail {
 
-/// Throws a usage error for a count below 1.
+inline constexpr int most_partitions = 1 << 20;
+
+/// Throws a usage error for a count below 1 or above that.
 int checked_partitions(int partitions);
 
 class PartitionRule {

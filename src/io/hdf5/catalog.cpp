@@ -37,12 +37,7 @@ Handle open_if_linked(hid_t group, const std::string& name, const std::string& p
 }
 
 std::string name_list(const std::vector<std::string>& names) {
-  constexpr std::size_t most_shown = 60;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), most_shown); ++i)
-    text += (i == 0 ? "" : ", ") + detail::printable(names[i]);
-  return names.size() > most_shown ? text + " and " + std::to_string(names.size() - most_shown) + " more"
-                                   : text;
+  return detail::listed(names.size(), [&](std::size_t i) { return detail::printable(names[i]); });
 }
 
 /// The column of `variable` that the rest of a name leads to, such as "", "[2]" or ".mass".

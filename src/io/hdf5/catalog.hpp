@@ -41,7 +41,6 @@ class Catalog {
   const std::string& path() const { return path_; }
   /// For messages, such as "snap.h5, /PartType0".
   const std::string& place() const { return place_; }
-  hid_t file() const { return file_; }
   /// The group or dataset; invalid if the file has no such table.
   hid_t table() const { return table_; }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/text/characters.hpp"
+
 namespace fanin::io::output {
 namespace {
 
@@ -17,8 +19,6 @@ namespace {
   if (real == 0 && std::signbit(real)) return std::copy_n("-0.0", 4, at);
   return fmt::format_to(at, FMT_COMPILE("{}"), real);
 }
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 using Bytes = unsigned char __attribute__((vector_size(16)));
 
@@ -44,7 +44,7 @@ bool is_short_and_plain(const Column& column, std::size_t rows) {
   if (!column.all(Kind::text)) return false;
   Marks found{};
   for (const std::string_view text : std::span(column.texts, rows)) {
-    if (text.size() - 1 >= sizeof(Bytes) || text.front() == byte_order_mark.front()) return false;
+    if (text.size() - 1 >= sizeof(Bytes) || text.front() == io::text::byte_order_mark.front()) return false;
     found |= special_bytes(text, '#' + 1);
   }
   return detail::load<detail::Uint128>(&found) == 0;
@@ -76,7 +76,7 @@ inline char* RowText::put_text(char* at, std::string_view text, bool first, bool
   const bool plain =
       format_ == Format::lines ||
       (!text.empty() && text.front() != ' ' && text.back() != ' ' && !has_special_byte(text, alone) &&
-       !(first && (text.front() == '#' || text.starts_with(byte_order_mark))));
+       !(first && (text.front() == '#' || text.starts_with(io::text::byte_order_mark))));
   if (plain) {
     if (!text.empty()) detail::copy_padded(at, text.data(), text.size());
     return at + text.size();

@@ -12,13 +12,8 @@ namespace fanin::io::text {
 namespace {
 
 Error unknown_column(const Layout& layout, const std::string& name, const std::string& file_name) {
-  constexpr std::size_t most_listed = 200;
-  std::string names;
-  for (std::size_t i = 0; i < std::min(layout.columns.size(), most_listed); ++i) {
-    names += fmt::format("{}{}", i == 0 ? "" : ", ", detail::in_quotes(layout.columns[i].name));
-  }
-  if (layout.columns.size() > most_listed)
-    names += fmt::format(" and {} more", layout.columns.size() - most_listed);
+  const std::string names = detail::listed(
+      layout.columns.size(), [&](std::size_t i) { return detail::in_quotes(layout.columns[i].name); });
   const std::string advice =
       layout.header.empty()
           ? ""

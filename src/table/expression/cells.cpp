@@ -1,7 +1,5 @@
 #include "table/expression/cells.hpp"
 
-#include <fmt/core.h>
-
 #include <limits>
 
 namespace fanin::table::expression {
@@ -17,12 +15,6 @@ double as_real(const Value& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
   if (const auto* wide = std::get_if<Int128>(&value)) return static_cast<double>(*wide);
   return std::numeric_limits<double>::quiet_NaN();
-}
-
-std::string as_text(const Value& value) {
-  if (const auto* text = std::get_if<std::string_view>(&value)) return std::string(*text);
-  if (const auto whole = as_whole(value)) return fmt::format("{}", *whole);
-  return is_missing(value) ? std::string() : fmt::format("{}", as_real(value));
 }
 
 void Cells::show(const io::Column& column, std::size_t rows) {

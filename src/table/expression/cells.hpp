@@ -13,13 +13,13 @@
 
 namespace fanin::table::expression {
 
+using io::as_text;
 using io::Int128;
 using io::Kind;
 using io::Number;
+using io::number_kinds;
 using io::Value;
-
-inline constexpr unsigned whole_kinds = io::bit(Kind::integer) | io::bit(Kind::wide);
-inline constexpr unsigned number_kinds = whole_kinds | io::bit(Kind::real);
+using io::whole_kinds;
 
 /// Row numbers in rising order.
 using Rows = std::span<const std::uint32_t>;
@@ -28,8 +28,6 @@ inline bool is_missing(const Value& value) { return std::holds_alternative<std::
 std::optional<Int128> as_whole(const Value& value);
 /// NaN unless the value is a number.
 double as_real(const Value& value);
-/// Text as it is, and a number in the shortest form that reads back the same.
-std::string as_text(const Value& value);
 
 /// One batch of a step's values: borrowed from the input, or held in `buffer`.
 class Cells {

@@ -185,9 +185,4 @@ std::string Evaluator::locate(std::size_t row) const {
   return input_->origin.locate(rows_ == input_->rows ? row : kept_[row]);
 }
 
-Value Evaluator::column_attribute(std::size_t column, const std::string& name) const {
-  const std::optional<std::size_t>& request = plan_.steps[plan_.outputs[column]].request;
-  return request ? input_->origin.column_attribute(*request, name) : Value();
-}
-
 }  // namespace fanin::table::expression

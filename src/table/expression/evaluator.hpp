@@ -48,8 +48,6 @@ class Evaluator final : private io::Origin {
   const std::string& path() const override { return input_->origin.path(); }
   std::string locate(std::size_t row) const override;
   std::string not_a_number(std::string_view cell) const override { return input_->origin.not_a_number(cell); }
-  Value attribute(const std::string& path) const override { return input_->origin.attribute(path); }
-  Value column_attribute(std::size_t column, const std::string& name) const override;
 
   Plan plan_;
   std::vector<Slot> slots_;

@@ -16,14 +16,9 @@ using Form = Term::Form;
 
 std::string list_names(const std::vector<io::ColumnInfo>& columns,
                        const std::map<std::string, std::size_t>& lets) {
-  constexpr std::size_t shown = 50;
-  std::string list;
-  const auto append = [&](const std::string& name) {
-    list += (list.empty() ? "" : ", ") + detail::in_quotes(name);
-  };
-  for (std::size_t i = 0; i < std::min(columns.size(), shown); ++i) append(columns[i].name);
-  if (columns.size() > shown) list += fmt::format(" and {} more", columns.size() - shown);
-  for (const auto& [name, formula] : lets) append(name);
+  std::string list =
+      detail::listed(columns.size(), [&](std::size_t i) { return detail::in_quotes(columns[i].name); });
+  for (const auto& [name, formula] : lets) list += (list.empty() ? "" : ", ") + detail::in_quotes(name);
   return list;
 }
 

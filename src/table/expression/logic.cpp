@@ -11,13 +11,6 @@ int three_way(T left, T right) {
   return static_cast<int>(left > right) - static_cast<int>(left < right);
 }
 
-int order_of_whole_and_real(Int128 whole, double real) {
-  if (real >= 0x1p127) return -1;
-  if (real < -0x1p127) return 1;
-  const auto truncated = static_cast<Int128>(real);
-  return whole != truncated ? three_way(whole, truncated) : three_way(std::trunc(real), real);
-}
-
 template <Relation relation>
 void compare_cells(const Call& call) {
   const io::Column left = call.in(0);
@@ -125,8 +118,8 @@ int order_of(const Value& left, const Value& right) {
   const auto a = as_whole(left);
   const auto b = as_whole(right);
   if (a && b) return three_way(*a, *b);
-  if (a) return order_of_whole_and_real(*a, as_real(right));
-  if (b) return -order_of_whole_and_real(*b, as_real(left));
+  if (a) return io::order_of_whole_and_real(*a, as_real(right));
+  if (b) return -io::order_of_whole_and_real(*b, as_real(left));
   return three_way(as_real(left), as_real(right));
 }
 

@@ -3,20 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <compare>
 
 #include "table/groupby/ordered.hpp"
 #include "table/groupby/plan.hpp"
 
 namespace fanin::table {
 namespace {
-
-/// Exact for any whole number and any float.
-std::partial_ordering compare_whole_to_real(io::Int128 whole, double real) {
-  if (std::abs(real) >= 0x1p127) return 0.0 <=> real;
-  const auto truncated = static_cast<io::Int128>(real);
-  return whole != truncated ? whole <=> truncated : std::partial_ordering(0.0 <=> real - std::trunc(real));
-}
 
 /// The least or greatest value of each kind.
 template <bool Greatest>
@@ -57,8 +49,8 @@ class Extremes final : public BoundedState {
     const double real = reals_[group];
     if (std::isnan(real)) return whole ? io::Value(*whole) : io::Value();
     if (!whole) return real;
-    const auto order = compare_whole_to_real(*whole, real);
-    return (Greatest ? std::is_gteq(order) : std::is_lteq(order)) ? io::Value(*whole) : io::Value(real);
+    const int order = io::order_of_whole_and_real(*whole, real);
+    return (Greatest ? order >= 0 : order <= 0) ? io::Value(*whole) : io::Value(real);
   }
 
   void encode(Group group, detail::ByteBuffer& out) const override {

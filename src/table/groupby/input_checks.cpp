@@ -9,8 +9,6 @@
 namespace fanin::table {
 namespace {
 
-constexpr unsigned number_kinds = bit(io::Kind::integer) | bit(io::Kind::wide) | bit(io::Kind::real);
-
 std::optional<std::size_t> first_of_kinds(unsigned kinds, const io::Column& column, std::size_t rows) {
   for (std::size_t row = 0; (column.present & kinds) != 0 && row < rows; ++row) {
     if ((bit(column.kind(row)) & kinds) != 0) return row;
@@ -23,7 +21,7 @@ void refuse_numbers_as_text(const io::Batch& batch, const io::Column& column, co
   for (std::size_t row = 0; column.may_hold(io::Kind::text) && row < batch.rows; ++row) {
     if (column.kind(row) != io::Kind::text) continue;
     const std::string_view text = column.texts[row];
-    const bool is_number = (bit(static_cast<io::Kind>(io::parse_cell(text).index())) & number_kinds) != 0;
+    const bool is_number = (bit(static_cast<io::Kind>(io::parse_cell(text).index())) & io::number_kinds) != 0;
     if (!is_number && !io::is_number_with_commas(text)) continue;
     throw detail::input_error(fmt::format(
         "{}, column {}: {}", batch.origin.locate(row), detail::in_quotes(name),
@@ -61,7 +59,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
   }
   for (Ordered& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
-    input.has_numbers = input.has_numbers || first_of_kinds(number_kinds, column, batch.rows);
+    input.has_numbers = input.has_numbers || first_of_kinds(io::number_kinds, column, batch.rows);
     refuse_numbers_as_text(batch, column, input.name);
     if (input.first_text_partition >= 0) continue;
     if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {

@@ -42,8 +42,6 @@ class Plan {
 
   // For the functions that plan one aggregate each.
 
-  std::size_t input(const std::string& column, io::Reading reading);
-
   /// The state of type `S` that is made from these arguments.
   template <class S, class... Inputs>
   S& state(Inputs... arguments) {
@@ -72,6 +70,7 @@ class Plan {
 
  private:
   void add(const Aggregate& aggregate, const GroupByQuery& query);
+  std::size_t input(const std::string& column, io::Reading reading);
   std::size_t marker(const std::optional<io::ColumnRequest>& distinct_of);
 
   std::map<std::pair<std::string, std::vector<std::size_t>>, State*> states_;
@@ -80,7 +79,7 @@ class Plan {
 /// Stands for the weight of a query without one.
 inline constexpr std::size_t no_input = SIZE_MAX;
 
-// One for each file of aggregates.
+// Each adds an aggregate's states and results to a plan.
 void plan_row_count(Plan& plan, const std::string& name);
 void plan_value_count(Plan& plan, const std::string& name, std::size_t input);
 void plan_sum(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight);
