@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "table/expression/functions.hpp"
+#include "table/expression/lanes.hpp"
 
 namespace fanin::table::expression {
 
@@ -28,8 +29,7 @@ std::optional<Bins> Bins::of_width(std::string_view width) {
   return Bins(std::stoll(digits), static_cast<int>(exponent));
 }
 
-Bins::Bins(std::int64_t digits, int exponent)
-    : digits_(digits), exponent_(exponent), width_(parse_edge(1)), inverse_width_(1 / width_) {
+Bins::Bins(std::int64_t digits, int exponent) : digits_(digits), exponent_(exponent), width_(parse_edge(1)) {
   constexpr int exact_powers_of_ten = 22;
   if (std::abs(exponent) <= exact_powers_of_ten) {
     scale_ = 1;
@@ -62,18 +62,7 @@ double Bins::known_edge(std::int64_t index) {
   return known.edge;
 }
 
-inline double Bins::lower_edge(double value) {
-  // Rounding moves this quotient by less than the margin, so away from the edges it gives the bin.
-  constexpr double margin = 0x1p-16;
-  const double quotient = value * inverse_width_;
-  if (std::fabs(quotient) < 0x1p31) {
-    const auto index = static_cast<std::int64_t>(quotient) - static_cast<int>(quotient < 0);
-    if (std::fabs(quotient - static_cast<double>(index) - 0.5) < 0.5 - margin) return edge(index);
-  }
-  return search_edge(value);
-}
-
-double Bins::search_edge(double value) {
+double Bins::lower_edge(double value) {
   const double guess = value / width_;
   // Out here the edges are closer together than the doubles, so every double is one.
   if (!(std::fabs(guess) < 0x1p55)) return value;
@@ -84,17 +73,26 @@ double Bins::search_edge(double value) {
   return lower;
 }
 
+void Bins::lower_edges(const Number* reals, Number* edges, std::size_t rows) {
+  const BinWidth width{1 / width_, static_cast<double>(digits_), exponent_ < 0 ? 1 : scale_,
+                       exponent_ < 0 ? scale_ : 1};
+  if (scale_ != 0 && !bin_lanes(width, reals, edges, rows)) return;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (scale_ == 0 || std::isnan(edges[row].real)) edges[row].real = lower_edge(reals[row].real);
+  }
+}
+
 void Bins::operator()(const Call& call) {
   const io::Column in = call.in(0);
   if (whole_width_ == 0) {
-    const Number* reals = call.reals(0);
-    for (std::size_t row = 0; row < call.rows; ++row)
-      call.out.numbers[row].real = lower_edge(reals[row].real);
+    lower_edges(call.reals(0), call.out.numbers.data(), call.rows);
     return call.finish_reals(in.may_hold(Kind::missing));
   }
+  std::array<Number, io::batch_rows> edges;
+  if (in.may_hold(Kind::real)) lower_edges(call.reals(0), edges.data(), call.rows);
   call.for_each_present([&](std::size_t row) {
     const Kind kind = in.kind(row);
-    if (kind == Kind::real) return set_rounded(call.out, row, lower_edge(in.numbers[row].real));
+    if (kind == Kind::real) return set_rounded(call.out, row, edges[row].real);
     if (kind == Kind::integer && in.numbers[row].integer >= 0) {
       return call.out.set_integer(row, in.numbers[row].integer / whole_width_ * whole_width_);
     }

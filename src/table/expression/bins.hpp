@@ -22,7 +22,7 @@ class Bins {
   Bins(std::int64_t digits, int exponent);
   /// The greatest edge that is not above `value`. Infinities are their own bins.
   double lower_edge(double value);
-  double search_edge(double value);
+  void lower_edges(const Number* reals, Number* edges, std::size_t rows);
   // The edge of bin `index`, from the fastest way to the most general.
   double edge(std::int64_t index);
   double known_edge(std::int64_t index);
@@ -37,7 +37,6 @@ class Bins {
   std::int64_t digits_;
   int exponent_;
   double width_;
-  double inverse_width_;
   double scale_ = 0;              ///< 10^|exponent_| if a double holds that exactly, else 0.
   std::int64_t whole_width_ = 0;  ///< The width if it is a whole number of 64 bits, else 0.
   std::vector<KnownEdge> known_;

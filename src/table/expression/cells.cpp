@@ -24,8 +24,9 @@ void Cells::show(const io::Column& column, std::size_t rows) {
 }
 
 void Cells::gather(io::Column from, Rows rows) {
-  const auto copy = [rows](const auto* source, auto& target) {
-    for (std::size_t i = 0; i < rows.size(); ++i) target[i] = source[rows[i]];
+  const auto copy = [kept = rows.data(), count = rows.size()](const auto* source, auto& target) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) target[i] = source[kept[i]];
   };
   if (from.may_hold(Kind::wide)) {
     buffer.present = 0;

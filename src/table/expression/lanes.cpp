@@ -77,6 +77,34 @@ void compare(Relation relation, Operand left, Operand right, io::Number* out, st
   compare_from(hn::CappedTag<double, 1>(), row, relation, left, right, out, rows);
 }
 
+template <class Tag>
+HWY_INLINE bool bin_from(Tag tag, std::size_t& row, BinWidth width, const io::Number* reals, io::Number* out,
+                         std::size_t rows) {
+  const auto below = [tag](auto lanes, double limit)
+                         HWY_ATTR { return hn::Lt(hn::Abs(lanes), hn::Set(tag, limit)); };
+  auto unsure = hn::FirstN(tag, 0);
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    // Rounding moves this quotient by less than the margin, so away from the edges it gives the bin.
+    constexpr double margin = 0x1p-16;
+    const auto quotient = hn::Mul(hn::LoadU(tag, &reals[row].real), hn::Set(tag, width.inverse));
+    const auto small = below(quotient, 0x1p30);
+    const auto index = hn::Floor(hn::IfThenElseZero(small, quotient));
+    const auto multiple = hn::Mul(index, hn::Set(tag, width.digits));
+    const auto inside = below(hn::Sub(hn::Sub(quotient, index), hn::Set(tag, 0.5)), 0.5 - margin);
+    const auto sure = hn::And(hn::And(small, inside), below(multiple, 0x1p53));
+    const auto edge = hn::Div(hn::Mul(multiple, hn::Set(tag, width.up)), hn::Set(tag, width.down));
+    hn::StoreU(hn::IfThenElse(sure, edge, hn::NaN(tag)), tag, &out[row].real);
+    unsure = hn::Or(unsure, hn::Not(sure));
+  }
+  return !hn::AllFalse(tag, unsure);
+}
+
+bool bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows) {
+  std::size_t row = 0;
+  const bool unsure = bin_from(hn::ScalableTag<double>(), row, width, reals, out, rows);
+  return bin_from(hn::CappedTag<double, 1>(), row, width, reals, out, rows) || unsure;
+}
+
 std::size_t select(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
   const hn::CappedTag<std::int64_t, 8> tag;
   std::size_t count = 0;
@@ -90,6 +118,7 @@ std::size_t select(const io::Number* integers, std::uint32_t* out, std::size_t r
         any = hn::Or(any, hn::LoadU(tag, &integers[row].integer));
       if (hn::AllTrue(tag, hn::Eq(any, hn::Zero(tag)))) continue;
     }
+#pragma GCC unroll 4
     for (std::size_t row = first; row < end; ++row) {
       out[count] = static_cast<std::uint32_t>(row);
       count += static_cast<std::size_t>(integers[row].integer != 0);
@@ -110,6 +139,10 @@ bool compute_lanes(Arithmetic operation, Operand left, Operand right, io::Number
 
 void compare_lanes(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   FANIN_KERNEL(compare)(relation, left, right, out, rows);
+}
+
+bool bin_lanes(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows) {
+  return FANIN_KERNEL(bin)(width, reals, out, rows);
 }
 
 std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows) {

@@ -11,7 +11,9 @@ Cell real_key(double number) {
   return whole ? Cell::of_integer(static_cast<std::int64_t>(number)) : Cell::of_real(number);
 }
 
-Cell any_cell(const io::Column& column, std::size_t row, Equality equality) {
+}  // namespace
+
+Cell cell_at(const io::Column& column, std::size_t row, Equality equality) {
   switch (column.kind(row)) {
     case io::Kind::integer: return Cell::of_integer(column.numbers[row].integer);
     case io::Kind::real:
@@ -29,8 +31,6 @@ Cell any_cell(const io::Column& column, std::size_t row, Equality equality) {
   }
 }
 
-}  // namespace
-
 void CellRows::set_column(std::size_t index, const io::Column& column, std::size_t rows, Equality equality) {
   const auto fill = [out = cells_.data() + index, width = width_, rows](auto make) {
     for (std::size_t row = 0; row < rows; ++row) out[row * width] = make(row);
@@ -42,7 +42,7 @@ void CellRows::set_column(std::size_t index, const io::Column& column, std::size
   } else if (column.all(io::Kind::real) && equality == Equality::none) {
     fill([numbers = column.numbers](std::size_t row) { return Cell::of_real(numbers[row].real); });
   } else {
-    fill([column, equality](std::size_t row) { return any_cell(column, row, equality); });
+    fill([column, equality](std::size_t row) { return cell_at(column, row, equality); });
   }
 }
 

@@ -64,6 +64,8 @@ enum class Equality {
   by_value,  ///< As a key, and a wide integer also equals the float that has its value.
 };
 
+Cell cell_at(const io::Column& column, std::size_t row, Equality equality);
+
 /// Whether cells are stored as 1 + `near_size` bytes, or with a length of four bytes, is in their first byte.
 inline std::size_t encoded_size(std::span<const Cell> cells) {
   std::size_t size = cells.size();

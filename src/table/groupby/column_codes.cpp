@@ -30,21 +30,48 @@ bool IntegerCodes::code(const io::Column& column, std::span<Code> codes) {
   return all_inside();
 }
 
-std::optional<Code> TextCodes::find_or_add(std::uint64_t word, std::size_t size) {
+std::optional<Code> WordCodes::find_or_add(std::uint64_t word, std::size_t size) {
   // A longer list would cost as much as the table of whole keys.
-  constexpr std::size_t most_texts = 4096;
+  constexpr std::size_t most_words = 4096;
   std::size_t at = home(word);
   for (; slots_[at] != 0; at = (at + 1) % (1 << slot_bits)) {
     if (words_[slots_[at]] == word && sizes_[slots_[at]] == size) return slots_[at] - 1;
   }
-  if (size > sizeof word || words_.size() > most_texts) return std::nullopt;
+  if ((size > sizeof word && size != float_mark) || words_.size() > most_words) return std::nullopt;
   slots_[at] = static_cast<Slot>(words_.size());
   words_.push_back(word);
   sizes_.push_back(size);
   return slots_[at] - 1;
 }
 
-bool TextCodes::code(const io::Column& column, std::span<Code> codes) {
+template <class WordAt, class SizeAt>
+bool WordCodes::code(WordAt word_at, SizeAt size_at, std::span<Code> codes) {
+  const std::size_t rows = codes.size();
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Slot* slots = slots_.data();
+    const std::uint64_t* words = words_.data();
+    const std::size_t* sizes = sizes_.data();
+#pragma GCC unroll 4
+    for (; row < rows; ++row) {
+      const std::uint64_t word = word_at(row);
+      const std::size_t slot = slots[home(word)];
+      if (words[slot] != word || sizes[slot] != size_at(row)) break;
+      codes[row] = static_cast<Code>(slot - 1);
+    }
+    if (row == rows) break;
+    const std::optional<Code> code = find_or_add(word_at(row), size_at(row));
+    if (!code) return false;
+    codes[row] = *code;
+  }
+  return true;
+}
+
+bool WordCodes::code(const io::Column& column, std::span<Code> codes) {
+  if (column.all(io::Kind::real)) {
+    return code(
+        [numbers = column.numbers](std::size_t row) { return detail::load<std::uint64_t>(numbers + row); },
+        [](std::size_t /*row*/) { return float_mark; }, codes);
+  }
   static constexpr auto masks = [] {
     std::array<std::uint64_t, 256> by_size{};
     for (std::size_t size = 1; size <= 8; ++size) by_size[size] = ~std::uint64_t{0} >> (64 - 8 * size);
@@ -54,23 +81,8 @@ bool TextCodes::code(const io::Column& column, std::span<Code> codes) {
   const auto word_at = [texts](std::size_t row) {
     return detail::load<std::uint64_t>(texts[row].data()) & masks[texts[row].size() % masks.size()];
   };
-  for (std::size_t row = 0; row < codes.size(); ++row) {
-    const Slot* slots = slots_.data();
-    const std::uint64_t* words = words_.data();
-    const std::size_t* sizes = sizes_.data();
-#pragma GCC unroll 4
-    for (; row < codes.size(); ++row) {
-      const std::uint64_t word = word_at(row);
-      const std::size_t slot = slots[home(word)];
-      if (words[slot] != word || sizes[slot] != texts[row].size()) break;
-      codes[row] = static_cast<Code>(slot - 1);
-    }
-    if (row == codes.size()) break;
-    const std::optional<Code> code = find_or_add(word_at(row), texts[row].size());
-    if (!code) return false;
-    codes[row] = *code;
-  }
-  return true;
+  return code(
+      word_at, [texts](std::size_t row) { return texts[row].size(); }, codes);
 }
 
 }  // namespace fanin::table

@@ -29,8 +29,8 @@ class IntegerCodes {
   int bits_ = 0;
 };
 
-/// Texts of up to 8 bytes are numbered as they appear.
-class TextCodes {
+/// Floats, and texts of up to 8 bytes, are numbered as they appear.
+class WordCodes {
  public:
   int bits() const { return std::bit_width(std::max<std::size_t>(words_.size(), 2) - 2); }
   std::size_t bytes() const {
@@ -40,10 +40,14 @@ class TextCodes {
 
  private:
   using Slot = std::uint16_t;
-  /// So many that nearly every text is in its first slot. Only those in use take up the cache.
+  /// So many that nearly every word is in its first slot. Only those in use take up the cache.
   static constexpr int slot_bits = 15;
+  /// In place of a size. No text is so long.
+  static constexpr std::size_t float_mark = SIZE_MAX - 1;
 
   static std::size_t home(std::uint64_t word) { return word * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
+  template <class WordAt, class SizeAt>
+  bool code(WordAt word_at, SizeAt size_at, std::span<Code> codes);
   std::optional<Code> find_or_add(std::uint64_t word, std::size_t size);
 
   std::vector<Slot> slots_ = std::vector<Slot>(1 << slot_bits);  ///< Codes + 1, or 0.

@@ -15,10 +15,10 @@ void DirectIndex::clear() {
 
 bool DirectIndex::match_coders(std::span<const io::Column> keys) {
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const bool text = keys[i].all(io::Kind::text);
-    if (!text && !keys[i].all(io::Kind::integer)) return false;
-    if (i == coders_.size()) coders_.push_back(text ? Coder(TextCodes()) : Coder(IntegerCodes()));
-    if (std::holds_alternative<TextCodes>(coders_[i]) != text) return false;
+    const bool words = keys[i].all(io::Kind::text) || keys[i].all(io::Kind::real);
+    if (!words && !keys[i].all(io::Kind::integer)) return false;
+    if (i == coders_.size()) coders_.push_back(words ? Coder(WordCodes()) : Coder(IntegerCodes()));
+    if (std::holds_alternative<WordCodes>(coders_[i]) != words) return false;
   }
   return true;
 }

@@ -22,9 +22,9 @@ class DirectIndex {
   Group* groups() { return groups_.data(); }
 
  private:
-  using Coder = std::variant<IntegerCodes, TextCodes>;
+  using Coder = std::variant<IntegerCodes, WordCodes>;
 
-  /// Whether each column has only the one kind that its coder is for.
+  /// Whether each column has only one kind, which its coder is for.
   bool match_coders(std::span<const io::Column> keys);
 
   std::vector<Coder> coders_;

@@ -16,37 +16,43 @@ namespace fanin::table::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Writes each value's upper and lower part side by side. Each part has 42 bits, so 2^10 of them sum to 52.
-/// Returns whether they hold all of every value.
-bool cut_in_two(const double* values, std::size_t rows, double* parts) {
-  static_assert(detail::batch_rows <= 1 << 10);
-  const hn::ScalableTag<double> vectors;
-  const std::size_t in_vectors = rows - rows % hn::Lanes(vectors);
-  auto greatest = hn::Zero(vectors);
-  for (std::size_t row = 0; row < in_vectors; row += hn::Lanes(vectors))
-    greatest = hn::Max(greatest, hn::Abs(hn::LoadU(vectors, values + row)));
-  double bound = hn::GetLane(hn::MaxOfLanes(vectors, greatest));
-  for (std::size_t row = in_vectors; row < rows; ++row) bound = std::max(bound, std::abs(values[row]));
-  if (bound < 0x1p-900 || bound > 0x1p900) return false;
+/// The greatest magnitude.
+double greatest(const double* values, std::size_t rows) {
+  const hn::ScalableTag<double> tag;
+  auto lanes = hn::Zero(tag);
+  std::size_t row = 0;
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag))
+    lanes = hn::Max(lanes, hn::Abs(hn::LoadU(tag, values + row)));
+  double most = hn::GetLane(hn::MaxOfLanes(tag, lanes));
+  for (; row < rows; ++row) most = std::max(most, std::abs(values[row]));
+  return most;
+}
 
-  // Adding such a number and taking it away again rounds to its last place.
-  const double coarse = std::ldexp(1.5, std::ilogb(bound) + 11);
-  const double fine = coarse * 0x1p-43;
-  bool whole = true;
-  const auto cut = [&](auto tag, std::size_t row, std::size_t end) HWY_ATTR {
-    auto lost = hn::FirstN(tag, 0);
-    for (; row < end; row += hn::Lanes(tag)) {
-      const auto value = hn::LoadU(tag, values + row);
-      const auto upper = hn::Sub(hn::Add(value, hn::Set(tag, coarse)), hn::Set(tag, coarse));
-      const auto lower = hn::Sub(value, upper);
-      lost = hn::Or(lost, hn::Ne(hn::Sub(hn::Add(lower, hn::Set(tag, fine)), hn::Set(tag, fine)), lower));
-      hn::StoreInterleaved2(upper, lower, tag, parts + 2 * row);
-    }
-    whole &= hn::AllFalse(tag, lost);
-  };
-  cut(vectors, 0, in_vectors);
-  cut(hn::CappedTag<double, 1>(), in_vectors, rows);
-  return whole;
+/// Does the whole vectors from `row` on, and leaves `row` after them.
+template <class Tag>
+HWY_INLINE bool cut_from(Tag tag, std::size_t& row, const double* values, std::size_t rows, double bound,
+                         double* parts) {
+  // Adding such a number and taking it away again rounds to its last place. Each part then has 39 bits, and
+  // 2^13 of them sum to 52.
+  const auto coarse = hn::Set(tag, 1.5 * bound * 0x1p13);
+  const auto fine = hn::Set(tag, 1.5 * bound * 0x1p-27);
+  auto lost = hn::FirstN(tag, 0);
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    const auto value = hn::LoadU(tag, values + row);
+    const auto upper = hn::Sub(hn::Add(value, coarse), coarse);
+    const auto lower = hn::Sub(value, upper);
+    lost = hn::Or(lost, hn::Ge(hn::Abs(value), hn::Set(tag, bound)));
+    lost = hn::Or(lost, hn::Ne(hn::Sub(hn::Add(lower, fine), fine), lower));
+    hn::StoreInterleaved2(upper, lower, tag, parts + 2 * row);
+  }
+  return hn::AllFalse(tag, lost);
+}
+
+/// Writes each value's upper and lower part side by side. Returns whether all are below `bound`, and whole.
+bool cut_in_two(const double* values, std::size_t rows, double bound, double* parts) {
+  std::size_t row = 0;
+  return cut_from(hn::ScalableTag<double>(), row, values, rows, bound, parts) &&
+         cut_from(hn::CappedTag<double, 1>(), row, values, rows, bound, parts);
 }
 
 }  // namespace fanin::table::HWY_NAMESPACE
@@ -55,32 +61,54 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fanin::table {
 
-bool sum_in_few_groups(const GroupedRows& rows, const io::Number* values,
-                       detail::FunctionRef<void(std::span<const detail::TwoDoubles>)> take) {
-  constexpr std::size_t least_rows_per_sum = 4;
+namespace {
+
+constexpr std::size_t most_rows = 1 << 13;
+constexpr std::size_t most_groups = most_rows / 8;
+constexpr std::size_t turns = 4;
+constexpr std::size_t very_few_groups = 16;
+
+}  // namespace
+
+bool FewSums::start(const double* values, std::size_t count, std::size_t groups) {
+  const double most = FANIN_KERNEL(greatest)(values, count);
+  if (most < 0x1p-900 || most > 0x1p900) return false;
+  bound_ = std::ldexp(8.0, std::ilogb(most));
+  apart_ = groups <= very_few_groups ? very_few_groups : 0;
+  return true;
+}
+
+bool FewSums::add(const GroupedRows& rows, const io::Number* values, Take take) {
   const std::size_t count = rows.groups.size();
   const std::size_t groups = rows.table.size();
+  if (groups > std::min(most_groups, 4 * count)) return false;
   alignas(64) std::array<double, 2 * detail::batch_rows> parts;
-  if (groups * least_rows_per_sum > count || !FANIN_KERNEL(cut_in_two)(&values->real, count, parts.data()))
-    return false;
+  const auto cut = [&] { return FANIN_KERNEL(cut_in_two)(&values->real, count, bound_, parts.data()); };
+  if (rows_ == 0 || rows_ + count > most_rows || (apart_ != 0 && groups > apart_) || !cut()) {
+    flush(take);
+    if (!start(&values->real, count, groups) || !cut()) return false;
+  }
 
-  // With very few groups, rows take turns among several sums, so as not to wait for each other.
-  constexpr std::size_t turns = 4;
-  const std::size_t apart = groups * turns * turns * least_rows_per_sum <= count ? groups : 0;
-  std::array<detail::TwoDoubles, detail::batch_rows / least_rows_per_sum> sums;
-  const auto add = [&, group_of = rows.groups.data()](std::size_t row, std::size_t turn) {
-    detail::TwoDoubles& sum = (sums.data() + turn * apart)[group_of[row]];
+  rows_ += count;
+  sums_.resize(std::max(groups, turns * apart_));
+  const auto add_row = [&, sums = sums_.data(), apart = apart_, group_of = rows.groups.data()](
+                           std::size_t row, std::size_t turn) {
+    detail::TwoDoubles& sum = (sums + turn * apart)[group_of[row]];
     sum = {sum.high + parts[2 * row], sum.low + parts[2 * row + 1]};
   };
   std::size_t row = 0;
   for (; row + turns <= count; row += turns) {
 #pragma GCC unroll 4
-    for (std::size_t turn = 0; turn < turns; ++turn) add(row + turn, turn);
+    for (std::size_t turn = 0; turn < turns; ++turn) add_row(row + turn, turn);
   }
-  for (; row < count; ++row) add(row, 0);
-  for (std::size_t turn = 0; turn < (apart != 0 ? turns : 1); ++turn)
-    take({sums.data() + turn * apart, groups});
+  for (; row < count; ++row) add_row(row, 0);
   return true;
+}
+
+void FewSums::flush(Take take) {
+  const std::size_t step = apart_ != 0 ? apart_ : sums_.size();
+  for (std::size_t first = 0; first < sums_.size(); first += step) take({sums_.data() + first, step});
+  clear();
 }
 
 }  // namespace fanin::table

@@ -1,18 +1,40 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "fanin/base/exact_sum.hpp"
 #include "table/groupby/state.hpp"
 
 namespace fanin::table {
 
-/// Sums a batch of floats in few groups exactly, with no test on each addition. Every value is cut in two at
-/// one binary place, so that the upper parts add up without rounding, and so do the lower ones.
-///
-/// `take` gets parts of the groups' sums. Returns false, and gives nothing, if there are too many groups for
-/// that to pay, or the values are too far apart.
-bool sum_in_few_groups(const GroupedRows& rows, const io::Number* values,
-                       detail::FunctionRef<void(std::span<const detail::TwoDoubles> by_group)> take);
+/// Sums floats in few groups exactly, with no test on each addition. Every value is cut in two at one binary
+/// place, so that for some thousands of rows the upper parts add up without rounding, and so do the lower
+/// ones.
+class FewSums {
+ public:
+  /// Gets parts of the groups' sums, by group.
+  using Take = detail::FunctionRef<void(std::span<const detail::TwoDoubles>)>;
+
+  /// Adds nothing and returns false if the groups are too many for this to pay, or the values too far apart.
+  bool add(const GroupedRows& rows, const io::Number* values, Take take);
+  /// Hands on all that it holds.
+  void flush(Take take);
+
+  std::size_t bytes() const { return sums_.size() * sizeof(detail::TwoDoubles); }
+  void clear() {
+    sums_.clear();
+    rows_ = 0;
+  }
+
+ private:
+  /// Chooses the place of the cut for these values and their like. Returns false if there is none.
+  bool start(const double* values, std::size_t count, std::size_t groups);
+
+  std::vector<detail::TwoDoubles> sums_;
+  std::size_t rows_ = 0;
+  double bound_ = 0;       ///< A power of two above every value.
+  std::size_t apart_ = 0;  ///< With very few groups, rows take turns among sums that lie so far apart.
+};
 
 }  // namespace fanin::table

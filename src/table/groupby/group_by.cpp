@@ -111,7 +111,6 @@ class GroupBy {
     // The whole input is one group even if it has no rows, as in SQL.
     std::vector<io::ColumnBuffer> buffers(plan().results.size());
     columns_.clear();
-    for (const auto& state : plan().holistic) state->finish(1);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       plan().results[i].fill(0, 1, buffers[i]);
       columns_.push_back(buffers[i].view());

@@ -79,7 +79,7 @@ bool GroupTable::encode_states(Group group, std::size_t first, std::size_t count
 }
 
 void GroupTable::drain(Buckets& into) {
-  for (const auto& state : plan_.holistic) state->finish(groups());
+  for (State* state : states_) state->finish(map_.rows());
   detail::ByteBuffer states;
   Buckets::Lists lists;
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
@@ -178,7 +178,7 @@ void GroupTable::sample(Buckets& buckets, int partition, detail::FunctionRef<voi
 }
 
 void GroupTable::finish() {
-  for (const auto& state : plan_.holistic) state->finish(groups());
+  for (State* state : states_) state->finish(map_.rows());
   const std::size_t width = keys_ + plan_.results.size();
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     const std::size_t count = std::min(detail::batch_rows, groups() - first);

@@ -73,6 +73,14 @@ void InputChecks::check(const io::Batch& batch, int partition) {
 
 void InputChecks::check_weights(const io::Batch& batch) const {
   const io::Column column = batch.columns[weight_->first];
+  if (column.all(io::Kind::real)) {
+    // No test in the loop: the sum is 0 unless a weight is negative or infinite.
+    double faults = 0;
+#pragma omp simd reduction(+ : faults)
+    for (std::size_t row = 0; row < batch.rows; ++row)
+      faults += std::abs(column.numbers[row].real) - column.numbers[row].real;
+    if (faults == 0) return;
+  }
   for (std::size_t row = 0; row < batch.rows; ++row) {
     const double weight = column.real(row);
     if (!(weight < least_weight_ || weight > DBL_MAX)) continue;

@@ -203,11 +203,8 @@ void KeyMap::complete(std::span<const io::Column> keys, const Code* places, Cell
     count += groups[row] >> 31;
   }
   for (std::size_t column = 0; column < width_; ++column) {
-    const io::Column& key = keys[column];
-    for (std::size_t i = 0; i < count; ++i) {
-      scratch.at(i, column) = key.all(io::Kind::text) ? Cell::of_text(key.texts[rows[i]])
-                                                      : Cell::of_integer(key.numbers[rows[i]].integer);
-    }
+    for (std::size_t i = 0; i < count; ++i)
+      scratch.at(i, column) = cell_at(keys[column], rows[i], Equality::as_key);
   }
   std::array<Group, detail::batch_rows> found;
   look_up(scratch, {found.data(), count});

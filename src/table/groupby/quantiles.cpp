@@ -191,9 +191,9 @@ class Quantiles final : public HolisticState {
     return std::ranges::any_of(searches_, [](const auto& entry) { return !entry.second.done(); });
   }
 
-  void finish(std::size_t total_groups) override {
-    plain_.sort(total_groups);
-    large_.sort(total_groups);
+  void finish(GroupRows& table) override {
+    plain_.sort(table.size());
+    large_.sort(table.size());
   }
 
   void write(double quantile, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
@@ -229,8 +229,9 @@ class Quantiles final : public HolisticState {
   }
 
   /// Shows the values just added to this pass, and forgets them.
-  void pass_over_values(const GroupRows& table) {
-    finish(groups_ = table.size());
+  void pass_over_values(GroupRows& table) {
+    finish(table);
+    groups_ = table.size();
     const auto each = [&](std::size_t group, auto visit) {
       for (const double value : plain_.of(group)) visit(ordered(value));
       for (const Ordered value : large_.of(group)) visit(value);

@@ -25,6 +25,8 @@ class State {
   virtual void update(const GroupedRows& rows) = 0;
   /// Reads what `encode` wrote, from each row's reader. The rows have no inputs.
   virtual void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) = 0;
+  /// Called after the last rows, before it is encoded or asked for results.
+  virtual void finish(GroupRows& /*table*/) {}
 };
 
 /// A state that stands for any number of rows in bounded space.
@@ -43,8 +45,6 @@ class HolisticState : public State {
   virtual void start_passes() = 0;
   /// Ends a pass, and returns whether it needs another.
   virtual bool next_pass() = 0;
-  /// Called after the last rows, before it is encoded or asked for results.
-  virtual void finish(std::size_t total_groups) = 0;
 };
 
 /// Calls `update(array[group], row)` for each row, and fetches large arrays ahead.

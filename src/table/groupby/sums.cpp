@@ -59,20 +59,20 @@ class Sums final : public BoundedState {
   detail::SumParts operator[](std::size_t group) const {
     return {wholes_[group], floats_[group], wides_[group].get()};
   }
-  std::size_t bytes() const override { return wides_.bytes() + wide_count_ * sizeof(detail::WideSum); }
+  std::size_t bytes() const override {
+    return few_.bytes() + wides_.bytes() + wide_count_ * sizeof(detail::WideSum);
+  }
   void clear() override {
+    few_.clear();
     wides_.clear();
     wide_count_ = 0;
   }
 
   void update(const GroupedRows& rows) override {
     const io::Column column = rows.inputs[input_];
-    const auto add_parts = [&](std::span<const detail::TwoDoubles> sums) {
-      for (Group group = 0; group < sums.size(); ++group) {
-        if (sums[group].used()) add_floats(sums[group], group, rows.table);
-      }
-    };
-    if (column.all(Kind::real) && sum_in_few_groups(rows, column.numbers, add_parts)) return;
+    if (column.all(Kind::real) &&
+        few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.table); }))
+      return;
     const auto wide_of = [&](std::size_t row) {
       return [&, row]() -> auto& { return wide(rows.groups[row], rows.table); };
     };
@@ -86,6 +86,10 @@ class Sums final : public BoundedState {
                 });
     update_kind(Kind::wide, column, wides_, rows,
                 [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
+  }
+
+  void finish(GroupRows& table) override {
+    few_.flush([&](auto parts) { add_floats(parts, table); });
   }
 
   void encode(Group group, ByteBuffer& out) const override {
@@ -122,6 +126,12 @@ class Sums final : public BoundedState {
     sum.add(floats.low, rest);
   }
 
+  void add_floats(std::span<const detail::TwoDoubles> by_group, GroupRows& table) {
+    for (Group group = 0; group < by_group.size(); ++group) {
+      if (by_group[group].used()) add_floats(by_group[group], group, table);
+    }
+  }
+
   [[gnu::noinline]] detail::WideSum& wide(Group group, const GroupRows& table) {
     auto& sum = wides_.for_writing(table)[group];
     wide_count_ += !sum;
@@ -131,6 +141,7 @@ class Sums final : public BoundedState {
   std::size_t input_;
   Field<std::int64_t> wholes_;
   Field<detail::TwoDoubles> floats_;
+  FewSums few_;  ///< Floats on their way there.
   SideArray<std::shared_ptr<detail::WideSum>> wides_;
   std::size_t wide_count_ = 0;
 };
@@ -164,6 +175,9 @@ class WeightedSums final : public BoundedState {
     }
     for (BoundedState* part : parts()) part->update({rows.groups, rows.table, derived});
   }
+  void finish(GroupRows& table) override {
+    for (BoundedState* part : parts()) part->finish(table);
+  }
   void encode(Group group, ByteBuffer& out) const override {
     products.encode(group, out);
     weights.encode(group, out);
@@ -179,11 +193,12 @@ class WeightedSums final : public BoundedState {
   void multiply(const io::Column& values, const io::Column& factors, std::size_t rows) {
     product_column_.clear();
     if (values.all(Kind::real) && factors.all(Kind::real)) {
-      bool defined = true;  // Infinity times zero is not.
-      for (std::size_t row = 0; row < rows; ++row) {
-        defined &= !std::isnan(product_column_.numbers[row].real =
-                                   values.numbers[row].real * factors.numbers[row].real);
-      }
+      double magnitude = 0;  // NaN after infinity times zero.
+      io::Number* out = product_column_.numbers.data();
+#pragma omp simd reduction(+ : magnitude)
+      for (std::size_t row = 0; row < rows; ++row)
+        magnitude += std::abs(out[row].real = values.numbers[row].real * factors.numbers[row].real);
+      const bool defined = !std::isnan(magnitude);
       product_column_.present = defined ? bit(Kind::real) : 0;
       if (defined) return;
     }

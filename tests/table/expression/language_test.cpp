@@ -108,7 +108,7 @@ TEST(Language, Columns) {
 
 TEST(Language, EveryMultipleOfAWidthIsAnEdgeAndTheDoubleBelowIsNot) {
   for (const auto& [digits, exponent] :
-       {std::pair{1L, -1}, {7L, -2}, {25L, -28}, {3L, 33}, {123456789012345678L, -17}}) {
+       {std::pair{1L, -1}, {7L, -2}, {25L, -28}, {3L, 33}, {5L, 2}, {2L, 20}, {123456789012345678L, -17}}) {
     const auto multiple = [&, digits = digits, exponent = exponent](int k) {
       return table::expression::as_text(io::Int128{digits} * k) + "e" + std::to_string(exponent);
     };
@@ -116,10 +116,14 @@ TEST(Language, EveryMultipleOfAWidthIsAnEdgeAndTheDoubleBelowIsNot) {
     std::string expected;
     for (int k = -600; k < 600; ++k) {
       const double edge = std::stod(multiple(k));
-      file.columns["x"].insert(file.columns["x"].end(), {edge, std::nextafter(edge, -1e300)});
-      expected += " " + cell_text(edge) + " " + cell_text(std::stod(multiple(k - 1)));
+      const double before = std::stod(multiple(k - 1));
+      file.columns["x"].insert(file.columns["x"].end(), {edge, std::nextafter(edge, -1e300),
+                                                         std::lerp(before, edge, (k + 600.5) / 1200)});
+      expected += " " + cell_text(edge) + " " + cell_text(before) + " " + cell_text(before);
     }
-    EXPECT_EQ(" " + values_of("1.0*bin(x," + multiple(1) + ")", {file}), expected) << multiple(1);
+    testing::on_each_target([&] {
+      EXPECT_EQ(" " + values_of("1.0*bin(x," + multiple(1) + ")", {file}), expected) << multiple(1);
+    });
   }
 }
 

@@ -8,7 +8,7 @@
 namespace fanin::table {
 namespace {
 
-using Key = std::variant<std::monostate, std::int64_t, std::string>;
+using Key = std::variant<std::monostate, std::int64_t, double, std::string>;
 /// Draws a column's key for a batch.
 using Draw = Key (*)(std::mt19937_64& random, std::int64_t batch);
 
@@ -16,7 +16,7 @@ std::int64_t below(std::mt19937_64& random, std::int64_t end) {
   return static_cast<std::int64_t>(random() % end);
 }
 
-const std::array<Draw, 12> draws{
+const std::array<Draw, 14> draws{
     [](auto& random, auto /*batch*/) -> Key { return below(random, 9); },
     [](auto& random, auto batch) -> Key { return batch * batch + below(random, 3); },
     [](auto& random, auto batch) -> Key { return INT64_MIN + 40 - batch + below(random, 2); },
@@ -33,11 +33,19 @@ const std::array<Draw, 12> draws{
       return batch % 4 == 0 && below(random, 9) == 0 ? Key() : Key("x");
     },
     [](auto& random, auto batch) -> Key { return std::string(10 + below(random, 3 * batch + 1), 'l'); },
+    [](auto& random, auto batch) -> Key {
+      return 0.5 + static_cast<double>(below(random, 1 + batch * batch * batch));
+    },
+    [](auto& random, auto batch) -> Key {  // A float, and a text with the same bytes.
+      const double number = 0.1 + static_cast<double>(below(random, 5));
+      return batch % 2 == 0 ? Key(number) : Key(std::string(reinterpret_cast<const char*>(&number), 8));
+    },
 };
 
 void put(const Key& key, io::ColumnBuffer& column, std::size_t row) {
   if (const auto* text = std::get_if<std::string>(&key)) return column.set_text(row, column.keep(*text));
   if (const auto* number = std::get_if<std::int64_t>(&key)) return column.set_integer(row, *number);
+  if (const auto* number = std::get_if<double>(&key)) return column.set_real(row, *number);
   column.set_missing(row);
 }
 
@@ -45,7 +53,9 @@ std::vector<Key> stored_key(const KeyMap& map, Group group, CellRows& scratch) {
   map.copy_keys(group, 1, scratch);
   std::vector<Key> key;
   for (const Cell& cell : std::span(scratch.row(0), scratch.width()))
-    key.push_back(cell.type() == Cell::integer ? Key(cell.as_integer()) : Key(std::string(cell.as_text())));
+    key.push_back(cell.type() == Cell::integer ? Key(cell.as_integer())
+                  : cell.type() == Cell::real  ? Key(std::bit_cast<double>(cell.low))
+                                               : Key(std::string(cell.as_text())));
   return key;
 }
 
