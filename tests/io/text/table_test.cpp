@@ -112,7 +112,7 @@ TEST_F(TextInput, FaultsAreNamedWithTheirPlaceAndCure) {
       {repeated("k\0,\0v\0\n\0"s, 9), {"UTF-16"}},
       {"PK\x03\x04", {"workbook"}},
       {" \n\n", {"is empty"}},
-      {"k,v\n", {"at least 1"}, {.partitions = 0}},
+      {"k,v\n", {"from 1 to 1048576, not 0"}, {.partitions = 0}},
       {"k,v\n", {"delimiter"}, {.delimiter = '"'}},
   };
   for (const Case& test : cases) {
