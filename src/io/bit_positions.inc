@@ -19,12 +19,12 @@ HWY_INLINE Position* append_positions(Position* out, std::uint64_t bits, std::si
   packed.raw = _mm512_mask_compress_epi8(packed.raw, bits, packed.raw);
   if constexpr (sizeof(Position) == 2) {
     const hn::ScalableTag<Position> words;
-  const auto start = hn::Set(words, static_cast<Position>(base));
-  hn::StoreU(hn::Add(start, hn::PromoteTo(words, hn::LowerHalf(packed))), words, out);
-  if (HWY_UNLIKELY(count > 32)) {
-    const auto upper = hn::UpperHalf(hn::Half<decltype(bytes)>(), packed);
-    hn::StoreU(hn::Add(start, hn::PromoteTo(words, upper)), words, out + 32);
-  }
+    const auto start = hn::Set(words, static_cast<Position>(base));
+    hn::StoreU(hn::Add(start, hn::PromoteTo(words, hn::LowerHalf(packed))), words, out);
+    if (HWY_UNLIKELY(count > 32)) {
+      const auto upper = hn::UpperHalf(hn::Half<decltype(bytes)>(), packed);
+      hn::StoreU(hn::Add(start, hn::PromoteTo(words, upper)), words, out + 32);
+    }
   } else {
     static_assert(64 % Usual == 0);
     std::array<std::uint8_t, 64> narrow;

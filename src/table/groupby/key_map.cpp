@@ -79,7 +79,7 @@ void KeyMap::make_room_in_rows(const CellRows& rows, std::size_t count) {
       bytes += cell.is_far() ? cell.far_bytes().size() : 0;
     longest = std::max(longest, (bytes + 7) / 8 * 8);
   }
-  room_.emplace();
+  room_ = Room();
   if (longest > most_room) return;
   room_->begin = rows_.add_field(longest);
   room_->end = room_->begin + longest;
