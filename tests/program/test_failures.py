@@ -71,6 +71,12 @@ def ranks_under(pid):
     return []
 
 
+def is_running(pid):
+    with suppress(OSError):
+        return "(zombie)" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
 def parts(folder):
     return sorted((folder / "saved").glob("fanin-part-*.h5"))
 
@@ -150,7 +156,14 @@ def test_a_kill_at_any_moment_loses_nothing(fanin, tmp_path, expected):
             with suppress(ProcessLookupError):
                 if process.poll() is None:
                     os.kill(rng.choice(pids), signal.SIGKILL)
-            process.communicate(timeout=60)
+            deadline = time.monotonic() + 60
+            while any(map(is_running, pids)):
+                assert time.monotonic() < deadline, "a rank outlived the one that was killed"
+                time.sleep(0.01)
+            # Open MPI 4.1's launcher can deadlock as it tidies up after a killed rank.
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=10)
+            process.kill()
         output = (tmp_path / "out.csv").read_bytes()
         assert output in (b"older", expected) and not list((tmp_path / "scratch").iterdir())
         seen.add((output == expected, bool(parts(tmp_path))))
