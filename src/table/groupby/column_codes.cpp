@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fanin/base/hash.hpp"
+
 namespace fanin::table {
 
 bool IntegerCodes::code(const io::Column& column, std::span<Code> codes) {
@@ -72,14 +74,10 @@ bool WordCodes::code(const io::Column& column, std::span<Code> codes) {
         [numbers = column.numbers](std::size_t row) { return detail::load<std::uint64_t>(numbers + row); },
         [](std::size_t /*row*/) { return float_mark; }, codes);
   }
-  static constexpr auto masks = [] {
-    std::array<std::uint64_t, 256> by_size{};
-    for (std::size_t size = 1; size <= 8; ++size) by_size[size] = ~std::uint64_t{0} >> (64 - 8 * size);
-    return by_size;
-  }();
   const std::string_view* texts = column.texts;
   const auto word_at = [texts](std::size_t row) {
-    return detail::load<std::uint64_t>(texts[row].data()) & masks[texts[row].size() % masks.size()];
+    // A longer text gives some word, and is told by its size.
+    return detail::ShortBytes::load_padded(texts[row].data(), texts[row].size() % 16).low;
   };
   return code(
       word_at, [texts](std::size_t row) { return texts[row].size(); }, codes);
