@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cmath>
+#include <map>
 
 #include "base/limits.hpp"
 #include "comm/world.hpp"
@@ -33,16 +34,32 @@ std::int64_t whole_number(const Command::Spec& spec, const std::string& text, st
   return static_cast<std::int64_t>(number);
 }
 
+std::string shell_word(const std::string& text) {
+  const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::strchr("-_./:,=+", letter) != nullptr;
+  });
+  return plain ? text : "'" + CLI::detail::find_and_replace(text, "'", "'\\''") + "'";
+}
+
 /// The arguments as a shell would take them.
 std::string command_line(int argc, char** argv) {
   std::string line = "fanin";
-  for (const std::string argument : std::span(argv + 1, argv + argc)) {
-    const bool plain = !argument.empty() && std::ranges::all_of(argument, [](unsigned char letter) {
-      return std::isalnum(letter) != 0 || std::strchr("-_./:,=+", letter) != nullptr;
-    });
-    line += " " + (plain ? argument : "'" + CLI::detail::find_and_replace(argument, "'", "'\\''") + "'");
-  }
+  for (const std::string argument : std::span(argv + 1, argv + argc)) line += " " + shell_word(argument);
   return line;
+}
+
+/// The `SettingStyle` of the program.
+std::string as_flag(const Setting& setting) {
+  static const std::map<std::string, std::string> renamed{{"keys", "by"}, {"aggregates", "agg"}};
+  const auto other = renamed.find(setting.name);
+  std::string name = other != renamed.end() ? other->second : setting.name;
+  std::ranges::replace(name, '_', '-');
+  if (const auto* on = std::get_if<bool>(&setting.value)) return (*on ? "--" : "--no-") + name;
+  if (const auto* number = std::get_if<std::int64_t>(&setting.value))
+    return fmt::format("--{} {}", name, *number);
+  if (const auto* text = std::get_if<std::string>(&setting.value))
+    return fmt::format("--{} {}", name, shell_word(*text));
+  return "--" + name;
 }
 
 /// How to call the subcommand that the arguments have led to.
@@ -137,7 +154,7 @@ int run_program(int argc, char** argv, const std::function<void(const Command&)>
       "examples.");
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  CommonArguments common{.command_line = command_line(argc, argv)};
+  CommonArguments common{.context = {.setting_style = as_flag}, .command_line = command_line(argc, argv)};
   Command::Body body;
   add_jobs({app, common, body});
 

@@ -80,7 +80,9 @@ std::vector<std::string> numeric_names(detail::Runtime& runtime, const NumericAr
                                        const Columns& columns) {
   std::vector<std::string> names;
   std::string others;
-  for (const auto& [name, numeric] : columns) {
+  for (const io::ColumnInfo& column : columns) {
+    const std::string& name = column.name;
+    const bool numeric = column.numeric;
     if (numeric || !arguments.chosen.empty()) {
       names.push_back(name);
     } else {

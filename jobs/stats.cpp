@@ -69,8 +69,8 @@ void stats(const std::shared_ptr<detail::Session>& session, const StatsArguments
                       table::Summary::most_correlated_columns, requests.size()));
     }
   } else {
-    for (const auto& [name, numeric] : columns)
-      requests.push_back({name, numeric ? io::Reading::number : io::Reading::any});
+    for (const io::ColumnInfo& column : columns)
+      requests.push_back({column.name, column.numeric ? io::Reading::number : io::Reading::any});
   }
 
   const table::Passes passes(session, *files, requests, static_cast<int>(arguments.depth));

@@ -11,13 +11,19 @@
 namespace fanin {
 
 Error::Error(const std::string& cause, Kind kind)
-    : std::runtime_error(cause), kind_(kind), cause_size_(std::strlen(what())) {}
+    : std::runtime_error(detail::worded(cause, as_cpp_option)),
+      unworded_(cause),
+      kind_(kind),
+      cause_size_(std::strlen(what())) {}
 
 Error::Error(const std::string& cause, Kind kind, int rank, std::string_view stage)
-    : std::runtime_error(fmt::format("{} (rank {}, in {})", cause.c_str(), rank, stage)),
+    : std::runtime_error(fmt::format("{} (rank {}, in {})", Error(cause).cause(), rank, stage)),
+      unworded_(cause),
       kind_(kind),
       rank_(rank),
-      cause_size_(std::strlen(cause.c_str())) {}
+      cause_size_(Error(cause).cause().size()) {}
+
+std::string Error::cause(SettingStyle style) const { return detail::worded(unworded_cause(), style); }
 
 int Error::exit_status() const noexcept {
   if (kind_ == Kind::usage) return 2;

@@ -11,7 +11,8 @@ namespace fanin::detail {
 namespace {
 
 Error scratch_error(const Error& cause) {
-  return Error(std::string(cause.cause()) + " (choose another folder with --scratch or FANIN_SCRATCH)");
+  return Error(cause.unworded_cause() +
+               (" (choose another folder with " + setting("scratch") + " or FANIN_SCRATCH)"));
 }
 
 File open_nameless(const std::string& folder) {

@@ -199,7 +199,7 @@ Error Communicator::share_error(int origin, const std::optional<Error>& own_erro
   if (rank_ == origin) {
     const StageMetrics& stage = recorder_.stage();
     bytes =
-        to_bytes(Report(own_error->cause().substr(0, 1 << 20), own_error->kind(),
+        to_bytes(Report(std::string_view(own_error->unworded_cause()).substr(0, 1 << 20), own_error->kind(),
                         stage.name.empty() ? operation_ : fmt::format("stage {}: {}", stage.id, stage.name)));
   }
   int size = static_cast<int>(bytes.size());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <filesystem>
 #include <unordered_map>
 
@@ -98,6 +99,10 @@ Runtime::Runtime(MPI_Comm ranks, const Options& given)
       options(complete_options(given, comm, hosts)),
       memory(Budget{*options.memory}, *options.scratch, recorder, [this] { comm.check(); }) {
   recorder.keeps_traffic = options.metrics.has_value();
+}
+
+void Runtime::note(std::string_view text) const {
+  std::fprintf(stderr, "fanin: %s\n", worded(text, options.setting_style).c_str());
 }
 
 }  // namespace fanin::detail

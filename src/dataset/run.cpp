@@ -62,14 +62,15 @@ class StopSignals {
 };
 
 /// Where a fault lies in the input or the call, the rank that noticed it is of no interest.
-int print_error(const Error& error, bool prints) {
-  const std::string text(error.kind() == Error::Kind::failed ? error.what() : error.cause());
+int print_error(const Error& error, bool prints, SettingStyle style) {
+  const std::string text = error.kind() == Error::Kind::failed ? error.message(style) : error.cause(style);
   if (prints) std::fprintf(stderr, "fanin: %s\n", text.c_str());
   return error.exit_status();
 }
 
 int run_job(Context& ctx, const std::function<void(Context&)>& job, SignalFlags unclaimed) {
   detail::Communicator& comm = ctx.runtime().comm;
+  const SettingStyle style = ctx.runtime().options.setting_style;
   const StopSignals signals(comm, unclaimed);
   try {
     job(ctx);
@@ -82,10 +83,13 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job, SignalFlags 
     const std::optional<Error> agreed = comm.abandon(own, abandon_seconds);
     if (!agreed) {
       detail::World::abort(print_error(
-          own.rank() >= 0 ? own : Error(own.what(), own.kind(), ctx.rank(), "the program's own code"), true));
+          own.rank() >= 0 ? own
+                          : Error(own.unworded_cause(), own.kind(), ctx.rank(), "the program's own code"),
+          true, style));
     }
     // An action's error already names the rank and the stage where it arose.
-    return print_error(own.rank() >= 0 && !was_abandoned ? own : *agreed, agreed->rank() == ctx.rank());
+    return print_error(own.rank() >= 0 && !was_abandoned ? own : *agreed, agreed->rank() == ctx.rank(),
+                       style);
   }
 }
 
@@ -99,7 +103,7 @@ int run(int argc, char** argv, const std::function<void(Context&)>& job, const O
     Context ctx(MPI_COMM_WORLD, options);
     return run_job(ctx, job, unclaimed);
   } catch (const Error& error) {
-    return print_error(error, detail::launched_rank().value_or(world.rank()) == 0);
+    return print_error(error, detail::launched_rank().value_or(world.rank()) == 0, options.setting_style);
   }
 }
 

@@ -26,6 +26,8 @@ struct Options {
   std::optional<std::size_t> round_bytes;
   /// How often work with a checkpoint folder saves its progress.
   double checkpoint_seconds = 300;
+  /// How the errors that `run` prints, and notes, word the settings that they name.
+  SettingStyle setting_style = as_cpp_option;
 };
 
 namespace detail {
@@ -41,6 +43,10 @@ struct Hosts {
 struct Runtime {
   /// Collective. All ranks get the smallest of their budgets.
   Runtime(MPI_Comm ranks, const Options& given);
+
+  /// Writes "fanin: `text`" to standard error from the calling rank, for what users must know of a job that
+  /// goes on.
+  void note(std::string_view text) const;
 
   Recorder recorder;
   Communicator comm;

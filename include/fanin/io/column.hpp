@@ -32,6 +32,15 @@ std::string as_text(const Value& value);
 /// Exactly: -1 if the whole number is less, 0 if they are equal, and 1 if it is greater.
 int order_of_whole_and_real(Int128 whole, double real);
 
+/// How the cells of a text table spell numbers and missing values.
+struct CellFormat {
+  char decimal_point = '.';
+  std::vector<std::string> missing;  ///< Markers beside the usual ones.
+
+  /// A number or missing if the cell reads as one, otherwise the cell itself.
+  Value parse(std::string_view cell) const;
+};
+
 union Number {
   std::int64_t integer;
   double real;
@@ -45,6 +54,7 @@ struct Column {
   const Number* numbers = nullptr;
   const Int128* wides = nullptr;
   const std::string_view* texts = nullptr;  ///< `padding_bytes` can be read past the end of each.
+  bool float32 = false;                     ///< The reals are float32 values, widened.
 
   bool all(Kind kind) const { return present == bit(kind); }
   bool may_hold(Kind kind) const { return (present & bit(kind)) != 0; }

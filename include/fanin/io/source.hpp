@@ -12,6 +12,7 @@
 #include "fanin/comm/placement.hpp"
 #include "fanin/comm/runtime.hpp"
 #include "fanin/io/column.hpp"
+#include "fanin/schema.hpp"
 
 namespace fanin {
 
@@ -87,10 +88,15 @@ class Origin {
   virtual std::string not_a_number(std::string_view cell) const {
     return detail::in_quotes(cell) + " is not a number";
   }
-  /// The first value of an HDF5 attribute, such as "/Header/BoxSize"; missing if there is none. Text is
+  /// How text in this batch spells numbers.
+  virtual const CellFormat& cell_format() const {
+    static const CellFormat plain;
+    return plain;
+  }
+  /// The values of an HDF5 attribute, such as "/Header/MassTable"; none if it does not exist. Text is
   /// padded, and lasts as long as the batch.
-  virtual Value attribute(const std::string& /*path*/) const { return {}; }
-  /// The same for an attribute of a requested column, such as "units".
+  virtual std::vector<Value> attribute(const std::string& /*path*/) const { return {}; }
+  /// The first value of an attribute of a requested column, such as "units"; missing if there is none.
   virtual Value column_attribute(std::size_t /*column*/, const std::string& /*name*/) const { return {}; }
 };
 
@@ -104,12 +110,19 @@ class TableSource : public Source {
  public:
   /// Local. Reading a rank's partitions in rising order is fastest.
   virtual void read(int partition, detail::FunctionRef<void(const Batch&)> visit) = 0;
+  /// How many rows a partition has, if that is known without reading it. Any rank may ask.
+  virtual std::optional<std::uint64_t> rows(int /*partition*/) const { return std::nullopt; }
 };
 
 /// A column of a table, as the first input has it.
 struct ColumnInfo {
   std::string name;
   bool numeric = false;  ///< For a text table: judged from its first rows.
+  ColumnType type = ColumnType::cell;
+  std::string units;
+  std::string calendar;
+  std::vector<std::string> dimensions;  ///< As in `ColumnSchema`.
+  CellFormat format;                    ///< For the type `cell`.
 };
 
 /// A table's files, listed but not yet read. Its calls are collective.

@@ -90,7 +90,7 @@ std::string FileReader::locate(std::size_t row) const {
   return catalog_.place() + (position.size() == 1 ? ", row " + indices : ", cell [" + indices + "]");
 }
 
-Value FileReader::attribute(const std::string& path) const {
+std::vector<Value> FileReader::attribute(const std::string& path) const {
   return remembered(taps_.size(), path, [&] {
     // A path without a leading slash starts at the table.
     const std::size_t name_start = path.rfind('/') + 1;
@@ -101,29 +101,33 @@ Value FileReader::attribute(const std::string& path) const {
 }
 
 Value FileReader::column_attribute(std::size_t column, const std::string& name) const {
-  return remembered(column, name,
-                    [&] { return read_attribute(selection_->columns()[column].variable->dataset, name); });
+  const std::vector<Value>& values = remembered(
+      column, name, [&] { return read_attribute(selection_->columns()[column].variable->dataset, name); });
+  return values.empty() ? Value() : values.front();
 }
 
-Value FileReader::remembered(std::size_t owner, const std::string& name,
-                             detail::FunctionRef<std::vector<AttributeValue>()> read) const {
+const std::vector<Value>& FileReader::remembered(
+    std::size_t owner, const std::string& name,
+    detail::FunctionRef<std::vector<AttributeValue>()> read) const {
   if (const auto known = attributes_.find({owner, name}); known != attributes_.end())
     return known->second.first;
   const QuietErrors quiet;
-  const std::vector<AttributeValue> values = read();
-  auto& [value, text] = attributes_[{owner, name}];
-  if (values.empty()) return value;
-  if (const auto* whole = std::get_if<Int128>(values.data())) {
-    value = *whole == static_cast<std::int64_t>(*whole) ? Value(static_cast<std::int64_t>(*whole))
-                                                        : Value(*whole);
-  } else if (const auto* real = std::get_if<double>(values.data())) {
-    if (!std::isnan(*real)) value = *real;
-  } else {
-    text.room(1);
-    text.append(std::get<std::string>(values.front()));
-    value = text.view();
+  const std::vector<AttributeValue> stored = read();
+  auto& [values, texts] = attributes_[{owner, name}];
+  for (const AttributeValue& value : stored) {
+    if (const auto* whole = std::get_if<Int128>(&value)) {
+      const auto narrow = static_cast<std::int64_t>(*whole);
+      values.push_back(*whole == narrow ? Value(narrow) : Value(*whole));
+    } else if (const auto* real = std::get_if<double>(&value)) {
+      values.push_back(std::isnan(*real) ? Value() : Value(*real));
+    } else {
+      detail::ByteBuffer& text = texts.emplace_back();
+      text.room(1);
+      text.append(std::get<std::string>(value));
+      values.emplace_back(text.view());
+    }
   }
-  return value;
+  return values;
 }
 
 }  // namespace fanin::io::hdf5

@@ -26,7 +26,7 @@ class FileReader : public Origin {
 
   const std::string& path() const override { return catalog_.path(); }
   std::string locate(std::size_t row) const override;
-  Value attribute(const std::string& path) const override;
+  std::vector<Value> attribute(const std::string& path) const override;
   Value column_attribute(std::size_t column, const std::string& name) const override;
 
  private:
@@ -48,8 +48,8 @@ class FileReader : public Origin {
   };
 
   void load(const Feed& feed, Slab& slab) const;
-  Value remembered(std::size_t owner, const std::string& name,
-                   detail::FunctionRef<std::vector<AttributeValue>()> read) const;
+  const std::vector<Value>& remembered(std::size_t owner, const std::string& name,
+                                       detail::FunctionRef<std::vector<AttributeValue>()> read) const;
 
   Catalog catalog_;
   std::unique_ptr<Selection> selection_;
@@ -60,8 +60,10 @@ class FileReader : public Origin {
   Box window_;
   std::uint64_t first_row_ = 0;  ///< Of the batch, in the window.
 
-  /// Attributes are asked for once a batch. The buffer holds the value's text.
-  mutable std::map<std::pair<std::size_t, std::string>, std::pair<Value, detail::ByteBuffer>> attributes_;
+  /// Attributes are asked for once a batch. The buffers hold the values' text.
+  mutable std::map<std::pair<std::size_t, std::string>,
+                   std::pair<std::vector<Value>, std::vector<detail::ByteBuffer>>>
+      attributes_;
 };
 
 }  // namespace fanin::io::hdf5

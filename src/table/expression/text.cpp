@@ -11,8 +11,8 @@ void fill(const Call& call, Value value) {
 }
 
 void file_attribute(const Call& call) {
-  const Value value = call.origin.attribute(std::string(call.in(0).texts[0]));
-  if (!is_missing(value)) return fill(call, value);
+  const std::vector<Value> values = call.origin.attribute(std::string(call.in(0).texts[0]));
+  if (!values.empty() && !is_missing(values.front())) return fill(call, values.front());
   for (std::size_t row = 0; row < call.rows; ++row) call.fail(row, "the file has no such attribute");
 }
 

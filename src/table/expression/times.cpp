@@ -66,7 +66,7 @@ class DateKernel {
       axis_.emplace(units, attribute("calendar"));
       number_problem_ = "the time is out of range";
     } catch (const Error& error) {
-      number_problem_ = error.cause();
+      number_problem_ = error.unworded_cause();
     }
   }
 

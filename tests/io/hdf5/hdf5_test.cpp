@@ -184,10 +184,10 @@ TEST_F(Hdf5Tables, ABatchKnowsItsPlaceAndAttributes) {
   read_own(*find_table(runtime, {path}, {.partitions = 2})->open({{"x"}}), [&](int, const Batch& batch) {
     EXPECT_EQ(batch.origin.locate(3),
               path + ", /, row " + std::to_string(batch.columns[0].numbers[3].integer));
-    EXPECT_TRUE(batch.origin.attribute("/title") == Value("made up"));
-    EXPECT_TRUE(batch.origin.attribute("/x/units") == Value("m"));
+    EXPECT_TRUE(batch.origin.attribute("/title") == std::vector{Value("made up")});
+    EXPECT_TRUE(batch.origin.attribute("/x/units") == std::vector{Value("m")});
     EXPECT_TRUE(batch.origin.column_attribute(0, "units") == Value("m"));
-    EXPECT_TRUE(batch.origin.attribute("/no/such") == Value());
+    EXPECT_TRUE(batch.origin.attribute("/no/such").empty());
   });
 }
 

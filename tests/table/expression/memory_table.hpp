@@ -65,11 +65,13 @@ class MemorySource final : public io::TableSource, io::Origin {
   std::string locate(std::size_t row) const override {
     return path() + ", row " + std::to_string(first_ + row);
   }
-  Value attribute(const std::string& name) const override {
-    return file_->attributes.contains(name) ? file_->attributes.at(name) : Value();
+  std::vector<Value> attribute(const std::string& name) const override {
+    if (!file_->attributes.contains(name)) return {};
+    return {file_->attributes.at(name)};
   }
   Value column_attribute(std::size_t column, const std::string& name) const override {
-    return attribute(requests_[column].name + "/" + name);
+    const std::vector<Value> values = attribute(requests_[column].name + "/" + name);
+    return values.empty() ? Value() : values.front();
   }
 
   std::vector<MemoryFile> files_;
