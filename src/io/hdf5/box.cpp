@@ -101,6 +101,20 @@ void Tiling::for_each(std::uint64_t begin, std::uint64_t end,
   }
 }
 
+std::uint64_t Tiling::cells_before(std::uint64_t tile) const {
+  if (tile >= tiles()) return cell_count(whole_.size);
+  const Shape position = position_of(tile, counts_);
+  const Shape strides = strides_of(whole_.size, 1);
+  std::uint64_t cells = 0;
+  std::uint64_t thickness = 1;  // Of this tile, along the axes so far.
+  for (std::size_t axis = 0; axis < tile_.size(); ++axis) {
+    const hsize_t offset = position[axis] * tile_[axis];
+    cells += thickness * offset * strides[axis];
+    thickness *= std::min(tile_[axis], whole_.size[axis] - offset);
+  }
+  return cells;
+}
+
 void copy_cells(std::size_t count, std::size_t cell_bytes, const char* from, std::size_t from_stride,
                 char* to, std::size_t to_stride) {
   if (from_stride == cell_bytes && to_stride == cell_bytes) {

@@ -30,12 +30,20 @@ struct Box {
 /// Cuts a box into numbered tiles. A tile is a whole number of `unit`s, unless the box's edge cuts it short.
 class Tiling {
  public:
+  Tiling() = default;
   /// Small units grow along the last axes, up to `wanted_cells`.
   Tiling(Box whole, Shape unit, std::uint64_t wanted_cells);
 
   std::uint64_t tiles() const { return cell_count(counts_); }
   /// Covers the tiles from `begin` to `end` in order. Neighbours are joined, up to `wanted_cells`.
   void for_each(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Box&)> visit) const;
+  /// How many cells the tiles before number `tile` hold.
+  std::uint64_t cells_before(std::uint64_t tile) const;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& whole_.start& whole_.size& tile_& counts_& joining_axis_& most_joined_;
+  }
 
  private:
   Box whole_;

@@ -1,9 +1,12 @@
 #include "io/hdf5/catalog.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <set>
 
 #include "io/hdf5/attribute.hpp"
+#include "io/hdf5/conventions.hpp"
 #include "io/letter_case.hpp"
 
 namespace fanin::io::hdf5 {
@@ -61,6 +64,17 @@ std::optional<StoredColumn> column_in(const Variable& variable, const std::strin
   const bool one_wide = shape.size() == 2 && shape[1] == 1 && !variable.has_scales();
   if (variable.is_letters || one_wide) component = {0};
   return StoredColumn{name, &variable, component, std::move(*field)};
+}
+
+ColumnType unpacked_type(const CellType& stored, const Conventions& conventions) {
+  using enum ColumnType;
+  if (!stored.is_number()) return text;
+  if (conventions.packed) return float64;
+  if (stored.type == CellType::Class::real) return stored.bytes <= 4 ? float32 : float64;
+  if (stored.bytes > 8) return number;
+  const bool is_unsigned = stored.type == CellType::Class::unsigned_integer || conventions.is_unsigned;
+  return (is_unsigned ? std::array{uint8, uint16, uint32, uint64}
+                      : std::array{int8, int16, int32, int64})[std::countr_zero(stored.bytes)];
 }
 
 }  // namespace
@@ -165,15 +179,35 @@ std::vector<ColumnInfo> Catalog::columns(const std::vector<std::string>& hints) 
     for (std::size_t i = 0; i < (by_component ? shape[1] : 1); ++i) {
       const std::string stem = by_component ? member.name + "[" + std::to_string(i) + "]" : member.name;
       for (const FieldInfo& field : fields) {
-        columns.push_back({stem.empty() ? field.path.substr(1) : stem + field.path, field.cell.is_number()});
+        columns.push_back(column_info(stem.empty() ? field.path.substr(1) : stem + field.path, variable,
+                                      shape.size() - (by_component || variable.is_letters ? 1 : 0),
+                                      field.cell));
       }
     }
   }
   for (const std::string& hint : hints) {
     if (std::ranges::find(columns, hint, &ColumnInfo::name) != columns.end()) continue;
-    if (const auto column = find_exactly(hint)) columns.push_back({hint, column->field.cell.is_number()});
+    if (const auto column = find_exactly(hint))
+      columns.push_back(column_info(hint, *column->variable, column->shape().size(), column->field.cell));
   }
   return columns;
+}
+
+ColumnInfo Catalog::column_info(std::string name, const Variable& variable, std::size_t axes,
+                                const CellType& cell) {
+  const bool described = !is_compound(variable.dataset);
+  ColumnInfo info{.name = std::move(name), .numeric = cell.is_number()};
+  info.type = unpacked_type(
+      cell, described ? Conventions(variable.dataset, place_ + ", column " + detail::in_quotes(info.name))
+                      : Conventions());
+  info.units = text_attribute(variable.dataset, "units").value_or("");
+  info.calendar = text_attribute(variable.dataset, "calendar").value_or("");
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    if (variable.scales[axis].empty()) continue;
+    const Handle scale = open_scale(variable.dataset, variable.scales[axis].front());
+    if (!scale.empty()) info.dimensions.push_back(last_part(path_of(scale)));
+  }
+  return info;
 }
 
 std::optional<StoredColumn> Catalog::find_exactly(const std::string& name) {

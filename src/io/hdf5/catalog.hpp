@@ -57,6 +57,7 @@ class Catalog {
   const Variable* open_member(const std::string& name);
   const Variable* keep(const std::string& name, Handle dataset);
   std::optional<StoredColumn> find_exactly(const std::string& name);
+  ColumnInfo column_info(std::string name, const Variable& variable, std::size_t axes, const CellType& cell);
 
   std::string path_;
   std::string place_;

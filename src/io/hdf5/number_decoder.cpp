@@ -135,6 +135,7 @@ class NumberDecoder : public Decoder {
     const Kind kind = is_real || conventions_.packed ? Kind::real : Kind::integer;
     const bool any_missing = missing_.mark(values, rows, kind, kinds_.data());
     Column column{bit(kind) | (any_missing ? bit(Kind::missing) : 0), kinds_.data(), numbers_.data()};
+    column.float32 = std::is_same_v<Stored, float> && !conventions_.packed;
     Number* numbers = numbers_.data();
 
     if (conventions_.packed) {

@@ -23,7 +23,7 @@ struct Survey {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& file& plan.rows& plan.row_bytes& plan.tiles& meanings& sources;
+    archive& file& plan.rows& plan.row_bytes& plan.tiles& plan.tiling& meanings& sources;
   }
 };
 
@@ -39,7 +39,9 @@ std::optional<Survey> survey_file(const InputFile& file, std::size_t index, cons
   Catalog catalog(file.path, table);
   const auto selection = Selection::of(catalog, requests);
   if (!selection) return std::nullopt;
-  Survey survey{index, {cell_count(selection->shape()), selection->row_bytes(), selection->tiles()}};
+  Survey survey{index,
+                {cell_count(selection->shape()), selection->row_bytes(), selection->tiling().tiles(),
+                 selection->tiling()}};
   cell_count({survey.plan.rows, survey.plan.row_bytes});  // Refuses a weight that would overflow.
   for (std::size_t i = 0; i < requests.size(); ++i) {
     survey.meanings.push_back(meaning_of(selection->columns()[i], requests[i].decoded_time));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fanin/io/source.hpp"
+#include "io/hdf5/box.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::hdf5 {
@@ -16,6 +17,7 @@ struct FilePlan {
   std::uint64_t rows = 0;
   std::uint64_t row_bytes = 0;
   std::uint64_t tiles = 0;
+  Tiling tiling;
 
   std::uint64_t weight() const { return rows * row_bytes; }
 };

@@ -45,7 +45,7 @@ class Selection {
   std::uint64_t row_bytes() const { return row_bytes_; }
 
   /// The file may be split between any two of its tiles, whose edges are those of its chunks.
-  std::uint64_t tiles() const { return tiling().tiles(); }
+  Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), window_rows()}; }
   /// Covers a range of tiles with boxes whose data fits in a core's cache.
   void for_each_window(std::uint64_t begin, std::uint64_t end,
                        detail::FunctionRef<void(const Box&)> visit) const;
@@ -54,7 +54,6 @@ class Selection {
   void add_to_feed(std::size_t index);
   Shape split_unit() const;
   std::uint64_t window_rows() const;
-  Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), window_rows()}; }
 
   std::vector<StoredColumn> columns_;
   Grid grid_;

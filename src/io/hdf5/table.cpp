@@ -32,6 +32,14 @@ class Hdf5Source : public TableSource {
   }
   std::uint64_t weight(int partition) const override { return partitions_[partition].load.weight; }
   bool repeatable() const override { return true; }
+  std::optional<std::uint64_t> rows(int partition) const override {
+    std::uint64_t rows = 0;
+    for (const Stretch& stretch : partitions_[partition].stretches) {
+      const Tiling& tiling = plans_[stretch.file].tiling;
+      rows += tiling.cells_before(stretch.end) - tiling.cells_before(stretch.begin);
+    }
+    return rows;
+  }
 
   std::uint64_t fingerprint() const override {
     std::string reading = "hdf5" + std::to_string(partitions_.size()) + '\0' + table_;
@@ -72,6 +80,15 @@ class Hdf5Source : public TableSource {
       idle_reader_;  ///< The next partition most likely starts in its file and its chunks.
 };
 
+struct SentColumn {
+  ColumnInfo column;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& column.name& column.numeric& column.type& column.units& column.calendar& column.dimensions;
+  }
+};
+
 class Hdf5Files : public TableFiles {
  public:
   Hdf5Files(detail::Runtime& runtime, std::vector<InputFile> files, ReadOptions options)
@@ -106,13 +123,12 @@ class Hdf5Files : public TableFiles {
   /// Each rank looks until it finds the table, and the earliest file wins.
   std::vector<ColumnInfo> first_columns(const std::vector<std::string>& hints) {
     const QuietErrors quiet;
-    std::vector<std::pair<std::string, bool>> found;
+    std::vector<SentColumn> found;
     std::uint64_t earliness = 0;
     for (const std::size_t file : files_to_survey(runtime_, files_)) {
       runtime_.comm.check();
-      for (ColumnInfo& column : Catalog(files_[file].path, options_.table).columns(hints)) {
-        found.emplace_back(std::move(column.name), column.numeric);
-      }
+      for (ColumnInfo& column : Catalog(files_[file].path, options_.table).columns(hints))
+        found.push_back({std::move(column)});
       if (found.empty()) continue;
       earliness = (files_.size() - file) * runtime_.comm.size() + runtime_.comm.rank();
       break;
@@ -122,8 +138,8 @@ class Hdf5Files : public TableFiles {
     detail::ByteBuffer bytes = detail::to_bytes(found);
     runtime_.comm.broadcast(bytes, static_cast<int>(earliness % runtime_.comm.size()));
     std::vector<ColumnInfo> columns;
-    for (auto& [name, numeric] : detail::from_bytes<decltype(found)>(bytes.view()))
-      columns.push_back({std::move(name), numeric});
+    for (SentColumn& sent : detail::from_bytes<std::vector<SentColumn>>(bytes.view()))
+      columns.push_back(std::move(sent.column));
     return columns;
   }
 

@@ -143,6 +143,9 @@ TEST_F(Hdf5Tables, EveryCellIsReadOnceWhateverTheLayoutsAndCuts) {
       }
     });
     EXPECT_EQ(mismatches, 0) << "round " << round;
+    const std::vector<std::uint64_t> rows = partition_rows(*source);
+    for (int partition = 0; partition < std::ssize(rows); ++partition)
+      EXPECT_EQ(source->rows(partition), rows[partition]) << "round " << round;
     EXPECT_EQ(std::ranges::count(summed(visits), 1), cell_count(shape)) << "round " << round;
   }
 }
@@ -188,6 +191,21 @@ TEST_F(Hdf5Tables, ABatchKnowsItsPlaceAndAttributes) {
     EXPECT_TRUE(batch.origin.attribute("/x/units") == std::vector{Value("m")});
     EXPECT_TRUE(batch.origin.column_attribute(0, "units") == Value("m"));
     EXPECT_TRUE(batch.origin.attribute("/no/such").empty());
+  });
+}
+
+TEST_F(Hdf5Tables, ColumnsKnowTheirTypesAndUnits) {
+  const auto table = find_table(
+      runtime,
+      {make_file({{"a", {9}, H5T_IEEE_F32BE}, {"b", {9}, H5T_STD_U16LE}, {"c", {9}, H5T_IEEE_F64LE}})}, {});
+  const std::vector<ColumnInfo> columns = table->columns({});
+  ASSERT_EQ(columns.size(), 3);
+  EXPECT_EQ(columns[0].type, ColumnType::float32);
+  EXPECT_EQ(columns[1].type, ColumnType::uint16);
+  EXPECT_EQ(columns[2].units, "m");
+  read_own(*table->open({{"a"}, {"c"}}), [&](int, const Batch& batch) {
+    EXPECT_TRUE(batch.columns[0].float32);
+    EXPECT_FALSE(batch.columns[1].float32);
   });
 }
 
