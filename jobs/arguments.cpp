@@ -55,6 +55,12 @@ void TableArguments::add_to(const Command& command, bool with_expressions) {
                 "The separator, \"tab\", or \"space\" for runs of blanks (default: from the data)"},
                [this](const std::string& text) { options.delimiter = delimiter_named(text); });
   input.option({"--skip", "N", "Lines above the header (default: from the data)"}, options.skip, 0);
+  input.option(
+      {"--skip-after-header", "N", "Rows under the header that are not data (default: units and rules)"},
+      options.skip_after_header, 0);
+  input.option({"--skip-footer", "N", "Lines at each file's end that are not data, such as totals"},
+               options.skip_footer, 0);
+  input.option({"--comment", "TEXT", "Pass over the lines that start with it"}, options.comment);
   input.flag("--no-header{false}", options.header, "There is no header: columns are c1, c2, ...");
   input.flag("--decimal-comma", options.decimal_comma, "Numbers are written as 1,5");
   input.option({"--quotes", "MODE", "Whether double quotes enclose fields", false, {"csv", "none"}},
@@ -63,12 +69,15 @@ void TableArguments::add_to(const Command& command, bool with_expressions) {
                });
   input.option({"--missing", "TEXT", "Another marker of missing values, beside NA, NaN and NULL"},
                options.missing);
+  input.option({"--bad-rows", "FILE", "List malformed rows here and go on (default: stop at the first)"},
+               options.bad_rows);
 }
 
 std::unique_ptr<io::TableFiles> TableArguments::find(detail::Runtime& runtime,
                                                      const CommonArguments& common) const {
   ReadOptions all = options;
   all.partitions = common.partitions;
+  all.overwrite = common.overwrite;
   return table::derive(io::find_table(runtime, files, all), {lets, wheres});
 }
 

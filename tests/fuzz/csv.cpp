@@ -60,7 +60,8 @@ class Table {
       if (shape != Record::Shape::row || record.width() != layout.width || is_header) return {};
       const std::string key = record.fields()[binding_->fields[0]].value();
       cells.push_back(key.empty() ? Cell{} : Cell{key});
-      cells.push_back(owned(CellReader(options_).read(record.fields()[binding_->fields[1]].value())));
+      cells.push_back(
+          owned(CellReader(options_).format().parse(record.fields()[binding_->fields[1]].value())));
       cells_of_rows = cells.size();
     }
     cells.resize(cells_of_rows);

@@ -39,6 +39,10 @@ struct CellFormat {
 
   /// A number or missing if the cell reads as one, otherwise the cell itself.
   Value parse(std::string_view cell) const;
+  /// The same where a number is wanted: `true` and `false`, in any letter case, are then 1 and 0.
+  Value parse_number(std::string_view cell) const;
+
+  bool operator==(const CellFormat&) const = default;
 };
 
 union Number {

@@ -28,6 +28,13 @@ struct ReadOptions {
   bool decimal_comma = false;
   std::optional<Quotes> quotes;
   std::vector<std::string> missing;  ///< More markers of missing values.
+  std::string comment;               ///< Lines that start with it are passed over, wherever they stand.
+  /// Rows under each file's header that are not data, such as units. With 0, all are data.
+  std::optional<int> skip_after_header;
+  /// Lines at each file's end that are not data, such as totals. With 0, all are data.
+  std::optional<int> skip_footer;
+  std::string bad_rows;    ///< A file that lists malformed rows. Without it, the first one stops the job.
+  bool overwrite = false;  ///< `bad_rows` may replace a file.
 
   // HDF5.
   std::string table = "/";

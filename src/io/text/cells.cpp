@@ -1,10 +1,8 @@
 #include "io/text/cells.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "io/text/characters.hpp"
-
 #include "io/text/number.hpp"
 #include "io/text/scan.hpp"
 
@@ -12,13 +10,6 @@ namespace fanin::io::text {
 namespace {
 
 bool is_text(const Value& value) { return std::holds_alternative<std::string_view>(value); }
-
-/// Makes -999.0 equal to -999.
-Value whole_if_exact(const Value& value) {
-  const auto* real = std::get_if<double>(&value);
-  if (real == nullptr || std::abs(*real) > 0x1p53 || std::trunc(*real) != *real) return value;
-  return static_cast<std::int64_t>(*real);
-}
 
 void read_keys(ColumnBuffer& column, std::size_t rows) {
   const auto cells = std::span(column.texts).first(rows);
@@ -55,31 +46,20 @@ bool has_many_numbers_left(const ColumnBuffer& column, std::size_t rows) {
 }  // namespace
 
 CellReader::CellReader(const ReadOptions& options)
-    : decimal_point_(options.decimal_comma ? ',' : '.'), markers_(options.missing) {
-  for (const std::string& marker : markers_) {
-    const Value value = parse_cell(marker, marker.find('.') != std::string::npos ? '.' : decimal_point_);
-    if (!is_text(value)) marked_numbers_.push_back(whole_if_exact(value));
+    : format_{options.decimal_comma ? ',' : '.', options.missing} {
+  for (const std::string& marker : format_.missing) {
+    const Value value = parse_marker(marker, format_.decimal_point);
     if (const auto* real = std::get_if<double>(&value)) marked_doubles_.push_back(*real);
     if (const auto* whole = std::get_if<std::int64_t>(&value))
       marked_doubles_.push_back(static_cast<double>(*whole));
+    if (const auto* wide = std::get_if<Int128>(&value)) marked_doubles_.push_back(static_cast<double>(*wide));
   }
-}
-
-bool CellReader::is_marked(std::string_view cell, const Value& value) const {
-  if (is_text(value)) return std::ranges::find(markers_, cell) != markers_.end();
-  return !marked_numbers_.empty() &&
-         std::ranges::find(marked_numbers_, whole_if_exact(value)) != marked_numbers_.end();
 }
 
 bool CellReader::may_be_marked(const ColumnBuffer& column, std::size_t row) const {
   const Number number = column.numbers[row];
   const double value = column.kinds[row] == Kind::real ? number.real : static_cast<double>(number.integer);
   return std::ranges::find(marked_doubles_, value) != marked_doubles_.end();
-}
-
-Value CellReader::read(std::string_view cell) const {
-  const Value value = parse_cell(cell, decimal_point_);
-  return is_marked(cell, value) ? Value{} : value;
 }
 
 std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t rows, Reading reading) const {
@@ -92,20 +72,21 @@ std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t ro
   for (std::size_t row = 0; row < std::min<std::size_t>(rows, 4); ++row)
     form = std::max(form, form_of(column.texts[row]));
   for (;; form = static_cast<NumberForm>(static_cast<int>(form) + 1)) {
-    parse_plain_numbers(column, rows, decimal_point_, form);
+    parse_plain_numbers(column, rows, format_.decimal_point, form);
     if ((column.present & bit(Kind::text)) == 0 || form == NumberForm::scientific ||
         !has_many_numbers_left(column, rows))
       break;
   }
-  if ((column.present & bit(Kind::text)) == 0 && marked_numbers_.empty()) return {};
+  if ((column.present & bit(Kind::text)) == 0 && marked_doubles_.empty()) return {};
 
   unsigned present = 0;
-  const bool keeps_words = reading == Reading::any && markers_.empty();
-  const bool marks_numbers = !marked_numbers_.empty();
+  const bool keeps_words = reading == Reading::any && format_.missing.empty();
+  const bool marks_numbers = !marked_doubles_.empty();
   for (std::size_t row = 0; row < rows; ++row) {
     if (column.kinds[row] == Kind::text ? !(keeps_words && is_surely_text(column.texts[row]))
                                         : marks_numbers && may_be_marked(column, row)) {
-      const Value value = read(column.texts[row]);
+      const std::string_view cell = column.texts[row];
+      const Value value = reading == Reading::number ? format_.parse_number(cell) : format_.parse(cell);
       if (reading == Reading::number && is_text(value)) return row;
       column.set(row, value);
     }
@@ -116,7 +97,7 @@ std::optional<std::size_t> CellReader::read(ColumnBuffer& column, std::size_t ro
 }
 
 std::string CellReader::explain(std::string_view cell) const {
-  return why_not_a_number(cell, decimal_point_);
+  return why_not_a_number(cell, format_.decimal_point);
 }
 
 }  // namespace fanin::io::text

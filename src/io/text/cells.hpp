@@ -16,18 +16,15 @@ class CellReader {
   /// Reads the first `rows` of `column.texts`. They are padded, and have a `cell_lead`. Returns the first row
   /// that `reading` refuses, if any.
   std::optional<std::size_t> read(ColumnBuffer& column, std::size_t rows, Reading reading) const;
-  Value read(std::string_view cell) const;
+  const CellFormat& format() const { return format_; }
   /// Why a cell is not a number, and what would help.
   std::string explain(std::string_view cell) const;
 
  private:
-  bool is_marked(std::string_view cell, const Value& value) const;
   bool may_be_marked(const ColumnBuffer& column, std::size_t row) const;
 
-  char decimal_point_;
-  std::vector<std::string> markers_;
-  std::vector<Value> marked_numbers_;
-  std::vector<double> marked_doubles_;  ///< The same, rounded: a quick first test.
+  CellFormat format_;
+  std::vector<double> marked_doubles_;  ///< The markers that are numbers, rounded: a quick first test.
 };
 
 }  // namespace fanin::io::text

@@ -57,11 +57,11 @@ class LayoutFinder {
   }
 
   bool is_number(std::string_view cell) const {
-    const auto kind = static_cast<Kind>(cells_.read(cell).index());
+    const auto kind = static_cast<Kind>(cells_.format().parse(cell).index());
     return kind != Kind::text && kind != Kind::missing;
   }
   bool is_word(std::string_view cell) const {
-    return std::holds_alternative<std::string_view>(cells_.read(cell));
+    return std::holds_alternative<std::string_view>(cells_.format().parse(cell));
   }
   bool has_number(const SampleLine& line) const {
     return std::ranges::any_of(line.fields, [&](const Field& field) { return is_number(field.text); });
@@ -257,7 +257,9 @@ class LayoutFinder {
     const auto rows = heading.trial->rows_from(line, !layout.dialect.comments);
     layout.has_rows = !rows.empty();
     for (std::size_t i = 0; i < heading.names.size(); ++i) {
-      layout.columns.push_back({heading.names[i], is_numeric(rows, layout.width, layout.first_field + i)});
+      layout.columns.push_back({.name = heading.names[i],
+                                .numeric = is_numeric(rows, layout.width, layout.first_field + i),
+                                .format = cells_.format()});
     }
     return layout;
   }

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
+#include "io/names.hpp"
 #include "io/text/characters.hpp"
 #include "io/text/scan.hpp"
 
@@ -45,17 +45,13 @@ bool Sample::blank() const {
 
 std::vector<std::size_t> match_columns(const Layout& layout, const std::vector<ColumnRequest>& requests,
                                        const std::string& file_name) {
-  std::map<std::string, std::vector<std::size_t>> columns_by_name;
-  for (std::size_t i = 0; i < layout.columns.size(); ++i)
-    columns_by_name[in_lower_case(layout.columns[i].name)].push_back(i);
-
+  const NameIndex names(layout.columns, &ColumnInfo::name);
   std::vector<std::size_t> fields;
   for (const ColumnRequest& request : requests) {
-    std::vector<std::size_t> matches = columns_by_name[in_lower_case(request.name)];
-    const auto differs = [&](std::size_t column) { return layout.columns[column].name != request.name; };
-    if (matches.empty()) throw unknown_column(layout, request.name, file_name);
-    if (!std::ranges::all_of(matches, differs)) std::erase_if(matches, differs);
-    if (matches.size() > 1) {
+    const NameMatch match = names.match(request.name);
+    const std::vector<std::size_t>& matches = match.candidates;
+    if (match.absent()) throw unknown_column(layout, request.name, file_name);
+    if (match.ambiguous()) {
       throw detail::input_error(
           fmt::format("{}, line {}: {} could be column {}, {}, or column {}, {} (pass --skip {} --no-header, "
                       "and name it c{} or c{})",

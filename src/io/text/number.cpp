@@ -122,9 +122,4 @@ Value parse_cell(std::string_view cell, char decimal_point) {
   return value * (negative ? -1.0 : 1.0);
 }
 
-Value CellFormat::parse(std::string_view cell) const {
-  if (std::ranges::find(missing, text::trim(cell, ' ')) != missing.end()) return {};
-  return parse_cell(cell, decimal_point);
-}
-
 }  // namespace fanin::io

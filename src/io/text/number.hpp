@@ -11,6 +11,9 @@ namespace fanin::io {
 /// beyond 128 bits and floats beyond a double's range stay text. `cell` needs no padding.
 Value parse_cell(std::string_view cell, char decimal_point = '.');
 
+/// The same for a marker of missing values, which may have a decimal point even if the table has commas.
+Value parse_marker(std::string_view marker, char decimal_point);
+
 /// A quick look: it is false for most words, and never for a cell that `parse_cell` reads as a number.
 bool may_be_number(std::string_view cell);
 

@@ -39,6 +39,7 @@ class RowReader final : private Origin {
     return window_->place(window_->offset_of(row_starts_[row]));
   }
   std::string not_a_number(std::string_view cell) const override { return cells_.explain(cell); }
+  const CellFormat& cell_format() const override { return cells_.format(); }
 
   bool take_regular_rows(std::uint64_t end);
   std::size_t count_regular_rows(std::string_view text) const;

@@ -1,3 +1,4 @@
+#include "io/names.hpp"
 #include "io/text/number.hpp"
 #include "io/text/window.hpp"
 #include "reading.hpp"
@@ -29,6 +30,41 @@ TEST(Cells, AreNumbersMissingOrText) {
                                  "None", "170141183460469231731687303715884105728"}) {
     EXPECT_EQ(shown(io::parse_cell(cell)), "<" + cell + ">");
   }
+}
+
+TEST(Names, MatchExactlyOrElseIgnoringCase) {
+  const Strings names{"Mass", "T", "t", "id", "id", "xY", "Xy"};
+  const std::map<std::string, std::vector<std::size_t>> expected{
+      {"Mass", {0}}, {"MASS", {0}}, {"t", {2}}, {"T", {1}}, {"id", {3, 4}}, {"xy", {5, 6}}, {"Mas", {}}};
+  const io::NameIndex index(names);
+  for (const auto& [wanted, candidates] : expected) {
+    EXPECT_EQ(io::match_name(names, wanted).candidates, candidates) << wanted;
+    EXPECT_EQ(index.match(wanted).candidates, candidates) << wanted;
+  }
+}
+
+TEST_F(TextInput, ABatchAndAColumnSayHowTheirCellsAreRead) {
+  const std::string path = write("k;v\na;1,5\nb;-999,0\nc;?\nd;True\ne;1.5\nf;NA\ng;1e20\n");
+  const auto table = io::find_table(
+      runtime, {path}, {.decimal_comma = true, .missing = {"-999", "?", "100000000000000000000"}});
+  const io::CellFormat format = table->columns({}).back().format;
+  const auto source = table->open({{"v", io::Reading::key}, {"v", io::Reading::any}});
+  const Strings cells = gather(*source, Order::forwards, [&](int partition, Strings& out) {
+    source->read(partition, [&](const io::Batch& batch) {
+      EXPECT_EQ(batch.origin.cell_format(), format);
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        out.push_back(shown(format.parse(batch.columns[0].texts[row])));
+        EXPECT_EQ(out.back(), shown(batch.columns[1][row]));
+      }
+    });
+  });
+  EXPECT_THAT(cells, ElementsAre("1.5f", "-", "-", "<True>", "<1.5>", "-", "-"));
+}
+
+TEST_F(TextInput, TruthValuesAreNumbersOnlyWhereNumbersAreWanted) {
+  EXPECT_THAT(
+      rows({write("k,v\na,True\nb,FALSE\n")}, {{"v", io::Reading::number}, {"v", io::Reading::key}, {"v"}}),
+      ElementsAre("1 <True> <True>", "0 <FALSE> <FALSE>"));
 }
 
 TEST_F(TextInput, TablesAreReadAsPeopleSaveThem) {
