@@ -106,7 +106,7 @@ std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime, cons
   if (!common.overwrite) return output;
   runtime.comm.collectively("the start", [&] {
     const bool checks = runtime.comm.rank() == 0;
-    if (runtime.comm.agree(checks && std::filesystem::is_regular_file(path)) == 0) return;
+    if (!runtime.comm.any(checks && std::filesystem::is_regular_file(path))) return;
     for (const io::InputFile& input : io::list_inputs(runtime, inputs)) {
       if (std::error_code elsewhere; checks && std::filesystem::equivalent(input.path, path, elsewhere)) {
         throw detail::usage_error(fmt::format(

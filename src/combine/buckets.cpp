@@ -7,7 +7,7 @@
 namespace fanin::detail {
 
 Buckets::Buckets(Memory& memory, int partitions, std::size_t per_partition, int level)
-    : store_(memory, partitions * per_partition * lanes),
+    : store_(memory, partitions * per_partition * sections),
       per_partition_(per_partition),
       level_(level),
       hash_bits_(level > 0 ? partitions * per_partition : 0) {}
@@ -21,25 +21,26 @@ std::size_t Buckets::fan_out(const Budget& budget, int partitions) {
 
 void Buckets::done_with(std::size_t bucket) {
   if (!read_once) return;
-  for (const Lane lane : {Lane::first, Lane::second}) store_.clear(list(bucket, lane));
+  for (const Section section : {Section::first, Section::second}) store_.clear(list(bucket, section));
 }
 
-void Buckets::choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists, const int* partitions) {
-  const std::size_t buckets = store_.lists() / lanes;
+void Buckets::choose(std::span<const std::uint64_t> hashes, Section section, Lists& lists,
+                     const int* partitions) {
+  const std::size_t buckets = store_.lists() / sections;
   if (level_ > 0) {
     for (std::size_t row = 0; row < hashes.size(); ++row) {
       const std::size_t bucket = scale_hash(hash_words(hashes[row], level_), buckets);
       hash_bits_[bucket].in_any |= hashes[row];
       hash_bits_[bucket].in_all &= hashes[row];
-      lists[row] = list(bucket, lane);
+      lists[row] = list(bucket, section);
     }
   } else if (partitions != nullptr) {
     for (std::size_t row = 0; row < hashes.size(); ++row) {
-      lists[row] = list(partitions[row] * per_partition_ + scale_hash(hashes[row], per_partition_), lane);
+      lists[row] = list(partitions[row] * per_partition_ + scale_hash(hashes[row], per_partition_), section);
     }
   } else {
     for (std::size_t row = 0; row < hashes.size(); ++row)
-      lists[row] = list(scale_hash(hashes[row], buckets), lane);
+      lists[row] = list(scale_hash(hashes[row], buckets), section);
   }
 }
 

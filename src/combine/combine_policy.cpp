@@ -8,17 +8,17 @@ namespace fanin::detail {
 
 CombinePolicy::Verdict CombinePolicy::combined(std::size_t rows, std::size_t groups, std::size_t bytes) {
   rows_ += rows;
-  if (bytes > limits_.table_bytes || groups >= GroupIndex::most_groups) {
+  if (bytes > limits_.state_bytes || groups >= GroupIndex::most_groups) {
     return flush(static_cast<double>(rows_) < limits_.least_rows_per_group * groups);
   }
   if (groups < next_look_groups_) return Verdict::go_on;
 
-  // Among K equally likely keys, a table of g groups is hit by g / K of the rows. So the share of hits
+  // Among K equally likely keys, a state of g groups is hit by g / K of the rows. So the share of hits
   // since the last look tells whether all keys would fit.
   const double hits = 1 - static_cast<double>(groups - groups_at_last_look_) / (rows_ - rows_at_last_look_);
   const double mean_groups = static_cast<double>(groups + groups_at_last_look_) / 2;
   const double room =
-      std::min<double>(GroupIndex::most_groups, static_cast<double>(limits_.table_bytes) / bytes * groups);
+      std::min<double>(GroupIndex::most_groups, static_cast<double>(limits_.state_bytes) / bytes * groups);
   if (groups >= trial_groups_ && hits < 0.5 && mean_groups > hits * room) return flush(true);
   rows_at_last_look_ = rows_;
   groups_at_last_look_ = groups;

@@ -2,11 +2,11 @@
 
 namespace fanin::detail {
 
-MapSide::MapSide(CombineTable& table, Buckets& buckets, bool may_combine)
-    : table_(table),
+MapSide::MapSide(CombineState& state, Buckets& buckets, bool may_combine)
+    : state_(state),
       buckets_(buckets),
       memory_(buckets.store().memory()),
-      policy_(table.limits(memory_.budget())),
+      policy_(state.limits(memory_.budget())),
       charge_(memory_),
       may_combine_(may_combine) {}
 
@@ -22,9 +22,9 @@ std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::si
     return rows;
   }
   const std::size_t rows = combine();
-  const std::size_t bytes = table_.bytes();
+  const std::size_t bytes = state_.bytes();
   charge_.set(bytes);
-  if (const auto verdict = policy_.combined(rows, table_.groups(), bytes);
+  if (const auto verdict = policy_.combined(rows, state_.groups(), bytes);
       verdict != CombinePolicy::Verdict::go_on) {
     ++counts.map_flushes;
     counts.combine_bypasses += verdict == CombinePolicy::Verdict::flush_and_bypass;
@@ -33,25 +33,25 @@ std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::si
   return rows;
 }
 
-void MapSide::add_encoded(Lane lane, std::string_view block) {
-  for (ByteReader records(block); !records.done();) table_.scatter(lane, records, buckets_);
+void MapSide::add_encoded(Section section, std::string_view block) {
+  for (ByteReader records(block); !records.done();) state_.scatter(section, records, buckets_);
   buckets_used_ = true;
 }
 
 void MapSide::flush() {
   const PhaseTimer timer(memory_.recorder(), Phase::combining);
-  memory_.recorder().stage().shuffle_records += table_.groups();
-  table_.drain(buckets_);
-  table_.clear();
+  memory_.recorder().stage().shuffle_records += state_.groups();
+  state_.drain(buckets_);
+  state_.clear();
   charge_.set(0);
   buckets_used_ = true;
 }
 
 void MapSide::finish_locally() {
-  if (!buckets_used_) return table_.finish();
+  if (!buckets_used_) return state_.finish();
   flush();
   buckets_.read_once = true;
-  reduce_partition(table_, buckets_, 0);
+  reduce_partition(state_, buckets_, 0);
 }
 
 }  // namespace fanin::detail

@@ -2,8 +2,8 @@
 
 #include "base/limits.hpp"
 #include "fanin/base/error.hpp"
+#include "fanin/combine/aggregation_state.hpp"
 #include "fanin/combine/group_index.hpp"
-#include "fanin/combine/table.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -11,23 +11,23 @@ namespace {
 /// Adjacent buckets are reduced together until they have this many bytes, and a split aims at parts of it.
 constexpr std::uint64_t unit_bytes = 256 << 10;
 constexpr std::size_t least_parts = 8;
-/// A table of many groups that has left the cache, and is on its way to four times that size, is given up.
+/// A state of many groups that has left the cache, and is on its way to four times that size, is given up.
 constexpr std::size_t cache_bytes = 2 << 20;
 constexpr std::size_t many_groups = 1024;
 
-/// Some adjacent buckets on their way through a table.
+/// Some adjacent buckets on their way through a state.
 class Unit {
  public:
-  Unit(ReduceTable& table, Buckets& buckets, std::size_t first)
-      : table_(table), buckets_(buckets), memory_(buckets.store().memory()), first_(first), end_(first) {}
+  Unit(ReduceState& state, Buckets& buckets, std::size_t first)
+      : state_(state), buckets_(buckets), memory_(buckets.store().memory()), first_(first), end_(first) {}
 
   std::size_t end() const { return end_; }
   std::uint64_t bytes() const { return bytes_[0] + bytes_[1]; }
 
   /// Takes in the next bucket, unless that would make a unit of several too large.
   bool grow() {
-    const std::uint64_t first = buckets_.bytes(end_, Lane::first);
-    const std::uint64_t second = buckets_.bytes(end_, Lane::second);
+    const std::uint64_t first = buckets_.bytes(end_, Section::first);
+    const std::uint64_t second = buckets_.bytes(end_, Section::second);
     if (bytes() > 0 && bytes() + first + second > unit_bytes) return false;
     if (first + second > 0) indivisible_ = bytes() == 0 && buckets_.indivisible(end_);
     bytes_ = {bytes_[0] + first, bytes_[1] + second};
@@ -35,56 +35,57 @@ class Unit {
     return true;
   }
 
-  /// `too_many_bytes` is how much of an earlier unit it took to outgrow the table. One that has clearly more
+  /// `too_many_bytes` is how much of an earlier unit it took to outgrow the state. One that has clearly more
   /// is split without a try.
   void reduce(std::uint64_t& too_many_bytes) {
     if (!indivisible_ && bytes() / 5 * 4 > too_many_bytes) return split();
     Charge charge(memory_);
-    if (fill(memory_.budget().table(), charge)) return finish();
+    if (fill(memory_.budget().working_set(), charge)) return finish();
     too_many_bytes = absorbed_;
-    table_.clear();
+    state_.clear();
     charge.set(0);
     if (!indivisible_) return split();
 
     ++memory_.recorder().stage().oversized_groups;
-    if (table_.finish_in_passes([&](Lane lane, auto visit) { replay(lane, visit); })) return table_.clear();
+    if (state_.finish_in_passes([&](Section section, auto visit) { replay(section, visit); }))
+      return state_.clear();
     memory_.release_blocks();
     if (fill(memory_.budget().lone_group(), charge)) return finish();
-    throw Error(table_.too_large(format_size(memory_.budget().lone_group())));
+    throw Error(state_.too_large(format_size(memory_.budget().lone_group())));
   }
 
  private:
-  void replay(Lane lane, FunctionRef<void(std::string_view)> visit) {
+  void replay(Section section, FunctionRef<void(std::string_view)> visit) {
     for (std::size_t bucket = first_; bucket < end_; ++bucket)
-      buckets_.store().read(Buckets::list(bucket, lane), visit);
+      buckets_.store().read(Buckets::list(bucket, section), visit);
   }
 
-  /// Whether the table has grown by so much over a share of a lane. That of a join does not grow once it
+  /// Whether the state has grown by so much over a share of a section. That of a join does not grow once it
   /// emits.
   bool better_split(std::size_t growth, double share) const {
     return growth > cache_bytes && growth > 4 * cache_bytes * share && !indivisible_ &&
-           table_.groups() >= many_groups;
+           state_.groups() >= many_groups;
   }
 
-  /// Returns false as soon as the table passes `limit`, or a split would pay.
+  /// Returns false as soon as the state passes `limit`, or a split would pay.
   bool fill(std::size_t limit, Charge& charge) {
     const PhaseTimer timer(memory_.recorder(), Phase::merging);
-    const Lane leading = table_.start(bytes_[0], bytes_[1]);
-    for (const Lane lane : {leading, leading == Lane::first ? Lane::second : Lane::first}) {
-      const std::size_t bytes_before = table_.bytes();
+    const Section leading = state_.start(bytes_[0], bytes_[1]);
+    for (const Section section : {leading, leading == Section::first ? Section::second : Section::first}) {
+      const std::size_t bytes_before = state_.bytes();
       const std::uint64_t absorbed_before = absorbed_;
       for (std::size_t bucket = first_; bucket < end_; ++bucket) {
-        BlockStore::Reader reader(buckets_.store(), Buckets::list(bucket, lane));
+        BlockStore::Reader reader(buckets_.store(), Buckets::list(bucket, section));
         for (ByteReader block(reader.next()); !block.done();) {
           memory_.check();
           const std::size_t left = block.left();
-          table_.absorb(lane, block);
+          state_.absorb(section, block);
           absorbed_ += left - block.left();
-          const std::size_t bytes = table_.bytes();
+          const std::size_t bytes = state_.bytes();
           charge.set(bytes);
           const double share =
-              static_cast<double>(absorbed_ - absorbed_before) / bytes_[static_cast<std::size_t>(lane)];
-          if (bytes > limit || table_.groups() > GroupIndex::most_groups ||
+              static_cast<double>(absorbed_ - absorbed_before) / bytes_[static_cast<std::size_t>(section)];
+          if (bytes > limit || state_.groups() > GroupIndex::most_groups ||
               better_split(bytes - std::min(bytes, bytes_before), share))
             return false;
           if (block.done()) block = ByteReader(reader.next());
@@ -100,8 +101,8 @@ class Unit {
 
   void finish() {
     release();
-    table_.finish();
-    table_.clear();
+    state_.finish();
+    state_.clear();
   }
 
   void split() {
@@ -110,37 +111,37 @@ class Unit {
         std::clamp(bytes() / unit_bytes, least_parts, Buckets::fan_out(memory_.budget(), 1));
     Buckets parts(memory_, 1, count, buckets_.level() + 1);
     parts.read_once = true;
-    for (const Lane lane : {Lane::first, Lane::second}) {
+    for (const Section section : {Section::first, Section::second}) {
       const PhaseTimer timer(memory_.recorder(), Phase::merging);
-      replay(lane, [&](std::string_view bytes) {
-        for (ByteReader block(bytes); !block.done();) table_.scatter(lane, block, parts);
+      replay(section, [&](std::string_view bytes) {
+        for (ByteReader block(bytes); !block.done();) state_.scatter(section, block, parts);
       });
     }
     release();
     std::uint64_t too_many_bytes = UINT64_MAX;
     for (std::size_t bucket = 0; bucket < count; ++bucket) {  // One by one, or they might join up again.
-      Unit part(table_, parts, bucket);
+      Unit part(state_, parts, bucket);
       part.grow();
       if (part.bytes() > 0) part.reduce(too_many_bytes);
     }
   }
 
-  ReduceTable& table_;
+  ReduceState& state_;
   Buckets& buckets_;
   Memory& memory_;
   std::size_t first_;
   std::size_t end_;
-  std::array<std::uint64_t, Buckets::lanes> bytes_{};
+  std::array<std::uint64_t, Buckets::sections> bytes_{};
   std::uint64_t absorbed_ = 0;
   bool indivisible_ = false;
 };
 
 }  // namespace
 
-void reduce_buckets(ReduceTable& table, Buckets& buckets, std::size_t first, std::size_t end) {
+void reduce_buckets(ReduceState& state, Buckets& buckets, std::size_t first, std::size_t end) {
   std::uint64_t too_many_bytes = UINT64_MAX;
   for (std::size_t next = first; next < end;) {
-    Unit unit(table, buckets, next);
+    Unit unit(state, buckets, next);
     while (unit.end() < end && unit.grow()) {
     }
     if (unit.bytes() > 0) unit.reduce(too_many_bytes);

@@ -55,7 +55,7 @@ Options complete_options(Options options, Communicator& comm, const Hosts& hosts
       throw usage_error(fmt::format("a memory budget of {} per rank is too small: the minimum is {}",
                                     format_size(budget), format_size(Budget::minimum)));
     }
-    options.memory = ~comm.agree(~budget);
+    options.memory = comm.min(budget);
 
     if (!(options.checkpoint_seconds >= 0))
       throw usage_error("the time between checkpoints cannot be negative");
@@ -68,7 +68,7 @@ Options complete_options(Options options, Communicator& comm, const Hosts& hosts
     if (!options.scratch) options.scratch = default_scratch();
 
     if (!options.metrics) options.metrics = environment("FANIN_METRICS");
-    if (comm.agree(options.metrics.has_value()) != 0 && !options.metrics) {
+    if (comm.any(options.metrics.has_value()) && !options.metrics) {
       throw usage_error(
           "FANIN_METRICS is set on some ranks only (mpirun passes it on with -x FANIN_METRICS)");
     }
@@ -76,8 +76,8 @@ Options complete_options(Options options, Communicator& comm, const Hosts& hosts
     // Small rounds stay in cache. With many ranks they grow, so that each message still has a useful size.
     const std::size_t round = std::max(std::size_t{1} << 20, comm.size() * std::size_t{128 << 10});
     const std::size_t most = std::min(Budget{*options.memory}.exchange(), std::size_t{1} << 30);
-    const bool limited = comm.agree(options.round_bytes.has_value()) != 0;
-    options.round_bytes = ~comm.agree(~std::clamp<std::size_t>(options.round_bytes.value_or(round), 1, most));
+    const bool limited = comm.any(options.round_bytes.has_value());
+    options.round_bytes = comm.min(std::clamp<std::size_t>(options.round_bytes.value_or(round), 1, most));
     if (limited) comm.limit_message_bytes(*options.round_bytes);
   });
   return options;

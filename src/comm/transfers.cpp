@@ -22,7 +22,13 @@ std::vector<int> offsets_of(std::span<const int> sizes) {
 
 }  // namespace
 
-std::uint64_t Communicator::agree(std::uint64_t value) { return step("agree", value); }
+void Communicator::barrier() { step("barrier"); }
+
+std::uint64_t Communicator::max(std::uint64_t value) { return step("max", value); }
+
+std::uint64_t Communicator::min(std::uint64_t value) { return ~step("min", ~value); }
+
+bool Communicator::any(bool holds) { return step("any", holds ? 1 : 0) != 0; }
 
 std::uint64_t Communicator::sum(std::uint64_t value) {
   sum(std::span(&value, 1));

@@ -54,7 +54,7 @@ NodePtr shuffle_node(ShuffleSpec spec, Closure<void(Node&, Buckets&)> map, Compu
 
 Compute read_buckets(RecordFormat format) {
   return [format](Node& self, int partition, Sink sink) {
-    format.read(self.buckets->store(), Buckets::list(partition, Lane::first), sink);
+    format.read(self.buckets->store(), Buckets::list(partition, Section::first), sink);
   };
 }
 

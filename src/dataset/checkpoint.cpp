@@ -65,7 +65,7 @@ NodePtr reading_node(const std::shared_ptr<Session>& session, std::shared_ptr<St
 /// The file at `path` if it is this job's and intact, or null if it is to be written. Collective.
 std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& path,
                                        std::optional<std::uint64_t> fingerprint, bool overwrite) {
-  if (comm.agree(comm.rank() == 0 && std::filesystem::exists(path)) == 0) return nullptr;
+  if (!comm.any(comm.rank() == 0 && std::filesystem::exists(path))) return nullptr;
   std::shared_ptr<StoredDataset> stored;
   try {
     stored = std::make_shared<StoredDataset>(path, comm.size());
@@ -82,7 +82,7 @@ std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& pa
     io::warn_of(damage);
     stored.reset();
   }
-  return comm.agree(!stored) == 0 ? stored : nullptr;
+  return comm.any(!stored) ? nullptr : stored;
 }
 
 void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprint, StoredType type,
@@ -114,7 +114,7 @@ void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprin
   const auto [partial, offset, own_starts] = from_bytes<Layout>(layout.view());
   io::write_blocks(File(partial, O_WRONLY, printable(path) + " (all ranks must see its folder)"),
                    offset + own_starts[comm.rank()], lists);
-  comm.agree();
+  comm.barrier();
   if (whole) whole->commit();
 }
 
@@ -138,7 +138,7 @@ NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const Chec
   if (stored) return reading_node(session, stored, type, {});
   node->run_action("checkpoint", [&] {
     write_dataset(*node, path, fingerprint.value_or(0), type, whole);
-    comm.agree();
+    comm.barrier();
     stored = std::make_shared<StoredDataset>(path, comm.size());
   });
   return reading_node(session, stored, type, node->partitioner());

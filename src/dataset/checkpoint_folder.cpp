@@ -118,7 +118,7 @@ void IterationCheckpoint::offer_encoded(FunctionRef<ByteBuffer()> state) {
   if (!folder_) return;
   Communicator& comm = runtime_.comm;
   comm.collectively("the checkpoint", [&] {
-    const bool suspends = comm.agree(comm.suspension.requested) != 0;
+    const bool suspends = comm.any(comm.suspension.requested);
     if (comm.rank() != 0 || !(suspends || folder_->due())) return;
     folder_->save(std::string(state().view()), {}, iteration_part);
     if (suspends) throw folder_->suspended();

@@ -110,7 +110,7 @@ NodePtr coalesce_node(const NodePtr& parent, int partitions, RecordFormat format
                     if (self.parent().placement().owner(member) == self.runtime().comm.rank()) {
                       self.parent().compute(member, sink);
                     } else {
-                      format.read(self.buckets->store(), Buckets::list(member, Lane::first), sink);
+                      format.read(self.buckets->store(), Buckets::list(member, Section::first), sink);
                     }
                   }
                 });
@@ -121,7 +121,7 @@ NodePtr coalesce_node(const NodePtr& parent, int partitions, RecordFormat format
                      for (const int member : self.parent().own_partitions()) {
                        if (moved.owner(member) == self.runtime().comm.rank()) continue;
                        self.parent().compute(member, [&](Batch batch) {
-                         format.write(self.buckets->store(), Buckets::list(member, Lane::first), batch);
+                         format.write(self.buckets->store(), Buckets::list(member, Section::first), batch);
                        });
                      }
                      exchange(self.runtime(), *self.buckets, moved);

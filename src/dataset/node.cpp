@@ -112,7 +112,7 @@ void Node::prepare() {
 void Node::run_stage() {
   const int stage = begin_stage(spec_.name, true);
   stage_->run.call(*this);
-  runtime().comm.agree();
+  runtime().comm.barrier();
   if (stage_->replaces_parents) {
     spec_.parents.clear();
     result_stage_ = stage;
@@ -128,7 +128,7 @@ void Node::fill_cache() {
   for (std::size_t list = 0; list < own_partitions_.size(); ++list) {
     compute(own_partitions_[list], [&](Batch batch) { cache_format_->write(*store, list, batch); });
   }
-  runtime().comm.agree();
+  runtime().comm.barrier();
   cache_ = std::move(store);
   cache_stage_ = stage;
   release_parents_if_unneeded();

@@ -40,7 +40,7 @@ class ResumableMap {
       if (folder_.due()) save();
     }
     save();
-    if (comm_.agree(suspends || comm_.suspension.requested) != 0) throw folder_.suspended();
+    if (comm_.any(suspends || comm_.suspension.requested)) throw folder_.suspended();
     comm_.suspension.saved = folder_.suspended();
   }
 
@@ -72,8 +72,8 @@ class ResumableMap {
     if (state_.restore) state_.restore(ByteBuffer(state_of(part).second).view());
     for (std::size_t block = 0; block < part.header().blocks.size(); ++block) {
       const std::uint64_t list = part.header().blocks[block].list;
-      state_.sides.at(list / Buckets::lanes)
-          ->add_encoded(static_cast<Lane>(list % Buckets::lanes), part.block(block));
+      state_.sides.at(list / Buckets::sections)
+          ->add_encoded(static_cast<Section>(list % Buckets::sections), part.block(block));
       comm_.check();
     }
   }
@@ -86,7 +86,7 @@ class ResumableMap {
       saved_blocks_.resize(std::max(saved_blocks_.size(), lists.size() + store.lists()));
       for (std::size_t list = 0; list < store.lists(); ++list) {
         const std::size_t first = std::exchange(saved_blocks_[lists.size()], store.shapes(list).size());
-        lists.push_back({&store, list, first, side * Buckets::lanes + list % Buckets::lanes});
+        lists.push_back({&store, list, first, side * Buckets::sections + list % Buckets::sections});
       }
     }
     return lists;

@@ -42,7 +42,7 @@ void Session::share_counters() {
     if (const ByteBuffer pending = counter.lock()->take_pending(); !pending.empty())
       own.emplace_back(number, pending.view());
   }
-  if (runtime.comm.agree(own.size()) == 0) return;
+  if (runtime.comm.max(own.size()) == 0) return;
   for (const ByteBuffer& bytes : runtime.comm.all_gather(to_bytes(own).view())) {
     for (const auto& [number, pending] : from_bytes<Additions>(bytes.view())) {
       if (counters_.contains(number)) counters_[number].lock()->merge(ByteBuffer(pending).view());

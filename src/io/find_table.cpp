@@ -44,7 +44,7 @@ std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vect
     std::vector<InputFile> files = list_inputs(runtime, paths);
     const auto first = std::ranges::find_if(files, [](const InputFile& file) { return file.size != 0; });
     const bool looks = first != files.end() && runtime.comm.rank() == first_reader(runtime.hosts, *first);
-    if (runtime.comm.agree(looks && is_hdf5(first->path) ? 1 : 0) != 0) {
+    if (runtime.comm.any(looks && is_hdf5(first->path))) {
       table = hdf5_module().find_table(runtime, std::move(files), options);
     } else {
       table = text::find_text_table(runtime, std::move(files), options);

@@ -119,7 +119,7 @@ void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)>
   const auto sent = std::accumulate(send_totals.begin(), send_totals.end(), std::uint64_t{0});
   const auto received = std::accumulate(receive_totals.begin(), receive_totals.end(), std::uint64_t{0});
   const std::size_t round_bytes = *runtime.options.round_bytes;
-  const std::uint64_t rounds = comm.agree((std::max(sent, received) + round_bytes - 1) / round_bytes);
+  const std::uint64_t rounds = comm.max((std::max(sent, received) + round_bytes - 1) / round_bytes);
 
   std::vector<Incoming> incoming(comm.size());
   std::vector<int> send_sizes(comm.size());

@@ -18,7 +18,7 @@ std::size_t agree_on_tree(TreeWalk& walk, std::size_t bytes) {
   constexpr int deepest = 32;  // Greater depths all give the same tree.
   const std::uint64_t options =
       std::min(walk.reduction.depth, deepest) << 2 | static_cast<int>(walk.reduction.zero_at);
-  const std::uint64_t agreed = walk.comm.agree(bytes << option_bits | options);
+  const std::uint64_t agreed = walk.comm.max(bytes << option_bits | options);
   if (agreed % (1 << option_bits) != options)
     throw usage_error("every rank must pass the same depth and neutral_zero");
   return agreed >> option_bits;
@@ -53,7 +53,7 @@ Partial reduce_along_tree(Runtime& runtime, const Placement& placement, std::spa
     const bool uneven =
         (zero_bytes != 0 && zero_bytes != bytes) ||
         std::ranges::any_of(walk.slots, [&](const Partial& value) { return size_of(value.get()) != bytes; });
-    if (runtime.comm.agree(uneven ? 1 : 0) == 0) return exchange_segments(walk, bytes);
+    if (!runtime.comm.any(uneven)) return exchange_segments(walk, bytes);
   }
   walk.charge(TreeWalk::no_level);
   return exchange_whole(walk);

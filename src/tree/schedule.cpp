@@ -5,33 +5,33 @@
 
 namespace fanin::detail {
 
-Ascent plan_ascent(const TreePlan& plan, const Placement& placement, int rank,
-                   std::span<const TreePlan::Subtree> held, std::uint64_t route) {
+Ascent plan_ascent(const TreeShape& shape, const Placement& placement, int rank,
+                   std::span<const TreeShape::Subtree> held, std::uint64_t route) {
   using Kind = TreeStep::Kind;
-  using Side = TreePlan::Side;
+  using Side = TreeShape::Side;
   struct Live {
-    TreePlan::Subtree subtree;
+    TreeShape::Subtree subtree;
     int slot;
   };
   std::vector<Live> live;
   live.reserve(held.size());
-  for (const TreePlan::Subtree& subtree : held) live.push_back({subtree, static_cast<int>(live.size())});
+  for (const TreeShape::Subtree& subtree : held) live.push_back({subtree, static_cast<int>(live.size())});
 
-  Ascent ascent{.root_rank = placement.owner(plan.host_partition(plan.root(), route))};
-  for (int round = 0; round < plan.rounds(); ++round) {
+  Ascent ascent{.root_rank = placement.owner(shape.host_partition(shape.root(), route))};
+  for (int round = 0; round < shape.rounds(); ++round) {
     std::size_t kept = 0;
     for (std::size_t i = 0; i < live.size(); ++i) {
       Live own = live[i];
-      if (plan.round_of(own.subtree) == round) {
-        const TreePlan::Link link = plan.link(own.subtree);
+      if (shape.round_of(own.subtree) == round) {
+        const TreeShape::Link link = shape.link(own.subtree);
         const auto add = [&](Kind kind, int other) {
           ascent.steps.push_back({kind, round, own.subtree.level, own.slot, other});
         };
         if (link.side != Side::alone) {
-          const int other = placement.owner(plan.host_partition(link.sibling, route));
+          const int other = placement.owner(shape.host_partition(link.sibling, route));
           if (other == rank) {
             add(Kind::merge, live[++i].slot);
-          } else if (link.side == plan.host_side(route, round)) {
+          } else if (link.side == shape.host_side(route, round)) {
             add(link.side == Side::left ? Kind::receive_right : Kind::receive_left, other);
           } else {
             add(Kind::send, other);

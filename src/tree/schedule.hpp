@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fanin/comm/placement.hpp"
-#include "tree/plan.hpp"
+#include "tree/shape.hpp"
 
 // What one rank does, worked out without any message.
 
@@ -34,8 +34,8 @@ struct Ascent {
 };
 
 /// `held` are the largest subtrees that lie wholly on `rank`, in order.
-Ascent plan_ascent(const TreePlan& plan, const Placement& placement, int rank,
-                   std::span<const TreePlan::Subtree> held, std::uint64_t route);
+Ascent plan_ascent(const TreeShape& shape, const Placement& placement, int rank,
+                   std::span<const TreeShape::Subtree> held, std::uint64_t route);
 
 /// The result comes down a tree over all ranks, as those without partitions need it too. Each round halves
 /// the ranks, so the last and most numerous messages pass between neighbours.

@@ -40,7 +40,7 @@ class SegmentExchange {
                            walk_.ascent(route_of(offset / segment_bytes_))});
       }
       walk_.charge(TreeWalk::no_level);
-      for (int round = 0; round < walk_.plan.rounds(); ++round) ascend(round);
+      for (int round = 0; round < walk_.shape.rounds(); ++round) ascend(round);
       walk_.comm.finish_sends();  // The result overwrites what they read.
       for (const Segment& segment : window_) {
         const int slot = segment.ascent.root_slot;

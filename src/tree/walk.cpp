@@ -5,24 +5,24 @@ namespace fanin::detail {
 TreeWalk::TreeWalk(Runtime& runtime, const Placement& placement, const Reduction& reduction)
     : comm(runtime.comm),
       reduction(reduction),
-      plan(placement.partitions(), reduction.depth),
+      shape(placement.partitions(), reduction.depth),
       placement_(placement),
       recorder_(runtime.recorder) {
   std::vector<TreeLevelMetrics>& levels = recorder_.stage().tree_levels;
-  levels.resize(plan.levels());
-  for (int level = 0; level < plan.levels(); ++level)
-    levels[level] = {.nodes = plan.nodes(level + 1), .fan_in = plan.fan_in(level)};
-  slots.reserve(plan.rounds() + 1);
-  held_.reserve(plan.rounds() + 1);
+  levels.resize(shape.levels());
+  for (int level = 0; level < shape.levels(); ++level)
+    levels[level] = {.nodes = shape.nodes(level + 1), .fan_in = shape.fan_in(level)};
+  slots.reserve(shape.rounds() + 1);
+  held_.reserve(shape.rounds() + 1);
 }
 
 void TreeWalk::add(int partition, Partial value) {
   charge(no_level);
   finish_node(0, value);
-  TreePlan::Subtree subtree{.first = partition};
-  while (subtree != plan.root()) {
-    const TreePlan::Link link = plan.link(subtree);
-    if (link.side != TreePlan::Side::alone) {
+  TreeShape::Subtree subtree{.first = partition};
+  while (subtree != shape.root()) {
+    const TreeShape::Link link = shape.link(subtree);
+    if (link.side != TreeShape::Side::alone) {
       if (held_.empty() || held_.back() != link.sibling) break;
       merge(slots.back(), std::move(value));
       value = std::move(slots.back());
@@ -35,7 +35,7 @@ void TreeWalk::add(int partition, Partial value) {
     }
     subtree = link.parent;
   }
-  charge(std::min(subtree.level, plan.levels() - 1));
+  charge(std::min(subtree.level, shape.levels() - 1));
   held_.push_back(subtree);
   slots.push_back(std::move(value));
 }
@@ -50,7 +50,7 @@ void TreeWalk::merge(Partial& left, Partial right) {
 
 bool TreeWalk::zero_joins(int level) const {
   return reduction.zero_at == ZeroAt::every_node ||
-         (reduction.zero_at == ZeroAt::root && level == plan.levels());
+         (reduction.zero_at == ZeroAt::root && level == shape.levels());
 }
 
 void TreeWalk::finish_node(int level, Partial& value) {

@@ -18,7 +18,7 @@ class TreeWalk {
   /// Takes this rank's next partition, and merges the subtrees that it completes.
   void add(int partition, Partial value);
   Ascent ascent(std::uint64_t route) const {
-    return plan_ascent(plan, placement_, comm.rank(), held_, route);
+    return plan_ascent(shape, placement_, comm.rank(), held_, route);
   }
 
   void merge(Partial& left, Partial right);
@@ -35,13 +35,13 @@ class TreeWalk {
 
   Communicator& comm;
   const Reduction& reduction;
-  const TreePlan plan;
+  const TreeShape shape;
   std::vector<Partial> slots;
 
  private:
   const Placement& placement_;
   Recorder& recorder_;
-  std::vector<TreePlan::Subtree> held_;
+  std::vector<TreeShape::Subtree> held_;
   double charged_until_ = 0;
 };
 

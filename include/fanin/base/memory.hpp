@@ -38,16 +38,16 @@ void make_room(LargeVector<T>& items, std::size_t size) {
 }
 
 /// How a rank's budget is shared out. The shares are fixed, so that no operator can starve another, and so
-/// that results do not depend on what else is in memory. At most two tables are alive at a time: one being
-/// read and one being filled. The rest is slack for arrays that grow and for the heap's fragmentation.
+/// that results do not depend on what else is in memory. At most two working sets are alive at a time: one
+/// being read and one being filled. The rest is slack for arrays that grow and for the heap's fragmentation.
 struct Budget {
   static constexpr std::size_t minimum = std::size_t{4} << 20;
   std::size_t total;
 
   /// Shuffle buckets, caches, sorted runs and results waiting to be written.
   std::size_t blocks() const { return total / 5 * 2; }
-  /// One hash table or sort buffer, with the heap memory of its keys and combiners.
-  std::size_t table() const { return total / 6; }
+  /// One hash map or sort buffer, with the heap memory of its keys and combiners.
+  std::size_t working_set() const { return total / 6; }
   /// One key's combiner, after all blocks have been spilled to make room.
   std::size_t lone_group() const { return total / 2; }
   /// Each of the send and the receive buffer.
@@ -102,7 +102,7 @@ class Memory {
   std::size_t charged_bytes_ = 0;
 };
 
-/// Reports memory outside blocks (tables, buffers) to the peak in the metrics, for as long as it lives.
+/// Reports memory outside blocks (hash maps, buffers) to the peak in the metrics, for as long as it lives.
 class Charge {
  public:
   explicit Charge(Memory& memory) : memory_(memory) {}

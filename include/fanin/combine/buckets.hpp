@@ -10,13 +10,13 @@
 namespace fanin::detail {
 
 /// A bucket holds two kinds of records apart: combiners and raw values, or a join's two sides.
-enum class Lane { first, second, combiners = first, values = second };
+enum class Section { first, second, combiners = first, values = second };
 
 /// Records sorted by their keys' hashes into cache-sized buckets, several to each partition. Buckets are
 /// the unit of the exchange, of spilling, and of the work on the reduce side.
 class Buckets {
  public:
-  static constexpr std::size_t lanes = 2;
+  static constexpr std::size_t sections = 2;
   using Lists = std::array<std::uint32_t, batch_rows>;
 
   /// `level` is 0 for a shuffle, where a hash picks its partition as `HashPartitioner` does. Buckets that
@@ -28,11 +28,13 @@ class Buckets {
   BlockStore& store() { return store_; }
   int level() const { return level_; }
   std::size_t per_partition() const { return per_partition_; }
-  static std::size_t list(std::size_t bucket, Lane lane) {
-    return bucket * lanes + static_cast<std::size_t>(lane);
+  static std::size_t list(std::size_t bucket, Section section) {
+    return bucket * sections + static_cast<std::size_t>(section);
   }
-  int partition_of_list(std::size_t list) const { return static_cast<int>(list / lanes / per_partition_); }
-  std::uint64_t bytes(std::size_t bucket, Lane lane) const { return store_.bytes(list(bucket, lane)); }
+  int partition_of_list(std::size_t list) const { return static_cast<int>(list / sections / per_partition_); }
+  std::uint64_t bytes(std::size_t bucket, Section section) const {
+    return store_.bytes(list(bucket, section));
+  }
 
   /// Set it if no bucket will be read twice. Their pages can then be used for what is made of them.
   bool read_once = false;
@@ -40,7 +42,7 @@ class Buckets {
   void done_with(std::size_t bucket);
 
   /// The list for each of a batch's hashes. `partitions`, if given, overrides the hash's choice of those.
-  void choose(std::span<const std::uint64_t> hashes, Lane lane, Lists& lists,
+  void choose(std::span<const std::uint64_t> hashes, Section section, Lists& lists,
               const int* partitions = nullptr);
 
   /// Whether all of a bucket's keys have one hash, so that no split can part them. Known above level 0.

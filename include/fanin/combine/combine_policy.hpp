@@ -6,8 +6,8 @@
 namespace fanin::detail {
 
 struct CombineLimits {
-  std::size_t table_bytes;
-  /// A table that fills up must have merged this many rows into each group.
+  std::size_t state_bytes;
+  /// A state that fills up must have merged this many rows into each group.
   double least_rows_per_group = 1.5;
 };
 
@@ -19,12 +19,12 @@ class CombinePolicy {
   explicit CombinePolicy(CombineLimits limits) : limits_(limits) {}
 
   bool combining() const { return rows_to_bypass_ == 0; }
-  /// After `rows` more rows went into the table, which now has this size.
+  /// After `rows` more rows went into the state, which now has this size.
   Verdict combined(std::size_t rows, std::size_t groups, std::size_t bytes);
   void bypassed(std::size_t rows);
 
  private:
-  /// The first verdict comes at this many groups, when the table is about to leave the cache.
+  /// The first verdict comes at this many groups, when the state is about to leave the cache.
   static constexpr std::size_t first_trial_groups = 1 << 16;
   /// A bypass lasts this many times as long as the trial before it. Then a trial of twice the size follows,
   /// since input drifts, and keys that come round in a long cycle look all new at first.

@@ -27,7 +27,7 @@ class Sorter {
     for (T& record : batch) heap_ += heap_bytes(records_.emplace_back(pass(record)));
     const std::size_t bytes = records_.size() * (sizeof(T) + 2 * sizeof(SortItem)) + heap_;
     charge_.set(bytes);
-    if (bytes > memory_.budget().table() || records_.size() > INT32_MAX) write_run();
+    if (bytes > memory_.budget().working_set() || records_.size() > INT32_MAX) write_run();
   }
 
   /// Hands on all records in order, in batches. The sorter is then empty again.
@@ -36,7 +36,8 @@ class Sorter {
     write_run();
     LargeVector<T>().swap(records_);
     LargeVector<SortItem>().swap(items_);
-    const std::size_t fan_in = std::max<std::size_t>(memory_.budget().table() / (8 * Memory::page_bytes), 4);
+    const std::size_t fan_in =
+        std::max<std::size_t>(memory_.budget().working_set() / (8 * Memory::page_bytes), 4);
     while (runs_.lists() - next_run_ > fan_in) {
       const std::size_t merged = runs_.add_list();
       merge(fan_in, [&](std::span<T> records) { write_records<T>(runs_, merged, records); });

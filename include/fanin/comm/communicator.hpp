@@ -23,9 +23,9 @@ class Mailbox;
 
 /// The ranks of a job, and the protocol that keeps them from hanging.
 ///
-/// Collective work runs inside `collectively`. Every collective step in it starts with `agree`, which
+/// Collective work runs inside `collectively`. Every collective step in it starts with a vote, which
 /// carries each rank's status and what it believes it is doing. A rank that fails sends a notice, which the
-/// others see in `check` or in any wait, and joins whichever `agree` they reach next. So all ranks learn of a
+/// others see in `check` or in any wait, and joins whichever vote they reach next. So all ranks learn of a
 /// failure or a divergence together, before anyone blocks on data.
 class Communicator {
  public:
@@ -37,7 +37,7 @@ class Communicator {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
-  /// For libraries with collectives of their own (HDF5). Call `agree` before each of those.
+  /// For libraries with collectives of their own (HDF5). Call `barrier` before each of those.
   MPI_Comm handle() const { return comm_; }
 
   /// Runs `body` on every rank. If it throws anything on any rank, all throw the same `Error`, and the
@@ -68,8 +68,11 @@ class Communicator {
 
   // Collective steps, for use inside `collectively`. None is limited to 2 GiB unless it says so.
 
-  /// Returns the greatest `value` of any rank.
-  std::uint64_t agree(std::uint64_t value = 0);
+  /// Waits for all ranks, and throws on all if one has failed. So does every other step.
+  void barrier();
+  std::uint64_t max(std::uint64_t value);
+  std::uint64_t min(std::uint64_t value);
+  bool any(bool holds);
   std::uint64_t sum(std::uint64_t value);
   /// Sums each element over the ranks, in place.
   void sum(std::span<std::uint64_t> values);
@@ -83,7 +86,7 @@ class Communicator {
   void all_to_all(const char* send, std::span<const int> send_bytes, char* receive,
                   std::span<const int> receive_bytes);
 
-  // Messages, for use inside `collectively` after an `agree`. Those between two ranks with one tag (0 to
+  // Messages, for use inside `collectively` after a step. Those between two ranks with one tag (0 to
   // 30,000) arrive in order. Every message must be received before the operation ends.
 
   /// Returns at once. `owner` keeps `bytes` alive until they are sent, even if the operation fails.

@@ -61,16 +61,16 @@ NodePtr shuffle_node(ShuffleSpec spec, Closure<void(Node& self, Buckets& buckets
 Compute read_buckets(RecordFormat format);
 std::string group_too_large(const std::string& key, const std::string& limit);
 
-/// The table of `combine_by_key`, on both sides of the shuffle.
+/// The state of `combine_by_key`, on both sides of the shuffle.
 template <class Functions>
-class AggregationTable final : public CombineTable {
+class AggregationState final : public CombineState {
   using Map = CombinerMap<Functions>;
   using K = typename Map::K;
   using Record = std::pair<K, typename Map::V>;
   using Entry = typename Map::Entry;
 
  public:
-  AggregationTable(Functions& functions, Memory& memory, const KeyRule<K>* rule, std::optional<Sink> sink)
+  AggregationState(Functions& functions, Memory& memory, const KeyRule<K>* rule, std::optional<Sink> sink)
       : map_(functions), memory_(memory), rule_(rule), sink_(sink) {}
 
   void add(std::span<Record> batch, MapSide& side, Buckets& buckets) {
@@ -80,7 +80,7 @@ class AggregationTable final : public CombineTable {
       return rows;
     };
     const auto bypass = [&] {
-      route<K, typename Map::V>(batch, Lane::values, buckets, rule_);
+      route<K, typename Map::V>(batch, Section::values, buckets, rule_);
       return batch.size();
     };
     while (!batch.empty()) batch = batch.subspan(side.add(combine, bypass));
@@ -93,17 +93,18 @@ class AggregationTable final : public CombineTable {
   void drain(Buckets& into) override {
     emit_in_batches(map_.entries(), memory_, [&](Batch batch) {
       const auto entries = batch.as<Entry>();
-      route<K, typename Map::C>(entries, Lane::combiners, into, rule_,
+      route<K, typename Map::C>(entries, Section::combiners, into, rule_,
                                 &map_.hashes()[entries.data() - map_.entries().data()]);
     });
   }
-  void absorb(Lane lane, ByteReader& block) override {
-    if (lane == Lane::values) return map_.add_values(records_.next(block, map_.step()));
+  void absorb(Section section, ByteReader& block) override {
+    if (section == Section::values) return map_.add_values(records_.next(block, map_.step()));
     map_.add_combiners(entries_.next(block, map_.step()));
   }
-  void scatter(Lane lane, ByteReader& block, Buckets& into) override {
-    if (lane == Lane::values) return route<K, typename Map::V>(records_.next(block), lane, into, rule_);
-    route<K, typename Map::C>(entries_.next(block), lane, into, rule_);
+  void scatter(Section section, ByteReader& block, Buckets& into) override {
+    if (section == Section::values)
+      return route<K, typename Map::V>(records_.next(block), section, into, rule_);
+    route<K, typename Map::C>(entries_.next(block), section, into, rule_);
   }
   void finish() override { emit_in_batches(map_.entries(), memory_, *sink_); }
   std::string too_large(const std::string& limit) const override {
@@ -124,7 +125,7 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
                      const ShuffleOptions& options) {
   using K = typename Functions::Key;
   using Record = std::pair<K, typename Functions::Value>;
-  using Table = AggregationTable<Functions>;
+  using State = AggregationState<Functions>;
   const auto functions = std::make_shared<Functions>(std::move(aggregator));
   const Partitioner partitioner = choose_partitioner(options, {parent.get()});
 
@@ -134,11 +135,11 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
         parent, name, true,
         [functions](Node& self, int partition, Sink sink) {
           Memory& memory = self.runtime().memory;
-          Table table(*functions, memory, nullptr, sink);
+          State state(*functions, memory, nullptr, sink);
           Buckets buckets(memory, 1, Buckets::fan_out(memory.budget(), 4), 1);
-          MapSide side(table, buckets, true);
+          MapSide side(state, buckets, true);
           self.parent().each_batch<Record>(partition,
-                                           [&](std::span<Record> batch) { table.add(batch, side, buckets); });
+                                           [&](std::span<Record> batch) { state.add(batch, side, buckets); });
           side.finish_locally();
         },
         true);
@@ -146,26 +147,26 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
   return shuffle_node(
       {name, {{parent, true}}, partitioner.num_partitions(), partitioner},
       [functions, rule = partitioner.key_rule<K>(), options](Node& self, Buckets& buckets) {
-        Table table(*functions, self.runtime().memory, rule, {});
-        MapSide side(table, buckets, options.map_side_combine);
+        State state(*functions, self.runtime().memory, rule, {});
+        MapSide side(state, buckets, options.map_side_combine);
         map_partitions_resumably(self, options.checkpoint, {{&side}, options.label}, [&](int partition) {
           self.parent().each_batch<Record>(partition,
-                                           [&](std::span<Record> batch) { table.add(batch, side, buckets); });
+                                           [&](std::span<Record> batch) { state.add(batch, side, buckets); });
         });
       },
       [functions](Node& self, int partition, Sink sink) {
-        Table table(*functions, self.runtime().memory, nullptr, sink);
-        reduce_partition(table, *self.buckets, partition);
+        State state(*functions, self.runtime().memory, nullptr, sink);
+        reduce_partition(state, *self.buckets, partition);
       });
 }
 
-/// Sends all of `parent`'s records to one lane of their buckets.
+/// Sends all of `parent`'s records to one section of their buckets.
 template <class K, class V>
-void route_all(Node& parent, Lane lane, Buckets& buckets, const KeyRule<K>* rule) {
+void route_all(Node& parent, Section section, Buckets& buckets, const KeyRule<K>* rule) {
   Recorder& recorder = parent.runtime().recorder;
   parent.each_batch<std::pair<K, V>>([&](std::span<std::pair<K, V>> batch) {
     const PhaseTimer timer(recorder, Phase::combining);
-    route<K, V>(batch, lane, buckets, rule);
+    route<K, V>(batch, section, buckets, rule);
     recorder.stage().shuffle_records += batch.size();
   });
 }
@@ -178,7 +179,7 @@ NodePtr partition_by_node(const NodePtr& parent, const ShuffleOptions& options) 
   return shuffle_node(
       {"partition_by", {{parent, true}}, partitioner.num_partitions(), partitioner, false},
       [rule = partitioner.key_rule<K>()](Node& self, Buckets& buckets) {
-        route_all<K, V>(self.parent(), Lane::first, buckets, rule);
+        route_all<K, V>(self.parent(), Section::first, buckets, rule);
       },
       read_buckets(record_format<std::pair<K, V>>));
 }
@@ -196,7 +197,7 @@ NodePtr repartition_node(const NodePtr& parent, int partitions) {
             self.runtime().recorder.stage().shuffle_records += batch.size();
             write_records<T>(buckets.store(), batch, [&](std::size_t /*row*/) {
               next = next + 1 == count ? 0 : next + 1;
-              return Buckets::list(next, Lane::first);
+              return Buckets::list(next, Section::first);
             });
           });
         }

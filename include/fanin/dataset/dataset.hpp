@@ -232,23 +232,23 @@ class Dataset {
 
   template <class W, class How = ShuffleOptions>
   auto cogroup(const WithValue<W>& other, How how = {}) const {
-    return paired<detail::CogroupTable<K, V, W>>("cogroup", other, std::move(how));
+    return paired<detail::CogroupState<K, V, W>>("cogroup", other, std::move(how));
   }
   template <class W, class How = ShuffleOptions>
   auto join(const WithValue<W>& other, How how = {}) const {
-    return paired<detail::JoinTable<K, V, W, V, W>>("join", other, std::move(how));
+    return paired<detail::JoinState<K, V, W, V, W>>("join", other, std::move(how));
   }
   template <class W, class How = ShuffleOptions>
   auto left_outer_join(const WithValue<W>& other, How how = {}) const {
-    return paired<detail::JoinTable<K, V, W, V, Maybe<W>>>("left_outer_join", other, std::move(how));
+    return paired<detail::JoinState<K, V, W, V, Maybe<W>>>("left_outer_join", other, std::move(how));
   }
   template <class W, class How = ShuffleOptions>
   auto right_outer_join(const WithValue<W>& other, How how = {}) const {
-    return paired<detail::JoinTable<K, V, W, Maybe<V>, W>>("right_outer_join", other, std::move(how));
+    return paired<detail::JoinState<K, V, W, Maybe<V>, W>>("right_outer_join", other, std::move(how));
   }
   template <class W, class How = ShuffleOptions>
   auto full_outer_join(const WithValue<W>& other, How how = {}) const {
-    return paired<detail::JoinTable<K, V, W, Maybe<V>, Maybe<W>>>("full_outer_join", other, std::move(how));
+    return paired<detail::JoinState<K, V, W, Maybe<V>, Maybe<W>>>("full_outer_join", other, std::move(how));
   }
 
   // ---- Actions ----
@@ -415,11 +415,11 @@ class Dataset {
     return Result(node_);
   }
 
-  template <class Table, class W, class How>
+  template <class State, class W, class How>
   auto paired(const char* name, const WithValue<W>& other, How how) const {
-    using Result = Dataset<typename Table::Result>;
+    using Result = Dataset<typename State::Result>;
     if constexpr (check_shuffle<W>()) {
-      return Result(detail::two_sided_node<K, V, W, Table>(node_, other.node(), name,
+      return Result(detail::two_sided_node<K, V, W, State>(node_, other.node(), name,
                                                            detail::shuffle_options<K>(std::move(how))));
     }
     return Result(node_);

@@ -5,11 +5,11 @@
 #include "fanin/combine/compact_buffer.hpp"
 #include "fanin/dataset/by_key.hpp"
 
-// `cogroup` and the joins. The two sides share one set of buckets, a lane each.
+// `cogroup` and the joins. The two sides share one set of buckets, a section each.
 
 namespace fanin::detail {
 
-/// Distinct keys by group number, for tables that keep their own state beside them.
+/// Distinct keys by group number, for joins, which keep the values beside them.
 template <class K>
 class KeySet {
  public:
@@ -64,12 +64,12 @@ class KeySet {
 
 /// What `cogroup` and the joins have in common.
 template <class K, class V, class W>
-class TwoSidedTable : public ReduceTable {
+class TwoSidedState : public ReduceState {
  public:
   std::size_t groups() const override { return keys_.size(); }
-  void scatter(Lane lane, ByteReader& block, Buckets& into) override {
-    if (lane == Lane::first) return route<K, V>(left_.next(block), lane, into);
-    route<K, W>(right_.next(block), lane, into);
+  void scatter(Section section, ByteReader& block, Buckets& into) override {
+    if (section == Section::first) return route<K, V>(left_.next(block), section, into);
+    route<K, W>(right_.next(block), section, into);
   }
   std::string too_large(const std::string& limit) const override {
     return group_too_large(describe_key(keys_[0]), limit);
@@ -83,10 +83,10 @@ class TwoSidedTable : public ReduceTable {
 };
 
 template <class K, class V, class W>
-class CogroupTable final : public TwoSidedTable<K, V, W> {
+class CogroupState final : public TwoSidedState<K, V, W> {
  public:
   using Result = std::pair<K, std::pair<CompactBuffer<V>, CompactBuffer<W>>>;
-  explicit CogroupTable(Emitter<Result>& emit) : emit_(emit) {}
+  explicit CogroupState(Emitter<Result>& emit) : emit_(emit) {}
 
   std::size_t bytes() const override {
     return this->keys_.bytes() + values_.size() * sizeof(values_[0]) + value_bytes_;
@@ -96,8 +96,8 @@ class CogroupTable final : public TwoSidedTable<K, V, W> {
     values_.clear();
     value_bytes_ = 0;
   }
-  void absorb(Lane lane, ByteReader& block) override {
-    if (lane == Lane::first) return gather<0>(this->left_.next(block));
+  void absorb(Section section, ByteReader& block) override {
+    if (section == Section::first) return gather<0>(this->left_.next(block));
     gather<1>(this->right_.next(block));
   }
   void finish() override {
@@ -125,10 +125,10 @@ class CogroupTable final : public TwoSidedTable<K, V, W> {
 /// records on one side. `Left` and `Right` are the result's types: optional where the other side's
 /// unmatched records are kept.
 template <class K, class V, class W, class Left, class Right>
-class JoinTable final : public TwoSidedTable<K, V, W> {
+class JoinState final : public TwoSidedState<K, V, W> {
  public:
   using Result = std::pair<K, std::pair<Left, Right>>;
-  explicit JoinTable(Emitter<Result>& emit) : emit_(emit) {}
+  explicit JoinState(Emitter<Result>& emit) : emit_(emit) {}
 
   std::size_t bytes() const override {
     return this->keys_.bytes() + chains_.size() * sizeof(Chain) + row_bytes_;
@@ -140,15 +140,15 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
     std::get<1>(rows_).clear();
     row_bytes_ = 0;
   }
-  Lane start(std::uint64_t first_bytes, std::uint64_t second_bytes) override {
-    return held_ = first_bytes < second_bytes ? Lane::first : Lane::second;
+  Section start(std::uint64_t first_bytes, std::uint64_t second_bytes) override {
+    return held_ = first_bytes < second_bytes ? Section::first : Section::second;
   }
-  void absorb(Lane lane, ByteReader& block) override {
-    if (lane == Lane::first)
-      return lane == held_ ? hold<0>(this->left_.next(block)) : match<0>(this->left_.next(block));
-    lane == held_ ? hold<1>(this->right_.next(block)) : match<1>(this->right_.next(block));
+  void absorb(Section section, ByteReader& block) override {
+    if (section == Section::first)
+      return section == held_ ? hold<0>(this->left_.next(block)) : match<0>(this->left_.next(block));
+    section == held_ ? hold<1>(this->right_.next(block)) : match<1>(this->right_.next(block));
   }
-  void finish() override { held_ == Lane::first ? emit_unmatched<0>() : emit_unmatched<1>(); }
+  void finish() override { held_ == Section::first ? emit_unmatched<0>() : emit_unmatched<1>(); }
 
  private:
   static constexpr std::size_t no_row = SIZE_MAX;
@@ -219,17 +219,17 @@ class JoinTable final : public TwoSidedTable<K, V, W> {
   }
 
   Emitter<Result>& emit_;
-  Lane held_ = Lane::first;
+  Section held_ = Section::first;
   LargeVector<Chain> chains_;
   std::pair<LargeVector<Row<V>>, LargeVector<Row<W>>> rows_;
   std::size_t row_bytes_ = 0;
 };
 
 /// A side that is already partitioned as the result stays on its ranks, and counts as no shuffle.
-template <class K, class V, class W, class Table>
+template <class K, class V, class W, class State>
 NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* name,
                        const ShuffleOptions& options) {
-  using Result = typename Table::Result;
+  using Result = typename State::Result;
   refuse_checkpoint(options, name);
   const Partitioner partitioner = choose_partitioner(options, {left.get(), right.get()});
   return shuffle_node(
@@ -238,12 +238,12 @@ NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* na
        partitioner.num_partitions(),
        partitioner},
       [rule = partitioner.key_rule<K>()](Node& self, Buckets& buckets) {
-        route_all<K, V>(self.parent(0), Lane::first, buckets, rule);
-        route_all<K, W>(self.parent(1), Lane::second, buckets, rule);
+        route_all<K, V>(self.parent(0), Section::first, buckets, rule);
+        route_all<K, W>(self.parent(1), Section::second, buckets, rule);
       },
       emitting<Result>([](Node& self, int partition, Emitter<Result>& emit) {
-        Table table(emit);
-        reduce_partition(table, *self.buckets, partition);
+        State state(emit);
+        reduce_partition(state, *self.buckets, partition);
       }));
 }
 

@@ -33,7 +33,7 @@ std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int par
   rule->learner->set_stage(
       {[bounds = rule->bounds, ranges = partitions * per_partition, order, keep](Node& self) {
          Runtime& runtime = self.runtime();
-         KeySample<K> sample(ranges, runtime.comm.size(), runtime.memory.budget().table() / 4);
+         KeySample<K> sample(ranges, runtime.comm.size(), runtime.memory.budget().working_set() / 4);
          const bool keeps = keep && !self.parent().in_cache();
          self.buckets = keeps ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
          std::size_t batches = 0;
@@ -68,7 +68,7 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
           std::array<std::uint32_t, batch_rows> ranges;
           finder.find(batch, ranges);
           write_records<Record>(buckets.store(), batch,
-                                [&](std::size_t row) { return Buckets::list(ranges[row], Lane::first); });
+                                [&](std::size_t row) { return Buckets::list(ranges[row], Section::first); });
           self.runtime().recorder.stage().shuffle_records += batch.size();
         };
         if (const auto kept = std::move(rule->learner->buckets)) {
@@ -85,7 +85,7 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
         RecordReader<Record> reader;
         const std::size_t count = self.buckets->per_partition();
         for (std::size_t bucket = partition * count; bucket < (partition + 1) * count; ++bucket) {
-          reader.read(self.buckets->store(), Buckets::list(bucket, Lane::first),
+          reader.read(self.buckets->store(), Buckets::list(bucket, Section::first),
                       [&](std::span<Record> batch) { sorter.add(batch); });
           self.buckets->done_with(bucket);
           sorter.finish(sink);

@@ -38,7 +38,7 @@ void fold_batch(Seq& seq, C& into, std::span<T> batch) {
 
 /// Folds a partition, starting from its first element. Null if it has none.
 template <class T, class Merge>
-Partial reduce_partition(Node& node, int partition, Merge& merge) {
+Partial reduce_elements(Node& node, int partition, Merge& merge) {
   std::shared_ptr<T> result;
   node.each_batch<T>(partition, [&](std::span<T> batch) {
     if (!result) {
@@ -59,7 +59,7 @@ T reduce_records(Node& node, const char* action, Merge& merge, int depth) {
     TypedMerger<T, Merge> merger(merge);
     const Partial result =
         run_reduction(node, action, {merger, depth, nullptr, ZeroAt::nowhere},
-                      [&](int partition) { return reduce_partition<T>(node, partition, merge); });
+                      [&](int partition) { return reduce_elements<T>(node, partition, merge); });
     if (!result) throw Error(std::string(action) + " of an empty dataset has no result");
     return std::move(*static_cast<T*>(result.get()));
   } else {
@@ -76,7 +76,7 @@ C aggregate_records(Node& node, const char* action, const C& zero, Seq& seq, Com
     const auto fold = [&](int partition) -> Partial {
       if constexpr (one_function) {
         if (options.neutral_zero) {
-          const Partial reduced = reduce_partition<T>(node, partition, seq);
+          const Partial reduced = reduce_elements<T>(node, partition, seq);
           return reduced ? reduced : merger.copy(&zero);
         }
       }

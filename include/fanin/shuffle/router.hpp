@@ -12,7 +12,7 @@ namespace fanin::detail {
 /// Writes up to `batch_rows` keyed records to their buckets. `rule` picks their partitions, unless it is
 /// null. `known_hashes` saves hashing the keys again.
 template <class K, class Item>
-void route(std::span<const std::pair<K, Item>> records, Lane lane, Buckets& buckets,
+void route(std::span<const std::pair<K, Item>> records, Section section, Buckets& buckets,
            const KeyRule<K>* rule = nullptr, const std::uint64_t* known_hashes = nullptr) {
   std::array<std::uint64_t, batch_rows> hashes;
   for (std::size_t row = 0; known_hashes == nullptr && row < records.size(); ++row) {
@@ -30,7 +30,7 @@ void route(std::span<const std::pair<K, Item>> records, Lane lane, Buckets& buck
     }
   }
   Buckets::Lists lists;
-  buckets.choose({known_hashes != nullptr ? known_hashes : hashes.data(), records.size()}, lane, lists,
+  buckets.choose({known_hashes != nullptr ? known_hashes : hashes.data(), records.size()}, section, lists,
                  rule != nullptr ? partitions.data() : nullptr);
   write_records(buckets.store(), records, [&](std::size_t row) { return lists[row]; });
 }

@@ -125,7 +125,7 @@ void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const
     }
     throw catalog.no_table();
   }
-  runtime.comm.agree();
+  runtime.comm.barrier();
   throw Error("no input has the table " + detail::printable(table));
 }
 

@@ -133,7 +133,7 @@ class Hdf5Files : public TableFiles {
       earliness = (files_.size() - file) * runtime_.comm.size() + runtime_.comm.rank();
       break;
     }
-    earliness = runtime_.comm.agree(earliness);
+    earliness = runtime_.comm.max(earliness);
     if (earliness == 0) refuse_absent_table(runtime_, files_.front(), options_.table, {});
     detail::ByteBuffer bytes = detail::to_bytes(found);
     runtime_.comm.broadcast(bytes, static_cast<int>(earliness % runtime_.comm.size()));

@@ -85,7 +85,7 @@ class Hdf5Writer : public Writer {
                      const Arrangement& arrangement) {
     const bool opens = raw != nullptr;
     const hdf5::QuietErrors quiet;
-    comm_.agree();
+    comm_.barrier();
     Handle file = opens ? create_file(partial) : Handle();
     // Closing a parallel file is collective. Nothing before it waits for another rank, and a rank that fails
     // closes the file like the others before it says so.

@@ -61,7 +61,7 @@ std::string from_first_rank(detail::Communicator& comm, std::string_view text) {
 
 Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec) : runtime_(&runtime), spec_(spec) {
   if (runtime.comm.rank() == 0) stream_ = open_stream(spec.path);
-  if (runtime.comm.agree(stream_ ? 1 : 0) == 0) reach_ = try_folder();
+  if (!runtime.comm.any(static_cast<bool>(stream_))) reach_ = try_folder();
 }
 
 Destination::Reach Destination::try_folder() const {
@@ -81,7 +81,7 @@ Destination::Reach Destination::try_folder() const {
   token = from_first_rank(comm, token);
   std::string seen;
   std::ifstream(from_first_rank(comm, trial ? trial->partial_path() : "")) >> seen;
-  return comm.agree(seen == token ? 0 : 1) == 0 ? Reach::all_ranks : Reach::first_rank;
+  return comm.any(seen != token) ? Reach::first_rank : Reach::all_ranks;
 }
 
 void Destination::stream(std::string_view bytes) const {
@@ -107,7 +107,7 @@ void Destination::write_file(std::uint64_t bytes,
   } else {
     write(partial, nullptr);
   }
-  comm.agree();
+  comm.barrier();
   if (whole) whole->commit();
 }
 

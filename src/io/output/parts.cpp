@@ -37,7 +37,7 @@ void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
   constexpr int tag = 0;
   constexpr std::size_t piece_bytes = 1 << 20;
   const std::uint64_t piece_units = std::max<std::size_t>(1, piece_bytes / unit_bytes);
-  if (to_first_rank) comm_.agree();
+  if (to_first_rank) comm_.barrier();
 
   detail::ByteBuffer piece;
   for (const Run& run : runs_) {

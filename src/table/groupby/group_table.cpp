@@ -8,7 +8,7 @@ namespace fanin::table {
 
 using detail::Buckets;
 using detail::ByteReader;
-using detail::Lane;
+using detail::Section;
 
 GroupTable::GroupTable(std::size_t keys, Plan plan, Equality last_key)
     : keys_(keys),
@@ -34,17 +34,17 @@ void GroupTable::clear() {
 }
 
 detail::CombineLimits GroupTable::limits(const detail::Budget& budget) const {
-  if (plan_.holistic.empty()) return CombineTable::limits(budget);
+  if (plan_.holistic.empty()) return CombineState::limits(budget);
   // Every value travels anyway. Gathering them by group saves the work on their keys, while it stays in
   // cache.
-  return {.table_bytes = std::min<std::size_t>(budget.table(), 16 << 20), .least_rows_per_group = 6};
+  return {.state_bytes = std::min<std::size_t>(budget.working_set(), 16 << 20), .least_rows_per_group = 6};
 }
 
 void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) {
   const auto combine = [&] {
     const std::span groups(groups_.data(), rows.count);
-    map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().table(), cells_,
-                 groups);
+    map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().working_set(),
+                 cells_, groups);
     for (State* state : states_) state->update({groups, map_.rows(), rows.columns.subspan(keys_)});
     return rows.count;
   };
@@ -56,17 +56,17 @@ void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) 
                                          : Equality::as_key);
     }
     Buckets::Lists lists;
-    choose_lists(rows.count, Lane::values, buckets, lists);
+    choose_lists(rows.count, Section::values, buckets, lists);
     for (std::size_t row = 0; row < rows.count; ++row) cells_.append_to(buckets.store(), lists[row], row);
     return rows.count;
   };
   side.add(combine, bypass);
 }
 
-void GroupTable::choose_lists(std::size_t rows, Lane lane, Buckets& into, Buckets::Lists& lists) const {
+void GroupTable::choose_lists(std::size_t rows, Section section, Buckets& into, Buckets::Lists& lists) const {
   std::array<std::uint64_t, detail::batch_rows> hashes;
   map_.hash_rows(cells_, {hashes.data(), rows});
-  into.choose({hashes.data(), rows}, lane, lists);
+  into.choose({hashes.data(), rows}, section, lists);
 }
 
 bool GroupTable::encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
@@ -85,7 +85,7 @@ void GroupTable::drain(Buckets& into) {
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     into.store().memory().check();
     const auto hashes = map_.hashes().subspan(first, std::min(detail::batch_rows, groups() - first));
-    into.choose(hashes, Lane::combiners, lists);
+    into.choose(hashes, Section::combiners, lists);
     map_.copy_keys(first, hashes.size(), cells_);
     for (std::size_t row = 0; row < hashes.size(); ++row) {
       const auto group = static_cast<Group>(first + row);
@@ -105,15 +105,15 @@ void GroupTable::drain(Buckets& into) {
   }
 }
 
-std::size_t GroupTable::decode(Lane lane, ByteReader& block) {
+std::size_t GroupTable::decode(Section section, ByteReader& block) {
   const char* at = block.position();
   const char* end = at + block.left();
   std::size_t rows = 0;
   encoded_states_.clear();
   for (; rows < detail::batch_rows && at < end; ++rows) {
     record_starts_[rows] = at;
-    at = cells_.decode(rows, at, lane == Lane::values ? cells_.width() : keys_);
-    if (lane == Lane::values) continue;
+    at = cells_.decode(rows, at, section == Section::values ? cells_.width() : keys_);
+    if (section == Section::values) continue;
     const std::size_t size = detail::get_varint(at);
     encoded_states_.emplace_back(std::string_view(at, size));
     at += size;
@@ -123,12 +123,12 @@ std::size_t GroupTable::decode(Lane lane, ByteReader& block) {
   return rows;
 }
 
-void GroupTable::absorb(Lane lane, ByteReader& block) { absorb(lane, block, true); }
+void GroupTable::absorb(Section section, ByteReader& block) { absorb(section, block, true); }
 
-void GroupTable::absorb(Lane lane, ByteReader& block, bool bounded_too) {
-  const std::span groups(groups_.data(), decode(lane, block));
+void GroupTable::absorb(Section section, ByteReader& block, bool bounded_too) {
+  const std::span groups(groups_.data(), decode(section, block));
   map_.look_up(cells_, groups);
-  if (lane == Lane::combiners) return merge(groups, bounded_too);
+  if (section == Section::combiners) return merge(groups, bounded_too);
   for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
     cells_to_column(cells_.row(0) + keys_ + i, cells_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
@@ -152,10 +152,10 @@ void GroupTable::merge(std::span<Group> groups, bool bounded_too) {
   for (const auto& state : plan_.bounded) state->merge({groups, map_.rows(), {}}, encoded_states_);
 }
 
-void GroupTable::scatter(Lane lane, ByteReader& block, Buckets& into) {
-  const std::size_t rows = decode(lane, block);
+void GroupTable::scatter(Section section, ByteReader& block, Buckets& into) {
+  const std::size_t rows = decode(section, block);
   Buckets::Lists lists;
-  choose_lists(rows, lane, into, lists);
+  choose_lists(rows, section, into, lists);
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t size = record_starts_[row + 1] - record_starts_[row];
     detail::copy_padded(into.store().append(lists[row], size), record_starts_[row], size);
@@ -196,9 +196,9 @@ bool GroupTable::finish_in_passes(Replay replay) {
   if (plan_.holistic.empty()) return false;
   for (const auto& state : plan_.holistic) state->start_passes();
   for (bool first = true, again = true; again; first = false) {
-    for (const Lane lane : {Lane::combiners, Lane::values}) {
-      replay(lane, [&](std::string_view bytes) {
-        for (ByteReader block(bytes); !block.done();) absorb(lane, block, first);
+    for (const Section section : {Section::combiners, Section::values}) {
+      replay(section, [&](std::string_view bytes) {
+        for (ByteReader block(bytes); !block.done();) absorb(section, block, first);
       });
     }
     again = false;

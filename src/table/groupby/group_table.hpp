@@ -17,10 +17,10 @@ struct Rows {
 
 /// The engine's table for columns that are known only at run time.
 ///
-/// In the values' lane a record is the cells of the keys and of the inputs. In the combiners' lane it is the
-/// cells of the keys, a size, and the encoded states, the holistic ones first. A group's values may fill
-/// several records, of which only the last has the bounded states.
-class GroupTable final : public detail::CombineTable {
+/// In the values' section a record is the cells of the keys and of the inputs. In the combiners' section it
+/// is the cells of the keys, a size, and the encoded states, the holistic ones first. A group's values may
+/// fill several records, of which only the last has the bounded states.
+class GroupTable final : public detail::CombineState {
  public:
   /// `last_key` is how the last key column is compared.
   GroupTable(std::size_t keys, Plan plan, Equality last_key = Equality::as_key);
@@ -40,20 +40,20 @@ class GroupTable final : public detail::CombineTable {
   void clear() override;
   detail::CombineLimits limits(const detail::Budget& budget) const override;
   void drain(detail::Buckets& into) override;
-  void absorb(detail::Lane lane, detail::ByteReader& block) override;
-  void scatter(detail::Lane lane, detail::ByteReader& block, detail::Buckets& into) override;
+  void absorb(detail::Section section, detail::ByteReader& block) override;
+  void scatter(detail::Section section, detail::ByteReader& block, detail::Buckets& into) override;
   void finish() override;
   bool finish_in_passes(Replay replay) override;
   std::string too_large(const std::string& limit) const override;
 
  private:
   /// Decodes a batch into `cells_`, and notes where its records and their states start.
-  std::size_t decode(detail::Lane lane, detail::ByteReader& block);
-  void absorb(detail::Lane lane, detail::ByteReader& block, bool bounded_too);
+  std::size_t decode(detail::Section section, detail::ByteReader& block);
+  void absorb(detail::Section section, detail::ByteReader& block, bool bounded_too);
   void merge(std::span<Group> groups, bool bounded_too);
   /// For one record, with `count` values from `first` on. Returns whether the group needs another.
   bool encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out);
-  void choose_lists(std::size_t rows, detail::Lane lane, detail::Buckets& into,
+  void choose_lists(std::size_t rows, detail::Section section, detail::Buckets& into,
                     detail::Buckets::Lists& lists) const;
 
   std::size_t keys_;

@@ -92,12 +92,12 @@ void InputChecks::check_weights(const io::Batch& batch) const {
 
 std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
   for (const Ordered& input : ordered_) {
-    if (comm.agree(input.has_numbers) != 0 && input.first_text_partition >= 0) refuse_earlier_text(input);
+    if (comm.any(input.has_numbers) && input.first_text_partition >= 0) refuse_earlier_text(input);
   }
   std::vector<io::Kind> kinds;
   kinds.reserve(key_kinds_.size());
   for (const unsigned seen : key_kinds_)
-    kinds.push_back(static_cast<io::Kind>(comm.agree(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
+    kinds.push_back(static_cast<io::Kind>(comm.max(std::bit_width(seen | bit(io::Kind::integer)) - 1)));
   return kinds;
 }
 

@@ -13,8 +13,8 @@ namespace {
 using detail::BlockStore;
 using detail::Buckets;
 using detail::ByteReader;
-using detail::Lane;
 using detail::Node;
+using detail::Section;
 using Sample = detail::KeySample<std::string>;
 
 constexpr std::uint64_t most_sorted_bytes = 2 << 20;
@@ -31,7 +31,7 @@ class Ranges {
         finder_(views_, {}),
         store_(store) {}
 
-  static std::size_t list(std::size_t range) { return Buckets::list(range, Lane::first); }
+  static std::size_t list(std::size_t range) { return Buckets::list(range, Section::first); }
 
   void add(std::span<Key> keys, const CellRows& cells) const {
     std::array<std::uint32_t, detail::batch_rows> ranges;
@@ -53,7 +53,8 @@ class RowSort {
 
   void map(Node& self, Buckets& buckets, const RowSampler& sampler) {
     detail::Communicator& comm = self.runtime().comm;
-    Sample sample(self.partitions() * buckets.per_partition(), comm.size(), memory_.budget().table() / 4);
+    Sample sample(self.partitions() * buckets.per_partition(), comm.size(),
+                  memory_.budget().working_set() / 4);
     sampler(self.parent(), [&](const Rows& rows) { sample.add(order_keys(take(rows))); });
     const Ranges ranges(sample.bounds(comm, {}), buckets.store());
     self.parent().each_batch<Rows>([&](std::span<Rows> batch) {
@@ -120,7 +121,7 @@ class RowSort {
     for (ByteReader block(reader.next()); !block.done();) {
       const std::size_t bytes =
           loaded_.size() + places_.size() * (sizeof(Place) + 2 * sizeof(detail::SortItem));
-      if (!places_.empty() && (large || bytes > memory_.budget().table())) return false;
+      if (!places_.empty() && (large || bytes > memory_.budget().working_set())) return false;
       charge_.set(bytes);
       const char* row = block.position();
       take(block, 1);
@@ -162,7 +163,7 @@ class RowSort {
     BlockStore parts(memory_, Ranges::list(count));
     {
       const detail::PhaseTimer timer(memory_.recorder(), Phase::merging);
-      Sample sample(count, 1, memory_.budget().table() / 4);
+      Sample sample(count, 1, memory_.budget().working_set() / 4);
       store.read(list, [&](std::string_view bytes) {
         ByteReader block(bytes);
         sample.add(order_keys(take(block, sampled_per_block)));

@@ -9,7 +9,7 @@ namespace fanin::detail {
 ///
 /// Each level's nodes are cut into groups of adjacent ones, and each group becomes a node of the next level.
 /// A group merges in rounds, as a binary tree: first members 0 and 1, 2 and 3, ..., then those pairs.
-class TreePlan {
+class TreeShape {
  public:
   /// Up to 2^`height` members of one group, from node `first` of `level` on.
   struct Subtree {
@@ -32,7 +32,7 @@ class TreePlan {
   };
 
   /// There is at least one partition.
-  TreePlan(int partitions, int depth);
+  TreeShape(int partitions, int depth);
 
   /// Not counting the root, which is the one node of level `levels()`.
   int levels() const { return static_cast<int>(levels_.size()) - 1; }

@@ -1,4 +1,4 @@
-#include "tree/plan.hpp"
+#include "tree/shape.hpp"
 
 #include <fmt/core.h>
 
@@ -29,7 +29,7 @@ void check_depth(int depth) {
   if (depth < 1) throw usage_error(fmt::format("a tree's depth must be at least 1, not {}", depth));
 }
 
-TreePlan::TreePlan(int partitions, int depth) {
+TreeShape::TreeShape(int partitions, int depth) {
   const std::vector<int> sizes = tree_levels(partitions, depth);
   levels_.reserve(sizes.size() + 1);
   for (const int size : sizes) levels_.push_back({size});
@@ -40,15 +40,15 @@ TreePlan::TreePlan(int partitions, int depth) {
   }
 }
 
-std::int64_t TreePlan::group_start(int level, std::int64_t group) const {
+std::int64_t TreeShape::group_start(int level, std::int64_t group) const {
   return group * levels_[level].nodes / levels_[level + 1].nodes;
 }
 
-std::int64_t TreePlan::group_of(int level, std::int64_t node) const {
+std::int64_t TreeShape::group_of(int level, std::int64_t node) const {
   return ((node + 1) * levels_[level + 1].nodes - 1) / levels_[level].nodes;
 }
 
-TreePlan::Link TreePlan::link(Subtree subtree) const {
+TreeShape::Link TreeShape::link(Subtree subtree) const {
   const auto [level, height, first] = subtree;
   const std::int64_t group = group_of(level, first);
   const std::int64_t width = std::int64_t{1} << height;
@@ -61,12 +61,12 @@ TreePlan::Link TreePlan::link(Subtree subtree) const {
   return {side, sibling, {level, height + 1, std::min(first, sibling.first)}};
 }
 
-TreePlan::Side TreePlan::host_side(std::uint64_t route, int round) const {
+TreeShape::Side TreeShape::host_side(std::uint64_t route, int round) const {
   const int bit = rounds() - 1 - round;
   return bit < 64 && (route >> bit & 1) != 0 ? Side::right : Side::left;
 }
 
-int TreePlan::host_partition(Subtree subtree, std::uint64_t route) const {
+int TreeShape::host_partition(Subtree subtree, std::uint64_t route) const {
   auto [level, height, first] = subtree;
   std::int64_t end = height == 0 ? first + 1 : group_start(level, group_of(level, first) + 1);
   while (true) {
