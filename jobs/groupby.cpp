@@ -15,15 +15,19 @@ struct GroupByArguments {
 
 void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArguments& common) {
   table::GroupByQuery query = arguments.query;
+  const auto output = arguments.output.open(ctx.runtime(), common, arguments.input.files);
+  const auto files = arguments.input.find(ctx.runtime(), common);
+  const auto is_column = [&](const std::string& name) {
+    return name.find_first_of(":@,'\"`") != std::string::npos &&
+           std::ranges::count(files->columns({name}), name, &io::ColumnInfo::name) > 0;
+  };
   std::vector<std::string> aggregated;
   for (const std::string& text : arguments.aggregates) {
-    const auto& columns = query.aggregates.emplace_back(table::Aggregate::parse(text)).columns;
+    const auto& columns = query.aggregates.emplace_back(table::Aggregate::parse(text, is_column)).columns;
     aggregated.insert(aggregated.end(), columns.begin(), columns.end());
   }
   if (query.aggregates.empty()) query.aggregates.push_back(table::Aggregate::parse("count"));
 
-  const auto output = arguments.output.open(ctx.runtime(), common, arguments.input.files);
-  const auto files = arguments.input.find(ctx.runtime(), common);
   query.keys = column_names(arguments.by, *files, aggregated);
   const auto [rows, groups] = table::group_by(ctx.session(), *files, query, *output);
   if (!query.checkpoint.empty()) ctx.remove_checkpoint(query.checkpoint);

@@ -33,7 +33,7 @@ bool IntegerCodes::code(const io::Column& column, std::span<Code> codes) {
 }
 
 std::optional<Code> WordCodes::find_or_add(std::uint64_t word, std::size_t size) {
-  // A longer list would cost as much as the table of whole keys.
+  // A longer list would cost as much as the hash map of whole keys.
   constexpr std::size_t most_words = 4096;
   std::size_t at = home(word);
   for (; slots_[at] != 0; at = (at + 1) % (1 << slot_bits)) {

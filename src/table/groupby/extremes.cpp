@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
-#include "table/groupby/ordered.hpp"
-#include "table/groupby/plan.hpp"
+#include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/ordered_number.hpp"
 
 namespace fanin::table {
 namespace {
 
 /// The least or greatest value of each kind.
 template <bool Greatest>
-class Extremes final : public BoundedState {
+class MinOrMax final : public BoundedState {
  public:
-  explicit Extremes(std::size_t input) : input_(input) {}
+  explicit MinOrMax(std::size_t input) : input_(input) {}
 
   std::size_t bytes() const override { return wides_.bytes() + texts_.bytes() + text_bytes_; }
   void clear() override {
@@ -23,14 +23,14 @@ class Extremes final : public BoundedState {
     text_bytes_ = 0;
   }
 
-  void update(const GroupedRows& rows) override {
+  void update(const GroupedBatch& rows) override {
     const io::Column column = rows.inputs[input_];
     update_kind(io::Kind::integer, column, integers_, rows,
                 [&, numbers = column.numbers](std::int64_t& best, std::size_t row) {
                   const std::int64_t number = numbers[row].integer;
                   best = better(number, best) ? number : best;
                   if (number == no_integer) [[unlikely]] {
-                    offer(wides_.for_writing(rows.table)[rows.groups[row]], number);
+                    offer(wides_.for_writing(rows.storage)[rows.groups[row]], number);
                   }
                 });
     update_kind(
@@ -61,7 +61,7 @@ class Extremes final : public BoundedState {
     if (std::holds_alternative<std::string_view>(best)) detail::encode(out, texts_[group]);
   }
 
-  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     merged_.clear();
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       detail::ByteReader& in = encoded[row];
@@ -71,7 +71,7 @@ class Extremes final : public BoundedState {
       if (kind == io::Kind::real) merged_.set_real(row, detail::decoded<double>(in));
       if (kind == io::Kind::text) merged_.set_text(row, merged_.keep(detail::decoded<std::string>(in)));
     }
-    update({rows.groups, rows.table, std::vector(input_ + 1, merged_.view())});
+    update({rows.groups, rows.storage, std::vector(input_ + 1, merged_.view())});
   }
 
  private:
@@ -101,14 +101,14 @@ class Extremes final : public BoundedState {
 };
 
 template <bool Greatest>
-void add_extreme_result(Plan& plan, const std::string& name, std::size_t input) {
-  plan.add_result(name, io::Kind::integer,
-                  [&state = plan.state<Extremes<Greatest>>(input)](io::ColumnBuffer& column, std::size_t row,
-                                                                   std::size_t group) {
-                    const io::Value best = state[group];
-                    const auto* text = std::get_if<std::string_view>(&best);
-                    column.set(row, text != nullptr ? column.keep(*text) : best);
-                  });
+void add_extreme_result(AggregateSet& aggregates, const std::string& name, std::size_t input) {
+  aggregates.add_result(name, io::Kind::integer,
+                        [&state = aggregates.state<MinOrMax<Greatest>>(input)](
+                            io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          const io::Value best = state[group];
+                          const auto* text = std::get_if<std::string_view>(&best);
+                          column.set(row, text != nullptr ? column.keep(*text) : best);
+                        });
 }
 
 /// Each group's greatest values, greatest first.
@@ -116,13 +116,13 @@ class TopValues final : public BoundedState {
  public:
   TopValues(std::size_t input, std::size_t count) : input_(input), count_(count) {}
 
-  Ordered at(std::size_t group, std::size_t place) const { return values_[group * count_ + place]; }
+  OrderedNumber at(std::size_t group, std::size_t place) const { return values_[group * count_ + place]; }
   std::size_t bytes() const override { return values_.bytes(); }
   void clear() override { values_.clear(); }
 
-  void update(const GroupedRows& rows) override {
-    Ordered* values = values_.for_writing(rows.table, count_);
-    each_ordered(rows.inputs[input_], rows.groups.size(), [&](std::size_t row, Ordered value) {
+  void update(const GroupedBatch& rows) override {
+    OrderedNumber* values = values_.for_writing(rows.storage, count_);
+    each_ordered(rows.inputs[input_], rows.groups.size(), [&](std::size_t row, OrderedNumber value) {
       __builtin_prefetch(values + (rows.groups[std::min(row + 24, rows.groups.size() - 1)] + 1) * count_ - 1);
       offer(values + rows.groups[row] * count_, value);
     });
@@ -133,16 +133,16 @@ class TopValues final : public BoundedState {
     put_varint(out, held);
     for (std::size_t place = 0; place < held; ++place) detail::encode(out, at(group, place));
   }
-  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
-    Ordered* values = values_.for_writing(rows.table, count_);
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
+    OrderedNumber* values = values_.for_writing(rows.storage, count_);
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       for (auto left = encoded[row].varint(); left > 0; --left)
-        offer(values + rows.groups[row] * count_, detail::decoded<Ordered>(encoded[row]));
+        offer(values + rows.groups[row] * count_, detail::decoded<OrderedNumber>(encoded[row]));
     }
   }
 
  private:
-  void offer(Ordered* best, Ordered value) const {
+  void offer(OrderedNumber* best, OrderedNumber value) const {
     std::size_t place = count_ - 1;
     if (!(best[place] < value)) return;
     for (; place > 0 && best[place - 1] < value; --place) best[place] = best[place - 1];
@@ -151,12 +151,12 @@ class TopValues final : public BoundedState {
 
   std::size_t input_;
   std::size_t count_;
-  SideArray<Ordered> values_;
+  SideArray<OrderedNumber> values_;
 };
 
 }  // namespace
 
-Ordered Ordered::of_whole(io::Int128 number) {
+OrderedNumber OrderedNumber::of_whole(io::Int128 number) {
   const auto near = static_cast<double>(number);
   const io::Int128 rest = std::abs(near) < 0x1p127 ? number - static_cast<io::Int128>(near) : INT64_MAX;
   if (rest != static_cast<std::int32_t>(rest)) {
@@ -166,19 +166,20 @@ Ordered Ordered::of_whole(io::Int128 number) {
   return from_parts(near, static_cast<std::int32_t>(rest), true);
 }
 
-void plan_extreme(Plan& plan, const Aggregate& aggregate, std::size_t input) {
-  (aggregate.function == Aggregate::Function::max ? add_extreme_result<true>
-                                                  : add_extreme_result<false>)(plan, aggregate.name, input);
+void add_extreme(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input) {
+  (aggregate.function == Aggregate::Function::max
+       ? add_extreme_result<true>
+       : add_extreme_result<false>)(aggregates, aggregate.name, input);
 }
 
-void plan_top(Plan& plan, const Aggregate& aggregate, std::size_t input) {
+void add_top(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input) {
   const auto count = static_cast<std::size_t>(aggregate.parameter);
-  const TopValues& top = plan.state<TopValues>(input, count);
+  const TopValues& top = aggregates.state<TopValues>(input, count);
   for (std::size_t place = 0; place < count; ++place) {
-    plan.add_result(fmt::format("top{}_{}", place + 1, aggregate.columns[0]), io::Kind::integer,
-                    [&top, place](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                      top.at(group, place).write_to(column, row);
-                    });
+    aggregates.add_result(fmt::format("top{}_{}", place + 1, aggregate.columns[0]), io::Kind::integer,
+                          [&top, place](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                            top.at(group, place).write_to(column, row);
+                          });
   }
 }
 

@@ -78,9 +78,9 @@ bool FewSums::start(const double* values, std::size_t count, std::size_t groups)
   return true;
 }
 
-bool FewSums::add(const GroupedRows& rows, const io::Number* values, Take take) {
+bool FewSums::add(const GroupedBatch& rows, const io::Number* values, Take take) {
   const std::size_t count = rows.groups.size();
-  const std::size_t groups = rows.table.size();
+  const std::size_t groups = rows.storage.size();
   if (groups > std::min(most_groups, 4 * count)) return false;
   alignas(64) std::array<double, 2 * detail::batch_rows> parts;
   const auto cut = [&] { return FANIN_KERNEL(cut_in_two)(&values->real, count, bound_, parts.data()); };

@@ -17,7 +17,7 @@ class FewSums {
   using Take = detail::FunctionRef<void(std::span<const detail::TwoDoubles>)>;
 
   /// Adds nothing and returns false if the groups are too many for this to pay, or the values too far apart.
-  bool add(const GroupedRows& rows, const io::Number* values, Take take);
+  bool add(const GroupedBatch& rows, const io::Number* values, Take take);
   /// Hands on all that it holds.
   void flush(Take take);
 

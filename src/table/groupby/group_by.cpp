@@ -4,7 +4,7 @@
 
 #include "fanin/dataset/by_key.hpp"
 #include "table/batch_source.hpp"
-#include "table/groupby/group_table.hpp"
+#include "table/groupby/aggregator.hpp"
 #include "table/groupby/input_checks.hpp"
 #include "table/groupby/sorted_rows.hpp"
 
@@ -25,43 +25,45 @@ class ConstantColumn {
   std::array<io::Number, detail::batch_rows> numbers_;
 };
 
-/// One query's tables, and how a batch of the source is fed to them.
+/// One query's aggregators, and how a batch of the source is fed to them.
 ///
 /// `count_distinct` takes two shuffles. The first finds the distinct (keys, marker, value), so one group's
-/// values spread over all ranks. Each then goes to the main table as a row that holds nothing but its marker.
+/// values spread over all ranks. Each then goes to the main aggregator as a row that holds nothing but its
+/// marker.
 class GroupBy {
  public:
   GroupBy(io::TableFiles& files, const GroupByQuery& query)
       : keys_(query.keys.size()),
-        table_(keys_, Plan(query)),
-        distinct_table_(keys_ + 2, Plan(), Equality::by_value) {
+        aggregator_(keys_, AggregateSet(query)),
+        distinct_aggregator_(keys_ + 2, AggregateSet(), Equality::by_value) {
     std::vector<io::ColumnRequest> requests;
     const auto request = [&](const io::ColumnRequest& column) {
       return requests.push_back(column), requests.size() - 1;
     };
     for (const std::string& key : query.keys) request({key, io::Reading::key});
-    for (const auto& input : plan().inputs) input_columns_.push_back(input ? request(*input) : no_input);
-    for (const Plan::Marker& marker : plan().markers) {
+    for (const auto& input : aggregates().inputs)
+      input_columns_.push_back(input ? request(*input) : no_input);
+    for (const AggregateSet::Marker& marker : aggregates().markers) {
       if (marker.distinct_of)
         distinct_.push_back(
             {request(*marker.distinct_of), ConstantColumn(static_cast<std::int64_t>(marker.input))});
     }
     source = files.open(requests);
-    checks_.emplace(plan(), keys_, input_columns_, *source);
+    checks_.emplace(aggregates(), keys_, input_columns_, *source);
   }
 
   std::shared_ptr<io::TableSource> source;
   std::vector<io::Kind> key_kinds;
   std::uint64_t rows_read = 0;
 
-  const Plan& plan() const { return table_.plan(); }
+  const AggregateSet& aggregates() const { return aggregator_.aggregates(); }
 
   void map(Node& self, Buckets& buckets, const std::string& checkpoint) {
     detail::Runtime& runtime = self.runtime();
-    detail::MapSide side(table_, buckets, true);
+    detail::MapSide side(aggregator_, buckets, true);
     Buckets distinct_buckets(runtime.memory, self.partitions(),
                              distinct_.empty() ? 1 : buckets.per_partition());
-    detail::MapSide distinct_side(distinct_table_, distinct_buckets, true);
+    detail::MapSide distinct_side(distinct_aggregator_, distinct_buckets, true);
 
     using Saved = std::pair<std::uint64_t, InputChecks::Seen>;
     std::uint64_t unsaved_rows = 0;
@@ -82,17 +84,18 @@ class GroupBy {
         checks_->check(batch, partition);
         rows_read += batch.rows;
         unsaved_rows += batch.rows;
-        table_.add(own_rows(batch), side, buckets);
+        aggregator_.add(own_rows(batch), side, buckets);
         for (const Distinct& distinct : distinct_)
-          distinct_table_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
+          distinct_aggregator_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
       });
     });
     if (!distinct_.empty()) {
       exchange(runtime, distinct_buckets, self.placement());
       ++runtime.recorder.stage().shuffles;
       for (const int partition : self.own_partitions()) {
-        distinct_table_.reduce(distinct_buckets, partition,
-                               [&](const Rows& found) { table_.add(marker_rows(found), side, buckets); });
+        distinct_aggregator_.reduce(distinct_buckets, partition, [&](const RowsView& found) {
+          aggregator_.add(marker_rows(found), side, buckets);
+        });
       }
     }
     side.flush();
@@ -100,19 +103,19 @@ class GroupBy {
     rows_read = runtime.comm.sum(rows_read);
   }
 
-  void sample(Node& self, detail::FunctionRef<void(const Rows&)> visit) {
-    for (const int partition : self.own_partitions()) table_.sample(*self.buckets, partition, visit);
+  void sample(Node& self, detail::FunctionRef<void(const RowsView&)> visit) {
+    for (const int partition : self.own_partitions()) aggregator_.sample(*self.buckets, partition, visit);
   }
 
   void reduce(Node& self, int partition, detail::Sink sink) {
-    const auto hand_on = [&](Rows rows) { sink(std::span(&rows, 1)); };
-    table_.reduce(*self.buckets, partition, hand_on);
+    const auto hand_on = [&](RowsView rows) { sink(std::span(&rows, 1)); };
+    aggregator_.reduce(*self.buckets, partition, hand_on);
     if (keys_ > 0 || rows_read > 0 || partition > 0) return;
     // The whole input is one group even if it has no rows, as in SQL.
-    std::vector<io::ColumnBuffer> buffers(plan().results.size());
+    std::vector<io::ColumnBuffer> buffers(aggregates().results.size());
     columns_.clear();
     for (std::size_t i = 0; i < buffers.size(); ++i) {
-      plan().results[i].fill(0, 1, buffers[i]);
+      aggregates().results[i].fill(0, 1, buffers[i]);
       columns_.push_back(buffers[i].view());
     }
     hand_on({1, columns_});
@@ -124,27 +127,27 @@ class GroupBy {
     ConstantColumn marker;
   };
 
-  Rows own_rows(const io::Batch& batch) {
+  RowsView own_rows(const io::Batch& batch) {
     columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
     for (const std::size_t column : input_columns_)
       columns_.push_back(column != no_input ? batch.columns[column] : io::Column());
-    for (const Plan::Marker& marker : plan().markers) {
+    for (const AggregateSet::Marker& marker : aggregates().markers) {
       if (!marker.distinct_of) columns_[keys_ + marker.input] = ones_.view();
     }
     return {batch.rows, columns_};
   }
 
-  Rows distinct_rows(const io::Batch& batch, const Distinct& distinct) {
+  RowsView distinct_rows(const io::Batch& batch, const Distinct& distinct) {
     columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
     columns_.insert(columns_.end(), {distinct.marker.view(), batch.columns[distinct.column]});
     return {batch.rows, columns_};
   }
 
-  Rows marker_rows(const Rows& found) {
+  RowsView marker_rows(const RowsView& found) {
     columns_.assign(found.columns.begin(), found.columns.begin() + keys_);
-    columns_.resize(keys_ + plan().inputs.size());
-    marker_kinds_.resize(plan().inputs.size());
-    for (const Plan::Marker& marker : plan().markers) {
+    columns_.resize(keys_ + aggregates().inputs.size());
+    marker_kinds_.resize(aggregates().inputs.size());
+    for (const AggregateSet::Marker& marker : aggregates().markers) {
       auto& kinds = marker_kinds_[marker.input];
       for (std::size_t row = 0; row < found.count; ++row) {
         const bool marked =
@@ -159,9 +162,9 @@ class GroupBy {
   }
 
   std::size_t keys_;
-  GroupTable table_;
-  GroupTable distinct_table_;
-  std::vector<std::size_t> input_columns_;  ///< Where each of the plan's inputs is in a batch.
+  Aggregator aggregator_;
+  Aggregator distinct_aggregator_;
+  std::vector<std::size_t> input_columns_;  ///< Where each of the aggregates' inputs is in a batch.
   std::vector<Distinct> distinct_;
   std::optional<InputChecks> checks_;
   ConstantColumn ones_{1};
@@ -187,8 +190,7 @@ NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& j
       [&](Node& self, Buckets& buckets) { job.map(self, buckets, query.checkpoint); },
       [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
   grouped->define(detail::hash_key(std::pair(query.keys, query.weight)));
-  for (const Aggregate& aggregate : query.aggregates)
-    grouped->define(detail::hash_key(std::pair(aggregate.name, aggregate.parameter)));
+  for (const auto& definition : job.aggregates().definitions) grouped->define(detail::hash_key(definition));
   return grouped;
 }
 
@@ -197,7 +199,7 @@ NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& j
 GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table,
                        const GroupByQuery& query, io::Output& output) {
   GroupBy job(table, query);
-  const std::size_t width = query.keys.size() + job.plan().results.size();
+  const std::size_t width = query.keys.size() + job.aggregates().results.size();
   check_width(width, session->runtime.memory.budget().total);
   NodePtr result = grouped_rows(session, job, query);
   if (query.sort && !query.keys.empty())
@@ -207,10 +209,10 @@ GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::Tabl
   result->run_action("write", [&] {
     std::vector<io::OutputColumn> header;
     for (std::size_t i = 0; i < query.keys.size(); ++i) header.push_back({query.keys[i], job.key_kinds[i]});
-    for (const Plan::Result& aggregate : job.plan().results) header.push_back(aggregate.column);
+    for (const AggregateSet::Result& aggregate : job.aggregates().results) header.push_back(aggregate.column);
     output.start(std::move(header));
     for (const int partition : result->own_partitions()) {
-      result->each_batch<Rows>(partition, [&](std::span<Rows> batch) {
+      result->each_batch<RowsView>(partition, [&](std::span<RowsView> batch) {
         const detail::PhaseTimer timer(session->runtime.recorder, Phase::writing);
         output.write(partition, batch.front().count, batch.front().columns);
       });

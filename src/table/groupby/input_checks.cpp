@@ -32,12 +32,13 @@ void refuse_numbers_as_text(const io::Batch& batch, const io::Column& column, co
 
 }  // namespace
 
-InputChecks::InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns,
-                         io::TableSource& source)
-    : source_(source), least_weight_(plan.needs_positive_weights ? 0 : -DBL_MAX), key_kinds_(keys) {
-  for (const std::size_t input : plan.ordered_inputs)
-    ordered_.push_back({{}, columns[input], plan.inputs[input]->name});
-  if (const auto input = plan.weight_input) weight_ = {columns[*input], plan.inputs[*input]->name};
+InputChecks::InputChecks(const AggregateSet& aggregates, std::size_t keys,
+                         const std::vector<std::size_t>& columns, io::TableSource& source)
+    : source_(source), least_weight_(aggregates.needs_positive_weights ? 0 : -DBL_MAX), key_kinds_(keys) {
+  for (const std::size_t input : aggregates.ordered_inputs)
+    ordered_.push_back({{}, columns[input], aggregates.inputs[input]->name});
+  if (const auto input = aggregates.weight_input)
+    weight_ = {columns[*input], aggregates.inputs[*input]->name};
 }
 
 void InputChecks::add(const Seen& earlier) {
@@ -57,7 +58,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
         key_kinds_[key] |= bit(kind);
     }
   }
-  for (Ordered& input : ordered_) {
+  for (OrderedInput& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
     input.has_numbers = input.has_numbers || first_of_kinds(io::number_kinds, column, batch.rows);
     refuse_numbers_as_text(batch, column, input.name);
@@ -91,7 +92,7 @@ void InputChecks::check_weights(const io::Batch& batch) const {
 }
 
 std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
-  for (const Ordered& input : ordered_) {
+  for (const OrderedInput& input : ordered_) {
     if (comm.any(input.has_numbers) && input.first_text_partition >= 0) refuse_earlier_text(input);
   }
   std::vector<io::Kind> kinds;
@@ -101,13 +102,13 @@ std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
   return kinds;
 }
 
-void InputChecks::refuse_text(const Ordered& input, const std::string& place) const {
+void InputChecks::refuse_text(const OrderedInput& input, const std::string& place) const {
   throw detail::input_error(fmt::format("{}column {} has numbers, but {}", place,
                                         detail::in_quotes(input.name),
                                         io::why_not_a_number(input.first_text)));
 }
 
-void InputChecks::refuse_earlier_text(const Ordered& input) const {
+void InputChecks::refuse_earlier_text(const OrderedInput& input) const {
   if (source_.repeatable()) {
     source_.read(input.first_text_partition, [&](const io::Batch& batch) {
       const auto row = first_of_kinds(bit(io::Kind::text), batch.columns[input.column], batch.rows);

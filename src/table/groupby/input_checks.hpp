@@ -4,15 +4,15 @@
 #include <vector>
 
 #include "fanin/comm/communicator.hpp"
-#include "table/groupby/plan.hpp"
+#include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {
 
 /// The faults of a group-by's input that no single cell shows, and the types of its keys.
 class InputChecks {
  public:
-  /// `columns[i]` is the place of the plan's input i in a batch. The keys come first there.
-  InputChecks(const Plan& plan, std::size_t keys, const std::vector<std::size_t>& columns,
+  /// `columns[i]` is the place of the aggregates' input i in a batch. The keys come first there.
+  InputChecks(const AggregateSet& aggregates, std::size_t keys, const std::vector<std::size_t>& columns,
               io::TableSource& source);
 
   /// What an input of `min` or `max` has held. They take numbers or text, but not both.
@@ -36,18 +36,18 @@ class InputChecks {
   std::vector<io::Kind> finish(detail::Communicator& comm);
 
  private:
-  struct Ordered : Contents {
+  struct OrderedInput : Contents {
     std::size_t column;
     std::string name;
   };
 
   void check_weights(const io::Batch& batch) const;
-  [[noreturn]] void refuse_text(const Ordered& input, const std::string& place) const;
+  [[noreturn]] void refuse_text(const OrderedInput& input, const std::string& place) const;
   /// Reads the partition again to find the line, since finding lines for every text column would be slow.
-  [[noreturn]] void refuse_earlier_text(const Ordered& input) const;
+  [[noreturn]] void refuse_earlier_text(const OrderedInput& input) const;
 
   io::TableSource& source_;
-  std::vector<Ordered> ordered_;
+  std::vector<OrderedInput> ordered_;
   std::optional<std::pair<std::size_t, std::string>> weight_;
   double least_weight_;
   std::vector<unsigned> key_kinds_;

@@ -8,19 +8,19 @@ namespace {
 
 constexpr std::size_t any_width = 0;
 
-/// A cell of a stored key, with its offset turned into an address if it has one.
-Cell resolved(Cell cell, const char* row, std::size_t stride) {
-  cell.low += cell.is_far() && cell.low < stride ? reinterpret_cast<std::uintptr_t>(row) : 0;
-  return cell;
+/// A value of a stored key, with its offset turned into an address if it has one.
+PackedValue resolved(PackedValue value, const char* row, std::size_t stride) {
+  value.low += value.is_far() && value.low < stride ? reinterpret_cast<std::uintptr_t>(row) : 0;
+  return value;
 }
 
 }  // namespace
 
-/// A fixed `Width` unrolls the loops. Without `Far` cells in the batch, keys are compared without a branch.
+/// A fixed `Width` unrolls the loops. Without `Far` values in the batch, keys are compared without a branch.
 template <std::size_t Width, bool Far>
 struct KeyMap::Lookup {
   KeyMap& map;
-  const Cell* cells;
+  const PackedValue* values;
   std::size_t stride;
   const std::uint64_t* hashes;
   Group* groups;
@@ -30,18 +30,18 @@ struct KeyMap::Lookup {
 
   std::size_t width() const { return Width != any_width ? Width : map.width_; }
   char* stored_row(std::size_t group) const { return stored + group * stored_stride; }
-  Cell stored_cell(std::size_t group, std::size_t column) const {
-    const Cell cell = reinterpret_cast<const Cell*>(stored_row(group))[column];
-    return Far ? resolved(cell, stored_row(group), stored_stride) : cell;
+  PackedValue stored_cell(std::size_t group, std::size_t column) const {
+    const PackedValue value = reinterpret_cast<const PackedValue*>(stored_row(group))[column];
+    return Far ? resolved(value, stored_row(group), stored_stride) : value;
   }
   std::uint64_t hash(std::size_t row) const { return hashes[row]; }
   [[gnu::always_inline]] bool equal(std::size_t row, std::size_t group) const {
-    const Cell* key = cells + row * stride;
+    const PackedValue* key = values + row * stride;
     std::uint64_t difference = 0;
     const std::size_t count = width();
 #pragma GCC unroll 2
     for (std::size_t i = 0; i < count; ++i) {
-      const Cell held = stored_cell(group, i);
+      const PackedValue held = stored_cell(group, i);
       if (Far && !key[i].same(held)) return false;
       if (!Far) difference |= (key[i].low ^ held.low) | (key[i].high ^ held.high);
     }
@@ -55,28 +55,29 @@ struct KeyMap::Lookup {
   // GCC takes a function whose loop only prefetches for one without effect, and drops calls to it.
   [[gnu::always_inline]] void prefetch_far(std::size_t group) const {
     for (std::size_t i = 0; i < width(); ++i) {
-      const Cell cell = stored_cell(group, i);
-      if (!cell.is_far()) continue;
-      __builtin_prefetch(cell.far_bytes().data());
-      __builtin_prefetch(&cell.far_bytes().back());
+      const PackedValue value = stored_cell(group, i);
+      if (!value.is_far()) continue;
+      __builtin_prefetch(value.far_bytes().data());
+      __builtin_prefetch(&value.far_bytes().back());
     }
   }
   void found(std::size_t row, Group group) const { groups[row] = group; }
   void absent(std::size_t row) {
     groups[row] = static_cast<Group>(map.size());
     char* fresh = stored_row(map.size());
-    for (std::size_t i = 0; i < width(); ++i) reinterpret_cast<Cell*>(fresh)[i] = cells[row * stride + i];
+    for (std::size_t i = 0; i < width(); ++i)
+      reinterpret_cast<PackedValue*>(fresh)[i] = values[row * stride + i];
     if (Far) map.keep_far_bytes(fresh);
   }
 };
 
-void KeyMap::make_room_in_rows(const CellRows& rows, std::size_t count) {
+void KeyMap::make_room_in_rows(const PackedRows& rows, std::size_t count) {
   constexpr std::size_t most_room = 64;
   std::size_t longest = 0;
   for (std::size_t row = 0; row < count; ++row) {
     std::size_t bytes = 0;
-    for (const Cell& cell : std::span(rows.row(row), width_))
-      bytes += cell.is_far() ? cell.far_bytes().size() : 0;
+    for (const PackedValue& value : std::span(rows.row(row), width_))
+      bytes += value.is_far() ? value.far_bytes().size() : 0;
     longest = std::max(longest, (bytes + 7) / 8 * 8);
   }
   room_ = Room();
@@ -87,14 +88,14 @@ void KeyMap::make_room_in_rows(const CellRows& rows, std::size_t count) {
 
 void KeyMap::keep_far_bytes(char* row) {
   Room room = room_.value_or(Room());
-  for (Cell& cell : std::span(reinterpret_cast<Cell*>(row), width_)) {
-    if (!cell.is_far()) continue;
-    const std::string_view bytes = cell.far_bytes();
+  for (PackedValue& value : std::span(reinterpret_cast<PackedValue*>(row), width_)) {
+    if (!value.is_far()) continue;
+    const std::string_view bytes = value.far_bytes();
     if (bytes.size() <= room.end - room.begin) {
       std::ranges::copy(bytes, row + room.begin);
-      cell.low = std::exchange(room.begin, room.begin + bytes.size());
+      value.low = std::exchange(room.begin, room.begin + bytes.size());
     } else {
-      cell = Cell::far(cell.type(), keep_outside(bytes), bytes.size());
+      value = PackedValue::far(value.type(), keep_outside(bytes), bytes.size());
     }
   }
 }
@@ -114,15 +115,15 @@ const char* KeyMap::keep_outside(std::string_view bytes) {
   return copy;
 }
 
-void KeyMap::copy_keys(std::size_t first, std::size_t count, CellRows& into) const {
+void KeyMap::copy_keys(std::size_t first, std::size_t count, PackedRows& into) const {
   const std::size_t stride = rows_.stride();
   const bool has_offsets = room_ && room_->end > 0;
   for (std::size_t i = 0, width = width_; i < count; ++i) {
     const char* row = rows_.row(first + i);
-    const auto* cells = reinterpret_cast<const Cell*>(row);
-    Cell* out = &into.at(i, 0);
+    const auto* values = reinterpret_cast<const PackedValue*>(row);
+    PackedValue* out = &into.at(i, 0);
     for (std::size_t column = 0; column < width; ++column)
-      out[column] = has_offsets ? resolved(cells[column], row, stride) : cells[column];
+      out[column] = has_offsets ? resolved(values[column], row, stride) : values[column];
   }
 }
 
@@ -134,21 +135,21 @@ void KeyMap::clear() {
   direct_.clear();
 }
 
-// One multiplication for each cell, and one more at the end. No tag makes the second factor 0.
-std::size_t KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> hashes) const {
+// One multiplication for each value, and one more at the end. No tag makes the second factor 0.
+std::size_t KeyMap::hash_rows(const PackedRows& rows, std::span<std::uint64_t> hashes) const {
   std::size_t far = 0;
   const auto add_column = [&, stride = rows.width()](std::size_t column, auto before, auto finish) {
-    const Cell* cell = rows.row(0) + column;
+    const PackedValue* value = rows.row(0) + column;
     for (std::uint64_t& hash : hashes) {
-      std::uint64_t word = cell->low;
-      if (cell->is_far()) [[unlikely]] {
-        word = detail::hash_bytes(cell->far_bytes());
+      std::uint64_t word = value->low;
+      if (value->is_far()) [[unlikely]] {
+        word = detail::hash_bytes(value->far_bytes());
         ++far;
       }
       const std::uint64_t earlier = before(hash);
-      hash =
-          finish(detail::fold_multiply(word ^ 0x2d358dccaa6c78a5, cell->high ^ 0x9e3779b97f4a7c15) + earlier);
-      cell += stride;
+      hash = finish(detail::fold_multiply(word ^ 0x2d358dccaa6c78a5, value->high ^ 0x9e3779b97f4a7c15) +
+                    earlier);
+      value += stride;
     }
   };
   const auto none = [](std::uint64_t /*hash*/) { return std::uint64_t{0}; };
@@ -162,7 +163,7 @@ std::size_t KeyMap::hash_rows(const CellRows& rows, std::span<std::uint64_t> has
   return far;
 }
 
-void KeyMap::look_up(const CellRows& rows, std::span<Group> groups) {
+void KeyMap::look_up(const PackedRows& rows, std::span<Group> groups) {
   if (width_ == 0 && size() == 1) return void(std::ranges::fill(groups, 0));
   std::array<std::uint64_t, detail::batch_rows> hashes;
   const std::size_t far = hash_rows(rows, {hashes.data(), groups.size()});
@@ -179,7 +180,7 @@ void KeyMap::look_up(const CellRows& rows, std::span<Group> groups) {
   run(std::type_identity<Lookup<any_width, false>>());
 }
 
-void KeyMap::look_up(std::span<const io::Column> keys, Equality last, std::size_t budget, CellRows& scratch,
+void KeyMap::look_up(std::span<const io::Column> keys, Equality last, std::size_t budget, PackedRows& scratch,
                      std::span<Group> groups) {
   std::array<Code, detail::batch_rows> places;
   if (!direct_.locate(keys, budget / 4, {places.data(), groups.size()})) {
@@ -194,7 +195,7 @@ void KeyMap::look_up(std::span<const io::Column> keys, Equality last, std::size_
   if (signs >> 31 != 0) complete(keys, places.data(), scratch, groups);
 }
 
-void KeyMap::complete(std::span<const io::Column> keys, const Code* places, CellRows& scratch,
+void KeyMap::complete(std::span<const io::Column> keys, const Code* places, PackedRows& scratch,
                       std::span<Group> groups) {
   std::array<std::uint16_t, detail::batch_rows> rows;
   std::size_t count = 0;
@@ -204,7 +205,7 @@ void KeyMap::complete(std::span<const io::Column> keys, const Code* places, Cell
   }
   for (std::size_t column = 0; column < width_; ++column) {
     for (std::size_t i = 0; i < count; ++i)
-      scratch.at(i, column) = cell_at(keys[column], rows[i], Equality::as_key);
+      scratch.at(i, column) = packed_at(keys[column], rows[i], Equality::as_key);
   }
   std::array<Group, detail::batch_rows> found;
   look_up(scratch, {found.data(), count});

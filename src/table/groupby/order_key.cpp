@@ -59,15 +59,15 @@ char* put_meaning(char* at, std::string_view text) {
 
 }  // namespace
 
-void append_order_key(detail::ByteBuffer& out, std::span<const Cell> keys) {
-  for (const Cell& key : keys) {
+void append_order_key(detail::ByteBuffer& out, std::span<const PackedValue> keys) {
+  for (const PackedValue& key : keys) {
     // Any text tells a wide integer from the float of the same value, which is another key.
-    const std::string_view text = key.type() == Cell::far_wide ? "w" : key.as_text();
+    const std::string_view text = key.type() == PackedValue::far_wide ? "w" : key.as_text();
     char* at = out.room(most_other_bytes + 2 * text.size());
     switch (key.type()) {
-      case Cell::integer: at = put_whole(at, key.as_integer()); break;
-      case Cell::far_wide: at = put_whole(at, detail::load<io::Int128>(key.far_bytes().data())); break;
-      case Cell::real: at = put_number(at, std::bit_cast<double>(key.low)); break;
+      case PackedValue::integer: at = put_whole(at, key.as_integer()); break;
+      case PackedValue::far_wide: at = put_whole(at, detail::load<io::Int128>(key.far_bytes().data())); break;
+      case PackedValue::real: at = put_number(at, std::bit_cast<double>(key.low)); break;
       default: at = put_meaning(at, text);
     }
     out.resize(put_text(at, text) - out.data());  // After a number, it orders 007 and 7.

@@ -4,9 +4,9 @@
 #include <map>
 #include <numeric>
 
+#include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/group_values.hpp"
-#include "table/groupby/ordered.hpp"
-#include "table/groupby/plan.hpp"
+#include "table/groupby/ordered_number.hpp"
 
 namespace fanin::table {
 namespace {
@@ -68,24 +68,24 @@ std::pair<Value, Value> neighbours(std::span<Value> values, Position position) {
 /// Integers below this are held as doubles.
 constexpr double large = 0x1p53;
 
-Ordered ordered(double number) {
+OrderedNumber ordered(double number) {
   return std::abs(number) < large && number == std::trunc(number)
-             ? Ordered::of_integer(static_cast<std::int64_t>(number))
-             : Ordered::of_real(number);
+             ? OrderedNumber::of_integer(static_cast<std::int64_t>(number))
+             : OrderedNumber::of_real(number);
 }
 
 /// Finds the value of one rank without holding the values: each pass narrows its range 4,096 times.
 class RankSearch {
  public:
-  RankSearch(std::uint64_t rank, Ordered least, Ordered most)
+  RankSearch(std::uint64_t rank, OrderedNumber least, OrderedNumber most)
       : rank_(rank), least_(least.bits), most_(most.bits) {
     start_pass();
   }
 
   bool done() const { return least_ == most_; }
-  Ordered found() const { return {least_}; }
+  OrderedNumber found() const { return {least_}; }
 
-  void see(Ordered value) {
+  void see(OrderedNumber value) {
     if (done() || value.bits < least_ || value.bits > most_) return;
     bins_[static_cast<std::size_t>((value.bits - least_) >> shift_)].add(value);
   }
@@ -99,11 +99,11 @@ class RankSearch {
   }
 
   struct Bin {
-    Ordered least{~Uint128{0}};
-    Ordered most;
+    OrderedNumber least{~Uint128{0}};
+    OrderedNumber most;
     std::uint64_t count = 0;
 
-    void add(Ordered value) { *this = {std::min(least, value), std::max(most, value), count + 1}; }
+    void add(OrderedNumber value) { *this = {std::min(least, value), std::max(most, value), count + 1}; }
   };
 
  private:
@@ -129,7 +129,7 @@ class Quantiles final : public HolisticState {
 
   std::size_t bytes() const override {
     const std::size_t mixed = large_.size() > 0 ? plain_.size() + large_.size() : 0;
-    return plain_.bytes() + large_.bytes() + mixed * sizeof(Ordered);
+    return plain_.bytes() + large_.bytes() + mixed * sizeof(OrderedNumber);
   }
   void clear() override {
     drop_values();
@@ -138,7 +138,7 @@ class Quantiles final : public HolisticState {
     pass_ = 0;
   }
 
-  void update(const GroupedRows& rows) override {
+  void update(const GroupedBatch& rows) override {
     const io::Column column = rows.inputs[input_];
     if (column.all(io::Kind::real)) {
       double* values = plain_.add_to_each(rows.groups);
@@ -147,7 +147,7 @@ class Quantiles final : public HolisticState {
     } else {
       add_any_numbers(column, rows.groups);
     }
-    if (pass_ > 0) pass_over_values(rows.table);
+    if (pass_ > 0) pass_over_values(rows.storage);
   }
 
   /// The doubles and the large integers, each as a run of bytes.
@@ -164,7 +164,7 @@ class Quantiles final : public HolisticState {
     put(large_.of(group));
     return more;
   }
-  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       const auto next_run = [&in = encoded[row]] {
         const std::size_t size = in.varint();
@@ -173,7 +173,7 @@ class Quantiles final : public HolisticState {
       plain_.add(rows.groups[row], next_run());
       large_.add(rows.groups[row], next_run());
     }
-    if (pass_ > 0) pass_over_values(rows.table);
+    if (pass_ > 0) pass_over_values(rows.storage);
   }
 
   void start_passes() override { pass_ = 1; }
@@ -191,9 +191,9 @@ class Quantiles final : public HolisticState {
     return std::ranges::any_of(searches_, [](const auto& entry) { return !entry.second.done(); });
   }
 
-  void finish(GroupRows& table) override {
-    plain_.sort(table.size());
-    large_.sort(table.size());
+  void finish(GroupStorage& storage) override {
+    plain_.sort(storage.size());
+    large_.sort(storage.size());
   }
 
   void write(double quantile, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
@@ -218,7 +218,7 @@ class Quantiles final : public HolisticState {
     for (std::size_t row = 0; row < groups.size(); ++row) {
       const double near = column.real(row);
       if (std::abs(near) >= large && column.kind(row) != io::Kind::real) {
-        *large_.add_to_each(groups.subspan(row, 1)) = Ordered::at(column, row);
+        *large_.add_to_each(groups.subspan(row, 1)) = OrderedNumber::at(column, row);
         continue;
       }
       plain_groups[count] = groups[row];
@@ -229,21 +229,21 @@ class Quantiles final : public HolisticState {
   }
 
   /// Shows the values just added to this pass, and forgets them.
-  void pass_over_values(GroupRows& table) {
-    finish(table);
-    groups_ = table.size();
+  void pass_over_values(GroupStorage& storage) {
+    finish(storage);
+    groups_ = storage.size();
     const auto each = [&](std::size_t group, auto visit) {
       for (const double value : plain_.of(group)) visit(ordered(value));
-      for (const Ordered value : large_.of(group)) visit(value);
+      for (const OrderedNumber value : large_.of(group)) visit(value);
     };
     for (std::size_t group = 0; pass_ == 1 && group < groups_; ++group)
-      each(group, [&span = spans_.for_writing(table)[group]](Ordered value) { span.add(value); });
+      each(group, [&span = spans_.for_writing(storage)[group]](OrderedNumber value) { span.add(value); });
     for (auto& [target, search] : searches_)
-      each(target.first, [&search = search](Ordered value) { search.see(value); });
+      each(target.first, [&search = search](OrderedNumber value) { search.see(value); });
     drop_values();
   }
 
-  std::pair<Ordered, Ordered> find(std::size_t group, Position position) {
+  std::pair<OrderedNumber, OrderedNumber> find(std::size_t group, Position position) {
     if (pass_ > 0)
       return {searches_.at({group, position.below}).found(), searches_.at({group, position.above()}).found()};
     const std::span plain = plain_.of(group);
@@ -251,14 +251,14 @@ class Quantiles final : public HolisticState {
     if (plain.empty()) return neighbours(large_values, position);
     if (large_values.empty()) {
       const auto [below, above] = neighbours(plain, position);
-      return {Ordered::of_real(below), Ordered::of_real(above)};
+      return {OrderedNumber::of_real(below), OrderedNumber::of_real(above)};
     }
-    std::vector<Ordered> mixed(plain.size() + large_values.size());
+    std::vector<OrderedNumber> mixed(plain.size() + large_values.size());
     std::ranges::copy(large_values, std::ranges::transform(plain, mixed.begin(), ordered).out);
     return neighbours(std::span(mixed), position);
   }
 
-  static void interpolate(Ordered below, Ordered above, double fraction, io::ColumnBuffer& column,
+  static void interpolate(OrderedNumber below, OrderedNumber above, double fraction, io::ColumnBuffer& column,
                           std::size_t row) {
     const double low = below.near();
     const double high = above.near();
@@ -276,7 +276,7 @@ class Quantiles final : public HolisticState {
 
   std::size_t input_;
   GroupValues<double> plain_;
-  GroupValues<Ordered> large_;
+  GroupValues<OrderedNumber> large_;
 
   int pass_ = 0;  ///< 0 while values are held.
   std::size_t groups_ = 0;
@@ -286,13 +286,13 @@ class Quantiles final : public HolisticState {
 
 }  // namespace
 
-void plan_quantile(Plan& plan, const Aggregate& aggregate, std::size_t input) {
-  Quantiles& state = plan.state<Quantiles>(input);
+void add_quantile(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input) {
+  Quantiles& state = aggregates.state<Quantiles>(input);
   const double quantile = state.wanted.emplace_back(aggregate.parameter);
-  plan.add_result(aggregate.name, io::Kind::real,
-                  [&state, quantile](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                    state.write(quantile, group, column, row);
-                  });
+  aggregates.add_result(aggregate.name, io::Kind::real,
+                        [&state, quantile](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          state.write(quantile, group, column, row);
+                        });
 }
 
 }  // namespace fanin::table

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "table/groupby/plan.hpp"
+#include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {
 namespace {
@@ -76,7 +76,7 @@ class Sketch {
   std::vector<std::uint8_t> registers_;
 };
 
-std::uint64_t hash_of(const Cell& cell) {
+std::uint64_t hash_of(const PackedValue& cell) {
   return detail::hash_words(
       detail::hash_words(cell.is_far() ? detail::hash_bytes(cell.far_bytes()) : cell.low, cell.high));
 }
@@ -92,21 +92,22 @@ class Sketches final : public BoundedState {
     heap_ = 0;
   }
 
-  void update(const GroupedRows& rows) override {
-    cells_.set_column(0, rows.inputs[input_], rows.groups.size(), Equality::by_value);
+  void update(const GroupedBatch& rows) override {
+    packed_.set_column(0, rows.inputs[input_], rows.groups.size(), Equality::by_value);
     change_each(rows, [this](Sketch& sketch, std::size_t row) {
-      if (const Cell& cell = *cells_.row(row); cell.high != 0) sketch.add(Sketch::mark_of(hash_of(cell)));
+      if (const PackedValue& cell = *packed_.row(row); cell.high != 0)
+        sketch.add(Sketch::mark_of(hash_of(cell)));
     });
   }
   void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, sketches_[group]); }
-  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     change_each(
         rows, [&](Sketch& sketch, std::size_t row) { sketch.merge(detail::decoded<Sketch>(encoded[row])); });
   }
 
  private:
   template <class Change>
-  void change_each(const GroupedRows& rows, Change change) {
+  void change_each(const GroupedBatch& rows, Change change) {
     update_each(sketches_, rows, [&](Sketch& sketch, std::size_t row) {
       heap_ -= sketch.bytes();
       change(sketch, row);
@@ -115,19 +116,19 @@ class Sketches final : public BoundedState {
   }
 
   std::size_t input_;
-  CellRows cells_{1};
+  PackedRows packed_{1};
   SideArray<Sketch> sketches_;
   std::size_t heap_ = 0;
 };
 
 }  // namespace
 
-void plan_approx_distinct(Plan& plan, const Aggregate& aggregate, std::size_t input) {
-  plan.add_result(
-      aggregate.name, io::Kind::integer,
-      [&state = plan.state<Sketches>(input)](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-        column.set_integer(row, state[group].estimate());
-      });
+void add_approx_distinct(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input) {
+  aggregates.add_result(aggregate.name, io::Kind::integer,
+                        [&state = aggregates.state<Sketches>(input)](io::ColumnBuffer& column,
+                                                                     std::size_t row, std::size_t group) {
+                          column.set_integer(row, state[group].estimate());
+                        });
 }
 
 }  // namespace fanin::table

@@ -5,7 +5,7 @@
 #include "table/groupby/order_key.hpp"
 
 // Rows are cut into ranges of keys until each fits the cache. No two have the same key, so that always ends.
-// They travel as their cells alone: to make their order keys anew costs less than to move and spill those.
+// They travel as their values alone: to make their order keys anew costs less than to move and spill those.
 
 namespace fanin::table {
 namespace {
@@ -33,10 +33,10 @@ class Ranges {
 
   static std::size_t list(std::size_t range) { return Buckets::list(range, Section::first); }
 
-  void add(std::span<Key> keys, const CellRows& cells) const {
+  void add(std::span<Key> keys, const PackedRows& values) const {
     std::array<std::uint32_t, detail::batch_rows> ranges;
     finder_.find(keys, ranges);
-    for (std::size_t row = 0; row < keys.size(); ++row) cells.append_to(store_, list(ranges[row]), row);
+    for (std::size_t row = 0; row < keys.size(); ++row) values.append_to(store_, list(ranges[row]), row);
   }
 
  private:
@@ -49,17 +49,17 @@ class Ranges {
 class RowSort {
  public:
   RowSort(detail::Memory& memory, std::size_t keys, std::size_t width)
-      : memory_(memory), keys_(keys), cells_(width), charge_(memory), buffers_(width), columns_(width) {}
+      : memory_(memory), keys_(keys), packed_(width), charge_(memory), buffers_(width), columns_(width) {}
 
   void map(Node& self, Buckets& buckets, const RowSampler& sampler) {
     detail::Communicator& comm = self.runtime().comm;
     Sample sample(self.partitions() * buckets.per_partition(), comm.size(),
                   memory_.budget().working_set() / 4);
-    sampler(self.parent(), [&](const Rows& rows) { sample.add(order_keys(take(rows))); });
+    sampler(self.parent(), [&](const RowsView& rows) { sample.add(order_keys(take(rows))); });
     const Ranges ranges(sample.bounds(comm, {}), buckets.store());
-    self.parent().each_batch<Rows>([&](std::span<Rows> batch) {
+    self.parent().each_batch<RowsView>([&](std::span<RowsView> batch) {
       const detail::PhaseTimer timer(memory_.recorder(), Phase::combining);
-      ranges.add(order_keys(take(batch.front())), cells_);
+      ranges.add(order_keys(take(batch.front())), packed_);
       memory_.recorder().stage().shuffle_records += batch.front().count;
     });
   }
@@ -78,31 +78,31 @@ class RowSort {
   }
 
  private:
-  /// A row in `loaded_`: its order key, then its cells.
+  /// A row in `loaded_`: its order key, then its values.
   struct Place {
     std::size_t key;
-    std::size_t cells;
+    std::size_t values;
   };
 
-  // Both leave the rows in `cells_`, and return their number.
-  std::size_t take(const Rows& rows) {
-    for (std::size_t i = 0; i < cells_.width(); ++i)
-      cells_.set_column(i, rows.columns[i], rows.count, Equality::none);
+  // Both leave the rows in `packed_`, and return their number.
+  std::size_t take(const RowsView& rows) {
+    for (std::size_t i = 0; i < packed_.width(); ++i)
+      packed_.set_column(i, rows.columns[i], rows.count, Equality::none);
     return rows.count;
   }
   std::size_t take(ByteReader& block, std::size_t most = detail::batch_rows) {
     std::size_t rows = 0;
     for (; rows < most && !block.done(); ++rows)
-      block.take(cells_.decode(rows, block.position(), cells_.width()) - block.position());
+      block.take(packed_.decode(rows, block.position(), packed_.width()) - block.position());
     return rows;
   }
 
-  /// Of the first rows in `cells_`. They last until the next call.
+  /// Of the first rows in `packed_`. They last until the next call.
   std::span<Ranges::Key> order_keys(std::size_t rows) {
     std::array<std::size_t, detail::batch_rows + 1> starts{};
     key_bytes_.clear();
     for (std::size_t row = 0; row < rows; ++row) {
-      append_order_key(key_bytes_, {cells_.row(row), keys_});
+      append_order_key(key_bytes_, {packed_.row(row), keys_});
       starts[row + 1] = key_bytes_.size();
     }
     key_views_.resize(rows);
@@ -126,7 +126,7 @@ class RowSort {
       const char* row = block.position();
       take(block, 1);
       const std::size_t key = loaded_.size();
-      append_order_key(loaded_, {cells_.row(0), keys_});
+      append_order_key(loaded_, {packed_.row(0), keys_});
       places_.push_back({key, loaded_.size()});
       loaded_.append({row, block.position()});
       if (block.done()) block = ByteReader(reader.next());
@@ -139,16 +139,16 @@ class RowSort {
     {
       const detail::PhaseTimer timer(memory_.recorder(), Phase::merging);
       detail::sort_indices(count, items_, {}, [this](std::size_t row) {
-        return std::string_view(loaded_.data() + places_[row].key, loaded_.data() + places_[row].cells);
+        return std::string_view(loaded_.data() + places_[row].key, loaded_.data() + places_[row].values);
       });
     }
     for (std::size_t done = 0; done < count; done += detail::batch_rows) {
       memory_.check();
-      Rows rows{std::min(detail::batch_rows, count - done), columns_};
+      RowsView rows{std::min(detail::batch_rows, count - done), columns_};
       for (std::size_t row = 0; row < rows.count; ++row)
-        cells_.decode(row, loaded_.data() + places_[items_[done + row].index].cells, cells_.width());
+        packed_.decode(row, loaded_.data() + places_[items_[done + row].index].values, packed_.width());
       for (std::size_t i = 0; i < columns_.size(); ++i) {
-        cells_to_column(cells_.row(0) + i, columns_.size(), rows.count, buffers_[i]);
+        unpack_column(packed_.row(0) + i, columns_.size(), rows.count, buffers_[i]);
         columns_[i] = buffers_[i].view();
       }
       sink(std::span(&rows, 1));
@@ -170,7 +170,7 @@ class RowSort {
       });
       const Ranges ranges(sample.own_bounds({}), parts);
       store.read(list, [&](std::string_view bytes) {
-        for (ByteReader block(bytes); !block.done();) ranges.add(order_keys(take(block)), cells_);
+        for (ByteReader block(bytes); !block.done();) ranges.add(order_keys(take(block)), packed_);
       });
     }
     store.clear(list);
@@ -179,7 +179,7 @@ class RowSort {
 
   detail::Memory& memory_;
   std::size_t keys_;
-  CellRows cells_;
+  PackedRows packed_;
   detail::ByteBuffer key_bytes_;
   std::vector<Ranges::Key> key_views_;
 

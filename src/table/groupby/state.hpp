@@ -8,9 +8,9 @@
 namespace fanin::table {
 
 /// A batch whose keys have been turned into groups.
-struct GroupedRows {
+struct GroupedBatch {
   std::span<const Group> groups;
-  GroupRows& table;
+  GroupStorage& storage;
   std::span<const io::Column> inputs;
 };
 
@@ -22,11 +22,11 @@ class State {
   virtual std::size_t bytes() const { return 0; }
   virtual void clear() {}
 
-  virtual void update(const GroupedRows& rows) = 0;
+  virtual void update(const GroupedBatch& rows) = 0;
   /// Reads what `encode` wrote, from each row's reader. The rows have no inputs.
-  virtual void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) = 0;
+  virtual void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) = 0;
   /// Called after the last rows, before it is encoded or asked for results.
-  virtual void finish(GroupRows& /*table*/) {}
+  virtual void finish(GroupStorage& /*storage*/) {}
 };
 
 /// A state that stands for any number of rows in bounded space.
@@ -49,13 +49,13 @@ class HolisticState : public State {
 
 /// Calls `update(array[group], row)` for each row, and fetches large arrays ahead.
 template <class Array, class Update>
-void update_each(Array& array, const GroupedRows& rows, Update update) {
+void update_each(Array& array, const GroupedBatch& rows, Update update) {
   constexpr std::size_t ahead = 32;
-  const auto items = array.for_writing(rows.table);
+  const auto items = array.for_writing(rows.storage);
   const Group* groups = rows.groups.data();
   const std::size_t count = rows.groups.size();
   std::size_t row = 0;
-  if (rows.table.bytes() > 256 << 10) {
+  if (rows.storage.bytes() > 256 << 10) {
     for (; row + ahead < count; ++row) {
       __builtin_prefetch(&items[groups[row + ahead]], 1);
       update(items[groups[row]], row);
@@ -67,7 +67,7 @@ void update_each(Array& array, const GroupedRows& rows, Update update) {
 
 /// Calls `update(array[group], row)` for each row whose cell in `column` is of one kind.
 template <class Array, class Update>
-void update_kind(io::Kind kind, const io::Column& column, Array& array, const GroupedRows& rows,
+void update_kind(io::Kind kind, const io::Column& column, Array& array, const GroupedBatch& rows,
                  Update update) {
   if (column.all(kind)) return update_each(array, rows, update);
   if (!column.may_hold(kind)) return;
@@ -80,7 +80,7 @@ void update_kind(io::Kind kind, const io::Column& column, Array& array, const Gr
     count += column.kinds[row] == kind;
   }
   if (count == 0) return;
-  update_each(array, {{groups.data(), count}, rows.table, {}},
+  update_each(array, {{groups.data(), count}, rows.storage, {}},
               [&](auto& item, std::size_t i) { update(item, chosen[i]); });
 }
 

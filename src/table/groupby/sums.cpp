@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "fanin/base/exact_sum.hpp"
+#include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/few_sums.hpp"
-#include "table/groupby/plan.hpp"
 
 namespace fanin::table {
 namespace {
@@ -22,18 +22,18 @@ class RowCounts final : public BoundedState {
 
   std::int64_t operator[](std::size_t group) const { return counts_[group]; }
 
-  void update(const GroupedRows& rows) override {
+  void update(const GroupedBatch& rows) override {
     const auto count = [](std::int64_t& total, std::size_t /*row*/) { ++total; };
     if (missing_in_ != no_input)
       return update_kind(Kind::missing, rows.inputs[missing_in_], counts_, rows, count);
-    if (rows.table.size() > 1) return update_each(counts_, rows, count);
-    counts_.for_writing(rows.table)[0] += std::ssize(rows.groups);
+    if (rows.storage.size() > 1) return update_each(counts_, rows, count);
+    counts_.for_writing(rows.storage)[0] += std::ssize(rows.groups);
   }
   void encode(Group group, ByteBuffer& out) const override { put_varint(out, counts_[group]); }
-  void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       if (const auto count = static_cast<std::int64_t>(encoded[row].varint()))
-        counts_.for_writing(rows.table)[rows.groups[row]] += count;
+        counts_.for_writing(rows.storage)[rows.groups[row]] += count;
     }
   }
 
@@ -43,8 +43,8 @@ class RowCounts final : public BoundedState {
 };
 
 struct ValueCounts {
-  ValueCounts(Plan& plan, std::size_t input)
-      : rows(plan.state<RowCounts>(no_input)), missing(plan.state<RowCounts>(input)) {}
+  ValueCounts(AggregateSet& aggregates, std::size_t input)
+      : rows(aggregates.state<RowCounts>(no_input)), missing(aggregates.state<RowCounts>(input)) {}
   std::int64_t operator[](std::size_t group) const { return rows[group] - missing[group]; }
 
   const RowCounts& rows;
@@ -68,13 +68,13 @@ class Sums final : public BoundedState {
     wide_count_ = 0;
   }
 
-  void update(const GroupedRows& rows) override {
+  void update(const GroupedBatch& rows) override {
     const io::Column column = rows.inputs[input_];
     if (column.all(Kind::real) &&
-        few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.table); }))
+        few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.storage); }))
       return;
     const auto wide_of = [&](std::size_t row) {
-      return [&, row]() -> auto& { return wide(rows.groups[row], rows.table); };
+      return [&, row]() -> auto& { return wide(rows.groups[row], rows.storage); };
     };
     update_kind(Kind::integer, column, wholes_, rows,
                 [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
@@ -88,8 +88,8 @@ class Sums final : public BoundedState {
                 [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
   }
 
-  void finish(GroupRows& table) override {
-    few_.flush([&](auto parts) { add_floats(parts, table); });
+  void finish(GroupStorage& storage) override {
+    few_.flush([&](auto parts) { add_floats(parts, storage); });
   }
 
   void encode(Group group, ByteBuffer& out) const override {
@@ -101,15 +101,15 @@ class Sums final : public BoundedState {
     if (sum.wide != nullptr) detail::encode(out, *sum.wide);
   }
 
-  void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       ByteReader& in = encoded[row];
       const Group group = rows.groups[row];
-      const auto rest = [&]() -> auto& { return wide(group, rows.table); };
+      const auto rest = [&]() -> auto& { return wide(group, rows.storage); };
       const std::uint64_t tiers = in.varint();
       if ((tiers & has_whole) != 0)
-        detail::add_whole(wholes_.for_writing(rows.table)[group], detail::decoded<std::int64_t>(in), rest);
-      if ((tiers & has_floats) != 0) add_floats(detail::decoded<detail::TwoDoubles>(in), group, rows.table);
+        detail::add_whole(wholes_.for_writing(rows.storage)[group], detail::decoded<std::int64_t>(in), rest);
+      if ((tiers & has_floats) != 0) add_floats(detail::decoded<detail::TwoDoubles>(in), group, rows.storage);
       if ((tiers & has_wide) != 0) rest().merge(detail::decoded<detail::WideSum>(in));
     }
   }
@@ -119,21 +119,21 @@ class Sums final : public BoundedState {
   static constexpr unsigned has_floats = 2;
   static constexpr unsigned has_wide = 4;
 
-  [[gnu::always_inline]] void add_floats(detail::TwoDoubles floats, Group group, GroupRows& table) {
-    detail::TwoDoubles& sum = floats_.for_writing(table)[group];
-    const auto rest = [&]() -> auto& { return wide(group, table); };
+  [[gnu::always_inline]] void add_floats(detail::TwoDoubles floats, Group group, GroupStorage& storage) {
+    detail::TwoDoubles& sum = floats_.for_writing(storage)[group];
+    const auto rest = [&]() -> auto& { return wide(group, storage); };
     sum.add(floats.high, rest);
     sum.add(floats.low, rest);
   }
 
-  void add_floats(std::span<const detail::TwoDoubles> by_group, GroupRows& table) {
+  void add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage) {
     for (Group group = 0; group < by_group.size(); ++group) {
-      if (by_group[group].used()) add_floats(by_group[group], group, table);
+      if (by_group[group].used()) add_floats(by_group[group], group, storage);
     }
   }
 
-  [[gnu::noinline]] detail::WideSum& wide(Group group, const GroupRows& table) {
-    auto& sum = wides_.for_writing(table)[group];
+  [[gnu::noinline]] detail::WideSum& wide(Group group, const GroupStorage& storage) {
+    auto& sum = wides_.for_writing(storage)[group];
     wide_count_ += !sum;
     return sum ? *sum : *(sum = std::make_shared<detail::WideSum>());
   }
@@ -160,7 +160,7 @@ class WeightedSums final : public BoundedState {
   void clear() override {
     for (BoundedState* part : parts()) part->clear();
   }
-  void update(const GroupedRows& rows) override {
+  void update(const GroupedBatch& rows) override {
     const io::Column& values = rows.inputs[input_];
     std::array<io::Column, 2> derived{io::Column(), rows.inputs[weight_]};
     multiply(values, derived[1], rows.groups.size());
@@ -173,17 +173,17 @@ class WeightedSums final : public BoundedState {
             derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
       }
     }
-    for (BoundedState* part : parts()) part->update({rows.groups, rows.table, derived});
+    for (BoundedState* part : parts()) part->update({rows.groups, rows.storage, derived});
   }
-  void finish(GroupRows& table) override {
-    for (BoundedState* part : parts()) part->finish(table);
+  void finish(GroupStorage& storage) override {
+    for (BoundedState* part : parts()) part->finish(storage);
   }
   void encode(Group group, ByteBuffer& out) const override {
     products.encode(group, out);
     weights.encode(group, out);
     missing.encode(group, out);
   }
-  void merge(const GroupedRows& rows, std::span<ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
     for (BoundedState* part : parts()) part->merge(rows, encoded);
   }
 
@@ -224,18 +224,18 @@ class WeightedSums final : public BoundedState {
 
 /// `divisor(group)` gives a mean's.
 template <class Divisor>
-void add_sum_result(Plan& plan, const Aggregate& aggregate, const Sums& sums, const RowCounts& missing,
-                    Divisor divisor) {
-  const RowCounts& rows = plan.state<RowCounts>(no_input);
+void add_sum_result(AggregateSet& aggregates, const Aggregate& aggregate, const Sums& sums,
+                    const RowCounts& missing, Divisor divisor) {
+  const RowCounts& rows = aggregates.state<RowCounts>(no_input);
   if (aggregate.function == Aggregate::Function::mean) {
-    return plan.add_result(aggregate.name, Kind::real,
-                           [&, divisor](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                             const double total = rows[group] == missing[group] ? 0 : divisor(group);
-                             total == 0 ? column.set_missing(row)
-                                        : column.set_real(row, sums[group].divided_by(total));
-                           });
+    return aggregates.add_result(aggregate.name, Kind::real,
+                                 [&, divisor](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                                   const double total = rows[group] == missing[group] ? 0 : divisor(group);
+                                   total == 0 ? column.set_missing(row)
+                                              : column.set_real(row, sums[group].divided_by(total));
+                                 });
   }
-  plan.add_result(
+  aggregates.add_result(
       aggregate.name, Kind::integer,
       [&, name = aggregate.name](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
         const detail::SumParts sum = sums[group];
@@ -249,33 +249,34 @@ void add_sum_result(Plan& plan, const Aggregate& aggregate, const Sums& sums, co
 }
 
 template <class Counts>
-void add_count_result(Plan& plan, const std::string& name, Counts counts) {
-  plan.add_result(name, Kind::integer,
-                  [counts](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                    column.set_integer(row, counts(group));
-                  });
+void add_count_result(AggregateSet& aggregates, const std::string& name, Counts counts) {
+  aggregates.add_result(name, Kind::integer,
+                        [counts](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          column.set_integer(row, counts(group));
+                        });
 }
 
 }  // namespace
 
-void plan_row_count(Plan& plan, const std::string& name) {
-  add_count_result(plan, name,
-                   [&rows = plan.state<RowCounts>(no_input)](std::size_t group) { return rows[group]; });
+void add_row_count(AggregateSet& aggregates, const std::string& name) {
+  add_count_result(aggregates, name, [&rows = aggregates.state<RowCounts>(no_input)](std::size_t group) {
+    return rows[group];
+  });
 }
 
-void plan_value_count(Plan& plan, const std::string& name, std::size_t input) {
-  add_count_result(plan, name,
-                   [values = ValueCounts(plan, input)](std::size_t group) { return values[group]; });
+void add_value_count(AggregateSet& aggregates, const std::string& name, std::size_t input) {
+  add_count_result(aggregates, name,
+                   [values = ValueCounts(aggregates, input)](std::size_t group) { return values[group]; });
 }
 
-void plan_sum(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
+void add_sum(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
   if (weight != no_input) {
-    const WeightedSums& sums = plan.state<WeightedSums>(input, weight);
-    return add_sum_result(plan, aggregate, sums.products, sums.missing,
+    const WeightedSums& sums = aggregates.state<WeightedSums>(input, weight);
+    return add_sum_result(aggregates, aggregate, sums.products, sums.missing,
                           [&sums](std::size_t group) { return sums.weights[group].rounded(); });
   }
-  const ValueCounts values(plan, input);
-  add_sum_result(plan, aggregate, plan.state<Sums>(input), values.missing,
+  const ValueCounts values(aggregates, input);
+  add_sum_result(aggregates, aggregate, aggregates.state<Sums>(input), values.missing,
                  [values](std::size_t group) { return static_cast<double>(values[group]); });
 }
 

@@ -13,10 +13,10 @@ namespace {
 class Ledger {
  public:
   bool add(const std::vector<double>& values, const std::vector<Group>& groups) {
-    table_.grow_to(std::ranges::max(groups) + 1);
+    storage_.grow_to(std::ranges::max(groups) + 1);
     std::vector<io::Number> numbers(values.size());
     std::ranges::transform(values, numbers.begin(), [](double value) { return io::Number{.real = value}; });
-    if (!sums_.add({groups, table_, {}}, numbers.data(), [this](auto parts) { take(parts); })) return false;
+    if (!sums_.add({groups, storage_, {}}, numbers.data(), [this](auto parts) { take(parts); })) return false;
     for (std::size_t row = 0; row < values.size(); ++row) owed_[groups[row]] += -values[row];
     return true;
   }
@@ -38,7 +38,7 @@ class Ledger {
   }
 
   FewSums sums_;
-  GroupRows table_{0};
+  GroupStorage storage_{0};
   std::map<Group, ExactSum> owed_;
   std::map<Group, ExactSum> got_;
 };

@@ -49,20 +49,20 @@ void put(const Key& key, io::ColumnBuffer& column, std::size_t row) {
   column.set_missing(row);
 }
 
-std::vector<Key> stored_key(const KeyMap& map, Group group, CellRows& scratch) {
+std::vector<Key> stored_key(const KeyMap& map, Group group, PackedRows& scratch) {
   map.copy_keys(group, 1, scratch);
   std::vector<Key> key;
-  for (const Cell& cell : std::span(scratch.row(0), scratch.width()))
-    key.push_back(cell.type() == Cell::integer ? Key(cell.as_integer())
-                  : cell.type() == Cell::real  ? Key(std::bit_cast<double>(cell.low))
-                                               : Key(std::string(cell.as_text())));
+  for (const PackedValue& value : std::span(scratch.row(0), scratch.width()))
+    key.push_back(value.type() == PackedValue::integer ? Key(value.as_integer())
+                  : value.type() == PackedValue::real  ? Key(std::bit_cast<double>(value.low))
+                                                       : Key(std::string(value.as_text())));
   return key;
 }
 
 void expect_numbering_by_first_appearance(const std::vector<Draw>& columns, std::size_t budget) {
   std::mt19937_64 random(1);
   KeyMap map(columns.size());
-  CellRows scratch(columns.size());
+  PackedRows scratch(columns.size());
   std::map<std::vector<Key>, Group> model;
   std::vector<io::ColumnBuffer> buffers(columns.size());
   std::vector<Field<std::int64_t>> fields;

@@ -1,4 +1,4 @@
-#include "table/groupby/group_rows.hpp"
+#include "table/groupby/group_storage.hpp"
 
 #include <bit>
 #include <span>
@@ -15,13 +15,13 @@ std::size_t stride_for(std::size_t bytes) {
 
 }  // namespace
 
-void GroupRows::reserve(std::size_t rows) {
+void GroupStorage::reserve(std::size_t rows) {
   const std::size_t words = (rows * stride_ + detail::padding_bytes) / sizeof(Word);
   make_room(words_, words);
   words_.resize(words);
 }
 
-void GroupRows::initialise(std::size_t first_word, std::size_t first_row) {
+void GroupStorage::initialise(std::size_t first_word, std::size_t first_row) {
   for (const auto& [offset, initial] : std::span(initial_words_).subspan(first_word)) {
     const std::uint64_t word = initial;
     char* at = row(first_row) + offset;
@@ -30,11 +30,11 @@ void GroupRows::initialise(std::size_t first_word, std::size_t first_row) {
   }
 }
 
-void GroupRows::grow_to(std::size_t rows) {
+void GroupStorage::grow_to(std::size_t rows) {
   if (rows > size_) initialise(0, std::exchange(size_, rows));
 }
 
-std::size_t GroupRows::add_field(std::size_t bytes, const void* initial) {
+std::size_t GroupStorage::add_field(std::size_t bytes, const void* initial) {
   const std::size_t offset = std::exchange(used_, used_ + bytes);
   if (used_ > stride_) {
     const std::size_t old_stride = std::exchange(stride_, stride_for(used_));

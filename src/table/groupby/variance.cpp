@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "table/groupby/plan.hpp"
+#include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {
 namespace {
@@ -109,7 +109,7 @@ class MomentsState final : public BoundedState {
 
   const Moments<N>& operator[](std::size_t group) const { return moments_[group]; }
 
-  void update(const GroupedRows& rows) override {
+  void update(const GroupedBatch& rows) override {
     bool plain = weight_ == no_input;
     for (std::size_t i = 0; i < N; ++i) plain &= values_[i].load(rows.inputs[inputs_[i]], rows.groups.size());
     if (plain) {
@@ -133,7 +133,7 @@ class MomentsState final : public BoundedState {
     });
   }
   void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, moments_[group]); }
-  void merge(const GroupedRows& rows, std::span<detail::ByteReader> encoded) override {
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     update_each(moments_, rows, [&](Moments<N>& moments, std::size_t row) {
       moments.merge(detail::decoded<Moments<N>>(encoded[row]));
     });
@@ -149,22 +149,24 @@ class MomentsState final : public BoundedState {
 
 }  // namespace
 
-void plan_variance(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
-  const auto& state = plan.state<MomentsState<1>>(weight, input);
-  plan.add_result(aggregate.name, io::Kind::real,
-                  [&state, root = aggregate.function == Aggregate::Function::std](
-                      io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                    const double variance = state[group].variance();
-                    column.set_real(row, root ? std::sqrt(variance) : variance);
-                  });
+void add_variance(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input,
+                  std::size_t weight) {
+  const auto& state = aggregates.state<MomentsState<1>>(weight, input);
+  aggregates.add_result(aggregate.name, io::Kind::real,
+                        [&state, root = aggregate.function == Aggregate::Function::std](
+                            io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          const double variance = state[group].variance();
+                          column.set_real(row, root ? std::sqrt(variance) : variance);
+                        });
 }
 
-void plan_correlation(Plan& plan, const Aggregate& aggregate, std::size_t first, std::size_t second) {
-  const auto& state = plan.state<MomentsState<2>>(no_input, first, second);
-  plan.add_result(aggregate.name, io::Kind::real,
-                  [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                    column.set_real(row, state[group].correlation());
-                  });
+void add_correlation(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t first,
+                     std::size_t second) {
+  const auto& state = aggregates.state<MomentsState<2>>(no_input, first, second);
+  aggregates.add_result(aggregate.name, io::Kind::real,
+                        [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          column.set_real(row, state[group].correlation());
+                        });
 }
 
 }  // namespace fanin::table

@@ -13,23 +13,25 @@ namespace fanin::table {
 /// Any value of a table in 16 bytes, so that keys of all types hash, compare and travel alike, and without
 /// branches. The last byte is a tag: a type in its high half and the number of leading bytes in use in its
 /// low half. Text of more than 15 bytes and wide integers are pointed to instead.
-struct Cell : detail::ShortBytes {
+struct PackedValue : detail::ShortBytes {
   enum Type : unsigned { text, integer, real, missing, far_text = 14, far_wide = 15 };
 
-  static Cell of_text(std::string_view padded) {
+  static PackedValue of_text(std::string_view padded) {
     if (padded.size() > capacity) [[unlikely]] {
       return far(far_text, padded.data(), padded.size());
     }
     return {load_padded(padded.data(), padded.size()).tagged(padded.size())};
   }
-  static Cell of_integer(std::int64_t number) {
+  static PackedValue of_integer(std::int64_t number) {
     const std::uint64_t zigzag =
         static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
     return with_tag(integer, zigzag, (71 - std::countl_zero(zigzag | 1)) / 8);
   }
-  static Cell of_real(double number) { return with_tag(real, std::bit_cast<std::uint64_t>(number), 8); }
-  static Cell of_missing() { return with_tag(missing, 0, 0); }
-  static Cell far(Type type, const void* bytes, std::size_t size) {
+  static PackedValue of_real(double number) {
+    return with_tag(real, std::bit_cast<std::uint64_t>(number), 8);
+  }
+  static PackedValue of_missing() { return with_tag(missing, 0, 0); }
+  static PackedValue far(Type type, const void* bytes, std::size_t size) {
     return {{reinterpret_cast<std::uintptr_t>(bytes), std::uint64_t{type} << 60 | size}};
   }
 
@@ -46,75 +48,76 @@ struct Cell : detail::ShortBytes {
   }
   std::int64_t as_integer() const { return static_cast<std::int64_t>(low >> 1 ^ -(low & 1)); }
 
-  bool same(const Cell& other) const {
+  bool same(const PackedValue& other) const {
     return high == other.high &&
            (low == other.low || (is_far() && detail::same_long_bytes(far_bytes(), other.far_bytes().data())));
   }
 
  private:
-  static Cell with_tag(Type type, std::uint64_t bytes, std::uint64_t size) {
+  static PackedValue with_tag(Type type, std::uint64_t bytes, std::uint64_t size) {
     return {{bytes, (type << 4 | size) << 56}};
   }
 };
 
-/// How the cells of a column are to be compared.
+/// How the values of a column are to be compared.
 enum class Equality {
   none,      ///< They are not: each keeps its type.
   as_key,    ///< 2.0 is 2, -0.0 is 0, and a missing value is the empty text.
   by_value,  ///< As a key, and a wide integer also equals the float that has its value.
 };
 
-Cell cell_at(const io::Column& column, std::size_t row, Equality equality);
+PackedValue packed_at(const io::Column& column, std::size_t row, Equality equality);
 
-/// Whether cells are stored as 1 + `near_size` bytes, or with a length of four bytes, is in their first byte.
-inline std::size_t encoded_size(std::span<const Cell> cells) {
-  std::size_t size = cells.size();
-  for (const Cell& cell : cells)
-    size += cell.is_far() ? sizeof(std::uint32_t) + cell.far_bytes().size() : cell.near_size();
+/// Whether values are stored as 1 + `near_size` bytes, or with a length of four bytes, is in their first
+/// byte.
+inline std::size_t encoded_size(std::span<const PackedValue> values) {
+  std::size_t size = values.size();
+  for (const PackedValue& value : values)
+    size += value.is_far() ? sizeof(std::uint32_t) + value.far_bytes().size() : value.near_size();
   return size;
 }
 
 /// May write 16 bytes past the end, which it returns.
-inline char* encode_cells(std::span<const Cell> cells, char* at) {
-  for (const Cell& cell : cells) {
-    *at++ = static_cast<char>(cell.high >> 56);
-    if (cell.is_far()) [[unlikely]] {
-      const std::string_view bytes = cell.far_bytes();
+inline char* encode_values(std::span<const PackedValue> values, char* at) {
+  for (const PackedValue& value : values) {
+    *at++ = static_cast<char>(value.high >> 56);
+    if (value.is_far()) [[unlikely]] {
+      const std::string_view bytes = value.far_bytes();
       detail::store(at, static_cast<std::uint32_t>(bytes.size()));
       at = std::copy(bytes.begin(), bytes.end(), at + sizeof(std::uint32_t));
     } else {
-      detail::store(at, cell);
-      at += cell.near_size();
+      detail::store(at, value);
+      at += value.near_size();
     }
   }
   return at;
 }
 
-/// A batch of rows of cells. Far cells point into what they were made from.
-class CellRows {
+/// A batch of rows of values. Far values point into what they were made from.
+class PackedRows {
  public:
-  explicit CellRows(std::size_t width) : width_(width), cells_(width * detail::batch_rows + 2) {}
+  explicit PackedRows(std::size_t width) : width_(width), packed_(width * detail::batch_rows + 2) {}
 
   std::size_t width() const { return width_; }
-  const Cell* row(std::size_t index) const { return cells_.data() + index * width_; }
-  Cell& at(std::size_t row, std::size_t column) { return cells_[row * width_ + column]; }
+  const PackedValue* row(std::size_t index) const { return packed_.data() + index * width_; }
+  PackedValue& at(std::size_t row, std::size_t column) { return packed_[row * width_ + column]; }
 
   void set_column(std::size_t index, const io::Column& column, std::size_t rows, Equality equality);
-  /// Adds a row's encoded cells to a list, as one record.
+  /// Adds a row's encoded values to a list, as one record.
   void append_to(detail::BlockStore& store, std::size_t list, std::size_t index) const {
-    const std::span cells(row(index), width_);
-    encode_cells(cells, store.append(list, encoded_size(cells)));
+    const std::span values(row(index), width_);
+    encode_values(values, store.append(list, encoded_size(values)));
   }
-  /// Reads `count` encoded cells into the start of a row, and returns where they end.
+  /// Reads `count` encoded values into the start of a row, and returns where they end.
   const char* decode(std::size_t index, const char* at, std::size_t count) {
-    for (Cell& cell : std::span(cells_).subspan(index * width_, count)) {
+    for (PackedValue& value : std::span(packed_).subspan(index * width_, count)) {
       const auto tag = static_cast<unsigned char>(*at++);
-      if (tag >> 4 >= Cell::far_text) [[unlikely]] {
+      if (tag >> 4 >= PackedValue::far_text) [[unlikely]] {
         const auto size = detail::load<std::uint32_t>(at);
-        cell = Cell::far(static_cast<Cell::Type>(tag >> 4), at + sizeof size, size);
+        value = PackedValue::far(static_cast<PackedValue::Type>(tag >> 4), at + sizeof size, size);
         at += sizeof size + size;
       } else {
-        cell = {Cell::load_padded(at, tag & 15U).tagged(tag)};
+        value = {PackedValue::load_padded(at, tag & 15U).tagged(tag)};
         at += tag & 15U;
       }
     }
@@ -123,10 +126,10 @@ class CellRows {
 
  private:
   std::size_t width_;
-  std::vector<Cell> cells_;
+  std::vector<PackedValue> packed_;
 };
 
-/// Turns every `stride`th cell back into a column, whose text points into the cells. Empty text is missing.
-void cells_to_column(const Cell* cells, std::size_t stride, std::size_t rows, io::ColumnBuffer& column);
+/// Turns every `stride`th value back into a column, whose text points into the values. Empty text is missing.
+void unpack_column(const PackedValue* values, std::size_t stride, std::size_t rows, io::ColumnBuffer& column);
 
 }  // namespace fanin::table

@@ -10,19 +10,19 @@ namespace fanin::table {
 
 /// An integer or a float as 96 bits whose order is that of the numbers: the nearest double, then what an
 /// integer has beyond it. The lowest of the other 32 bits marks an integer.
-struct Ordered {
+struct OrderedNumber {
   detail::Uint128 bits = 0;  ///< 0 is below every number.
 
-  static Ordered of_real(double number) { return from_parts(number + 0.0, 0, false); }
-  static Ordered of_integer(std::int64_t number) {
+  static OrderedNumber of_real(double number) { return from_parts(number + 0.0, 0, false); }
+  static OrderedNumber of_integer(std::int64_t number) {
     if (number >= -(1LL << 53) && number <= 1LL << 53)
       return from_parts(static_cast<double>(number), 0, true);
     return of_whole(number);
   }
   /// Throws for a number beyond 2^84 that is too far from a double.
-  static Ordered of_whole(io::Int128 number);
+  static OrderedNumber of_whole(io::Int128 number);
   /// The cell must be a number.
-  static Ordered at(const io::Column& column, std::size_t row) {
+  static OrderedNumber at(const io::Column& column, std::size_t row) {
     if (column.kind(row) == io::Kind::real) return of_real(column.numbers[row].real);
     return column.kind(row) == io::Kind::integer ? of_integer(column.numbers[row].integer)
                                                  : of_whole(column.wides[row]);
@@ -42,26 +42,26 @@ struct Ordered {
     is_integer() ? column.set_whole(row, whole()) : column.set_real(row, near());
   }
 
-  friend bool operator<(Ordered a, Ordered b) { return a.bits < b.bits; }
+  friend bool operator<(OrderedNumber a, OrderedNumber b) { return a.bits < b.bits; }
 
  private:
   static constexpr std::uint64_t sign = std::uint64_t{1} << 63;
 
-  static Ordered from_parts(double near, std::int32_t rest, bool integer) {
+  static OrderedNumber from_parts(double near, std::int32_t rest, bool integer) {
     const std::uint64_t low = std::uint64_t{static_cast<std::uint32_t>(rest) ^ 1U << 31} << 32 | integer;
     return {detail::Uint128{detail::ordered_bits(near)} << 64 | low};
   }
 };
 
-/// Calls `visit(row, Ordered)` for each number in a column.
+/// Calls `visit(row, OrderedNumber)` for each number in a column.
 template <class Visit>
 void each_ordered(const io::Column& column, std::size_t rows, Visit visit) {
   if (column.all(io::Kind::real)) {
-    for (std::size_t row = 0; row < rows; ++row) visit(row, Ordered::of_real(column.numbers[row].real));
+    for (std::size_t row = 0; row < rows; ++row) visit(row, OrderedNumber::of_real(column.numbers[row].real));
     return;
   }
   for (std::size_t row = 0; row < rows; ++row) {
-    if (column.kind(row) != io::Kind::missing) visit(row, Ordered::at(column, row));
+    if (column.kind(row) != io::Kind::missing) visit(row, OrderedNumber::at(column, row));
   }
 }
 

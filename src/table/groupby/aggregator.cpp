@@ -1,4 +1,4 @@
-#include "table/groupby/group_table.hpp"
+#include "table/groupby/aggregator.hpp"
 
 #include <fmt/core.h>
 
@@ -10,75 +10,75 @@ using detail::Buckets;
 using detail::ByteReader;
 using detail::Section;
 
-GroupTable::GroupTable(std::size_t keys, Plan plan, Equality last_key)
+Aggregator::Aggregator(std::size_t keys, AggregateSet aggregates, Equality last_key)
     : keys_(keys),
-      plan_(std::move(plan)),
+      aggregates_(std::move(aggregates)),
       last_key_(last_key),
       map_(keys),
-      cells_(keys + plan_.inputs.size()),
-      buffers_(std::max(plan_.inputs.size(), keys + plan_.results.size())),
+      packed_(keys + aggregates_.inputs.size()),
+      buffers_(std::max(aggregates_.inputs.size(), keys + aggregates_.results.size())),
       columns_(buffers_.size()) {
-  for (const auto& state : plan_.holistic) states_.push_back(state.get());
-  for (const auto& state : plan_.bounded) states_.push_back(state.get());
+  for (const auto& state : aggregates_.holistic) states_.push_back(state.get());
+  for (const auto& state : aggregates_.bounded) states_.push_back(state.get());
 }
 
-std::size_t GroupTable::bytes() const {
+std::size_t Aggregator::bytes() const {
   std::size_t total = map_.bytes();
   for (const State* state : states_) total += state->bytes();
   return total;
 }
 
-void GroupTable::clear() {
+void Aggregator::clear() {
   map_.clear();
   for (State* state : states_) state->clear();
 }
 
-detail::CombineLimits GroupTable::limits(const detail::Budget& budget) const {
-  if (plan_.holistic.empty()) return CombineState::limits(budget);
+detail::CombineLimits Aggregator::limits(const detail::Budget& budget) const {
+  if (aggregates_.holistic.empty()) return CombineState::limits(budget);
   // Every value travels anyway. Gathering them by group saves the work on their keys, while it stays in
   // cache.
   return {.state_bytes = std::min<std::size_t>(budget.working_set(), 16 << 20), .least_rows_per_group = 6};
 }
 
-void GroupTable::add(const Rows& rows, detail::MapSide& side, Buckets& buckets) {
+void Aggregator::add(const RowsView& rows, detail::MapSide& side, Buckets& buckets) {
   const auto combine = [&] {
     const std::span groups(groups_.data(), rows.count);
     map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().working_set(),
-                 cells_, groups);
+                 packed_, groups);
     for (State* state : states_) state->update({groups, map_.rows(), rows.columns.subspan(keys_)});
     return rows.count;
   };
   const auto bypass = [&] {
-    for (std::size_t i = 0; i < cells_.width(); ++i) {
-      cells_.set_column(i, rows.columns[i], rows.count,
-                        i >= keys_       ? Equality::none
-                        : i + 1 == keys_ ? last_key_
-                                         : Equality::as_key);
+    for (std::size_t i = 0; i < packed_.width(); ++i) {
+      packed_.set_column(i, rows.columns[i], rows.count,
+                         i >= keys_       ? Equality::none
+                         : i + 1 == keys_ ? last_key_
+                                          : Equality::as_key);
     }
     Buckets::Lists lists;
     choose_lists(rows.count, Section::values, buckets, lists);
-    for (std::size_t row = 0; row < rows.count; ++row) cells_.append_to(buckets.store(), lists[row], row);
+    for (std::size_t row = 0; row < rows.count; ++row) packed_.append_to(buckets.store(), lists[row], row);
     return rows.count;
   };
   side.add(combine, bypass);
 }
 
-void GroupTable::choose_lists(std::size_t rows, Section section, Buckets& into, Buckets::Lists& lists) const {
+void Aggregator::choose_lists(std::size_t rows, Section section, Buckets& into, Buckets::Lists& lists) const {
   std::array<std::uint64_t, detail::batch_rows> hashes;
-  map_.hash_rows(cells_, {hashes.data(), rows});
+  map_.hash_rows(packed_, {hashes.data(), rows});
   into.choose({hashes.data(), rows}, section, lists);
 }
 
-bool GroupTable::encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
+bool Aggregator::encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
   out.resize(0);  // It gets its padding even if there are no states.
   bool more = false;
-  for (const auto& state : plan_.holistic) more |= state->encode(group, first, count, out);
+  for (const auto& state : aggregates_.holistic) more |= state->encode(group, first, count, out);
   if (more) return true;
-  for (const auto& state : plan_.bounded) state->encode(group, out);
+  for (const auto& state : aggregates_.bounded) state->encode(group, out);
   return false;
 }
 
-void GroupTable::drain(Buckets& into) {
+void Aggregator::drain(Buckets& into) {
   for (State* state : states_) state->finish(map_.rows());
   detail::ByteBuffer states;
   Buckets::Lists lists;
@@ -86,10 +86,10 @@ void GroupTable::drain(Buckets& into) {
     into.store().memory().check();
     const auto hashes = map_.hashes().subspan(first, std::min(detail::batch_rows, groups() - first));
     into.choose(hashes, Section::combiners, lists);
-    map_.copy_keys(first, hashes.size(), cells_);
+    map_.copy_keys(first, hashes.size(), packed_);
     for (std::size_t row = 0; row < hashes.size(); ++row) {
       const auto group = static_cast<Group>(first + row);
-      const std::span key(cells_.row(row), keys_);
+      const std::span key(packed_.row(row), keys_);
       const std::size_t key_bytes = encoded_size(key);
       // Records stay well below a page, since an exchange holds a part of a block from every rank.
       const std::size_t step = std::max<std::size_t>(key_bytes, 256);
@@ -98,21 +98,21 @@ void GroupTable::drain(Buckets& into) {
         more = encode_states(group, done, step, states);
         char* record =
             into.store().append(lists[row], key_bytes + detail::varint_bytes(states.size()) + states.size());
-        detail::copy_padded(detail::put_varint(encode_cells(key, record), states.size()), states.data(),
+        detail::copy_padded(detail::put_varint(encode_values(key, record), states.size()), states.data(),
                             states.size());
       }
     }
   }
 }
 
-std::size_t GroupTable::decode(Section section, ByteReader& block) {
+std::size_t Aggregator::decode(Section section, ByteReader& block) {
   const char* at = block.position();
   const char* end = at + block.left();
   std::size_t rows = 0;
   encoded_states_.clear();
   for (; rows < detail::batch_rows && at < end; ++rows) {
     record_starts_[rows] = at;
-    at = cells_.decode(rows, at, section == Section::values ? cells_.width() : keys_);
+    at = packed_.decode(rows, at, section == Section::values ? packed_.width() : keys_);
     if (section == Section::values) continue;
     const std::size_t size = detail::get_varint(at);
     encoded_states_.emplace_back(std::string_view(at, size));
@@ -123,24 +123,24 @@ std::size_t GroupTable::decode(Section section, ByteReader& block) {
   return rows;
 }
 
-void GroupTable::absorb(Section section, ByteReader& block) { absorb(section, block, true); }
+void Aggregator::absorb(Section section, ByteReader& block) { absorb(section, block, true); }
 
-void GroupTable::absorb(Section section, ByteReader& block, bool bounded_too) {
+void Aggregator::absorb(Section section, ByteReader& block, bool bounded_too) {
   const std::span groups(groups_.data(), decode(section, block));
-  map_.look_up(cells_, groups);
+  map_.look_up(packed_, groups);
   if (section == Section::combiners) return merge(groups, bounded_too);
-  for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
-    cells_to_column(cells_.row(0) + keys_ + i, cells_.width(), groups.size(), buffers_[i]);
+  for (std::size_t i = 0; i < aggregates_.inputs.size(); ++i) {
+    unpack_column(packed_.row(0) + keys_ + i, packed_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
   }
-  for (State* state : std::span(states_).first(bounded_too ? states_.size() : plan_.holistic.size()))
+  for (State* state : std::span(states_).first(bounded_too ? states_.size() : aggregates_.holistic.size()))
     state->update({groups, map_.rows(), columns_});
 }
 
-void GroupTable::merge(std::span<Group> groups, bool bounded_too) {
-  for (const auto& state : plan_.holistic) state->merge({groups, map_.rows(), {}}, encoded_states_);
+void Aggregator::merge(std::span<Group> groups, bool bounded_too) {
+  for (const auto& state : aggregates_.holistic) state->merge({groups, map_.rows(), {}}, encoded_states_);
   if (!bounded_too) return;
-  if (!plan_.holistic.empty()) {
+  if (!aggregates_.holistic.empty()) {
     std::size_t kept = 0;
     for (std::size_t row = 0; row < groups.size(); ++row) {
       groups[kept] = groups[row];
@@ -149,10 +149,10 @@ void GroupTable::merge(std::span<Group> groups, bool bounded_too) {
     }
     groups = groups.first(kept);
   }
-  for (const auto& state : plan_.bounded) state->merge({groups, map_.rows(), {}}, encoded_states_);
+  for (const auto& state : aggregates_.bounded) state->merge({groups, map_.rows(), {}}, encoded_states_);
 }
 
-void GroupTable::scatter(Section section, ByteReader& block, Buckets& into) {
+void Aggregator::scatter(Section section, ByteReader& block, Buckets& into) {
   const std::size_t rows = decode(section, block);
   Buckets::Lists lists;
   choose_lists(rows, section, into, lists);
@@ -162,14 +162,14 @@ void GroupTable::scatter(Section section, ByteReader& block, Buckets& into) {
   }
 }
 
-void GroupTable::reduce(Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink) {
+void Aggregator::reduce(Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink) {
   clear();
   sink_ = sink;
   buckets.read_once = true;
   detail::reduce_partition(*this, buckets, partition);
 }
 
-void GroupTable::sample(Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink) {
+void Aggregator::sample(Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink) {
   constexpr std::size_t share = 32;
   clear();
   sink_ = sink;
@@ -177,24 +177,24 @@ void GroupTable::sample(Buckets& buckets, int partition, detail::FunctionRef<voi
   detail::reduce_buckets(*this, buckets, first, first + (buckets.per_partition() - 1) / share + 1);
 }
 
-void GroupTable::finish() {
+void Aggregator::finish() {
   for (State* state : states_) state->finish(map_.rows());
-  const std::size_t width = keys_ + plan_.results.size();
+  const std::size_t width = keys_ + aggregates_.results.size();
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     const std::size_t count = std::min(detail::batch_rows, groups() - first);
-    map_.copy_keys(first, count, cells_);
+    map_.copy_keys(first, count, packed_);
     for (std::size_t i = 0; i < width; ++i) {
-      i < keys_ ? cells_to_column(cells_.row(0) + i, cells_.width(), count, buffers_[i])
-                : plan_.results[i - keys_].fill(first, count, buffers_[i]);
+      i < keys_ ? unpack_column(packed_.row(0) + i, packed_.width(), count, buffers_[i])
+                : aggregates_.results[i - keys_].fill(first, count, buffers_[i]);
       columns_[i] = buffers_[i].view();
     }
     (*sink_)({count, std::span(columns_).first(width)});
   }
 }
 
-bool GroupTable::finish_in_passes(Replay replay) {
-  if (plan_.holistic.empty()) return false;
-  for (const auto& state : plan_.holistic) state->start_passes();
+bool Aggregator::finish_in_passes(Replay replay) {
+  if (aggregates_.holistic.empty()) return false;
+  for (const auto& state : aggregates_.holistic) state->start_passes();
   for (bool first = true, again = true; again; first = false) {
     for (const Section section : {Section::combiners, Section::values}) {
       replay(section, [&](std::string_view bytes) {
@@ -202,13 +202,13 @@ bool GroupTable::finish_in_passes(Replay replay) {
       });
     }
     again = false;
-    for (const auto& state : plan_.holistic) again |= state->next_pass();
+    for (const auto& state : aggregates_.holistic) again |= state->next_pass();
   }
   finish();
   return true;
 }
 
-std::string GroupTable::too_large(const std::string& limit) const {
+std::string Aggregator::too_large(const std::string& limit) const {
   return fmt::format(
       "one group's key and aggregates need more than {}, half of a rank's memory budget: raise --memory",
       limit);

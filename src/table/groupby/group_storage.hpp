@@ -12,9 +12,9 @@ namespace fanin::table {
 
 /// A row of bytes for each group: its key, then the fields that aggregates have asked for. Side by side, they
 /// cost one cache miss together. Sizes are multiples of 8 bytes, and the last row is padded.
-class GroupRows {
+class GroupStorage {
  public:
-  explicit GroupRows(std::size_t key_bytes) : stride_(key_bytes), used_(key_bytes) {}
+  explicit GroupStorage(std::size_t key_bytes) : stride_(key_bytes), used_(key_bytes) {}
 
   std::size_t size() const { return size_; }
   std::size_t stride() const { return stride_; }
@@ -69,14 +69,14 @@ class Field {
     return *reinterpret_cast<const T*>(rows_->row(group) + offset_);
   }
   /// `rows` must always be the same.
-  Items for_writing(GroupRows& rows) {
+  Items for_writing(GroupStorage& rows) {
     if (std::exchange(rows_, &rows) == nullptr) offset_ = rows.add_field(sizeof(T), &initial_);
     return {rows.row(0) + offset_, rows.stride()};
   }
 
  private:
   T initial_;
-  const GroupRows* rows_ = nullptr;
+  const GroupStorage* rows_ = nullptr;
   std::size_t offset_ = 0;
 };
 
@@ -85,7 +85,7 @@ template <class T>
 class SideArray {
  public:
   const T& operator[](std::size_t index) const { return index < items_.size() ? items_[index] : initial_; }
-  T* for_writing(const GroupRows& rows, std::size_t per_group = 1) {
+  T* for_writing(const GroupStorage& rows, std::size_t per_group = 1) {
     if (const std::size_t size = rows.size() * per_group; items_.size() < size) {
       make_room(items_, size);
       items_.resize(size);

@@ -5,35 +5,35 @@
 #include <vector>
 
 #include "fanin/combine/map_side.hpp"
-#include "table/groupby/plan.hpp"
+#include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {
 
 /// Some rows of borrowed columns.
-struct Rows {
+struct RowsView {
   std::size_t count;
   std::span<const io::Column> columns;
 };
 
-/// The engine's table for columns that are known only at run time.
+/// The engine's hash aggregation for columns that are known only at run time.
 ///
-/// In the values' section a record is the cells of the keys and of the inputs. In the combiners' section it
-/// is the cells of the keys, a size, and the encoded states, the holistic ones first. A group's values may
+/// In the values' section a record is the values of the keys and of the inputs. In the combiners' section it
+/// is the values of the keys, a size, and the encoded states, the holistic ones first. A group's values may
 /// fill several records, of which only the last has the bounded states.
-class GroupTable final : public detail::CombineState {
+class Aggregator final : public detail::CombineState {
  public:
   /// `last_key` is how the last key column is compared.
-  GroupTable(std::size_t keys, Plan plan, Equality last_key = Equality::as_key);
+  Aggregator(std::size_t keys, AggregateSet aggregates, Equality last_key = Equality::as_key);
 
-  const Plan& plan() const { return plan_; }
+  const AggregateSet& aggregates() const { return aggregates_; }
 
-  /// The map side. The columns are the keys, then the plan's inputs.
-  void add(const Rows& rows, detail::MapSide& side, detail::Buckets& buckets);
-  /// The reduce side, which uses the buckets up. `sink` gets the keys, then the plan's results.
-  void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink);
+  /// The map side. The columns are the keys, then the aggregates' inputs.
+  void add(const RowsView& rows, detail::MapSide& side, detail::Buckets& buckets);
+  /// The reduce side, which uses the buckets up. `sink` gets the keys, then the aggregates' results.
+  void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink);
   /// The same for a few of the buckets, which it keeps. Hashes have chosen their groups, so that is a fair
   /// sample.
-  void sample(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const Rows&)> sink);
+  void sample(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink);
 
   std::size_t groups() const override { return map_.size(); }
   std::size_t bytes() const override;
@@ -47,7 +47,7 @@ class GroupTable final : public detail::CombineState {
   std::string too_large(const std::string& limit) const override;
 
  private:
-  /// Decodes a batch into `cells_`, and notes where its records and their states start.
+  /// Decodes a batch into `packed_`, and notes where its records and their states start.
   std::size_t decode(detail::Section section, detail::ByteReader& block);
   void absorb(detail::Section section, detail::ByteReader& block, bool bounded_too);
   void merge(std::span<Group> groups, bool bounded_too);
@@ -57,17 +57,17 @@ class GroupTable final : public detail::CombineState {
                     detail::Buckets::Lists& lists) const;
 
   std::size_t keys_;
-  Plan plan_;
+  AggregateSet aggregates_;
   Equality last_key_;
   std::vector<State*> states_;  ///< The holistic ones first.
   KeyMap map_;
-  CellRows cells_;
+  PackedRows packed_;
   std::array<Group, detail::batch_rows> groups_;
   std::array<const char*, detail::batch_rows + 1> record_starts_;
   std::vector<detail::ByteReader> encoded_states_;
   std::vector<io::ColumnBuffer> buffers_;
   std::vector<io::Column> columns_;
-  std::optional<detail::FunctionRef<void(const Rows&)>> sink_;
+  std::optional<detail::FunctionRef<void(const RowsView&)>> sink_;
 };
 
 }  // namespace fanin::table

@@ -15,7 +15,7 @@ namespace fanin::table {
 
 /// A query taken apart: the columns to read, the states to keep, and how to get the results from those.
 /// Aggregates share what they can: `sum:x` and `mean:x` read one column and keep one sum.
-class Plan {
+class AggregateSet {
  public:
   struct Result {
     io::OutputColumn column;
@@ -24,12 +24,12 @@ class Plan {
   /// An input that is not read, but set by the group-by: a column of ones in the rows that it marks.
   struct Marker {
     std::size_t input;
-    std::optional<io::ColumnRequest> distinct_of;  ///< Nothing for the table's own rows.
+    std::optional<io::ColumnRequest> distinct_of;  ///< Nothing for the storage's own rows.
   };
 
-  /// For a table that only finds distinct keys.
-  Plan() = default;
-  explicit Plan(const GroupByQuery& query);
+  /// For an aggregator that only finds distinct keys.
+  AggregateSet() = default;
+  explicit AggregateSet(const GroupByQuery& query);
 
   std::vector<std::optional<io::ColumnRequest>> inputs;  ///< Nothing for a marker.
   std::vector<Marker> markers;
@@ -39,8 +39,10 @@ class Plan {
   std::vector<std::unique_ptr<BoundedState>> bounded;
   std::vector<std::unique_ptr<HolisticState>> holistic;
   std::vector<Result> results;
+  /// What each aggregate computes, for a checkpoint's fingerprint.
+  std::vector<std::pair<std::string, double>> definitions;
 
-  // For the functions that plan one aggregate each.
+  // For the functions that add one aggregate each.
 
   /// The state of type `S` that is made from these arguments.
   template <class S, class... Inputs>
@@ -79,15 +81,17 @@ class Plan {
 /// Stands for the weight of a query without one.
 inline constexpr std::size_t no_input = SIZE_MAX;
 
-// Each adds an aggregate's states and results to a plan.
-void plan_row_count(Plan& plan, const std::string& name);
-void plan_value_count(Plan& plan, const std::string& name, std::size_t input);
-void plan_sum(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight);
-void plan_extreme(Plan& plan, const Aggregate& aggregate, std::size_t input);
-void plan_variance(Plan& plan, const Aggregate& aggregate, std::size_t input, std::size_t weight);
-void plan_correlation(Plan& plan, const Aggregate& aggregate, std::size_t first, std::size_t second);
-void plan_quantile(Plan& plan, const Aggregate& aggregate, std::size_t input);
-void plan_top(Plan& plan, const Aggregate& aggregate, std::size_t input);
-void plan_approx_distinct(Plan& plan, const Aggregate& aggregate, std::size_t input);
+// Each adds an aggregate's states and results to a set.
+void add_row_count(AggregateSet& aggregates, const std::string& name);
+void add_value_count(AggregateSet& aggregates, const std::string& name, std::size_t input);
+void add_sum(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input, std::size_t weight);
+void add_extreme(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
+void add_variance(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input,
+                  std::size_t weight);
+void add_correlation(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t first,
+                     std::size_t second);
+void add_quantile(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
+void add_top(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
+void add_approx_distinct(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
 
 }  // namespace fanin::table

@@ -1,4 +1,4 @@
-#include "table/groupby/plan.hpp"
+#include "table/groupby/aggregate_set.hpp"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ bool uses(const GroupByQuery& query, Function function) {
 
 }  // namespace
 
-Plan::Plan(const GroupByQuery& query) {
+AggregateSet::AggregateSet(const GroupByQuery& query) {
   for (const Aggregate& aggregate : query.aggregates) add(aggregate, query);
 
   if (query.weight &&
@@ -33,7 +33,7 @@ Plan::Plan(const GroupByQuery& query) {
   }
 }
 
-void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
+void AggregateSet::add(const Aggregate& aggregate, const GroupByQuery& query) {
   const auto numbers = [&](std::size_t index = 0) {
     return input(aggregate.columns[index], io::Reading::number);
   };
@@ -41,33 +41,39 @@ void Plan::add(const Aggregate& aggregate, const GroupByQuery& query) {
   const auto weight = [&] {
     return query.weight ? *(weight_input = input(*query.weight, io::Reading::number)) : no_input;
   };
+  definitions.emplace_back(aggregate.default_name(), aggregate.parameter);
+  if (aggregate.weight) throw detail::usage_error("an aggregate cannot have a weight of its own");
   switch (aggregate.function) {
-    case Function::rows:  // Each distinct value comes to the table as a row too, which must not count.
-      return uses(query, Function::count_distinct) ? plan_value_count(*this, aggregate.name, marker({}))
-                                                   : plan_row_count(*this, aggregate.name);
-    case Function::count: return plan_value_count(*this, aggregate.name, values());
+    case Function::pvar:
+    case Function::pstd:
+    case Function::argmin:
+    case Function::argmax: throw detail::usage_error(aggregate.name + " is not supported");
+    case Function::rows:  // Each distinct value comes to the storage as a row too, which must not count.
+      return uses(query, Function::count_distinct) ? add_value_count(*this, aggregate.name, marker({}))
+                                                   : add_row_count(*this, aggregate.name);
+    case Function::count: return add_value_count(*this, aggregate.name, values());
     case Function::count_distinct:
-      return plan_value_count(*this, aggregate.name, marker({{aggregate.columns[0], io::Reading::any}}));
-    case Function::approx_distinct: return plan_approx_distinct(*this, aggregate, values());
+      return add_value_count(*this, aggregate.name, marker({{aggregate.columns[0], io::Reading::any}}));
+    case Function::approx_distinct: return add_approx_distinct(*this, aggregate, values());
     case Function::sum:
-    case Function::mean: return plan_sum(*this, aggregate, numbers(), weight());
+    case Function::mean: return add_sum(*this, aggregate, numbers(), weight());
     case Function::min:
-    case Function::max: return plan_extreme(*this, aggregate, ordered_inputs.emplace_back(values()));
+    case Function::max: return add_extreme(*this, aggregate, ordered_inputs.emplace_back(values()));
     case Function::var:
     case Function::std:
       needs_positive_weights = true;
-      return plan_variance(*this, aggregate, numbers(), weight());
+      return add_variance(*this, aggregate, numbers(), weight());
     case Function::corr: {
       const std::size_t first = numbers(0);
-      return plan_correlation(*this, aggregate, first, numbers(1));
+      return add_correlation(*this, aggregate, first, numbers(1));
     }
     case Function::median:
-    case Function::quantile: return plan_quantile(*this, aggregate, numbers());
-    case Function::top: return plan_top(*this, aggregate, numbers());
+    case Function::quantile: return add_quantile(*this, aggregate, numbers());
+    case Function::top: return add_top(*this, aggregate, numbers());
   }
 }
 
-std::size_t Plan::input(const std::string& column, io::Reading reading) {
+std::size_t AggregateSet::input(const std::string& column, io::Reading reading) {
   const auto known =
       std::ranges::find_if(inputs, [&](const auto& request) { return request && request->name == column; });
   if (known == inputs.end()) {
@@ -78,7 +84,7 @@ std::size_t Plan::input(const std::string& column, io::Reading reading) {
   return known - inputs.begin();
 }
 
-std::size_t Plan::marker(const std::optional<io::ColumnRequest>& distinct_of) {
+std::size_t AggregateSet::marker(const std::optional<io::ColumnRequest>& distinct_of) {
   inputs.emplace_back();
   return markers.emplace_back(Marker{inputs.size() - 1, distinct_of}).input;
 }
