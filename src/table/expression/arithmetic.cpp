@@ -3,17 +3,17 @@
 #include <numbers>
 
 #include "table/expression/functions.hpp"
-#include "table/expression/lanes.hpp"
+#include "table/expression/simd_kernels.hpp"
 
 namespace fanin::table::expression {
 namespace {
 
-// An operation that keeps whole numbers exact has `lanes` or `real`, and `whole`, which returns false on
+// An operation that keeps whole numbers exact has `simd` or `real`, and `whole`, which returns false on
 // overflow.
 
 template <Arithmetic operation>
 struct Basic {
-  static constexpr Arithmetic lanes = operation;
+  static constexpr Arithmetic simd = operation;
 
   template <class Whole>
   static bool whole(Whole a, Whole b, Whole& out) {
@@ -55,9 +55,9 @@ struct Power {
 };
 
 template <Arithmetic operation>
-void in_lanes(const Call& call) {
+void in_vectors(const Call& call) {
   const Operand right = call.operand(call.arguments.size() - 1);
-  call.finish_reals(compute_lanes(operation, call.operand(0), right, call.out.numbers.data(), call.rows));
+  call.finish_reals(simd_compute(operation, call.operand(0), right, call.out.numbers.data(), call.rows));
 }
 
 template <double (*function)(double, double)>
@@ -86,8 +86,8 @@ bool all_in_64_bits(const Call& call) {
 template <class Operation>
 void exactly(const Call& call) {
   if (all_in_64_bits<Operation>(call)) return;
-  if constexpr (requires { Operation::lanes; }) {
-    in_lanes<Operation::lanes>(call);
+  if constexpr (requires { Operation::simd; }) {
+    in_vectors<Operation::simd>(call);
   } else {
     of_two_reals<Operation::real>(call);
   }
@@ -191,11 +191,11 @@ std::vector<Function> arithmetic_functions() {
   define("+", 2, exactly<Basic<add>>);
   define("-", 2, exactly<Basic<subtract>>);
   define("*", 2, exactly<Basic<multiply>>);
-  define("/", 2, in_lanes<divide>);
+  define("/", 2, in_vectors<divide>);
   define("%", 2, exactly<Remainder>);
   define("^", 2, exactly<Power>);
   define("pow", 2, exactly<Power>);
-  define("sqrt", 1, in_lanes<square_root>);
+  define("sqrt", 1, in_vectors<square_root>);
   define("abs", 1, absolute_value);
   define("sign", 1, sign_of);
   define("min", 2, replace_where<1>);

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "table/expression/functions.hpp"
-#include "table/expression/lanes.hpp"
+#include "table/expression/simd_kernels.hpp"
 
 namespace fanin::table::expression {
 
@@ -76,7 +76,7 @@ double Bins::lower_edge(double value) {
 void Bins::lower_edges(const Number* reals, Number* edges, std::size_t rows) {
   const BinWidth width{1 / width_, static_cast<double>(digits_), exponent_ < 0 ? 1 : scale_,
                        exponent_ < 0 ? scale_ : 1};
-  if (scale_ != 0 && !bin_lanes(width, reals, edges, rows)) return;
+  if (scale_ != 0 && !simd_bin(width, reals, edges, rows)) return;
   for (std::size_t row = 0; row < rows; ++row) {
     if (scale_ == 0 || std::isnan(edges[row].real)) edges[row].real = lower_edge(reals[row].real);
   }

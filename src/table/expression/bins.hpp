@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/expression/cells.hpp"
+#include "table/expression/step_column.hpp"
 
 namespace fanin::table::expression {
 

@@ -10,9 +10,11 @@ namespace {
 
 class DerivedSource final : public io::TableSource {
  public:
-  /// `definition` is everything that the plan was made from.
-  DerivedSource(io::TableFiles& table, Plan plan, std::string definition)
-      : source_(table.open(plan.requests)), evaluator_(std::move(plan)), definition_(std::move(definition)) {}
+  /// `definition` is everything that the program was made from.
+  DerivedSource(io::TableFiles& table, Program program, std::string definition)
+      : source_(table.open(program.requests)),
+        evaluator_(std::move(program)),
+        definition_(std::move(definition)) {}
 
   const detail::Placement& placement() const override { return source_->placement(); }
   std::vector<std::string> hosts(int partition) const override { return source_->hosts(partition); }
@@ -60,8 +62,9 @@ class DerivedFiles final : public io::TableFiles {
  public:
   DerivedFiles(std::unique_ptr<io::TableFiles> table, const Derivation& derivation)
       : table_(std::move(table)) {
-    for (const std::string& let : derivation.lets) lets_.push_back(parse_let(let));
-    for (const std::string& where : derivation.wheres) wheres_.push_back(parse_expression("--where", where));
+    for (const std::string& let : derivation.lets) lets_.push_back(parse_let(detail::setting("let"), let));
+    for (const std::string& where : derivation.wheres)
+      wheres_.push_back(parse_expression(detail::setting("where"), where));
     Formulas formulas(std::nullopt);
     add_to(formulas);
   }
@@ -86,7 +89,7 @@ class DerivedFiles final : public io::TableFiles {
 
     Formulas formulas(real_columns(names));
     const std::vector<std::size_t> conditions = add_to(formulas);
-    std::vector<Output> outputs;
+    std::vector<OutputRequest> outputs;
     std::string definition;
     for (const auto& [name, reading, decoded_time] : requests) {
       outputs.push_back({formulas.add_reading(add_request(formulas, name), reading), reading, decoded_time});
@@ -95,7 +98,7 @@ class DerivedFiles final : public io::TableFiles {
     for (const auto* list : {&lets_, &wheres_}) {
       for (const Syntax& syntax : *list) definition += syntax.option + syntax.source + '\0';
     }
-    return std::make_unique<DerivedSource>(*table_, make_plan(formulas, conditions, outputs),
+    return std::make_unique<DerivedSource>(*table_, make_program(formulas, conditions, outputs),
                                            std::move(definition));
   }
 
@@ -111,7 +114,8 @@ class DerivedFiles final : public io::TableFiles {
   static std::size_t add_request(Formulas& formulas, const std::string& name) {
     if (!asks_for_bins(name) || formulas.knows(name)) return formulas.add_name(name);
     const bool plain = formulas.knows(binned_name(name));
-    return formulas.add_expression(parse_expression("--by", plain ? with_quoted_column(name) : name));
+    return formulas.add_expression(
+        parse_expression(detail::setting("by"), plain ? with_quoted_column(name) : name));
   }
 
   /// Finds the header with the help of every name that is asked for or used in an expression.
@@ -121,7 +125,7 @@ class DerivedFiles final : public io::TableFiles {
       if (!asks_for_bins(name)) continue;
       hints.push_back(binned_name(name));
       try {
-        add_column_names(parse_expression("--by", name), hints);
+        add_column_names(parse_expression(detail::setting("by"), name), hints);
       } catch (const Error&) {
         // It may yet be a column's name. If not, `add_request` reports the mistake.
       }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "table/expression/lanes.hpp"
+#include "table/expression/simd_kernels.hpp"
 
 namespace fanin::table::expression {
 namespace {
@@ -24,13 +24,13 @@ std::string shown(const Value& value) {
 
 }  // namespace
 
-Evaluator::Evaluator(Plan plan)
-    : plan_(std::move(plan)), slots_(plan_.steps.size()), outputs_(plan_.outputs.size()) {
+Evaluator::Evaluator(Program program)
+    : program_(std::move(program)), slots_(program_.steps.size()), outputs_(program_.outputs.size()) {
   for (std::size_t step = 0; step < slots_.size(); ++step) {
-    slots_[step].cells.request = plan_.steps[step].request;
-    slots_[step].cells.uniform = plan_.steps[step].per_file;
-    for (const std::size_t argument : plan_.steps[step].arguments) {
-      slots_[step].arguments.push_back(&slots_[argument].cells);
+    slots_[step].values.request = program_.steps[step].request;
+    slots_[step].values.uniform = program_.steps[step].per_file;
+    for (const std::size_t argument : program_.steps[step].arguments) {
+      slots_[step].arguments.push_back(&slots_[argument].values);
     }
   }
 }
@@ -40,14 +40,14 @@ void Evaluator::run(const io::Batch& batch, detail::FunctionRef<void(const io::B
   rows_ = batch.rows;
   if (file_ != path()) start_file();
   faults_.resize(file_faults_);
-  for (const Stage& stage : plan_.stages) {
-    for (const std::size_t step : stage.steps) compute(step, rows_);
-    if (stage.filter) filter(stage);
+  for (const Segment& segment : program_.segments) {
+    for (const std::size_t step : segment.steps) compute(step, rows_);
+    if (segment.filter) filter(segment);
     if (rows_ == 0) return;
   }
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    raise_faults(plan_.outputs[i]);
-    outputs_[i] = slots_[plan_.outputs[i]].cells.column();
+    raise_faults(program_.outputs[i]);
+    outputs_[i] = slots_[program_.outputs[i]].values.column();
   }
   visit({rows_, outputs_, *this});
 }
@@ -56,21 +56,21 @@ void Evaluator::start_file() {
   file_.reset();
   faults_.clear();
   for (std::size_t step = 0; step < slots_.size(); ++step) {
-    if (plan_.steps[step].per_file) compute(step, io::batch_rows);
+    if (program_.steps[step].per_file) compute(step, io::batch_rows);
   }
   file_faults_ = faults_.size();
   file_ = path();
 }
 
 void Evaluator::compute(std::size_t index, std::size_t rows) {
-  const Step& step = plan_.steps[index];
+  const Step& step = program_.steps[index];
   Slot& slot = slots_[index];
   slot.faults.clear();
   if (!step.request) {
-    slot.cells.buffer.clear();
+    slot.values.buffer.clear();
     failures_.clear();
-    step.function.kernel({rows, slot.arguments, slot.cells.buffer, input_->origin, failures_});
-    slot.cells.show(slot.cells.buffer.view(), rows);
+    step.function.kernel({rows, slot.arguments, slot.values.buffer, input_->origin, failures_});
+    slot.values.show(slot.values.buffer.view(), rows);
     for (const auto& [row, reason] : failures_) {
       Fault fault{index, reason};
       for (std::size_t i = 0; i < slot.arguments.size(); ++i)
@@ -79,16 +79,16 @@ void Evaluator::compute(std::size_t index, std::size_t rows) {
     }
     if (!faults_.empty()) inherit_faults(index, rows);
   } else if (rows == input_->rows) {
-    slot.cells.show(input_->columns[*step.request], rows);
+    slot.values.show(input_->columns[*step.request], rows);
   } else {
-    slot.cells.gather(input_->columns[*step.request], Rows(kept_.data(), rows));
+    slot.values.gather(input_->columns[*step.request], Selection(kept_.data(), rows));
   }
-  if ((slot.cells.column().present & step.refused) != 0) refuse_kinds(index, rows);
+  if ((slot.values.column().present & step.refused) != 0) refuse_kinds(index, rows);
   if (!slot.faults.empty()) slot.blank_faults(rows);
 }
 
 void Evaluator::inherit_faults(std::size_t index, std::size_t rows) {
-  const Step& step = plan_.steps[index];
+  const Step& step = program_.steps[index];
   Slot& slot = slots_[index];
   // Backwards, so that the leftmost fault stands.
   for (std::size_t i = step.arguments.size(); i-- > 0;) {
@@ -104,19 +104,19 @@ void Evaluator::inherit_faults(std::size_t index, std::size_t rows) {
 }
 
 void Evaluator::refuse_kinds(std::size_t step, std::size_t rows) {
-  const io::Column column = slots_[step].cells.column();
+  const io::Column column = slots_[step].values.column();
   for (std::size_t row = 0; row < rows; ++row) {
-    if ((io::bit(column.kind(row)) & plan_.steps[step].refused) != 0)
+    if ((io::bit(column.kind(row)) & program_.steps[step].refused) != 0)
       add_fault(row, {step, {}, {column[row]}});
   }
 }
 
 void Evaluator::Slot::blank_faults(std::size_t rows) {
-  const io::Column column = cells.column();
-  cells.buffer.present = 0;
+  const io::Column column = values.column();
+  values.buffer.present = 0;
   for (std::size_t row = 0; row < rows; ++row)
-    cells.buffer.set(row, faults[row] != 0 ? Value() : column[row]);
-  cells.show(cells.buffer.view(), rows);
+    values.buffer.set(row, faults[row] != 0 ? Value() : column[row]);
+  values.show(values.buffer.view(), rows);
 }
 
 void Evaluator::add_fault(std::size_t row, const Fault& fault) {
@@ -134,7 +134,7 @@ void Evaluator::raise_faults(std::size_t step) const {
 }
 
 std::string Evaluator::describe(const Fault& fault) const {
-  const Step& step = plan_.steps[fault.step];
+  const Step& step = program_.steps[fault.step];
   const std::string first = shown(fault.values[0]);
   if (fault.reason.empty()) {
     const auto* text = std::get_if<std::string_view>(fault.values.data());
@@ -150,12 +150,12 @@ std::string Evaluator::describe(const Fault& fault) const {
   return fmt::format("{}: {}({}): {}", step.label, name, arguments, fault.reason);
 }
 
-void Evaluator::filter(const Stage& stage) {
-  raise_faults(*stage.filter);
-  const io::Column condition = slots_[*stage.filter].cells.column();
+void Evaluator::filter(const Segment& segment) {
+  raise_faults(*segment.filter);
+  const io::Column condition = slots_[*segment.filter].values.column();
   std::size_t count = 0;
   if (condition.all(Kind::integer)) {
-    count = select_lanes(condition.numbers, passing_.data(), rows_);
+    count = simd_select(condition.numbers, passing_.data(), rows_);
   } else {
     for (std::size_t row = 0; row < rows_; ++row) {
       passing_[count] = static_cast<std::uint32_t>(row);
@@ -164,7 +164,7 @@ void Evaluator::filter(const Stage& stage) {
   }
   if (count == rows_) return;
 
-  const Rows passing(passing_.data(), count);
+  const Selection passing(passing_.data(), count);
   const auto compact = [passing](auto& values) {
     for (std::size_t i = 0; i < passing.size(); ++i) values[i] = values[passing[i]];
   };
@@ -174,9 +174,9 @@ void Evaluator::filter(const Stage& stage) {
     compact(kept_);
   }
   rows_ = count;
-  for (const std::size_t step : stage.carried) {
+  for (const std::size_t step : segment.carried) {
     Slot& slot = slots_[step];
-    slot.cells.gather(slot.cells.column(), passing);
+    slot.values.gather(slot.values.column(), passing);
     if (!slot.faults.empty()) compact(slot.faults);
   }
 }

@@ -6,19 +6,19 @@
 #include <string>
 #include <vector>
 
-#include "table/expression/plan.hpp"
+#include "table/expression/program.hpp"
 
 namespace fanin::table::expression {
 
-/// Runs a plan on batches. Kernels compute all rows, both branches of an `if` included. A row that fails
+/// Runs a program on batches. Kernels compute all rows, both branches of an `if` included. A row that fails
 /// carries its fault along instead of throwing, until an `if` discards it or a filter or an output needs it.
 class Evaluator final : private io::Origin {
  public:
-  explicit Evaluator(Plan plan);
+  explicit Evaluator(Program program);
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
 
-  /// `batch` has the plan's requests. Calls `visit` with the outputs, unless no row passes.
+  /// `batch` has the program's requests. Calls `visit` with the outputs, unless no row passes.
   void run(const io::Batch& batch, detail::FunctionRef<void(const io::Batch&)> visit);
 
  private:
@@ -28,8 +28,8 @@ class Evaluator final : private io::Origin {
     std::array<Value, 3> values;
   };
   struct Slot {
-    Cells cells;
-    std::vector<Cells*> arguments;
+    StepColumn values;
+    std::vector<StepColumn*> arguments;
     std::vector<std::uint32_t> faults;  ///< Empty, or for each row 0 or 1 plus an index into `faults_`.
 
     /// Makes the rows that have a fault missing.
@@ -43,13 +43,13 @@ class Evaluator final : private io::Origin {
   void add_fault(std::size_t row, const Fault& fault);
   void raise_faults(std::size_t step) const;
   std::string describe(const Fault& fault) const;
-  void filter(const Stage& stage);
+  void filter(const Segment& segment);
 
   const std::string& path() const override { return input_->origin.path(); }
   std::string locate(std::size_t row) const override;
   std::string not_a_number(std::string_view cell) const override { return input_->origin.not_a_number(cell); }
 
-  Plan plan_;
+  Program program_;
   std::vector<Slot> slots_;
   std::vector<io::Column> outputs_;
   std::vector<Failure> failures_;

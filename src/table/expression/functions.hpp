@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/expression/cells.hpp"
+#include "table/expression/step_column.hpp"
 
 namespace fanin::table::expression {
 
@@ -69,14 +69,6 @@ inline void set_rounded(io::ColumnBuffer& out, std::size_t row, double whole) {
   } else {
     out.set_real(row, whole);
   }
-}
-
-/// The remainder of a division that rounds down. `divisor` is not 0.
-template <class Whole>
-constexpr Whole floor_remainder(Whole dividend, Whole divisor) {
-  if (divisor == -1) return 0;
-  const Whole remainder = dividend % divisor;
-  return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
 }
 
 inline constexpr std::string_view too_large =

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "table/expression/functions.hpp"
-#include "table/expression/lanes.hpp"
+#include "table/expression/simd_kernels.hpp"
 
 namespace fanin::table::expression {
 namespace {
@@ -27,7 +27,7 @@ void compare_cells(const Call& call) {
   }
   if ((kinds & io::bit(Kind::text)) == 0 && call.arguments[0]->reals_are_exact() &&
       call.arguments[1]->reals_are_exact()) {
-    compare_lanes(relation, call.operand(0), call.operand(1), call.out.numbers.data(), call.rows);
+    simd_compare(relation, call.operand(0), call.operand(1), call.out.numbers.data(), call.rows);
     call.out.present = io::bit(Kind::integer);
     if ((kinds & io::bit(Kind::missing)) == 0) return;
     return call.for_each_present([&](std::size_t row) { call.out.kinds[row] = Kind::integer; });
@@ -38,7 +38,9 @@ void compare_cells(const Call& call) {
     } else if (is_equality) {
       call.out.set_integer(row, relation == Relation::unequal);
     } else {
-      call.fail(row, "a number and text have no order (use text() on both, or --missing for the text)");
+      static const std::string reason = "a number and text have no order (use text() on both, or " +
+                                        detail::setting("missing") + " for the text)";
+      call.fail(row, reason);
     }
   });
 }

@@ -30,9 +30,11 @@ class Builder {
     const auto [token, first] = calls_.back();
     calls_.pop_back();
     if (token == "(") return;
-    Term call{Term::Form::call, std::string(token), offset(token), {values_.begin() + first, values_.end()}};
-    values_.resize(first);
-    add(std::move(call));
+    if (token.starts_with("not") && token.find_first_of(" \t\r\n") != std::string_view::npos) {
+      add_call("in", offset(token), first);
+      return add_call("not", offset(token), first);
+    }
+    add_call(token, offset(token), first);
   }
 
  private:
@@ -48,6 +50,11 @@ class Builder {
     return text;
   }
   std::size_t offset(std::string_view token) const { return token.data() - syntax_.source.data(); }
+  void add_call(std::string_view name, std::size_t at, std::size_t first) {
+    Term call{Term::Form::call, std::string(name), at, {values_.begin() + first, values_.end()}};
+    values_.resize(first);
+    add(std::move(call));
+  }
   void add(Term term) {
     values_.push_back(syntax_.terms.size());
     syntax_.terms.push_back(std::move(term));
@@ -104,23 +111,30 @@ const x3::rule<class Signed> signed_power = "a value";
 const x3::rule<class Primary> primary = "a value";
 
 const auto closing = expect[lit(')')];
-const auto arguments = '(' >> (')' | (expect[disjunction] >> *(',' >> expect[disjunction]) >> closing));
-const auto primary_def =
-    leaf(Term::Form::number, number) | leaf(Term::Form::text, quoted('"')) |
-    leaf(Term::Form::quoted_name, quoted('`') >> component) | call(0, word >> &(*blank >> '('), arguments) |
-    leaf(Term::Form::name, word >> component) | call(0, lit('('), expect[disjunction] >> closing);
+const x3::rule<class List> list = "a value";
+const auto list_def = expect[disjunction] >> *(',' >> expect[disjunction]) >> closing;
+const auto arguments = '(' >> (')' | list);
+const auto element = -('[' >> expect[disjunction] >> expect[lit(']')]);
+const auto membership = -(keyword("not") >> +blank) >> keyword("in");
+const auto primary_def = leaf(Term::Form::number, number) | leaf(Term::Form::text, quoted('"')) |
+                         leaf(Term::Form::quoted_name, quoted('`') >> component) |
+                         call(0, lit("attr") >> &(*blank >> '('), arguments >> element) |
+                         call(0, word >> &(*blank >> '('), arguments) |
+                         leaf(Term::Form::name, word >> component) |
+                         call(0, lit('('), expect[disjunction] >> closing);
 const auto signed_power_def =
     call(0, char_("-+"), expect[signed_power]) | (primary >> -call(1, lit('^'), expect[signed_power]));
 const x3::rule<class Product> product = "a value";
 const auto product_def = signed_power >> *call(1, char_("*/%") >> !lit('*'), expect[signed_power]);
 const auto sum_def = product >> *call(1, char_("-+"), expect[product]);
 const auto negation_def =
-    call(0, keyword("not"), expect[negation]) | (sum >> -call(1, relation, expect[sum]));
+    call(0, keyword("not"), expect[negation]) |
+    (sum >> -(call(1, relation, expect[sum]) | call(1, membership, expect[lit('(')] >> list)));
 const x3::rule<class Conjunction> conjunction = "a value";
 const auto conjunction_def = negation >> *call(1, keyword("and"), expect[negation]);
 const auto disjunction_def = conjunction >> *call(1, keyword("or"), expect[conjunction]);
 
-BOOST_SPIRIT_DEFINE(disjunction, conjunction, negation, sum, product, signed_power, primary)
+BOOST_SPIRIT_DEFINE(disjunction, conjunction, negation, sum, product, signed_power, primary, list)
 
 const auto definition =
     on(word | quoted('`'), [](Builder& builder, std::string_view text) { builder.define(text); }) >>
@@ -182,6 +196,8 @@ Syntax parse_expression(std::string option, std::string source) {
   return grammar::parse({std::move(option), std::move(source)}, false);
 }
 
-Syntax parse_let(std::string source) { return grammar::parse({"--let", std::move(source)}, true); }
+Syntax parse_let(std::string option, std::string source) {
+  return grammar::parse({std::move(option), std::move(source)}, true);
+}
 
 }  // namespace fanin::table::expression

@@ -18,9 +18,10 @@ struct Term {
   std::vector<std::size_t> arguments;
 };
 
-/// One argument of the command line, parsed.
+/// An expression, parsed. `attr("/a")[1]` is the call `attr("/a",1)`, `x in (a,b)` the call `in(x,a,b)`, and
+/// `x not in (a,b)` a `not` of that.
 struct Syntax {
-  std::string option;  ///< Such as "--let", for messages.
+  std::string option;  ///< Labels it in messages: a `detail::setting`, such as that of "let".
   std::string source;
   std::string name;         ///< What a let defines.
   std::vector<Term> terms;  ///< Arguments come before their call, so the last is the whole expression.
@@ -33,6 +34,6 @@ struct Syntax {
 
 Syntax parse_expression(std::string option, std::string source);
 /// "NAME=EXPRESSION".
-Syntax parse_let(std::string source);
+Syntax parse_let(std::string option, std::string source);
 
 }  // namespace fanin::table::expression

@@ -2,17 +2,15 @@
 
 #include "fanin/base/error.hpp"
 #include "table/expression/functions.hpp"
-#include "table/expression/moments.hpp"
+#include "table/time/durations.hpp"
+#include "table/time/time_axis.hpp"
 
 namespace fanin::table::expression {
 namespace {
 
-/// What Slurm, pandas and R write where there is no time.
-bool means_no_time(const Value& value) {
-  constexpr std::string_view words[] = {"",    "Unknown",   "None",    "N/A",     "NA",
-                                        "NaT", "UNLIMITED", "INVALID", "NOT_SET", "Partition_Limit"};
+bool is_no_time(const Value& value) {
   const auto* text = std::get_if<std::string_view>(&value);
-  return text != nullptr ? std::ranges::find(words, *text) != std::end(words) : is_missing(value);
+  return text != nullptr ? means_no_time(*text) : is_missing(value);
 }
 
 /// A grid repeats each time for all its points.
@@ -38,15 +36,15 @@ class DateKernel {
     for (std::size_t row = 0, end = 0; row < call.rows; row = end) {
       end = end_of_run(in, row, call.rows);
       const Value value = in[row];
-      const std::optional<Moment> moment = decode(value);
-      if (moment && (moment->date.day != 0 || part_ <= DatePart::month)) {
-        if (part_ == DatePart::hour || moment->date != last_date) result = part_of(*moment, call.out);
-        last_date = moment->date;
+      const std::optional<Timestamp> timestamp = decode(value);
+      if (timestamp && (timestamp->date.day != 0 || part_ <= DatePart::month)) {
+        if (part_ == DatePart::hour || timestamp->date != last_date) result = part_of(*timestamp, call.out);
+        last_date = timestamp->date;
         call.repeat(row, end, result);
-      } else if (means_no_time(value)) {
+      } else if (is_no_time(value)) {
         call.repeat(row, end, {});
       } else {
-        while (row < end) call.fail(row++, moment ? "the date has no day" : reason(value));
+        while (row < end) call.fail(row++, timestamp ? "the date has no day" : reason(value));
       }
     }
   }
@@ -70,26 +68,31 @@ class DateKernel {
     }
   }
 
-  std::optional<Moment> decode(const Value& value) const {
-    if (const auto* text = std::get_if<std::string_view>(&value)) return parse_iso_moment(*text);
+  std::optional<Timestamp> decode(const Value& value) const {
+    if (const auto* text = std::get_if<std::string_view>(&value)) return parse_timestamp(*text);
     if (is_missing(value)) return std::nullopt;
-    if (axis_) return axis_->moment(value);
-    return has_units_ ? std::nullopt : parse_iso_moment(as_text(value));
+    if (axis_) {
+      const auto time = axis_->epoch_ns(value, false);
+      return time ? std::optional(axis_->timestamp(*time)) : std::nullopt;
+    }
+    return has_units_ ? std::nullopt : parse_timestamp(as_text(value));
   }
 
   std::string_view reason(const Value& value) const {
     if (!std::holds_alternative<std::string_view>(value)) return number_problem_;
-    return "not an ISO 8601 date, such as 2026-01-31 or 2026-01-31T23:00:00 (if it means missing, pass it to "
-           "--missing)";
+    static const std::string reason =
+        "not a date, such as 2026-01-31 or 2026-01-31T23:00:00 (if it means missing, pass it to " +
+        detail::setting("missing") + ")";
+    return reason;
   }
 
-  Value part_of(const Moment& moment, io::ColumnBuffer& out) const {
-    const auto [year, month, day] = moment.date;
+  Value part_of(const Timestamp& timestamp, io::ColumnBuffer& out) const {
+    const auto [year, month, day] = timestamp.date;
     switch (part_) {
       case DatePart::year: return year;
       case DatePart::month: return std::int64_t{month};
       case DatePart::day: return std::int64_t{day};
-      case DatePart::hour: return std::int64_t{moment.hour};
+      case DatePart::hour: return timestamp.clock_ns / hour_ns;
       default: return out.keep(fmt::format("{:0{}}-{:02}-{:02}", year, year < 0 ? 5 : 4, month, day));
     }
   }
@@ -105,8 +108,11 @@ class DateKernel {
 void duration_in_seconds(const Call& call) {
   const io::Column in = call.in(0);
   call.for_each_present([&](std::size_t row) {
-    const Value seconds = in.kind(row) == Kind::text ? parse_duration(in.texts[row]) : Value();
-    if (!is_missing(seconds) || means_no_time(in[row])) return call.out.set(row, seconds);
+    const auto length = in.kind(row) == Kind::text ? parse_duration(in.texts[row]) : std::nullopt;
+    const Value seconds = !length                    ? Value()
+                          : *length % second_ns == 0 ? Value(*length / second_ns)
+                                                     : Value(static_cast<double>(*length) / second_ns);
+    if (!is_missing(seconds) || is_no_time(in[row])) return call.out.set(row, seconds);
     call.fail(row, "not a duration, such as 03:04, 02:03:04 or 1-02:03:04");
   });
 }

@@ -110,7 +110,7 @@ TEST(Language, EveryMultipleOfAWidthIsAnEdgeAndTheDoubleBelowIsNot) {
   for (const auto& [digits, exponent] :
        {std::pair{1L, -1}, {7L, -2}, {25L, -28}, {3L, 33}, {5L, 2}, {2L, 20}, {123456789012345678L, -17}}) {
     const auto multiple = [&, digits = digits, exponent = exponent](int k) {
-      return table::expression::as_text(io::Int128{digits} * k) + "e" + std::to_string(exponent);
+      return io::as_text(io::Int128{digits} * k) + "e" + std::to_string(exponent);
     };
     MemoryFile file;
     std::string expected;
@@ -162,7 +162,7 @@ TEST(Language, MistakesHaveACaretAndNeedNoTable) {
       ADD_FAILURE() << where;
     } catch (const Error& error) {
       EXPECT_EQ(error.kind(), Error::Kind::usage);
-      EXPECT_THAT(error.what(), AllOf(StartsWith("--where: "), HasSubstr(words),
+      EXPECT_THAT(error.what(), AllOf(StartsWith("where: "), HasSubstr(words),
                                       EndsWith("\n  " + where + "\n  " + std::string(at, ' ') + "^")));
     }
   }
@@ -181,7 +181,7 @@ TEST(Language, SizeIsLimited) {
 
 TEST(Language, Names) {
   EXPECT_EQ(failure_of("1+nope"),
-            "--let: there is no column \"nope\"; there are \"mixed\", \"n\", \"odd `name\", \"s\", \"v[1]\", "
+            "let: there is no column \"nope\"; there are \"mixed\", \"n\", \"odd `name\", \"s\", \"v[1]\", "
             "\"x\"\n  y=1+nope\n      ^");
   EXPECT_EQ(derived_rows({sample}, {{"n=n*2", "Twice=n*2"}, {"n>0"}}, {{"n"}, {"N"}, {"twice"}}), "14,14,28");
   const MemoryFile diversity{.columns = {{"pi", {1L}}}};
@@ -191,13 +191,13 @@ TEST(Language, Names) {
 
 TEST(Language, FaultsNameThePlaceAndTheValue) {
   for (const auto& [expression, expected] : std::initializer_list<Example>{
-           {"v[1]^27", "t, row 2, --let \"y=v[1]^27\": 30 ^ 27: the whole number needs more than 128 bits"},
+           {"v[1]^27", "t, row 2, let \"y=v[1]^27\": 30 ^ 27: the whole number needs more than 128 bits"},
            {"if(n<0,0,mixed)", "t, row 1, column \"mixed\": \"12kg\" is not a number"},
            {"missing(number(s))",
-            "t, row 0, --let \"y=missing(number(s))\": number(\"1.batch\"): not a number"},
+            "t, row 0, let \"y=missing(number(s))\": number(\"1.batch\"): not a number"},
            {"contains(n,\"7\")", "t, row 0, column \"n\": -7 is a number, not text"},
-           {"mixed<x", "t, row 1, --let \"y=mixed<x\": \"12kg\" < -0.05: a number and text have no order"},
-           {"substr(s,0,1)", "t, row 0, --let \"y=substr(s,0,1)\": substr(\"1.batch\", 0, 1): the start"},
+           {"mixed<x", "t, row 1, let \"y=mixed<x\": \"12kg\" < -0.05: a number and text have no order"},
+           {"substr(s,0,1)", "t, row 0, let \"y=substr(s,0,1)\": substr(\"1.batch\", 0, 1): the start"},
        }) {
     EXPECT_THAT(failure_of(expression), StartsWith(expected));
   }
@@ -244,8 +244,8 @@ TEST(Derive, ReadsOnlyWhatIsUsedAsItIsUsed) {
               AllOf(::testing::IsSupersetOf({"s", "x", "n"}), ::testing::Not(::testing::Contains("alias"))));
 
   std::vector<std::string> numeric;
-  for (const auto& [name, is_numeric] : table->columns({})) {
-    if (is_numeric) numeric.push_back(name);
+  for (const io::ColumnInfo& column : table->columns({})) {
+    if (column.numeric) numeric.push_back(column.name);
   }
   EXPECT_THAT(numeric, UnorderedElementsAre("mixed", "n", "odd `name", "v[1]", "x", "unused", "y"));
 }
@@ -287,10 +287,9 @@ TEST(Times, Iso8601) {
        }) {
     EXPECT_EQ(when(text), expected);
   }
-  for (const char* text : {"2026-02-29", "2026-13-01", "31/01/2026", "2026-1-31", "2026-01-31T25:00",
-                           "2026-01-31 07:30 PM", "2026-0131"}) {
-    EXPECT_THAT(when(text),
-                AllOf(StartsWith("t, row 0,"), HasSubstr(text), HasSubstr("not an ISO 8601 date")));
+  for (const char* text :
+       {"2026-02-29", "2026-13-01", "01/02/2026", "2026-01-31T25:00", "2026-01-31 17:30 PM", "2026-0131"}) {
+    EXPECT_THAT(when(text), AllOf(StartsWith("t, row 0,"), HasSubstr(text), HasSubstr("not a date")));
   }
   EXPECT_EQ(when(20260131L), "'2026-01-31',0");
   EXPECT_THAT(when(1700000000L), HasSubstr("YYYYMMDD"));

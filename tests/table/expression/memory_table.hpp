@@ -8,8 +8,8 @@
 
 #include "fanin/base/error.hpp"
 #include "io/letter_case.hpp"
-#include "table/expression/cells.hpp"
 #include "table/expression/derive.hpp"
+#include "table/expression/step_column.hpp"
 
 namespace fanin::testing {
 
@@ -108,7 +108,7 @@ struct MemoryTable final : io::TableFiles {
 
 /// Shows the kind too: `_` is missing, `2` whole, `2.0` real and `'2'` text.
 inline std::string cell_text(const Value& value) {
-  std::string text = table::expression::as_text(value);
+  std::string text = io::as_text(value);
   switch (static_cast<io::Kind>(value.index())) {
     case io::Kind::missing: return "_";
     case io::Kind::text: return "'" + text + "'";

@@ -19,27 +19,27 @@ struct Step {
 };
 
 /// The steps between two filters. They see only the rows that passed the first.
-struct Stage {
+struct Segment {
   std::vector<std::size_t> steps;
-  std::optional<std::size_t> filter;  ///< The last stage has none.
-  std::vector<std::size_t> carried;   ///< Steps so far that a later stage uses.
+  std::optional<std::size_t> filter;  ///< The last segment has none.
+  std::vector<std::size_t> carried;   ///< Steps so far that a later segment uses.
 };
 
 /// What to read and compute, and when: each value as late as possible, and only if it is used.
-struct Plan {
+struct Program {
   std::vector<io::ColumnRequest> requests;
   std::vector<Step> steps;
-  std::vector<Stage> stages;
+  std::vector<Segment> segments;
   std::vector<std::size_t> outputs;
 };
 
-struct Output {
+struct OutputRequest {
   std::size_t formula;
   io::Reading reading;
   bool decoded_time;
 };
 
-Plan make_plan(const Formulas& formulas, const std::vector<std::size_t>& conditions,
-               const std::vector<Output>& outputs);
+Program make_program(const Formulas& formulas, const std::vector<std::size_t>& conditions,
+                     const std::vector<OutputRequest>& outputs);
 
 }  // namespace fanin::table::expression

@@ -1,4 +1,4 @@
-#include "table/expression/lanes.hpp"
+#include "table/expression/simd_kernels.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 #define HWY_DISABLED_TARGETS (FANIN_UNUSED_TARGETS | HWY_AVX3_DL)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "table/expression/lanes.cpp"
+#define HWY_TARGET_INCLUDE "table/expression/simd_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -133,19 +133,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fanin::table::expression {
 
-bool compute_lanes(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows) {
+bool simd_compute(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   return FANIN_KERNEL(compute)(operation, left, right, out, rows);
 }
 
-void compare_lanes(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows) {
+void simd_compare(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows) {
   FANIN_KERNEL(compare)(relation, left, right, out, rows);
 }
 
-bool bin_lanes(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows) {
+bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows) {
   return FANIN_KERNEL(bin)(width, reals, out, rows);
 }
 
-std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
+std::size_t simd_select(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
   return FANIN_KERNEL(select)(integers, out, rows);
 }
 

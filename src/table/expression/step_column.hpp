@@ -9,7 +9,8 @@
 #include <vector>
 
 #include "fanin/io/source.hpp"
-#include "table/expression/lanes.hpp"
+#include "table/expression/simd_kernels.hpp"
+#include "table/numbers.hpp"
 
 namespace fanin::table::expression {
 
@@ -22,15 +23,10 @@ using io::Value;
 using io::whole_kinds;
 
 /// Row numbers in rising order.
-using Rows = std::span<const std::uint32_t>;
-
-inline bool is_missing(const Value& value) { return std::holds_alternative<std::monostate>(value); }
-std::optional<Int128> as_whole(const Value& value);
-/// NaN unless the value is a number.
-double as_real(const Value& value);
+using Selection = std::span<const std::uint32_t>;
 
 /// One batch of a step's values: borrowed from the input, or held in `buffer`.
-class Cells {
+class StepColumn {
  public:
   io::ColumnBuffer buffer;
   std::optional<std::size_t> request;  ///< Which column of the input these are, if any.
@@ -39,7 +35,7 @@ class Cells {
   const io::Column& column() const { return column_; }
   void show(const io::Column& column, std::size_t rows);
   /// Shows a copy of some rows of `from`, which may be this object's own column. Text stays borrowed.
-  void gather(io::Column from, Rows rows);
+  void gather(io::Column from, Selection rows);
 
   /// The numbers as doubles, with NaN for the other cells. They are converted once, however often asked for.
   const Number* reals() { return column_.all(Kind::real) ? column_.numbers : convert(); }
@@ -65,7 +61,7 @@ struct Failure {
 /// What a kernel works on.
 struct Call {
   std::size_t rows;
-  std::span<Cells* const> arguments;
+  std::span<StepColumn* const> arguments;
   io::ColumnBuffer& out;
   const io::Origin& origin;
   std::vector<Failure>& failures;
@@ -75,8 +71,8 @@ struct Call {
   Operand operand(std::size_t argument) const { return {reals(argument), arguments[argument]->uniform}; }
   /// Whether any argument is missing in this row.
   bool lacks(std::size_t row) const {
-    return std::ranges::any_of(arguments,
-                               [row](Cells* cells) { return cells->column().kind(row) == Kind::missing; });
+    return std::ranges::any_of(
+        arguments, [row](StepColumn* argument) { return argument->column().kind(row) == Kind::missing; });
   }
 
   /// `reason` must last as long as the batch.
@@ -91,8 +87,8 @@ struct Call {
   /// Calls `compute(row)` for the rows that have all their arguments. The others are missing.
   template <class Compute>
   void for_each_present(Compute compute) const {
-    const bool gaps =
-        std::ranges::any_of(arguments, [](Cells* cells) { return cells->column().may_hold(Kind::missing); });
+    const bool gaps = std::ranges::any_of(
+        arguments, [](StepColumn* argument) { return argument->column().may_hold(Kind::missing); });
     for (std::size_t row = 0; row < rows; ++row) {
       if (gaps && lacks(row)) {
         out.set_missing(row);

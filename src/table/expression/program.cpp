@@ -1,4 +1,4 @@
-#include "table/expression/plan.hpp"
+#include "table/expression/program.hpp"
 
 #include <map>
 #include <tuple>
@@ -16,31 +16,33 @@ Type wanted_by(io::Reading reading) {
                                         : Type::any;
 }
 
-class Planner {
+class ProgramBuilder {
  public:
-  explicit Planner(const Formulas& formulas) : formulas_(formulas) { plan_.stages.emplace_back(); }
+  explicit ProgramBuilder(const Formulas& formulas) : formulas_(formulas) {
+    program_.segments.emplace_back();
+  }
 
   void add_filter(std::size_t formula) {
     const std::size_t step = lower(formula, Type::number, false);
-    plan_.stages.back().filter = step;
-    plan_.stages.emplace_back();
+    program_.segments.back().filter = step;
+    program_.segments.emplace_back();
   }
 
-  void add_output(const Output& output) {
+  void add_output(const OutputRequest& output) {
     const std::optional<std::string>& column = formulas_[output.formula].column;
     const Type wanted = wanted_by(output.reading);
-    plan_.outputs.push_back(column ? load(*column, wanted, output.decoded_time, false)
-                                   : lower(output.formula, wanted, false));
+    program_.outputs.push_back(column ? load(*column, wanted, output.decoded_time, false)
+                                      : lower(output.formula, wanted, false));
   }
 
-  Plan finish() && {
-    for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
-      if (plan_.steps[step].per_file) continue;
-      for (std::size_t stage = lives_[step].first; stage < lives_[step].second; ++stage) {
-        plan_.stages[stage].carried.push_back(step);
+  Program finish() && {
+    for (std::size_t step = 0; step < program_.steps.size(); ++step) {
+      if (program_.steps[step].per_file) continue;
+      for (std::size_t segment = lives_[step].first; segment < lives_[step].second; ++segment) {
+        program_.segments[segment].carried.push_back(step);
       }
     }
-    return std::move(plan_);
+    return std::move(program_);
   }
 
  private:
@@ -64,7 +66,7 @@ class Planner {
           lower(formula.arguments[i], open && parameter == Type::any ? wanted : parameter,
                 guarded || (i > 0 && formula.function.guard != Guard::none));
       step.arguments.push_back(argument);
-      step.per_file &= plan_.steps[argument].per_file;
+      step.per_file &= program_.steps[argument].per_file;
     }
     return computed_[key] = append(std::move(step));
   }
@@ -74,35 +76,35 @@ class Planner {
     if (const auto known = loaded_.find(key); known != loaded_.end()) return use(known->second);
 
     // The reader would refuse a word even in a row that does not need it, so then the step does the refusing.
-    const bool in_all_rows = !guarded && plan_.stages.size() == 1;
+    const bool in_all_rows = !guarded && program_.segments.size() == 1;
     io::Reading reading =
         wanted == Type::text || wanted == Type::written ? io::Reading::key : io::Reading::any;
     if (wanted == Type::number && in_all_rows) reading = io::Reading::number;
 
     const auto [request, is_new] =
-        requested_.try_emplace({name, reading, decoded_time}, plan_.requests.size());
-    if (is_new) plan_.requests.push_back({name, reading, decoded_time});
+        requested_.try_emplace({name, reading, decoded_time}, program_.requests.size());
+    if (is_new) program_.requests.push_back({name, reading, decoded_time});
     return loaded_[key] = append({.request = request->second,
                                   .refused = kinds_refused_as(wanted),
                                   .label = "column " + detail::in_quotes(name)});
   }
 
   std::size_t append(Step step) {
-    const std::size_t stage = plan_.stages.size() - 1;
-    if (!step.per_file) plan_.stages.back().steps.push_back(plan_.steps.size());
-    plan_.steps.push_back(std::move(step));
-    lives_.emplace_back(stage, stage);
-    return plan_.steps.size() - 1;
+    const std::size_t segment = program_.segments.size() - 1;
+    if (!step.per_file) program_.segments.back().steps.push_back(program_.steps.size());
+    program_.steps.push_back(std::move(step));
+    lives_.emplace_back(segment, segment);
+    return program_.steps.size() - 1;
   }
 
   std::size_t use(std::size_t step) {
-    lives_[step].second = plan_.stages.size() - 1;
+    lives_[step].second = program_.segments.size() - 1;
     return step;
   }
 
   const Formulas& formulas_;
-  Plan plan_;
-  std::vector<std::pair<std::size_t, std::size_t>> lives_;  ///< The first and the last stage of each step.
+  Program program_;
+  std::vector<std::pair<std::size_t, std::size_t>> lives_;  ///< The first and the last segment of each step.
   std::map<std::pair<std::size_t, Type>, std::size_t> computed_;
   std::map<std::tuple<std::string, Type, bool>, std::size_t> loaded_;
   std::map<std::tuple<std::string, io::Reading, bool>, std::size_t> requested_;
@@ -110,12 +112,12 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const Formulas& formulas, const std::vector<std::size_t>& conditions,
-               const std::vector<Output>& outputs) {
-  Planner planner(formulas);
-  for (const std::size_t condition : conditions) planner.add_filter(condition);
-  for (const Output& output : outputs) planner.add_output(output);
-  return std::move(planner).finish();
+Program make_program(const Formulas& formulas, const std::vector<std::size_t>& conditions,
+                     const std::vector<OutputRequest>& outputs) {
+  ProgramBuilder builder(formulas);
+  for (const std::size_t condition : conditions) builder.add_filter(condition);
+  for (const OutputRequest& output : outputs) builder.add_output(output);
+  return std::move(builder).finish();
 }
 
 }  // namespace fanin::table::expression

@@ -5,12 +5,17 @@
 #include <optional>
 #include <string_view>
 
-namespace fanin::table::expression {
+namespace fanin::table {
+
+inline constexpr std::int64_t second_ns = 1'000'000'000;
+inline constexpr std::int64_t minute_ns = 60 * second_ns;
+inline constexpr std::int64_t hour_ns = 60 * minute_ns;
+inline constexpr std::int64_t day_ns = 24 * hour_ns;
 
 /// The calendars of the CF conventions. `standard` is Julian up to 4 October 1582, and Gregorian after.
 enum class Calendar { standard, gregorian, julian, no_leap, all_leap, days_360 };
 
-/// By its CF name, in lower case.
+/// By its CF name, in lower case. The dates of `utc` and `tai` are Gregorian.
 std::optional<Calendar> calendar_named(std::string_view name);
 
 /// The standard and Julian calendars have no year 0: the year before 1 is -1.
@@ -27,5 +32,11 @@ bool exists(Calendar calendar, Date date);
 /// Counts days from an origin that is the calendar's own. The date must exist.
 std::int64_t day_number(Calendar calendar, Date date);
 Date date_of(Calendar calendar, std::int64_t day_number);
+std::int64_t days_since_1970(Calendar calendar, Date date);
 
-}  // namespace fanin::table::expression
+/// From 1.
+int day_of_year(Calendar calendar, Date date);
+/// Monday is 1 and Sunday 7. Nothing in the calendars of models, whose days are not those of any week.
+std::optional<int> weekday(Calendar calendar, Date date);
+
+}  // namespace fanin::table

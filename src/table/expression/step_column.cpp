@@ -1,29 +1,16 @@
-#include "table/expression/cells.hpp"
+#include "table/expression/step_column.hpp"
 
 #include <limits>
 
 namespace fanin::table::expression {
 
-std::optional<Int128> as_whole(const Value& value) {
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
-  if (const auto* wide = std::get_if<Int128>(&value)) return *wide;
-  return std::nullopt;
-}
-
-double as_real(const Value& value) {
-  if (const auto* real = std::get_if<double>(&value)) return *real;
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
-  if (const auto* wide = std::get_if<Int128>(&value)) return static_cast<double>(*wide);
-  return std::numeric_limits<double>::quiet_NaN();
-}
-
-void Cells::show(const io::Column& column, std::size_t rows) {
+void StepColumn::show(const io::Column& column, std::size_t rows) {
   column_ = column;
   rows_ = rows;
   converted_ = false;
 }
 
-void Cells::gather(io::Column from, Rows rows) {
+void StepColumn::gather(io::Column from, Selection rows) {
   const auto copy = [kept = rows.data(), count = rows.size()](const auto* source, auto& target) {
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) target[i] = source[kept[i]];
@@ -45,13 +32,13 @@ void Cells::gather(io::Column from, Rows rows) {
   show(buffer.view(), rows.size());
 }
 
-bool Cells::reals_are_exact() {
+bool StepColumn::reals_are_exact() {
   if ((column_.present & whole_kinds) == 0) return true;
   convert();
   return exact_;
 }
 
-const Number* Cells::convert() {
+const Number* StepColumn::convert() {
   if (converted_) return reals_.data();
   reals_.resize(io::batch_rows);
   constexpr std::uint64_t exact_limit = std::uint64_t{1} << std::numeric_limits<double>::digits;

@@ -1,9 +1,11 @@
-#include "table/expression/calendar.hpp"
+#include "table/time/calendar.hpp"
 
 #include <array>
 #include <utility>
 
-namespace fanin::table::expression {
+#include "table/numbers.hpp"
+
+namespace fanin::table {
 namespace {
 
 constexpr Date last_julian_day{1582, 10, 4};
@@ -13,10 +15,6 @@ constexpr Date first_gregorian_day{1582, 10, 15};
 Calendar rules_on(Calendar calendar, Date date) {
   if (calendar != Calendar::standard) return calendar;
   return date < first_gregorian_day ? Calendar::julian : Calendar::gregorian;
-}
-
-std::int64_t divide_down(std::int64_t dividend, std::int64_t divisor) {
-  return dividend / divisor - static_cast<int>(dividend % divisor < 0);
 }
 
 /// Years are astronomical here, with a year 0. Julian and Gregorian days share an origin.
@@ -51,7 +49,8 @@ std::optional<Calendar> calendar_named(std::string_view name) {
   constexpr std::pair<std::string_view, Calendar> names[] = {
       {"standard", standard}, {"gregorian", standard}, {"proleptic_gregorian", gregorian},
       {"julian", julian},     {"noleap", no_leap},     {"365_day", no_leap},
-      {"all_leap", all_leap}, {"366_day", all_leap},   {"360_day", days_360}};
+      {"all_leap", all_leap}, {"366_day", all_leap},   {"360_day", days_360},
+      {"utc", gregorian},     {"tai", gregorian}};
   for (const auto& [known, calendar] : names) {
     if (name == known) return calendar;
   }
@@ -87,4 +86,19 @@ Date date_of(Calendar calendar, std::int64_t day) {
   return {rules == Calendar::julian && year <= 0 ? year - 1 : year, month, day_of_month};
 }
 
-}  // namespace fanin::table::expression
+std::int64_t days_since_1970(Calendar calendar, Date date) {
+  return day_number(calendar, date) - year_start(rules_on(calendar, {1970}), 1970);
+}
+
+int day_of_year(Calendar calendar, Date date) {
+  return static_cast<int>(day_number(calendar, date) - day_number(calendar, {date.year})) + 1;
+}
+
+std::optional<int> weekday(Calendar calendar, Date date) {
+  const Calendar rules = rules_on(calendar, date);
+  if (rules != Calendar::julian && rules != Calendar::gregorian) return std::nullopt;
+  // Day 0, the Gregorian 1 January of the year 1, was a Monday.
+  return static_cast<int>(floor_remainder<std::int64_t>(day_number(calendar, date), 7)) + 1;
+}
+
+}  // namespace fanin::table

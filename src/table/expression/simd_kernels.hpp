@@ -31,10 +31,10 @@ class Operand {
 };
 
 /// On doubles. Returns whether any result is NaN. A square root is taken of `left`.
-bool compute_lanes(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows);
+bool simd_compute(Arithmetic operation, Operand left, Operand right, io::Number* out, std::size_t rows);
 
 /// Doubles in, the integers 0 and 1 out.
-void compare_lanes(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows);
+void simd_compare(Relation relation, Operand left, Operand right, io::Number* out, std::size_t rows);
 
 /// A bin's width is `digits * up / down`. All three are exact, and one of the last two is 1.
 struct BinWidth {
@@ -45,9 +45,9 @@ struct BinWidth {
 };
 
 /// The lower edges of the values' bins, or NaN for those near an edge or far from 0. Returns whether any is.
-bool bin_lanes(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows);
+bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows);
 
 /// Lists the rows whose integer is not 0, and returns their number. `out` has room for `rows`.
-std::size_t select_lanes(const io::Number* integers, std::uint32_t* out, std::size_t rows);
+std::size_t simd_select(const io::Number* integers, std::uint32_t* out, std::size_t rows);
 
 }  // namespace fanin::table::expression

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "fanin/base/bytes.hpp"
+
+namespace fanin::table {
+
+/// Text that stands for an amount or a time. As bytes, `912K` would come after `6044K`.
+struct Quantity {
+  enum class Kind : std::uint8_t {
+    size,          ///< 6044K, 12.5G, 4000Mn, 1.5 GiB
+    duration,      ///< 03:04, 100:00:00, 1-00:00:00, 9:30 PM; Slurm's UNLIMITED is the longest
+    time,          ///< 2026-01-31, 2026-01-31T23:30:00-05:00, 2026/1/5, 5 Jan 2026
+    unclear_time,  ///< 01/02/2026, 05-Jan-26, or a zone such as IST. It has no key.
+    no_time,       ///< Unknown, None, NaT: missing beside another kind, and otherwise a word. It has no key.
+  };
+
+  Kind kind;
+  /// Orders the quantities of one kind: billionths of a byte, nanoseconds, or nanoseconds since 1970 in UTC.
+  /// A time without a zone counts as UTC.
+  detail::Int128 key = 0;
+  /// An ISO 8601 time without a zone. Such times are in order as bytes, if they are written alike.
+  bool sorts_as_text = false;
+};
+
+/// Nothing for ordinary words and for plain numbers. The first three bytes settle it for nearly all words.
+std::optional<Quantity> read_quantity(std::string_view text, char decimal_point = '.');
+
+/// As the key of a size. Unlike `read_quantity`, this takes a plain number for bytes, as in sacct's `0`, and
+/// a unit in any letter case.
+std::optional<detail::Int128> parse_size(std::string_view text, char decimal_point = '.');
+
+/// For messages: "a size", "a duration" or "a time".
+std::string_view noun_for(Quantity::Kind kind);
+/// For messages: the function that makes a number of it, such as "bytes", or "dmy" for an unclear time.
+std::string_view function_for(Quantity::Kind kind);
+
+}  // namespace fanin::table

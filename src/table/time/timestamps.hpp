@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fanin/base/bytes.hpp"
+#include "table/time/calendar.hpp"
+
+// Dates and times as text.
+namespace fanin::table {
+
+/// A date and a time of day, as they are written.
+struct Timestamp {
+  enum class Zone : std::uint8_t { none, known, unknown };
+
+  Date date;                   ///< Its day is 0 if only a month was given.
+  std::int64_t clock_ns = 0;   ///< Since midnight.
+  std::int64_t offset_ns = 0;  ///< By how much a known zone is ahead of UTC.
+  Zone zone = Zone::none;
+  bool has_clock = false;
+  bool extended_iso = false;  ///< It starts as 2026-01-31 or 2026-01 does, and has no AM or PM.
+
+  /// Since 1970 in UTC, without leap seconds. A month counts as its first day, and no zone as UTC.
+  detail::Int128 epoch_ns() const;
+};
+
+/// How to read a date such as 01/02/2026 or 05-Jan-26. A year of two digits is one of 1969 to 2068.
+enum class DateOrder { unknown, day_month_year, month_day_year, year_month_day };
+
+/// A Gregorian date, perhaps with a time and a zone: ISO 8601, 2026/01/05, 5 Jan 2026, Jan 5, 2026 and the
+/// like. Without an order, only text that has a single meaning is read.
+std::optional<Timestamp> parse_timestamp(std::string_view text, DateOrder order = DateOrder::unknown);
+/// Whether text that `parse_timestamp` refuses would be read in some order.
+bool needs_date_order(std::string_view text);
+
+/// ISO 8601, with as much as the timestamp has: 2026-01, 2026-01-31 or 2026-01-31T23:00:00.5+01:00.
+std::string as_iso(const Timestamp& timestamp);
+
+/// What Slurm, pandas and R write where there is no time or duration, such as `Unknown` and `NaT`.
+bool means_no_time(std::string_view text);
+/// False for most words, and never for one that starts the name of a month or a weekday.
+bool may_start_date(std::string_view text);
+
+}  // namespace fanin::table
