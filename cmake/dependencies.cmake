@@ -1,11 +1,9 @@
 # Everything comes from the system: nothing is downloaded at configure time.
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
-set(HDF5_PREFER_PARALLEL ON)
+# Serial HDF5 serves as well. Programs that link fanin and HDF5 mostly use the parallel one, and should load one copy.
+option(HDF5_PREFER_PARALLEL "Take parallel HDF5 where a serial one is installed too" ON)
 find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL AND NOT HDF5_PROVIDES_PARALLEL)  # HDF5 2 has the second name.
-  message(FATAL_ERROR "fanin needs parallel HDF5 (libhdf5-openmpi-dev); set HDF5_ROOT to such a build")
-endif()
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS serialization context)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

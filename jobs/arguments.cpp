@@ -4,10 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "comm/world.hpp"
-#include "io/inputs.hpp"
 #include "table/expression/derive.hpp"
 
 namespace fanin::jobs {
@@ -88,11 +86,6 @@ void OutputArguments::add_to(const Command& command) {
 
 io::OutputSpec OutputArguments::spec(const CommonArguments& common) const {
   const std::string file = path == "-" ? "" : path;
-  if (common.context.metrics && !file.empty() &&
-      std::filesystem::absolute(file).lexically_normal() ==
-          std::filesystem::absolute(*common.context.metrics).lexically_normal()) {
-    throw detail::usage_error("--metrics and -o name the same file");
-  }
   if (pretty && io::format_of(file) == io::Format::hdf5)
     throw detail::usage_error("--pretty makes text, not HDF5");
   // Under a launcher, standard output looks like a terminal even when it is a file.
@@ -100,21 +93,9 @@ io::OutputSpec OutputArguments::spec(const CommonArguments& common) const {
   return {file, aligned ? io::Format::pretty : io::format_of(file), common.overwrite, common.command_line};
 }
 
-std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime, const CommonArguments& common,
-                                                  const std::vector<std::string>& inputs) const {
-  auto output = io::open_output(runtime, spec(common));
-  if (!common.overwrite) return output;
-  runtime.comm.collectively("the start", [&] {
-    const bool checks = runtime.comm.rank() == 0;
-    if (!runtime.comm.any(checks && std::filesystem::is_regular_file(path))) return;
-    for (const io::InputFile& input : io::list_inputs(runtime, inputs)) {
-      if (std::error_code elsewhere; checks && std::filesystem::equivalent(input.path, path, elsewhere)) {
-        throw detail::usage_error(fmt::format(
-            "{} is both the result and an input: write the result elsewhere", detail::printable(path)));
-      }
-    }
-  });
-  return output;
+std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime,
+                                                  const CommonArguments& common) const {
+  return io::open_output(runtime, spec(common));
 }
 
 void add_checkpoint_options(const Command& command, std::string& folder) {

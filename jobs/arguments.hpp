@@ -39,9 +39,8 @@ struct OutputArguments {
 
   void add_to(const Command& command);
   io::OutputSpec spec(const CommonArguments& common) const;
-  /// Refuses an existing file at once, and with `--overwrite` one that is among the `inputs`. Collective.
-  std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common,
-                                   const std::vector<std::string>& inputs) const;
+  /// Refuses an existing file at once. Collective.
+  std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common) const;
 };
 
 /// Adds `--checkpoint` and `--checkpoint-every`.

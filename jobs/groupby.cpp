@@ -15,7 +15,7 @@ struct GroupByArguments {
 
 void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArguments& common) {
   table::GroupByQuery query = arguments.query;
-  const auto output = arguments.output.open(ctx.runtime(), common, arguments.input.files);
+  const auto output = arguments.output.open(ctx.runtime(), common);
   const auto files = arguments.input.find(ctx.runtime(), common);
   const auto is_column = [&](const std::string& name) {
     return name.find_first_of(":@,'\"`") != std::string::npos &&

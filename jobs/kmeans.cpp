@@ -49,7 +49,7 @@ void kmeans(const std::shared_ptr<detail::Session>& session, const KmeansArgumen
     throw detail::usage_error("kmeans needs -k or --init");
   require_not_negative("--tolerance", arguments.tolerance);
   detail::Runtime& runtime = session->runtime;
-  const auto output = arguments.output.open(runtime, common, arguments.table.files);
+  const auto output = arguments.output.open(runtime, common);
   const auto files = arguments.table.find(runtime, common);
   const table::FeatureSpec spec = arguments.features(runtime, *files);
   table::LloydState state;

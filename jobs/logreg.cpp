@@ -43,7 +43,7 @@ void logreg(const std::shared_ptr<detail::Session>& session, const LogregArgumen
   require_not_negative("--l2", arguments.fit.l2);
   require_not_negative("--tolerance", arguments.fit.tolerance);
   detail::Runtime& runtime = session->runtime;
-  const auto output = arguments.output.open(runtime, common, arguments.table.files);
+  const auto output = arguments.output.open(runtime, common);
   const auto files = arguments.table.find(runtime, common);
   table::FeatureSpec spec = arguments.features(runtime, *files, arguments.label);
   spec.positive = arguments.positive;

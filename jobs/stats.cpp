@@ -56,7 +56,7 @@ void write_correlations(detail::Runtime& runtime, io::Output& output, const Requ
 void stats(const std::shared_ptr<detail::Session>& session, const StatsArguments& arguments,
            const CommonArguments& common) {
   detail::Runtime& runtime = session->runtime;
-  const auto output = arguments.output.open(runtime, common, arguments.table.files);
+  const auto output = arguments.output.open(runtime, common);
   const auto files = arguments.table.find(runtime, common);
   const std::vector<io::ColumnInfo> columns = arguments.columns(*files);
   Requests requests;

@@ -26,11 +26,13 @@ bool rarer(const WordCount& a, const WordCount& b) {
 }
 
 void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonArguments& common) {
-  arguments.output.open(ctx.runtime(), common, arguments.files);
+  // A bad output is refused before any work. `save` opens it again.
+  auto trial = arguments.output.open(ctx.runtime(), common);
+  const auto text = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true});
+  trial.reset();
 
   const auto total = ctx.counter<std::int64_t>("words");
-  auto counts = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true})
-                    .flat_map<WordCount>(EmitWords())
+  auto counts = text.flat_map<WordCount>(EmitWords())
                     .reduce_by_key(std::plus<>(), {.checkpoint = arguments.checkpoint})
                     .map_values([total](std::int64_t count) { return total += count, count; });
   if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "base/file_uses.hpp"
 #include "base/limits.hpp"
 
 namespace fanin::detail {
@@ -97,7 +98,8 @@ Runtime::Runtime(MPI_Comm ranks, const Options& given)
     : comm(ranks, recorder),
       hosts(find_hosts(comm)),
       options(complete_options(given, comm, hosts)),
-      memory(Budget{*options.memory}, *options.scratch, recorder, [this] { comm.check(); }) {
+      memory(Budget{*options.memory}, *options.scratch, recorder, [this] { comm.check(); }),
+      file_uses(std::make_shared<FileUses>()) {
   recorder.keeps_traffic = options.metrics.has_value();
 }
 

@@ -2,14 +2,12 @@
 
 #include "fanin/dataset/checkpoint.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <filesystem>
 
 #include "fanin/codec/codec.hpp"
 #include "io/hdf5_module.hpp"
-#include "io/output/whole_file.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -85,9 +83,7 @@ std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& pa
   return comm.any(!stored) ? nullptr : stored;
 }
 
-void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprint, StoredType type,
-                   std::optional<io::WholeFile>& whole) {
-  Communicator& comm = node.runtime().comm;
+void write_dataset(Node& node, std::uint64_t fingerprint, StoredType type, const io::SharedFile& file) {
   BlockStore store(node.runtime().memory, node.own_partitions().size());
   std::vector<io::ListToSave> lists;
   for (const int partition : node.own_partitions()) {
@@ -98,24 +94,13 @@ void write_dataset(Node& node, const std::string& path, std::uint64_t fingerprin
 
   const PhaseTimer timer(node.runtime().recorder, Phase::writing);
   const DatasetState state(type.name, node.partitions(), node.partitioner().name());
-  io::CheckpointHeader header{dataset_kind, fingerprint, std::string(to_bytes(state).view())};
-  std::vector<std::uint64_t> starts{0};
-  for (const ByteBuffer& bytes : comm.gather(to_bytes(io::blocks_of(lists)).view(), 0)) {
-    const auto blocks = from_bytes<std::vector<io::CheckpointHeader::Block>>(bytes.view());
-    header.blocks.insert(header.blocks.end(), blocks.begin(), blocks.end());
-    starts.push_back(starts.back() + io::stored_bytes(blocks));
-  }
-  using Layout = std::tuple<std::string, std::uint64_t, std::vector<std::uint64_t>>;
-  ByteBuffer layout;
-  if (whole)
-    layout = to_bytes(Layout(whole->partial_path(),
-                             io::start_checkpoint(whole->partial_path(), whole->file(), header), starts));
-  comm.broadcast(layout, 0);
-  const auto [partial, offset, own_starts] = from_bytes<Layout>(layout.view());
-  io::write_blocks(File(partial, O_WRONLY, printable(path) + " (all ranks must see its folder)"),
-                   offset + own_starts[comm.rank()], lists);
-  comm.barrier();
-  if (whole) whole->commit();
+  io::save_shared_checkpoint(node.runtime().comm, file,
+                             {dataset_kind, fingerprint, std::string(to_bytes(state).view())}, lists);
+}
+
+/// Keeps results and metrics from replacing a checkpoint that is being read.
+void note_checkpoint_read(Runtime& runtime, const std::string& path) {
+  if (runtime.comm.rank() == 0) runtime.file_uses->note_read({&path, 1}, FileRole::checkpoint);
 }
 
 }  // namespace
@@ -129,16 +114,16 @@ NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const Chec
     fingerprint = hash_words(hash_words(*fingerprint, hash_bytes(type.name)), hash_bytes(options.label)) | 1;
 
   std::shared_ptr<StoredDataset> stored;
-  std::optional<io::WholeFile> whole;
+  std::optional<io::SharedFile> file;
   session->collectively("checkpoint", [&] {
     io::hdf5_module();
     stored = take_up(comm, path, fingerprint, options.overwrite);
-    if (!stored && comm.rank() == 0) whole.emplace(path, true);
+    if (stored) return note_checkpoint_read(session->runtime, path);
+    file.emplace(session->runtime, path, FileRole::checkpoint, true);
   });
   if (stored) return reading_node(session, stored, type, {});
   node->run_action("checkpoint", [&] {
-    write_dataset(*node, path, fingerprint.value_or(0), type, whole);
-    comm.barrier();
+    write_dataset(*node, fingerprint.value_or(0), type, *file);
     stored = std::make_shared<StoredDataset>(path, comm.size());
   });
   return reading_node(session, stored, type, node->partitioner());
@@ -149,6 +134,7 @@ NodePtr stored_node(const std::shared_ptr<Session>& session, const std::string& 
   session->collectively("read_checkpoint", [&] {
     stored = std::make_shared<StoredDataset>(path, session->runtime.comm.size());
     if (stored->type != type.name) throw input_error(printable(path) + " holds elements of another type");
+    note_checkpoint_read(session->runtime, path);
   });
   return reading_node(session, stored, type, {});
 }

@@ -7,26 +7,28 @@
 #include <algorithm>
 #include <random>
 
+#include "io/checkpoint_names.hpp"
 #include "io/hdf5_module.hpp"
+#include "io/output/partial_file.hpp"
 
 namespace fanin::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A signal may reach only some ranks. The first to see it leaves this file for the others.
-constexpr const char* suspend_marker = "fanin-suspend";
 constexpr double marker_look_seconds = 0.2;
-constexpr const char* iteration_part = "fanin-part-iteration.h5";
 
 /// Removes what a killed run may have left, and returns the parts.
 std::vector<std::string> tidy(const fs::path& folder) {
+  io::remove_abandoned_partial_files(folder);
   std::vector<std::string> parts;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (name == suspend_marker || (name.starts_with(".fanin-part-") && name.ends_with(".h5.partial")))
-      fs::remove(entry);
-    if (name.starts_with("fanin-part-") && name.ends_with(".h5")) parts.push_back(entry.path());
+    if (std::error_code gone; !entry.is_regular_file(gone)) continue;
+    if (io::is_checkpoint_part(entry)) parts.push_back(entry.path());
+    if (entry.path().filename() != io::suspend_marker_name) continue;
+    if (entry.file_size() != 0)
+      throw usage_error(printable(entry.path().string()) + " is not fanin's: name another checkpoint folder");
+    fs::remove(entry);
   }
   std::ranges::sort(parts);
   return parts;
@@ -45,12 +47,14 @@ CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::strin
   const std::string name = "the checkpoint folder " + printable(folder_.string());
   ByteBuffer listing;
   if (runtime.comm.rank() == 0) {
+    // An output of the same name would find the folder in its way after all the work.
+    std::ignore = runtime.file_uses->claim({(folder_ / "").parent_path(), FileRole::checkpoint});
     if (std::error_code error; !fs::create_directories(folder_, error) && error)
       throw Error(fmt::format("cannot make {}: {}", name, error.message()));
-    listing = to_bytes(std::pair(tidy(folder_), std::uint64_t{std::random_device()()}));
+    listing = to_bytes(std::pair(tidy(folder_), std::uint32_t{std::random_device()()}));
   }
   runtime.comm.broadcast(listing, 0);
-  std::tie(parts_, run_) = from_bytes<std::pair<std::vector<std::string>, std::uint64_t>>(listing.view());
+  std::tie(parts_, run_) = from_bytes<std::pair<std::vector<std::string>, std::uint32_t>>(listing.view());
   if (access(folder_.c_str(), W_OK | X_OK) != 0)
     throw system_error("every rank must be able to write in " + name);
 }
@@ -72,18 +76,18 @@ std::optional<io::CheckpointReader> CheckpointFolder::open_intact(const std::str
 void CheckpointFolder::save(std::string state, const std::vector<io::ListToSave>& lists,
                             const std::string& name) {
   const PhaseTimer timer(runtime_.recorder, Phase::writing);
-  const std::string own_name =
-      fmt::format("fanin-part-{:08x}-{}-{}.h5", run_, runtime_.comm.rank(), saves_++);
+  const std::string own_name = io::checkpoint_part_name(run_, runtime_.comm.rank(), saves_++);
   io::save_checkpoint(folder_ / (name.empty() ? own_name : name), {kind_, fingerprint_, std::move(state)},
                       lists);
   next_save_seconds_ = runtime_.recorder.elapsed_seconds() + runtime_.options.checkpoint_seconds;
 }
 
 bool CheckpointFolder::suspending() {
-  if (runtime_.comm.suspension.requested) return File(folder_ / suspend_marker, O_WRONLY | O_CREAT), true;
+  if (runtime_.comm.suspension.requested)
+    return File(folder_ / io::suspend_marker_name, O_WRONLY | O_CREAT), true;
   if (runtime_.recorder.elapsed_seconds() < next_look_seconds_) return false;
   next_look_seconds_ = runtime_.recorder.elapsed_seconds() + marker_look_seconds;
-  return fs::exists(folder_ / suspend_marker);
+  return fs::exists(folder_ / io::suspend_marker_name);
 }
 
 Error CheckpointFolder::suspended() const {
@@ -120,7 +124,7 @@ void IterationCheckpoint::offer_encoded(FunctionRef<ByteBuffer()> state) {
   comm.collectively("the checkpoint", [&] {
     const bool suspends = comm.any(comm.suspension.requested);
     if (comm.rank() != 0 || !(suspends || folder_->due())) return;
-    folder_->save(std::string(state().view()), {}, iteration_part);
+    folder_->save(std::string(state().view()), {}, io::iteration_part_name);
     if (suspends) throw folder_->suspended();
   });
 }

@@ -41,7 +41,7 @@ class CheckpointFolder {
   std::string kind_;
   std::uint64_t fingerprint_;
   std::vector<std::string> parts_;
-  std::uint64_t run_ = 0;
+  std::uint32_t run_ = 0;
   int saves_ = 0;
   double next_save_seconds_;
   double next_look_seconds_ = 0;

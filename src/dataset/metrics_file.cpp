@@ -9,7 +9,7 @@
 
 #include "base/limits.hpp"
 #include "comm/world.hpp"
-#include "io/output/whole_file.hpp"
+#include "io/output/pending_text.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -36,13 +36,16 @@ std::string first_line_of(const std::string& path) {
   return line.data();
 }
 
-io::WholeFile open_metrics_file(const Options& options, const std::string& path) {
-  if (options.overwrite_metrics) return {path, *options.overwrite_metrics};
-  if (std::error_code absent;
-      std::filesystem::exists(path, absent) && first_line_of(path) != metrics_first_line) {
+/// Collective.
+io::output::Destination open_metrics_file(Runtime& runtime) {
+  const std::string& path = *runtime.options.metrics;
+  const std::optional<bool> overwrite = runtime.options.overwrite_metrics;
+  if (std::error_code absent; runtime.comm.rank() == 0 && !overwrite &&
+                              std::filesystem::exists(path, absent) &&
+                              first_line_of(path) != metrics_first_line) {
     throw usage_error(printable(path) + " exists and is not a metrics file, so it is not replaced by one");
   }
-  return {path, true};
+  return {runtime, {.path = path, .overwrite = overwrite.value_or(true)}, FileRole::metrics};
 }
 
 Json counts_json(const Counts& counts) {
@@ -114,28 +117,25 @@ Json run_json(const Runtime& runtime) {
 }  // namespace
 
 void check_metrics_file(Session& session) {
-  const Runtime& runtime = session.runtime;
-  if (!runtime.options.metrics) return;
-  session.collectively("the start", [&] {
-    if (runtime.comm.rank() == 0) open_metrics_file(runtime.options, *runtime.options.metrics);
-  });
+  if (!session.runtime.options.metrics) return;
+  session.collectively("the start", [&] { open_metrics_file(session.runtime); });
 }
 
-// Each rank renders its own line, so rank 0 only copies bytes.
+// Each rank renders and writes its own line.
 void write_metrics_file(Session& session) {
   Runtime& runtime = session.runtime;
   if (!runtime.options.metrics) return;
   session.collectively("write_metrics", [&] {
-    const std::vector<ByteBuffer> ranks = runtime.comm.gather(dumped(rank_json(runtime)), 0);
-    if (runtime.comm.rank() != 0) return;
-    io::WholeFile whole = open_metrics_file(runtime.options, *runtime.options.metrics);
-    whole.file().write(std::string(metrics_first_line) + "\n\"run\":" + dumped(run_json(runtime)) +
-                       ",\n\"ranks\":[\n");
-    for (const ByteBuffer& rank : ranks) {
-      whole.file().write(rank.view());
-      whole.file().write(&rank == &ranks.back() ? "\n]}\n" : ",\n");
+    const int rank = runtime.comm.rank();
+    const std::string line =
+        dumped(rank_json(runtime)) + (rank + 1 == runtime.comm.size() ? "\n]}\n" : ",\n");
+    io::output::PendingText text(runtime.memory);
+    if (rank == 0) {
+      text.write(rank, std::string(metrics_first_line) + "\n\"run\":" + dumped(run_json(runtime)) +
+                           ",\n\"ranks\":[\n");
     }
-    whole.commit();
+    text.write(rank, line);
+    text.commit(open_metrics_file(runtime));
   });
   runtime.options.overwrite_metrics = true;  // The file is now this context's own.
 }

@@ -24,8 +24,6 @@ std::uint64_t block_checksum(std::string_view block, std::uint64_t list) {
   return detail::hash_bytes(block) + list;
 }
 
-}  // namespace
-
 std::vector<CheckpointHeader::Block> blocks_of(const std::vector<ListToSave>& lists) {
   std::vector<CheckpointHeader::Block> blocks;
   for (const ListToSave& list : lists) {
@@ -36,15 +34,8 @@ std::vector<CheckpointHeader::Block> blocks_of(const std::vector<ListToSave>& li
   return blocks;
 }
 
-std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks) {
-  std::uint64_t bytes = 0;
-  for (const auto& block : blocks) bytes += block.bytes + block_checksum_bytes;
-  return bytes;
-}
-
-std::uint64_t start_checkpoint(const std::string& path, const detail::File& file,
-                               const CheckpointHeader& header) {
-  return hdf5_module().write_header(path, file, header, header_checksum(header));
+CheckpointLayout lay_out_checkpoint(const CheckpointHeader& header) {
+  return hdf5_module().lay_out_header(header, header_checksum(header));
 }
 
 void write_blocks(const detail::File& file, std::uint64_t offset, const std::vector<ListToSave>& lists) {
@@ -65,14 +56,43 @@ void write_blocks(const detail::File& file, std::uint64_t offset, const std::vec
     }
   }
   flush();
-  file.sync();
+}
+
+}  // namespace
+
+std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks) {
+  std::uint64_t bytes = 0;
+  for (const auto& block : blocks) bytes += block.bytes + block_checksum_bytes;
+  return bytes;
 }
 
 void save_checkpoint(const std::string& path, CheckpointHeader header, const std::vector<ListToSave>& lists) {
   header.blocks = blocks_of(lists);
-  WholeFile whole(path, true);
-  write_blocks(whole.file(), start_checkpoint(whole.partial_path(), whole.file(), header), lists);
+  const CheckpointLayout layout = lay_out_checkpoint(header);
+  WholeFile whole(path, true, layout.file);
+  write_blocks(whole.file(), layout.blocks_offset, lists);
   whole.commit();
+}
+
+void save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file, CheckpointHeader header,
+                            const std::vector<ListToSave>& lists) {
+  std::vector<std::uint64_t> starts{0};  // Of each rank's blocks.
+  for (const detail::ByteBuffer& bytes : comm.gather(detail::to_bytes(blocks_of(lists)).view(), 0)) {
+    const auto blocks = detail::from_bytes<std::vector<CheckpointHeader::Block>>(bytes.view());
+    header.blocks.insert(header.blocks.end(), blocks.begin(), blocks.end());
+    starts.push_back(starts.back() + stored_bytes(blocks));
+  }
+  const CheckpointLayout layout = comm.rank() == 0 ? lay_out_checkpoint(header) : CheckpointLayout();
+  for (std::uint64_t& start : starts) start += layout.blocks_offset;
+  detail::ByteBuffer announced = detail::to_bytes(starts);
+  comm.broadcast(announced, 0);
+  starts = detail::from_bytes<std::vector<std::uint64_t>>(announced.view());
+
+  file.write(layout.file, [&](const SharedFile::Access& access) {
+    if (access.all_ranks) return write_blocks(*access.file, starts[comm.rank()], lists);
+    if (access.file != nullptr)
+      throw Error("cannot write " + access.file->name() + ": all ranks must see its folder");
+  });
 }
 
 DamagedCheckpoint::DamagedCheckpoint(const std::string& path)

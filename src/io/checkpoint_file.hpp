@@ -7,6 +7,7 @@
 
 #include "fanin/base/block_store.hpp"
 #include "fanin/base/file.hpp"
+#include "io/output/shared_file.hpp"
 
 // The one file format of all checkpoints. docs/checkpoints.md describes it.
 
@@ -35,17 +36,21 @@ struct ListToSave {
   std::uint64_t saved_as;  ///< The list's number in the file.
 };
 
-std::vector<CheckpointHeader::Block> blocks_of(const std::vector<ListToSave>& lists);
+/// All of a checkpoint file but its blocks.
+struct CheckpointLayout {
+  FileLayout file;
+  std::uint64_t blocks_offset = 0;
+};
+
 /// The bytes that blocks take in the file.
 std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks);
 
-/// Writes all of a file but its blocks, and returns where those start. `file` is `path`, open for writing.
-std::uint64_t start_checkpoint(const std::string& path, const detail::File& file,
-                               const CheckpointHeader& header);
-void write_blocks(const detail::File& file, std::uint64_t offset, const std::vector<ListToSave>& lists);
-/// The two together, for a file that one rank writes. It is whole or absent, and replaces an older one.
+/// Writes a file of this rank's own. It is whole or absent, and replaces an older one.
 void save_checkpoint(const std::string& path, CheckpointHeader header,
                      const std::vector<ListToSave>& lists = {});
+/// Writes one file with the lists of all ranks, which must all see its folder. Collective.
+void save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file, CheckpointHeader header,
+                            const std::vector<ListToSave>& lists);
 
 /// Thrown for a file that does not read back as it was written.
 struct DamagedCheckpoint : Error {

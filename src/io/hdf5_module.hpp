@@ -29,9 +29,7 @@ struct StoredHeader {
   std::uint64_t blocks_offset = 0;
   CheckpointHeader header;
 };
-/// Returns where the blocks start. `file` is `path`, open for writing.
-std::uint64_t write_header(const std::string& path, const detail::File& file, const CheckpointHeader& header,
-                           std::uint64_t checksum);
+CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t checksum);
 /// Of a later format it reads only the version, and that of a file it cannot read is 0.
 StoredHeader read_header(const std::string& path);
 
@@ -40,7 +38,7 @@ StoredHeader read_header(const std::string& path);
 struct Hdf5Module {
   decltype(&hdf5::find_table) find_table;
   decltype(&hdf5::writer) writer;
-  decltype(&hdf5::write_header) write_header;
+  decltype(&hdf5::lay_out_header) lay_out_header;
   decltype(&hdf5::read_header) read_header;
 };
 

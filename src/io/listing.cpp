@@ -8,6 +8,7 @@
 #include "fanin/base/file.hpp"
 #include "fanin/codec/codec.hpp"
 #include "io/directory.hpp"
+#include "io/input_guard.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io {
@@ -109,7 +110,11 @@ std::vector<InputFile> list_inputs(detail::Runtime& runtime, const std::vector<s
           comm.sum(local);
         }
         const auto lists = comm.gather(detail::to_bytes(look_for(runtime, paths, local)).view(), 0);
-        if (comm.rank() == 0) listing = detail::to_bytes(join_sightings(runtime.hosts, paths, lists));
+        if (comm.rank() == 0) {
+          std::vector<InputFile> files = join_sightings(runtime.hosts, paths, lists);
+          guard_inputs(runtime, files);
+          listing = detail::to_bytes(files);
+        }
         comm.broadcast(listing, 0);
       },
       paths.size());

@@ -126,7 +126,7 @@ def test_a_checkpoint_is_used_only_if_it_is_intact_and_for_this_job(fanin, tmp_p
     os.utime(tmp_path / "t.csv", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
 
     first, second, third, *_ = parts(tmp_path)
-    shutil.copy(third, third.with_name("fanin-part-copy.h5"))
+    shutil.copy(third, third.with_name("fanin-part-ffffffff-0-0.h5"))
     os.truncate(first, first.stat().st_size // 2)
     with h5py.File(second, "r+") as file:
         file["blocks"][100] ^= 1

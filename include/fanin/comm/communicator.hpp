@@ -37,8 +37,6 @@ class Communicator {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
-  /// For libraries with collectives of their own (HDF5). Call `barrier` before each of those.
-  MPI_Comm handle() const { return comm_; }
 
   /// Runs `body` on every rank. If it throws anything on any rank, all throw the same `Error`, and the
   /// communicator stays usable. Ranks must pass the same `operation` and `subject`. Calls may nest.

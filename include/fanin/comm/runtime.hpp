@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ struct Options {
 
 namespace detail {
 
+class FileUses;
+
 /// Which ranks share a host.
 struct Hosts {
   std::vector<std::string> names;  ///< In the order of their first ranks.
@@ -53,6 +56,7 @@ struct Runtime {
   Hosts hosts;
   Options options;  ///< With the defaults filled in, but for those on metrics.
   Memory memory;
+  std::shared_ptr<FileUses> file_uses;  ///< Keeps outputs from replacing inputs and each other.
 };
 
 }  // namespace detail

@@ -21,8 +21,7 @@ Result check(Result result, std::string_view action = "HDF5") {
   return result;
 }
 
-/// Owns an HDF5 identifier of any kind. Closing a file that was opened through MPI is collective, so its
-/// owner must `release` and close it on every rank.
+/// Owns an HDF5 identifier of any kind.
 class Handle {
  public:
   Handle() = default;

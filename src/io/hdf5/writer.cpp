@@ -1,15 +1,14 @@
 #include <algorithm>
 #include <deque>
-#include <exception>
 #include <set>
 
+#include "fanin/codec/codec.hpp"
 #include "io/hdf5/attribute.hpp"
-#include "io/hdf5/handle.hpp"
+#include "io/hdf5/file_layout.hpp"
 #include "io/hdf5_module.hpp"
 #include "io/output/column_spool.hpp"
 #include "io/output/dataset_cells.hpp"
 #include "io/output/parts.hpp"
-#include "io/output/whole_file.hpp"
 #include "io/output/writer.hpp"
 
 namespace fanin::io::output {
@@ -52,8 +51,7 @@ class Hdf5Writer : public Writer {
       : destination_(destination),
         comm_(destination.runtime().comm),
         columns_(columns),
-        summaries_(columns.size()),
-        failure_("cannot write " + detail::printable(destination.spec().path)) {
+        summaries_(columns.size()) {
     for (std::size_t i = 0; i < columns.size(); ++i) spools_.emplace_back(destination.runtime().memory);
   }
 
@@ -67,79 +65,42 @@ class Hdf5Writer : public Writer {
   void commit() override {
     merge_over_ranks(comm_, summaries_, [](ColumnSummary& all, const ColumnSummary& one) { all.merge(one); });
     const Arrangement arrangement(comm_, parts_);
-    constexpr std::uint64_t header_bytes = 4 << 10;
-    std::uint64_t bytes = header_bytes + destination_.spec().command.size();
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
+    for (std::size_t i = 0; i < columns_.size(); ++i)
       cells_.emplace_back(columns_[i].name, summaries_[i], columns_[i].kind, arrangement.size());
-      bytes += header_bytes + cells_[i].bytes * arrangement.size();
-    }
-    destination_.write_file(bytes, [&](const std::string& partial, const detail::File* file) {
-      write_partial(partial, file, bytes, arrangement);
+
+    std::vector<std::uint64_t> offsets;
+    const FileLayout layout = comm_.rank() == 0 ? lay_out(arrangement.size(), offsets) : FileLayout();
+    detail::ByteBuffer announced = detail::to_bytes(offsets);
+    comm_.broadcast(announced, 0);
+    offsets = detail::from_bytes<std::vector<std::uint64_t>>(announced.view());
+    destination_.file().write(layout, [&](const SharedFile::Access& access) {
+      for (std::size_t i = 0; i < columns_.size(); ++i) write_column(i, arrangement, access, offsets[i]);
     });
   }
 
  private:
-  bool parallel() const { return destination_.reach() == Destination::Reach::all_ranks; }
-
-  void write_partial(const std::string& partial, const detail::File* raw, std::uint64_t bytes,
-                     const Arrangement& arrangement) {
-    const bool opens = raw != nullptr;
-    const hdf5::QuietErrors quiet;
-    comm_.barrier();
-    Handle file = opens ? create_file(partial) : Handle();
-    // Closing a parallel file is collective. Nothing before it waits for another rank, and a rank that fails
-    // closes the file like the others before it says so.
-    std::exception_ptr failure;
-    try {
-      const std::vector<Handle> datasets =
-          opens ? create_datasets(file, arrangement.size()) : std::vector<Handle>(columns_.size());
-      // Creating the file gave its space back. HDF5 does not recover from a disk that is full when it closes.
-      if (comm_.rank() == 0) reserve_space(*raw, bytes);
-      for (std::size_t i = 0; i < columns_.size(); ++i) write_column(i, datasets[i], arrangement);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    const bool closed = !opens || H5Fclose(file.release()) >= 0;
-    if (failure) std::rethrow_exception(failure);
-    if (!closed) throw hdf5::last_error(failure_);
-  }
-
-  Handle create_file(const std::string& partial) const {
+  /// Adds to `offsets` where each column's values start.
+  FileLayout lay_out(hsize_t rows, std::vector<std::uint64_t>& offsets) const {
     const Handle creation(H5Pcreate(H5P_FILE_CREATE));
     hdf5::check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     hdf5::check(H5Pset_obj_track_times(creation, false));
-    const Handle access = hdf5::unlocked_access();
-    // The format of 1.8 lifts the limit of 64 KiB on attributes, which a command with many inputs can pass.
-    hdf5::check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-    if (parallel()) hdf5::check(H5Pset_fapl_mpio(access, comm_.handle(), MPI_INFO_NULL));
-    return Handle(H5Fcreate(partial.c_str(), H5F_ACC_TRUNC, creation, access), failure_);
-  }
-
-  std::vector<Handle> create_datasets(hid_t file, hsize_t rows) const {
-    hdf5::write_attribute(file, "command", destination_.spec().command);
-    hdf5::write_attribute(file, "fanin_version", FANIN_VERSION);
-    const Handle link(H5Pcreate(H5P_LINK_CREATE));
-    hdf5::check(H5Pset_char_encoding(link, H5T_CSET_UTF8));
-    const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
-    hdf5::check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
-    hdf5::check(H5Pset_obj_track_times(creation, false));
-    const Handle space(H5Screate_simple(1, &rows, nullptr));
-
     const std::vector<std::string> names = dataset_names(columns_);
-    std::vector<Handle> datasets;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      const Handle type = type_of(cells_[i]);
-      datasets.emplace_back(H5Dcreate2(file, names[i].c_str(), type, space, link, creation, H5P_DEFAULT),
-                            failure_);
-      if (cells_[i].fill) hdf5::write_attribute(datasets[i], "_FillValue", type, &*cells_[i].fill);
-      if (names[i] != columns_[i].name) hdf5::write_attribute(datasets[i], "long_name", columns_[i].name);
-    }
-    return datasets;
+    return hdf5::lay_out_file(creation, [&](hid_t file) {
+      hdf5::write_attribute(file, "command", destination_.spec().command);
+      hdf5::write_attribute(file, "fanin_version", FANIN_VERSION);
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        const Handle type = type_of(cells_[i]);
+        const Handle dataset = hdf5::reserve_dataset(file, names[i], type, {rows});
+        if (cells_[i].fill) hdf5::write_attribute(dataset, "_FillValue", type, &*cells_[i].fill);
+        if (names[i] != columns_[i].name) hdf5::write_attribute(dataset, "long_name", columns_[i].name);
+        offsets.push_back(hdf5::values_offset(dataset));
+      }
+    });
   }
 
-  void write_column(std::size_t index, hid_t dataset, const Arrangement& arrangement) {
+  void write_column(std::size_t index, const Arrangement& arrangement, const SharedFile::Access& access,
+                    std::uint64_t offset) {
     const DatasetCells& cells = cells_[index];
-    const Handle type = type_of(cells);
     ColumnSpool::Reader reader(spools_[index]);
     std::size_t row = 0;
     std::size_t rows = 0;
@@ -153,13 +114,7 @@ class Hdf5Writer : public Writer {
         wanted -= count;
       }
     };
-    arrangement.deliver(cells.bytes, !parallel(), fill, [&](hsize_t first, std::string_view bytes) {
-      const hsize_t count = bytes.size() / cells.bytes;
-      const Handle in_memory(H5Screate_simple(1, &count, nullptr));
-      const Handle in_file(H5Dget_space(dataset));
-      hdf5::check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-      hdf5::check(H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, bytes.data()), failure_);
-    });
+    arrangement.write(access, offset, cells.bytes, fill);
   }
 
   const Destination& destination_;
@@ -169,7 +124,6 @@ class Hdf5Writer : public Writer {
   std::vector<DatasetCells> cells_;
   std::deque<ColumnSpool> spools_;
   Parts parts_;
-  std::string failure_;  ///< How messages start.
 };
 
 }  // namespace

@@ -6,16 +6,18 @@
 
 #include <csignal>
 #include <cstdio>
-#include <fstream>
-#include <random>
 
-#include "io/output/whole_file.hpp"
+#include "base/paths.hpp"
 
 namespace fanin::io::output {
 namespace {
 
+bool is_standard_output(const std::string& path) {
+  return path.empty() || path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
+}
+
 std::optional<detail::File> open_stream(const std::string& path) {
-  if (path.empty() || path == "-" || path == "/dev/stdout") {
+  if (is_standard_output(path)) {
     const int descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0) throw detail::system_error("cannot write standard output");
     return detail::File(descriptor, "standard output");
@@ -51,37 +53,16 @@ class PipeSignalGuard {
   sigset_t before_{};
 };
 
-std::string from_first_rank(detail::Communicator& comm, std::string_view text) {
-  detail::ByteBuffer bytes(text);
-  comm.broadcast(bytes, 0);
-  return std::string(bytes.view());
-}
-
 }  // namespace
 
-Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec) : runtime_(&runtime), spec_(spec) {
+Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role)
+    : runtime_(&runtime), spec_(spec) {
   if (runtime.comm.rank() == 0) stream_ = open_stream(spec.path);
-  if (!runtime.comm.any(static_cast<bool>(stream_))) reach_ = try_folder();
-}
-
-Destination::Reach Destination::try_folder() const {
-  detail::Communicator& comm = runtime_->comm;
-  std::optional<WholeFile> trial;
-  if (comm.rank() == 0) trial.emplace(spec_.path, spec_.overwrite);
-  if (comm.size() == 1) return Reach::first_rank;
-
-  // A host's own disk may have a folder of the same name, and even an old partial file: so compare contents.
-  std::string token;
-  if (trial) {
-    std::random_device random;
-    token = std::to_string(std::uniform_int_distribution<std::uint64_t>()(random));
-    trial->file().write(token);
-    if (runtime_->hosts.names.size() > 1) trial->file().sync();
-  }
-  token = from_first_rank(comm, token);
-  std::string seen;
-  std::ifstream(from_first_rank(comm, trial ? trial->partial_path() : "")) >> seen;
-  return comm.any(seen != token) ? Reach::first_rank : Reach::all_ranks;
+  if (!runtime.comm.any(stream_.has_value())) file_.emplace(runtime, spec.path, role, spec.overwrite);
+  if (!stream_) return;
+  const int descriptor = is_standard_output(spec.path) ? STDOUT_FILENO : stream_->descriptor();
+  if (const auto redirected = detail::redirected_file(descriptor))
+    stream_claim_ = runtime.file_uses->claim({.path = *redirected, .role = role, .appends = true});
 }
 
 void Destination::stream(std::string_view bytes) const {
@@ -90,25 +71,9 @@ void Destination::stream(std::string_view bytes) const {
   stream_->write(bytes);
 }
 
-void Destination::write_file(std::uint64_t bytes,
-                             detail::FunctionRef<void(const std::string&, const detail::File*)> write) const {
-  detail::Communicator& comm = runtime_->comm;
-  std::optional<WholeFile> whole;
-  if (comm.rank() == 0) reserve_space(whole.emplace(spec_.path, spec_.overwrite).file(), bytes);
-  const std::string partial = from_first_rank(comm, whole ? whole->partial_path() : "");
-
-  if (whole) {
-    write(partial, &whole->file());
-  } else if (reach_ == Reach::all_ranks) {
-    const detail::File file(partial, O_WRONLY, detail::printable(spec_.path));
-    write(partial, &file);
-    // Rank 0 syncs for its own host.
-    if (runtime_->hosts.host_of_rank[comm.rank()] != 0) file.sync();
-  } else {
-    write(partial, nullptr);
-  }
-  comm.barrier();
-  if (whole) whole->commit();
+void Destination::release() {
+  if (file_) file_->release();
+  stream_claim_.reset();
 }
 
 }  // namespace fanin::io::output

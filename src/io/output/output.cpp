@@ -1,10 +1,9 @@
 #include "fanin/io/output.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "io/hdf5_module.hpp"
-#include "io/letter_case.hpp"
+#include "io/output/format.hpp"
 #include "io/output/writer.hpp"
 
 namespace fanin::io {
@@ -26,7 +25,7 @@ class FormattedOutput : public Output {
       : runtime_(runtime), destination_(runtime, spec) {
     if (spec.format != Format::hdf5) return;
     hdf5_module();
-    if (destination_.reach() == output::Destination::Reach::stream) {
+    if (destination_.is_stream()) {
       throw detail::usage_error("HDF5 cannot be written to standard output, a pipe or a device: name a file");
     }
   }
@@ -61,6 +60,7 @@ class FormattedOutput : public Output {
       rows = runtime_.comm.sum(rows_);
       writer->commit();
     });
+    destination_.release();
     return rows;
   }
 
@@ -75,26 +75,12 @@ class FormattedOutput : public Output {
 
 }  // namespace
 
-Format format_of(const std::string& path) {
-  const std::string ending = in_lower_case(std::filesystem::path(path).extension().string());
-  const auto among = [&](std::initializer_list<std::string_view> endings) {
-    return std::ranges::find(endings, ending) != endings.end();
-  };
-  if (among({".tsv", ".tab"})) return Format::tsv;
-  if (among({".h5", ".hdf5", ".hdf", ".he5"})) return Format::hdf5;
-  // CSV under one of these names would mislead whoever opens it.
-  if (among({".gz", ".zst", ".bz2", ".xz", ".zip", ".parquet", ".arrow", ".feather", ".xlsx", ".json", ".nc",
-             ".npy"})) {
-    throw detail::usage_error("cannot write " + ending + " files: give " + detail::printable(path) +
-                              " the ending .csv, .tsv or .h5");
-  }
-  return Format::csv;
-}
-
 std::unique_ptr<Output> open_output(detail::Runtime& runtime, const OutputSpec& spec) {
   std::unique_ptr<Output> opened;
-  runtime.comm.collectively("open the output",
-                            [&] { opened = std::make_unique<FormattedOutput>(runtime, spec); });
+  runtime.comm.collectively("open the output", [&] {
+    output::refuse_misleading_ending(spec);
+    opened = std::make_unique<FormattedOutput>(runtime, spec);
+  });
   return opened;
 }
 

@@ -1,9 +1,26 @@
 #include "io/output/parts.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <tuple>
 
 namespace fanin::io::output {
+namespace {
+
+/// Has the disk start on a large piece now, so that the final sync has little left to wait for. The pages of
+/// earlier pieces that are on disk by now are freed for the next ones: a large result then does not crowd
+/// the input out of the page cache, and needs no fresh memory.
+void stream_out(const detail::File& file, off_t offset, off_t bytes) {
+  constexpr off_t large_piece = 512 << 10;
+  constexpr off_t kept_bytes = 32 << 20;
+  if (bytes < large_piece) return;
+  sync_file_range(file.descriptor(), offset, bytes, SYNC_FILE_RANGE_WRITE);
+  if (offset >= kept_bytes)
+    posix_fadvise(file.descriptor(), offset - kept_bytes, 4 * bytes, POSIX_FADV_DONTNEED);
+}
+
+}  // namespace
 
 void Parts::add(std::int64_t number, std::uint64_t size) {
   if (!parts_.empty() && number < parts_.back().number) {
@@ -63,6 +80,15 @@ void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
     }
   }
   if (to_first_rank) comm_.finish_sends();
+}
+
+void Arrangement::write(const SharedFile::Access& access, std::uint64_t offset, std::size_t unit_bytes,
+                        detail::FunctionRef<void(char*, std::size_t)> fill) const {
+  deliver(unit_bytes, !access.all_ranks, fill, [&](std::uint64_t first_unit, std::string_view bytes) {
+    const std::uint64_t start = offset + first_unit * unit_bytes;
+    access.file->write_at(start, bytes);
+    stream_out(*access.file, static_cast<off_t>(start), std::ssize(bytes));
+  });
 }
 
 }  // namespace fanin::io::output

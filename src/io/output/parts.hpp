@@ -6,6 +6,7 @@
 
 #include "fanin/base/function_ref.hpp"
 #include "fanin/comm/communicator.hpp"
+#include "io/output/shared_file.hpp"
 
 namespace fanin::io::output {
 
@@ -38,6 +39,9 @@ class Arrangement {
   void deliver(std::size_t unit_bytes, bool to_first_rank,
                detail::FunctionRef<void(char* into, std::size_t units)> fill,
                detail::FunctionRef<void(std::uint64_t first_unit, std::string_view bytes)> put) const;
+  /// Delivers the result into a file, from `offset` on. Collective.
+  void write(const SharedFile::Access& access, std::uint64_t offset, std::size_t unit_bytes,
+             detail::FunctionRef<void(char* into, std::size_t units)> fill) const;
 
  private:
   /// Adjacent parts of one rank.

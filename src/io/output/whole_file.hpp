@@ -1,39 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 
-#include "fanin/base/file.hpp"
+#include "io/output/file_layout.hpp"
+#include "io/output/partial_file.hpp"
 
 namespace fanin::io {
 
-/// A file that is whole or absent. It is written as `.NAME.partial`, which gets the file's name in `commit`
-/// and is removed otherwise. Local: one rank owns it, though others may open `partial_path`.
+/// A file that is whole or absent. It is written as a `PartialFile`, which gets the file's name in `commit`.
+/// Local: one rank owns it, though others may open `partial_path`.
 class WholeFile {
  public:
-  /// Refuses an existing file unless `overwrite` is set. Replaces a partial file that a killed run left.
-  WholeFile(const std::string& path, bool overwrite);
-  WholeFile(const WholeFile&) = delete;
-  WholeFile& operator=(const WholeFile&) = delete;
-  ~WholeFile();
+  /// Gives the partial file its layout, and sets space aside for it where the file system can. Refuses an
+  /// existing file unless `overwrite` is set. If `path` is a symbolic link, its target is written.
+  WholeFile(const std::string& path, bool overwrite, const FileLayout& layout = {});
 
-  const std::string& partial_path() const { return partial_; }
+  const std::string& partial_path() const { return partial_.path(); }
   /// The partial file, open for writing. Its errors give the final name.
-  const detail::File& file() const { return file_; }
+  const detail::File& file() const { return partial_.file(); }
 
   /// Syncs and renames. Without `overwrite`, a file that has appeared meanwhile is an error, and is kept.
   void commit();
 
  private:
-  bool owns_partial() const;
-
-  std::string target_;
-  std::string partial_;
+  std::filesystem::path target_;
   bool overwrite_;
-  detail::File file_;
+  PartialFile partial_;
 };
 
-/// Sets space aside where the file system can, and throws if it is known that `bytes` will not fit.
-void reserve_space(const detail::File& file, std::uint64_t bytes);
+/// Throws if this process may not write a file of that size. Trying to would kill it.
+void check_size_limit(const detail::File& file, std::uint64_t bytes);
 
 }  // namespace fanin::io

@@ -10,7 +10,6 @@
 #include <random>
 
 #include "fanin/io/source.hpp"
-#include "io/output/whole_file.hpp"
 #include "support/support.hpp"
 
 namespace fanin::io {
@@ -104,7 +103,20 @@ TEST_F(Outputs, EndingsChooseTheFormat) {
   EXPECT_EQ(format_of("a.TSV"), Format::tsv);
   EXPECT_EQ(format_of("a.csv.h5"), Format::hdf5);
   EXPECT_EQ(format_of("a.h5/result"), Format::csv);
-  EXPECT_THAT(error_of([] { format_of("a.csv.gz"); }), HasSubstr("cannot write .gz files"));
+  EXPECT_EQ(format_of("run.1e-3"), Format::csv);
+  for (const std::string ending : {".gz", ".nc4", ".zarr", ".npz", ".pq", ".fits", ".png", ".json"})
+    EXPECT_THAT(error_of([&] { format_of("a.csv" + ending); }),
+                HasSubstr("cannot write " + ending + " files"));
+}
+
+TEST_F(Outputs, TextIsNotWrittenUnderAnotherFormatsEnding) {
+  const auto refusal = [&](const char* name, Format format) {
+    return error_of([&] { open_output(runtime, {folder / name, format}); });
+  };
+  EXPECT_THAT(refusal("a.h5", Format::csv), HasSubstr("names HDF5"));
+  EXPECT_THAT(refusal("a.json", Format::csv), HasSubstr("cannot write .json files"));
+  EXPECT_THAT(refusal("a.gz", Format::lines), HasSubstr("cannot write .gz files"));
+  EXPECT_EQ(refusal("a.json", Format::lines), "(no error)");
 }
 
 TEST_F(Outputs, CsvQuotesOnlyWhatWouldBeMisread) {
@@ -217,7 +229,7 @@ TEST_F(Outputs, LargeResultsSpillAndReachAFolderThatOnlyOneRankSees) {
 
 TEST_F(Outputs, RefusesBeforeAnyWork) {
   const std::string old = write_file(folder / "a.csv", "old");
-  EXPECT_THAT(error_of([&] { open_output(runtime, {old}); }), HasSubstr("--overwrite"));
+  EXPECT_THAT(error_of([&] { open_output(runtime, {old}); }), HasSubstr("pass overwrite = true"));
   EXPECT_THAT(error_of([&] { open_output(runtime, {folder / "no" / "a.csv"}); }), HasSubstr("No such file"));
   EXPECT_THAT(error_of([&] { open_output(runtime, {folder, Format::csv, true}); }), HasSubstr("is a folder"));
   EXPECT_THAT(error_of([&] { open_output(runtime, {"", Format::hdf5}); }), HasSubstr("name a file"));
@@ -265,7 +277,6 @@ TEST_F(Outputs, ReportsAFullDeviceAndAClosedPipe) {
 
 TEST_F(Outputs, ReplacesALinksTargetAndKeepsItPrivate) {
   const std::string target = write_file(folder / "target", "old");
-  write_file(folder / ".target.partial", "left by a killed run");
   if (world_rank() == 0) {
     fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
     fs::create_symlink("target", folder / "a.csv");
@@ -276,15 +287,18 @@ TEST_F(Outputs, ReplacesALinksTargetAndKeepsItPrivate) {
   EXPECT_THAT(listing(), ElementsAre("a.csv", "target"));
 }
 
-TEST_F(Outputs, OfTwoJobsWithOneOutputNeitherPublishesTheOthersHalf) {
-  const std::string path = folder / std::to_string(world_rank());
-  std::optional<WholeFile> first(std::in_place, path, true);
-  WholeFile second(path, true);
-  EXPECT_THAT(error_of([&] { first->commit(); }), HasSubstr("another job"));
-  first.reset();
-  second.file().write("second");
-  second.commit();
-  EXPECT_EQ(read_file(path), "second");
+TEST_F(Outputs, AnyNameThatTheFileSystemTakesWorks) {
+  for (const std::string& name : {std::string("nfs:12:30.h5"), std::string(252, 'x') + ".h5"})
+    expect_rows(save(name, {"k"}, {{1L}, {2L}}), {{"k"}}, {{1L}, {2L}});
+  EXPECT_THAT(error_of([&] { open_output(runtime, {folder / std::string(256, 'x')}); }),
+              HasSubstr("too long"));
+}
+
+TEST_F(Outputs, Hdf5HoldsManyColumns) {
+  std::vector<std::string> names;
+  Row row;
+  for (std::int64_t i = 0; i < 100; ++i) names.push_back("c" + std::to_string(i)), row.emplace_back(i);
+  expect_rows(save("a.h5", names, {row, row}), {{"c0"}, {"c57"}, {"c99"}}, {{0L, 57L, 99L}, {0L, 57L, 99L}});
 }
 
 }  // namespace

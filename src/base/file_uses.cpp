@@ -1,0 +1,99 @@
+#include "base/file_uses.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "base/paths.hpp"
+#include "fanin/base/error.hpp"
+
+namespace fanin::detail {
+namespace {
+
+const char* role_name(FileRole role) {
+  switch (role) {
+    case FileRole::input: return "an input";
+    case FileRole::result: return "the result";
+    case FileRole::checkpoint: return "a checkpoint";
+    default: return "the metrics file";
+  }
+}
+
+/// As users are likely to have typed it.
+std::string shown_path(const std::filesystem::path& path) {
+  std::error_code unknown;
+  const auto relative = path.lexically_relative(std::filesystem::current_path(unknown));
+  return printable(relative.empty() || *relative.begin() == ".." ? path.native() : relative.native());
+}
+
+/// Whether writing to `a` and to `b` makes one file. Neither need exist.
+bool lead_to_one_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code absent;
+  if (equivalent(a, b, absent)) return true;
+  const std::filesystem::path first = link_target(a);
+  const std::filesystem::path second = link_target(b);
+  return first.filename() == second.filename() && equivalent(folder_of(first), folder_of(second), absent);
+}
+
+}  // namespace
+
+void FileUses::note_read(std::span<const std::string> paths, FileRole role) {
+  std::error_code unknown;
+  const std::filesystem::path here = std::filesystem::current_path(unknown);
+  for (const std::string& path : paths) unidentified_.emplace(here / path, role);
+  for (const auto& weak : claims_) {
+    if (const auto claim = weak.lock()) refuse_other_role(*claim);
+  }
+}
+
+std::shared_ptr<const FileUses::Claim> FileUses::claim(const Claim& wanted) {
+  const auto claim = std::make_shared<const Claim>(Claim{absolute(wanted.path), wanted.role, wanted.appends});
+  if (claim->role == FileRole::metrics) metrics_claim_.reset();
+  std::erase_if(claims_, [](const auto& weak) { return weak.expired(); });
+  for (const auto& weak : claims_) {
+    const auto other = weak.lock();
+    if (!(claim->appends && other->appends) && lead_to_one_file(claim->path, other->path)) {
+      throw usage_error(fmt::format(
+          "the paths of {} and {} name the same file, {}: change one of them", role_name(claim->role),
+          other->role == claim->role ? "another output" : role_name(other->role), shown_path(claim->path)));
+    }
+  }
+  refuse_other_role(*claim);
+  if (claim->role == FileRole::metrics) metrics_claim_ = claim;
+  return claims_.emplace_back(claim).lock();
+}
+
+void FileUses::note_written(const std::filesystem::path& path, FileRole role) {
+  if (const auto file = identity_of(path)) uses_[*file] = {absolute(path), role};
+}
+
+bool FileUses::is_new_folder(const std::filesystem::path& folder) {
+  return folders_.insert(absolute(folder)).second;
+}
+
+std::optional<FileUses::Identity> FileUses::identity_of(const std::filesystem::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return Identity(status.st_dev, status.st_ino);
+}
+
+std::optional<FileUses::Use> FileUses::use_of(const Identity& file) const {
+  const auto known = uses_.find(file);
+  // The inode of a removed file may have gone to another.
+  if (known == uses_.end() || identity_of(known->second.path) != file) return std::nullopt;
+  return known->second;
+}
+
+void FileUses::refuse_other_role(const Claim& claim) {
+  const auto file = identity_of(claim.path);
+  // `fanin groupby data/ > data/out.csv` finds that file in the folder, with nothing in it to lose.
+  if (!file || (claim.appends && is_empty(claim.path))) return;
+  for (const auto& [path, role] : std::exchange(unidentified_, {})) {
+    if (const auto read = identity_of(path); read && !use_of(*read)) uses_[*read] = {path, role};
+  }
+  if (const auto use = use_of(*file); use && use->role != claim.role) {
+    throw usage_error(fmt::format("{0} is both {1} and {2}: write {1} elsewhere", shown_path(claim.path),
+                                  role_name(claim.role), role_name(use->role)));
+  }
+}
+
+}  // namespace fanin::detail

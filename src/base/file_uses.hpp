@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace fanin::detail {
+
+enum class FileRole : std::uint8_t { input, result, checkpoint, metrics };
+
+/// The files that a context reads and writes, kept so that no output replaces an input or another output.
+///
+/// A file keeps the role in which the context first used it, and only an output of that role may replace it.
+/// So a result may be read back and saved again, but an input is never written. Files are compared by device
+/// and inode, which sees through links. Rank 0 keeps the record, because it alone replaces files.
+class FileUses {
+ public:
+  /// An output that is yet to be written.
+  struct Claim {
+    std::filesystem::path path;
+    FileRole role;
+    bool appends;  ///< It is a redirected stream, so it replaces nothing.
+  };
+
+  /// Throws if an output is about to replace one of the files.
+  void note_read(std::span<const std::string> paths, FileRole role = FileRole::input);
+
+  /// Throws if the file has another role, or another output has claimed it. The claim lasts as long as the
+  /// returned pointer. One for metrics lasts as long as the context, whose last output they are.
+  [[nodiscard]] std::shared_ptr<const Claim> claim(const Claim& wanted);
+  void note_written(const std::filesystem::path& path, FileRole role);
+
+  /// Whether this is the first call for that folder.
+  bool is_new_folder(const std::filesystem::path& folder);
+
+ private:
+  using Identity = std::pair<std::uint64_t, std::uint64_t>;
+  struct Use {
+    std::string path;
+    FileRole role;
+  };
+
+  static std::optional<Identity> identity_of(const std::filesystem::path& path);
+  std::optional<Use> use_of(const Identity& file) const;
+  void refuse_other_role(const Claim& claim);
+
+  std::map<Identity, Use> uses_;
+  /// Files that were read. They are looked up only once an output turns out to exist, which is rare.
+  std::map<std::string, FileRole> unidentified_;
+  std::vector<std::weak_ptr<const Claim>> claims_;
+  std::shared_ptr<const Claim> metrics_claim_;
+  std::set<std::filesystem::path> folders_;
+};
+
+}  // namespace fanin::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+
+#include "fanin/base/file.hpp"
+
+namespace fanin::io {
+
+/// A hidden file with a name that no other job has, which is removed when this object goes. It is locked
+/// until then, so that other jobs can tell it from one that a killed job has left.
+class PartialFile {
+ public:
+  /// `name` is what messages call the file.
+  PartialFile(const std::filesystem::path& folder, mode_t mode, const std::string& name);
+  PartialFile(const PartialFile&) = delete;
+  PartialFile& operator=(const PartialFile&) = delete;
+  ~PartialFile();
+
+  const std::string& path() const { return path_; }
+  /// Open for writing.
+  const detail::File& file() const { return file_; }
+
+ private:
+  std::string path_;
+  detail::File file_;
+};
+
+/// Removes the partial files of jobs that have died, as far as it is allowed to. It lists the whole folder.
+void remove_abandoned_partial_files(const std::filesystem::path& folder);
+
+}  // namespace fanin::io

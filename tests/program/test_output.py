@@ -1,0 +1,148 @@
+"""Results are whole or absent, and replace no input. strace supplies the faults and the delays."""
+import os
+import shlex
+import signal
+import subprocess
+import time
+
+import h5py
+import pytest
+
+from conftest import MPIEXEC
+
+TABLE = "k\n" + "".join(f"{key}\n" for key in range(2000))
+QUERY = ["groupby", "in.csv", "--by", "k", "--sort", "--quiet"]
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path):
+    (tmp_path / "in.csv").write_text(TABLE)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def injecting(fault):
+    # LeakSanitizer cannot work under a tracer.
+    return ["strace", "-o", os.devnull, "-E", "LSAN_OPTIONS=detect_leaks=0", "-e", f"inject={fault}"]
+
+
+def in_shell(fanin, line, ranks=None):
+    return subprocess.run(f"{shlex.join(fanin.command(ranks=ranks))} {line}", shell=True, cwd=fanin.folder,
+                          stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.parametrize("output, rank, fault, cause", [
+    ("out.h5", 0, "pwrite64:error=ENOSPC", "No space left"),
+    ("out.h5", 0, "pwrite64:error=EIO:when=3", "Input/output error"),
+    ("out.h5", 2, "pwrite64:error=EDQUOT:when=2+", "Disk quota"),
+    ("out.h5", 0, "fsync:error=EIO", "Input/output error"),
+    ("out.csv", 1, "pwrite64:error=EDQUOT", "Disk quota")])
+def test_a_failed_write_ends_all_ranks_and_keeps_the_older_result(fanin, tmp_path, output, rank, fault,
+                                                                  cause):
+    (tmp_path / output).write_text("older")
+    job = fanin.command(*QUERY, "-o", output, "--overwrite")
+    ranks = [word for other in range(3)
+             for word in [":", "-n", "1", *(injecting(fault) if other == rank else []), *job]]
+    result = subprocess.run([MPIEXEC, *ranks[1:]], cwd=tmp_path, stdin=subprocess.DEVNULL,
+                            capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1 and result.stderr.count(f"fanin: cannot write {output}: {cause}") == 1
+    assert (tmp_path / output).read_text() == "older" and names_in(tmp_path) == ["in.csv", output]
+
+
+def test_a_failed_write_of_a_checkpoint_is_an_error(fanin, tmp_path):
+    result = subprocess.run(injecting("pwrite64:error=EDQUOT") + fanin.command(*QUERY, "--checkpoint", "saved"),
+                            cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1 and "Disk quota" in result.stderr and not names_in(tmp_path / "saved")
+
+
+def test_a_killed_jobs_partial_file_goes_with_the_next_job(fanin, tmp_path):
+    for number in range(3):
+        subprocess.run(injecting("fsync:signal=KILL") + fanin.command(*QUERY, "-o", f"{number}.csv"),
+                       cwd=tmp_path, timeout=120)
+        assert len(list(tmp_path.glob(".*.partial"))) == 1
+    assert fanin(*QUERY, "-o", "out.csv").status == 0 and names_in(tmp_path) == ["in.csv", "out.csv"]
+
+
+@pytest.mark.parametrize("overwrite", [["--overwrite"], []])
+def test_two_jobs_with_one_output_do_not_mix(fanin, tmp_path, overwrite):
+    def job(value):
+        return [*QUERY, "--let", f"y={value}", "--agg", "max:y", "-o", "out.h5", *overwrite]
+
+    def values():
+        with h5py.File(tmp_path / "out.h5") as file:
+            return set(file["max_y"][:])
+
+    with subprocess.Popen(injecting("pwrite64:signal=STOP:when=1") + fanin.command(*job(1)), cwd=tmp_path,
+                          start_new_session=True) as first:
+        try:
+            while not any(entry.stat().st_size for entry in lasting_partial_files(tmp_path)):
+                assert first.poll() is None
+            assert fanin(*job(2), ranks=3).status == 0 and values() == {2}
+        finally:
+            while first.poll() is None:
+                os.killpg(first.pid, signal.SIGCONT)
+                time.sleep(0.01)
+    assert (first.returncode, values()) == ((0, {1}) if overwrite else (2, {2}))
+    assert names_in(tmp_path) == ["in.csv", "out.h5"]
+
+
+def lasting_partial_files(folder):
+    """Not the one with which a job tries its folder out."""
+    before = set(folder.glob(".*.partial"))
+    time.sleep(0.05)
+    return before & set(folder.glob(".*.partial"))
+
+
+@pytest.mark.parametrize("line, ranks", [
+    ("groupby in.csv --metrics in.csv", None),
+    ("groupby here/in.csv -o link.csv", 3),
+    ("groupby - -o in.csv < link.csv", None),
+    ("groupby - -o in.csv < in.csv", 3),
+    ("groupby /dev/fd/5 -o in.csv 5< in.csv", None),
+    ("groupby in.csv >> link.csv", None),
+    ("groupby in.csv >> in.csv", 3),
+    ("groupby in.csv -o /dev/fd/5 5>> in.csv", None),
+    ("wordcount in.csv --top 1 -o in.csv", None),
+    ("stats in.csv -o in.csv", None),
+    ("schema in.csv >> in.csv", None)])
+def test_an_input_is_never_written(fanin, tmp_path, line, ranks):
+    (tmp_path / "here").symlink_to(".")
+    (tmp_path / "link.csv").symlink_to("in.csv")
+    result = in_shell(fanin, f"{line} --overwrite", ranks)
+    assert result.returncode == 2 and "and an input" in result.stderr
+    assert (tmp_path / "in.csv").read_text() == TABLE
+
+
+@pytest.mark.parametrize("options", [
+    "-o out --metrics here/out", "-o dangling --metrics out", "--metrics out > out", "-o out --checkpoint out/"])
+def test_two_outputs_cannot_share_a_file(fanin, tmp_path, options):
+    (tmp_path / "here").symlink_to(".")
+    (tmp_path / "dangling").symlink_to("out")
+    result = in_shell(fanin, f"groupby in.csv --overwrite {options}")
+    assert result.returncode == 2 and "name the same file" in result.stderr
+
+
+def test_standard_output_may_go_to_a_new_file_among_the_inputs(fanin, tmp_path):
+    assert in_shell(fanin, "groupby . > out.csv").returncode == 0
+    assert (tmp_path / "out.csv").read_text() == "count\n2000\n"
+
+
+def test_a_checkpoint_folder_is_not_read_and_keeps_the_users_files(fanin, tmp_path):
+    saved = tmp_path / "saved"
+    saved.mkdir()
+    for name in ["fanin-part-notes.h5", "fanin-part-1.h5", ".fanin-part-notes.h5.partial"]:
+        (saved / name).write_text("word\n")
+    before = names_in(saved)
+    job = ["wordcount", ".", "--top", "1", "--checkpoint", "saved", "--quiet"]
+    assert fanin(*job, "-o", "/dev/full").status == 1 and len(names_in(saved)) > len(before)
+    [part] = set(names_in(saved)) - set(before)
+    assert "belongs to a checkpoint" in fanin("wordcount", saved / part).stderr
+    assert "choose another" in fanin(*job, "-o", saved / part, "--overwrite").stderr
+    assert fanin(*job, ranks=3).rows() == [["word", "count"], ["word", "2"]] and names_in(saved) == before
+
+
+def test_an_ending_of_another_format_is_refused(fanin, tmp_path):
+    result = fanin(*QUERY, "-o", "out.NPZ")
+    assert result.status == 2 and ".npz" in result.stderr and names_in(tmp_path) == ["in.csv"]
