@@ -1,6 +1,7 @@
 """Four hosts with TCP links between them, and a disk of its own on each."""
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,25 @@ def test_a_fault_on_one_host_ends_the_job_with_one_message(fanin, tmp_path):
     result = fanin("groupby", "table.csv", "--agg", "sum:value", "--partitions", 4, "-o", "out.csv", ranks=4)
     assert result.status == 1 and result.stderr.count("line 100002") == 1
     assert [file.name for file in tmp_path.iterdir()] == ["table.csv"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "h5"])
+def test_hosts_write_one_file_in_the_order_that_nfs_needs(fanin, tmp_path, ending):
+    """A client that does not know the file's size, or has read from it, overwrites its neighbours' bytes."""
+    (tmp_path / "table.csv").write_text("key\n" + "".join(f"{key}\n" for key in range(1000)))
+    fanin.interpreter = ["strace", "-ff", "-ttt", "-y", "-o", "trace"]
+    assert fanin("groupby", "table.csv", "--by", "key", "-o", f"out.{ending}", ranks=4).status == 0
+    traces = [re.findall(r"^(\S+) (\w+)\((.*\.partial.*)", path.read_text(), re.MULTILINE)
+              for path in tmp_path.glob("trace.*")]
+    [first] = [trace for trace in traces if "O_CREAT" in str(trace)]
+    others = [trace for trace in traces if trace and trace is not first]
+
+    def when(name):
+        return [float(time) for time, call, _ in first if call == name]
+
+    assert len(others) == 3
+    for trace in others:
+        assert re.fullmatch("openat (pwrite64 )+fsync close", " ".join(call for _, call, _ in trace))
+        assert "O_WRONLY" in trace[0][2]
+        assert when("fallocate")[0] < when("fsync")[0] < float(trace[0][0])
+        assert float(trace[-1][0]) < (when("link") + when("linkat"))[0]

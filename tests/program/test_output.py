@@ -143,6 +143,17 @@ def test_a_checkpoint_folder_is_not_read_and_keeps_the_users_files(fanin, tmp_pa
     assert fanin(*job, ranks=3).rows() == [["word", "count"], ["word", "2"]] and names_in(saved) == before
 
 
+@pytest.mark.parametrize("option, start", [("-o", "word,count"), ("--metrics", '{"format"')])
+def test_a_named_pipe_gets_the_whole_output(fanin, tmp_path, option, start):
+    os.mkfifo(tmp_path / "pipe")
+    with subprocess.Popen(["cat", "pipe"], cwd=tmp_path, stdout=subprocess.PIPE, text=True) as reader:
+        try:
+            assert fanin("wordcount", "in.csv", option, "pipe", timeout=30).status == 0
+            assert reader.communicate(timeout=30)[0].startswith(start)
+        finally:
+            reader.kill()
+
+
 def test_an_ending_of_another_format_is_refused(fanin, tmp_path):
     result = fanin(*QUERY, "-o", "out.NPZ")
     assert result.status == 2 and ".npz" in result.stderr and names_in(tmp_path) == ["in.csv"]

@@ -16,20 +16,22 @@ bool is_standard_output(const std::string& path) {
   return path.empty() || path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
 }
 
-std::optional<detail::File> open_stream(const std::string& path) {
-  if (is_standard_output(path)) {
-    const int descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (descriptor < 0) throw detail::system_error("cannot write standard output");
-    return detail::File(descriptor, "standard output");
-  }
-  // A descriptor's name may lead to a regular file, which the shell has opened for us.
-  const bool descriptor =
-      path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+/// Such a name may lead to a regular file, which the shell has opened for us.
+bool is_descriptor_name(const std::string& path) {
+  return is_standard_output(path) || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
+bool is_device_or_pipe(const std::string& path) {
   struct stat status {};
-  const bool special =
-      stat(path.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
-  if (!descriptor && !special) return std::nullopt;
-  return detail::File(path, O_WRONLY | O_APPEND);
+  return stat(path.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+detail::File open_stream(const std::string& path) {
+  if (!is_standard_output(path)) return {path, O_WRONLY | O_APPEND};
+  const int descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0) throw detail::system_error("cannot write standard output");
+  return {descriptor, "standard output"};
 }
 
 /// While it lives, writing to a closed pipe fails with EPIPE. The program's own handler is left alone.
@@ -57,18 +59,28 @@ class PipeSignalGuard {
 
 Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role)
     : runtime_(&runtime), spec_(spec) {
-  if (runtime.comm.rank() == 0) stream_ = open_stream(spec.path);
-  if (!runtime.comm.any(stream_.has_value())) file_.emplace(runtime, spec.path, role, spec.overwrite);
-  if (!stream_) return;
-  const int descriptor = is_standard_output(spec.path) ? STDOUT_FILENO : stream_->descriptor();
-  if (const auto redirected = detail::redirected_file(descriptor))
-    stream_claim_ = runtime.file_uses->claim({.path = *redirected, .role = role, .appends = true});
+  const bool is_first = runtime.comm.rank() == 0;
+  if (!runtime.comm.any(is_first && (is_descriptor_name(spec.path) || is_device_or_pipe(spec.path)))) {
+    file_.emplace(runtime, spec.path, role, spec.overwrite);
+  } else if (is_first && is_descriptor_name(spec.path)) {
+    descriptor_ = open_stream(spec.path);
+    const int number = is_standard_output(spec.path) ? STDOUT_FILENO : descriptor_->descriptor();
+    if (const auto redirected = detail::redirected_file(number))
+      stream_claim_ = runtime.file_uses->claim({.path = *redirected, .role = role, .appends = true});
+  } else if (is_first && access(spec.path.c_str(), W_OK) != 0) {
+    // To open a named pipe and close it again would end its reader.
+    throw detail::system_error("cannot write " + detail::printable(spec.path));
+  }
 }
 
-void Destination::stream(std::string_view bytes) const {
-  const PipeSignalGuard guard;
-  std::fflush(stdout);  // What the program has printed comes first.
-  stream_->write(bytes);
+void Destination::stream(detail::FunctionRef<void(Put)> produce) const {
+  std::optional<detail::File> opened;
+  if (runtime_->comm.rank() == 0 && !descriptor_) opened = open_stream(spec_.path);
+  produce([&](std::string_view bytes) {
+    const PipeSignalGuard guard;
+    std::fflush(stdout);  // What the program has printed comes first.
+    (opened ? *opened : *descriptor_).write(bytes);
+  });
 }
 
 void Destination::release() {

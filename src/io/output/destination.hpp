@@ -21,8 +21,10 @@ class Destination {
 
   /// Standard output, a device or a pipe, which rank 0 writes in order.
   bool is_stream() const { return !file_; }
-  /// Writes to a stream, on rank 0. A closed pipe is an error, not a signal.
-  void stream(std::string_view bytes) const;
+  using Put = detail::FunctionRef<void(std::string_view)>;
+  /// Calls `produce` with a function by which rank 0 writes to the stream. A closed pipe is an error, not a
+  /// signal.
+  void stream(detail::FunctionRef<void(Put)> produce) const;
   /// If it is no stream.
   const SharedFile& file() const { return *file_; }
 
@@ -33,7 +35,8 @@ class Destination {
   detail::Runtime* runtime_;
   OutputSpec spec_;
   std::optional<SharedFile> file_;
-  std::optional<detail::File> stream_;
+  std::optional<detail::File>
+      descriptor_;  ///< If the stream was open before: standard output, or `/dev/fd/N`.
   std::shared_ptr<const detail::FileUses::Claim> stream_claim_;  ///< If the stream is redirected to a file.
 };
 

@@ -8,8 +8,9 @@ void PendingText::commit(const Destination& destination) {
   const auto fill = [&](char* into, std::size_t bytes) { reader.read(into, bytes); };
 
   if (destination.is_stream()) {
-    return arrangement.deliver(1, true, fill,
-                               [&](std::uint64_t, std::string_view text) { destination.stream(text); });
+    return destination.stream([&](Destination::Put put) {
+      arrangement.deliver(1, true, fill, [&](std::uint64_t, std::string_view text) { put(text); });
+    });
   }
   destination.file().write({.size = arrangement.size()},
                            [&](const SharedFile::Access& access) { arrangement.write(access, 0, 1, fill); });

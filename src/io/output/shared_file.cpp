@@ -69,6 +69,7 @@ void SharedFile::write(const FileLayout& layout,
 
   if (whole) {
     whole->commit();
+    whole.reset();  // Frees its lock before any rank reads it.
     runtime_->file_uses->note_written(path_, role_);
   }
   comm.barrier();
