@@ -24,6 +24,12 @@ inline double as_real(const io::Value& value) {
   return std::numeric_limits<double>::quiet_NaN();
 }
 
+/// -1, 0 or 1.
+template <class T>
+constexpr int three_way(T left, T right) {
+  return static_cast<int>(left > right) - static_cast<int>(left < right);
+}
+
 /// A division that rounds down. `divisor` is above 0.
 template <class Whole>
 constexpr Whole divide_down(Whole dividend, std::type_identity_t<Whole> divisor) {

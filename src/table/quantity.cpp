@@ -41,9 +41,10 @@ std::optional<WrittenSize> parse_written_size(std::string_view text, char decima
   return WrittenSize{amount, unit};
 }
 
-/// Whether a unit can hardly be anything else. `5m` may be minutes or metres, and `12B` and `3E` seats.
+/// Whether a unit can hardly be anything else. `5m` may be minutes or metres, and `12B` and `3E` seats,
+/// and `12eb` hexadecimal.
 bool is_clearly_of_size(std::string_view unit) {
-  if (unit.size() > 1 && io::lower_case(unit.back()) == 'b') return true;
+  if (unit.size() > 1 && io::lower_case(unit.back()) == 'b') return !io::equal_ignoring_case(unit, "eb");
   return !unit.empty() && std::string_view("kKMGTP").find(unit.front()) != std::string_view::npos;
 }
 

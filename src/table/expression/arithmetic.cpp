@@ -8,13 +8,26 @@
 namespace fanin::table::expression {
 namespace {
 
-// An operation that keeps whole numbers exact has `simd` or `real`, and `whole`, which returns false on
+template <Arithmetic operation>
+void in_vectors(const Call& call) {
+  const Operand right = call.operand(call.arguments.size() - 1);
+  call.finish_reals(simd_compute(operation, call.operand(0), right, call.out.numbers.data(), call.rows));
+}
+
+template <double (*function)(double, double)>
+void of_two_reals(const Call& call) {
+  const Number* left = call.reals(0);
+  const Number* right = call.reals(1);
+  call.for_each_present(
+      [&](std::size_t row) { call.out.set_real(row, function(left[row].real, right[row].real)); });
+}
+
+// An operation that keeps whole numbers exact has `in_doubles`, and `whole`, which returns false on
 // overflow.
 
 template <Arithmetic operation>
 struct Basic {
-  static constexpr Arithmetic simd = operation;
-
+  static void in_doubles(const Call& call) { in_vectors<operation>(call); }
   template <class Whole>
   static bool whole(Whole a, Whole b, Whole& out) {
     if constexpr (operation == Arithmetic::add) return !__builtin_add_overflow(a, b, &out);
@@ -25,6 +38,7 @@ struct Basic {
 };
 
 struct Remainder {
+  static void in_doubles(const Call& call) { of_two_reals<real>(call); }
   static double real(double a, double b) {
     // Wrapping around a periodic box needs at most one subtraction, which is exact and far faster than fmod.
     const double once = std::fabs(a) < std::fabs(b) ? a : a - std::copysign(b, a);
@@ -41,6 +55,7 @@ struct Remainder {
 };
 
 struct Power {
+  static void in_doubles(const Call& call) { of_two_reals<real>(call); }
   static double real(double a, double b) { return std::pow(a, b); }
   template <class Whole>
   static bool whole(Whole base, Whole exponent, Whole& out) {
@@ -54,19 +69,30 @@ struct Power {
   static bool stays_whole(Int128 right) { return right >= 0; }
 };
 
-template <Arithmetic operation>
-void in_vectors(const Call& call) {
-  const Operand right = call.operand(call.arguments.size() - 1);
-  call.finish_reals(simd_compute(operation, call.operand(0), right, call.out.numbers.data(), call.rows));
-}
-
-template <double (*function)(double, double)>
-void of_two_reals(const Call& call) {
-  const Number* left = call.reals(0);
-  const Number* right = call.reals(1);
-  call.for_each_present(
-      [&](std::size_t row) { call.out.set_real(row, function(left[row].real, right[row].real)); });
-}
+/// Brings a difference into [-period/2, period/2), without rounding.
+struct Periodic {
+  static void in_doubles(const Call& call) {
+    in_vectors<Arithmetic::wrap_once>(call);
+    if (call.out.present == io::bit(Kind::real)) return;
+    const Number* differences = call.reals(0);
+    const Number* periods = call.reals(1);
+    call.out.present = 0;
+    call.for_each_present([&](std::size_t row) {
+      const double period = periods[row].real;
+      if (period <= 0) return call.fail(row, "the period must be above 0");
+      if (call.out.kinds[row] == Kind::real) return call.out.set_real(row, call.out.numbers[row].real);
+      const double rest = std::remainder(differences[row].real, period) + 0.0;
+      call.out.set_real(row, 2 * rest == period ? -rest : rest);
+    });
+  }
+  template <class Whole>
+  static bool whole(Whole difference, Whole period, Whole& out) {
+    out = floor_remainder(difference, period);
+    if (out >= period - out) out -= period;
+    return true;
+  }
+  static bool stays_whole(Int128 right) { return right > 0; }
+};
 
 template <class Operation>
 bool all_in_64_bits(const Call& call) {
@@ -86,11 +112,7 @@ bool all_in_64_bits(const Call& call) {
 template <class Operation>
 void exactly(const Call& call) {
   if (all_in_64_bits<Operation>(call)) return;
-  if constexpr (requires { Operation::simd; }) {
-    in_vectors<Operation::simd>(call);
-  } else {
-    of_two_reals<Operation::real>(call);
-  }
+  Operation::in_doubles(call);
   const io::Column left = call.in(0);
   const io::Column right = call.in(1);
   if ((left.present & whole_kinds) == 0 || (right.present & whole_kinds) == 0) return;
@@ -161,23 +183,6 @@ void sign_of(const Call& call) {
   });
 }
 
-/// The second argument where the first is in `order` to it, otherwise the first.
-template <int order>
-void replace_where(const Call& call) {
-  const io::Column left = call.in(0);
-  const io::Column right = call.in(1);
-  if (left.all(Kind::real) && right.all(Kind::real)) {
-    std::transform(left.numbers, left.numbers + call.rows, right.numbers, call.out.numbers.begin(),
-                   [](Number a, Number b) {
-                     return Number{.real = order > 0 ? std::min(a.real, b.real) : std::max(a.real, b.real)};
-                   });
-    return call.finish_reals(false);
-  }
-  call.for_each_present([&](std::size_t row) {
-    call.out.set(row, order_of(left[row], right[row]) == order ? right[row] : left[row]);
-  });
-}
-
 }  // namespace
 
 std::vector<Function> arithmetic_functions() {
@@ -195,11 +200,11 @@ std::vector<Function> arithmetic_functions() {
   define("%", 2, exactly<Remainder>);
   define("^", 2, exactly<Power>);
   define("pow", 2, exactly<Power>);
+  define("periodic", 2, exactly<Periodic>);
   define("sqrt", 1, in_vectors<square_root>);
   define("abs", 1, absolute_value);
+  functions.back().float32 = Float32::kept;
   define("sign", 1, sign_of);
-  define("min", 2, replace_where<1>);
-  define("max", 2, replace_where<-1>);
   define("atan2", 2, of_two_reals<::atan2>);
   define("hypot", 2, of_two_reals<::hypot>);
 

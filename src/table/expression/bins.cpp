@@ -62,7 +62,7 @@ double Bins::known_edge(std::int64_t index) {
   return known.edge;
 }
 
-double Bins::lower_edge(double value) {
+double Bins::lower_edge(double value, bool float32) {
   const double guess = value / width_;
   // Out here the edges are closer together than the doubles, so every double is one.
   if (!(std::fabs(guess) < 0x1p55)) return value;
@@ -70,26 +70,29 @@ double Bins::lower_edge(double value) {
   while (edge(index + 1) <= value) ++index;
   double lower = edge(index);
   while (lower > value) lower = edge(--index);
+  // Of several edges that round to the value, the one that is not above it stands.
+  const auto rounds_to_value = [&](double number) { return nearest_float32(number) == Value(value); };
+  if (float32 && rounds_to_value(edge(index + 1)) && !rounds_to_value(lower)) return edge(index + 1);
   return lower;
 }
 
-void Bins::lower_edges(const Number* reals, Number* edges, std::size_t rows) {
+void Bins::lower_edges(const Number* reals, bool float32, Number* edges, std::size_t rows) {
   const BinWidth width{1 / width_, static_cast<double>(digits_), exponent_ < 0 ? 1 : scale_,
-                       exponent_ < 0 ? scale_ : 1};
+                       exponent_ < 0 ? scale_ : 1, float32 ? 0x1p-23 : 0};
   if (scale_ != 0 && !simd_bin(width, reals, edges, rows)) return;
   for (std::size_t row = 0; row < rows; ++row) {
-    if (scale_ == 0 || std::isnan(edges[row].real)) edges[row].real = lower_edge(reals[row].real);
+    if (scale_ == 0 || std::isnan(edges[row].real)) edges[row].real = lower_edge(reals[row].real, float32);
   }
 }
 
 void Bins::operator()(const Call& call) {
   const io::Column in = call.in(0);
   if (whole_width_ == 0) {
-    lower_edges(call.reals(0), call.out.numbers.data(), call.rows);
+    lower_edges(call.reals(0), in.float32, call.out.numbers.data(), call.rows);
     return call.finish_reals(in.may_hold(Kind::missing));
   }
   std::array<Number, io::batch_rows> edges;
-  if (in.may_hold(Kind::real)) lower_edges(call.reals(0), edges.data(), call.rows);
+  if (in.may_hold(Kind::real)) lower_edges(call.reals(0), in.float32, edges.data(), call.rows);
   call.for_each_present([&](std::size_t row) {
     const Kind kind = in.kind(row);
     if (kind == Kind::real) return set_rounded(call.out, row, edges[row].real);

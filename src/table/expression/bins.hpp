@@ -9,7 +9,8 @@
 
 namespace fanin::table::expression {
 
-/// Bins of an exact decimal width, whose edges are the doubles nearest its multiples. It is a `Kernel`.
+/// Bins of an exact decimal width, whose edges are the doubles nearest its multiples. For a float32 column,
+/// an edge is rounded to float32 before it is compared. It is a `Kernel`.
 class Bins {
  public:
   /// `width` is a number as the grammar has it. Nothing unless it has at most 18 significant digits, and
@@ -21,8 +22,8 @@ class Bins {
  private:
   Bins(std::int64_t digits, int exponent);
   /// The greatest edge that is not above `value`. Infinities are their own bins.
-  double lower_edge(double value);
-  void lower_edges(const Number* reals, Number* edges, std::size_t rows);
+  double lower_edge(double value, bool float32);
+  void lower_edges(const Number* reals, bool float32, Number* edges, std::size_t rows);
   // The edge of bin `index`, from the fastest way to the most general.
   double edge(std::int64_t index);
   double known_edge(std::int64_t index);

@@ -17,11 +17,6 @@ bool is_needed(Guard guard, std::size_t argument, const io::Column& first, std::
   }
 }
 
-std::string shown(const Value& value) {
-  const auto* text = std::get_if<std::string_view>(&value);
-  return text != nullptr ? detail::in_quotes(*text) : as_text(value);
-}
-
 }  // namespace
 
 Evaluator::Evaluator(Program program)
@@ -29,6 +24,7 @@ Evaluator::Evaluator(Program program)
   for (std::size_t step = 0; step < slots_.size(); ++step) {
     slots_[step].values.request = program_.steps[step].request;
     slots_[step].values.uniform = program_.steps[step].per_file;
+    slots_[step].values.literal = program_.steps[step].literal;
     for (const std::size_t argument : program_.steps[step].arguments) {
       slots_[step].arguments.push_back(&slots_[argument].values);
     }
@@ -69,11 +65,12 @@ void Evaluator::compute(std::size_t index, std::size_t rows) {
   if (!step.request) {
     slot.values.buffer.clear();
     failures_.clear();
+    const bool float32 = step.function.float32 != Float32::widened && round_literals(index);
     step.function.kernel({rows, slot.arguments, slot.values.buffer, input_->origin, failures_});
-    slot.values.show(slot.values.buffer.view(), rows);
+    slot.values.show_buffer(rows, float32 && step.function.float32 == Float32::kept);
     for (const auto& [row, reason] : failures_) {
       Fault fault{index, reason};
-      for (std::size_t i = 0; i < slot.arguments.size(); ++i)
+      for (std::size_t i = 0; i < std::min(slot.arguments.size(), fault.values.size()); ++i)
         fault.values[i] = slot.arguments[i]->column()[row];
       add_fault(row, fault);
     }
@@ -85,6 +82,22 @@ void Evaluator::compute(std::size_t index, std::size_t rows) {
   }
   if ((slot.values.column().present & step.refused) != 0) refuse_kinds(index, rows);
   if (!slot.faults.empty()) slot.blank_faults(rows);
+}
+
+bool Evaluator::round_literals(std::size_t index) {
+  const Step& step = program_.steps[index];
+  const std::size_t first = step.function.guard == Guard::branches ? 1 : 0;
+  const bool any =
+      std::any_of(step.arguments.begin() + first, step.arguments.end(),
+                  [&](std::size_t argument) { return slots_[argument].values.column().float32; });
+  bool all = any;
+  for (std::size_t i = first; i < step.arguments.size(); ++i) {
+    StepColumn& given = slots_[step.arguments[i]].values;
+    StepColumn& used = any && given.literal ? given.rounded_to_float32() : given;
+    slots_[index].arguments[i] = &used;
+    all &= used.column().float32;
+  }
+  return all;
 }
 
 void Evaluator::inherit_faults(std::size_t index, std::size_t rows) {
@@ -116,7 +129,7 @@ void Evaluator::Slot::blank_faults(std::size_t rows) {
   values.buffer.present = 0;
   for (std::size_t row = 0; row < rows; ++row)
     values.buffer.set(row, faults[row] != 0 ? Value() : column[row]);
-  values.show(values.buffer.view(), rows);
+  values.show_buffer(rows, column.float32);
 }
 
 void Evaluator::add_fault(std::size_t row, const Fault& fault) {
@@ -138,15 +151,17 @@ std::string Evaluator::describe(const Fault& fault) const {
   const std::string first = shown(fault.values[0]);
   if (fault.reason.empty()) {
     const auto* text = std::get_if<std::string_view>(fault.values.data());
-    if (text == nullptr)
+    if (text == nullptr) {
       return fmt::format("{}: {} is a number, not text (text() or date() converts it)", step.label, first);
+    }
     return step.label + ": " + not_a_number(*text);
   }
   const std::string_view name = step.function.name;
   if (is_operator(name))
     return fmt::format("{}: {} {} {}: {}", step.label, first, name, shown(fault.values[1]), fault.reason);
   std::string arguments = first;
-  for (std::size_t i = 1; i < step.arguments.size(); ++i) arguments += ", " + shown(fault.values[i]);
+  for (std::size_t i = 1; i < std::min(step.arguments.size(), fault.values.size()); ++i)
+    arguments += ", " + shown(fault.values[i]);
   return fmt::format("{}: {}({}): {}", step.label, name, arguments, fault.reason);
 }
 
@@ -179,6 +194,11 @@ void Evaluator::filter(const Segment& segment) {
     slot.values.gather(slot.values.column(), passing);
     if (!slot.faults.empty()) compact(slot.faults);
   }
+}
+
+Value Evaluator::column_attribute(std::size_t column, const std::string& name) const {
+  const std::optional<std::size_t> request = program_.steps[program_.outputs[column]].request;
+  return request ? input_->origin.column_attribute(*request, name) : Value();
 }
 
 std::string Evaluator::locate(std::size_t row) const {

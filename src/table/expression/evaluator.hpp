@@ -24,8 +24,8 @@ class Evaluator final : private io::Origin {
  private:
   struct Fault {
     std::size_t step;
-    std::string_view reason;  ///< Empty if the step refused the kind of its own value.
-    std::array<Value, 3> values;
+    std::string_view reason;  ///< Empty if the first value is of the wrong kind.
+    std::array<Value, 4> values;
   };
   struct Slot {
     StepColumn values;
@@ -38,6 +38,9 @@ class Evaluator final : private io::Origin {
 
   void start_file();
   void compute(std::size_t index, std::size_t rows);
+  /// Points the step at its arguments, with literals rounded where they meet float32 values. Returns whether
+  /// all are float32 then.
+  bool round_literals(std::size_t index);
   void inherit_faults(std::size_t index, std::size_t rows);
   void refuse_kinds(std::size_t step, std::size_t rows);
   void add_fault(std::size_t row, const Fault& fault);
@@ -48,6 +51,11 @@ class Evaluator final : private io::Origin {
   const std::string& path() const override { return input_->origin.path(); }
   std::string locate(std::size_t row) const override;
   std::string not_a_number(std::string_view cell) const override { return input_->origin.not_a_number(cell); }
+  const io::CellFormat& cell_format() const override { return input_->origin.cell_format(); }
+  std::vector<Value> attribute(const std::string& path) const override {
+    return input_->origin.attribute(path);
+  }
+  Value column_attribute(std::size_t column, const std::string& name) const override;
 
   Program program_;
   std::vector<Slot> slots_;

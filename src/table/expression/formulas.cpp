@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "io/letter_case.hpp"
 #include "io/text/number.hpp"
 #include "table/expression/bins.hpp"
 
@@ -33,18 +32,57 @@ Function bin_function(const Syntax& syntax, const Term& call) {
   return {"bin", {Type::number}, Type::number, *bins};
 }
 
+Value number_of(const Syntax& syntax, const Term& term) {
+  const Value value = io::parse_cell(term.text);
+  if (std::holds_alternative<std::string_view>(value))
+    throw syntax.mistake(term.at, "the number is out of range");
+  return value;
+}
+
+/// A member of an `in` list that goes into its set: a number, perhaps with a minus, or text that is not
+/// empty.
+std::optional<Value> listed_value(const Syntax& syntax, const Term& term) {
+  if (term.form == Form::number) return number_of(syntax, term);
+  if (term.form == Form::text && !term.text.empty()) return std::string_view(term.text);
+  if (term.form != Form::call || term.text != "-" || term.arguments.size() != 1) return std::nullopt;
+  const Term& operand = syntax.terms[term.arguments[0]];
+  if (operand.form != Form::number) return std::nullopt;
+  const Value number = number_of(syntax, operand);
+  const auto whole = as_whole(number);
+  return whole ? Value(-*whole) : Value(-as_real(number));
+}
+
+/// For each term, whether it is part of a `listed_value`. Those need no formulas, so a list may be long.
+std::vector<bool> listed_terms(const Syntax& syntax) {
+  std::vector<bool> listed(syntax.terms.size());
+  for (const Term& term : syntax.terms) {
+    if (term.form != Form::call || term.text != "in") continue;
+    for (std::size_t i = 1; i < term.arguments.size(); ++i) {
+      const Term& member = syntax.terms[term.arguments[i]];
+      if (!listed_value(syntax, member)) continue;
+      listed[term.arguments[i]] = true;
+      for (const std::size_t operand : member.arguments) listed[operand] = true;
+    }
+  }
+  return listed;
+}
+
 /// Why `given` cannot stand where `wanted` is needed, or nothing if it can.
 const char* mismatch(Type given, Type wanted) {
   if (given == Type::text && wanted == Type::number)
     return "this is text, where a number is needed (number() converts it)";
   if (given != Type::number) return nullptr;
   if (wanted == Type::text) return "this is a number, where text is needed (text() converts it)";
-  return wanted == Type::time ? "this is a number, where a date or a column of times is needed" : nullptr;
+  if (wanted != Type::time) return nullptr;
+  return "this is a number, where a date or a column of times is needed (from_epoch() reads seconds since "
+         "1970)";
 }
 
 }  // namespace
 
-Formulas::Formulas(std::optional<std::vector<io::ColumnInfo>> columns) : columns_(std::move(columns)) {}
+Formulas::Formulas(std::optional<std::vector<io::ColumnInfo>> columns)
+    : columns_(std::move(columns)),
+      column_names_(columns_.value_or(std::vector<io::ColumnInfo>()), &io::ColumnInfo::name) {}
 
 std::size_t Formulas::add_let(const Syntax& syntax) {
   if (syntax.name.empty()) throw syntax.mistake(0, "the name is empty");
@@ -65,7 +103,12 @@ std::size_t Formulas::add_condition(const Syntax& syntax) {
 std::size_t Formulas::add_expression(const Syntax& syntax) {
   label_ = syntax.option + " " + detail::in_quotes(syntax.source);
   std::vector<std::size_t> formula_of_term;
+  const std::vector<bool> listed = listed_terms(syntax);
   for (const Term& term : syntax.terms) {
+    if (listed[formula_of_term.size()]) {
+      formula_of_term.emplace_back();
+      continue;
+    }
     if (++terms_ > term_limit) {
       throw syntax.mistake(term.at,
                            fmt::format("the expressions have more than {} terms in all", term_limit));
@@ -94,36 +137,29 @@ std::size_t Formulas::add_reading(std::size_t formula, io::Reading reading) {
 bool Formulas::knows(const std::string& name) const { return find_let(name) || find_column(name) != nullptr; }
 
 std::optional<std::size_t> Formulas::find_let(const std::string& name) const {
-  if (const auto exact = lets_.find(name); exact != lets_.end()) return exact->second;
-  std::vector<decltype(lets_)::value_type> alike;
-  for (const auto& let : lets_) {
-    if (io::equal_ignoring_case(let.first, name)) alike.push_back(let);
-  }
-  if (alike.size() != 1) return std::nullopt;
+  const io::NameMatch match = io::match_name(lets_, name, &decltype(lets_)::value_type::first);
+  if (!match.position()) return std::nullopt;
+  const auto& [let, formula] = *std::next(lets_.begin(), *match.position());
+  if (match.exact) return formula;
   // A column that a let hides must not come back under another spelling.
   const io::ColumnInfo* column = find_column(name);
-  const bool is_let = columns_ && (column == nullptr || column->name == alike.front().first);
-  return is_let ? std::optional(alike.front().second) : std::nullopt;
+  return columns_ && (column == nullptr || column->name == let) ? std::optional(formula) : std::nullopt;
 }
 
 const io::ColumnInfo* Formulas::find_column(const std::string& name) const {
-  if (!columns_) return nullptr;
-  const io::ColumnInfo* alike = nullptr;
-  for (const io::ColumnInfo& column : *columns_) {
-    if (column.name == name) return &column;
-    if (io::equal_ignoring_case(column.name, name)) alike = &column;
-  }
-  return alike;
+  const io::NameMatch match = column_names_.match(name);
+  return match.absent() ? nullptr : &(*columns_)[match.candidates.front()];
+}
+
+bool Formulas::is_stored_number(std::size_t formula) const {
+  const std::optional<std::string>& name = formulas_[formula].column;
+  const io::ColumnInfo* column = name ? find_column(*name) : nullptr;
+  return column != nullptr && column->type != ColumnType::cell && column->type != ColumnType::text;
 }
 
 std::size_t Formulas::add_term(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments) {
   switch (term.form) {
-    case Form::number: {
-      const Value value = io::parse_cell(term.text);
-      if (std::holds_alternative<std::string_view>(value))
-        throw syntax.mistake(term.at, "the number is out of range");
-      return add_constant(value);
-    }
+    case Form::number: return add_constant(number_of(syntax, term));
     case Form::text: return add_constant(std::string_view(term.text));
     case Form::call: return add_call(syntax, term, std::move(arguments));
     default: return add_name(syntax, term);
@@ -143,6 +179,13 @@ std::size_t Formulas::add_name(const Syntax& syntax, const Term& term) {
                                             detail::in_quotes(term.text), list_names(*columns_, lets_));
     throw syntax.mistake(term.at, problem, Error::Kind::input);
   }
+  if (const io::NameMatch match = column_names_.match(term.text);
+      match.ambiguous() && !match.exact && !lets_.contains(term.text)) {
+    const std::string names = detail::listed(match.candidates.size(), [&](std::size_t i) {
+      return detail::in_quotes((*columns_)[match.candidates[i]].name);
+    });
+    throw syntax.mistake(term.at, "the name fits several columns: " + names, Error::Kind::input);
+  }
   return add_name(term.text);
 }
 
@@ -153,17 +196,18 @@ std::size_t Formulas::add_call(const Syntax& syntax, const Term& term, std::vect
     return given.form == form && given.text == text;
   };
   const auto call = [&](std::string_view function, std::vector<std::size_t> operands) {
-    const Function* found = find_function(function, operands.size());
-    if (found == nullptr) throw syntax.mistake(term.at, why_no_function(function, operands.size()));
-    return add_checked(syntax, term, *found, std::move(operands));
+    return add_function(syntax, term, function, std::move(operands));
   };
 
+  if (name == "in" && arguments.size() > 1) return add_membership(syntax, term, arguments);
   if (name == "bin") {
     Function bins = bin_function(syntax, term);
     return add_checked(syntax, term, std::move(bins), {arguments[0]});
   }
   if ((name == "-" || name == "+") && arguments.size() == 1) {
-    return call("*", {arguments[0], add_constant(std::int64_t{name == "-" ? -1 : 1})});
+    const std::size_t product = call("*", {arguments[0], add_constant(std::int64_t{name == "-" ? -1 : 1})});
+    formulas_[product].function.float32 = Float32::kept;
+    return product;
   }
   if (name == "^" && is_literal(1, Form::number, "2")) return call("*", {arguments[0], arguments[0]});
   if ((name == "==" || name == "!=") && (is_literal(0, Form::text, "") || is_literal(1, Form::text, ""))) {
@@ -172,10 +216,65 @@ std::size_t Formulas::add_call(const Syntax& syntax, const Term& term, std::vect
     const std::size_t empty = call("missing", {call("text", {other})});
     return name == "==" ? empty : call("not", {empty});
   }
-  if (name == "attr" && arguments.size() == 1 && syntax.terms[term.arguments[0]].form != Form::text) {
+  if (name == "attr" && !arguments.empty() && syntax.terms[term.arguments[0]].form != Form::text) {
     throw syntax.mistake(term.at, "attr takes a path in double quotes, such as \"/Header/BoxSize\"");
   }
+  if (name == "extract" && arguments.size() == 2) {
+    const Term& pattern = syntax.terms[term.arguments[1]];
+    const std::string problem = pattern.form == Form::text ? why_not_a_pattern(pattern.text) : "";
+    if (!problem.empty())
+      throw syntax.mistake(pattern.at, "not a regular expression: " + detail::printable(problem));
+  }
   return call(name, std::move(arguments));
+}
+
+std::size_t Formulas::add_function(const Syntax& syntax, const Term& term, std::string_view name,
+                                   std::vector<std::size_t> arguments) {
+  const Function* found = find_function(name, arguments.size());
+  if (found == nullptr) throw syntax.mistake(term.at, why_no_function(name, arguments.size()));
+  Function function = *found;
+  if (function.variadic) function.parameters.resize(arguments.size(), found->parameters.back());
+
+  if (name == "min" || name == "max") {
+    if (is_stored_number(arguments[0]) || is_stored_number(arguments[1])) {
+      function.parameters = {Type::number, Type::number};
+      function.result = Type::number;
+    }
+  } else if (name == "from_epoch" && formulas_[arguments[0]].time_column) {
+    function = function_of_epoch(name, true);
+    arguments.push_back(*formulas_[arguments[0]].time_column);
+  } else if (function.parameters == std::vector{Type::time} &&
+             formulas_[arguments[0]].function.name == "from_epoch") {
+    // Straight from the number, without the text between.
+    arguments = formulas_[arguments[0]].arguments;
+    return add(function_of_epoch(name, arguments.size() == 2), arguments);
+  }
+  return add_checked(syntax, term, std::move(function), std::move(arguments));
+}
+
+/// The literals make one set, and each other member is compared by itself.
+std::size_t Formulas::add_membership(const Syntax& syntax, const Term& term,
+                                     const std::vector<std::size_t>& arguments) {
+  std::vector<Value> literals;
+  std::vector<std::size_t> tests;
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    const Term& member = syntax.terms[term.arguments[i]];
+    const std::optional<Value> literal = listed_value(syntax, member);
+    if (!literal) {
+      const Term equality{Form::call, "==", term.at, {term.arguments[0], term.arguments[i]}};
+      tests.push_back(add_call(syntax, equality, {arguments[0], arguments[i]}));
+      continue;
+    }
+    literals.push_back(*literal);
+    if ((member.form == Form::text) != std::holds_alternative<std::string_view>(literals.front())) {
+      throw syntax.mistake(member.at, "a list holds numbers or text, and not both");
+    }
+  }
+  if (!literals.empty())
+    tests.insert(tests.begin(), add_checked(syntax, term, membership_function(literals), {arguments[0]}));
+  std::size_t any = tests.front();
+  for (std::size_t i = 1; i < tests.size(); ++i) any = add(*find_function("or", 2), {any, tests[i]});
+  return any;
 }
 
 std::size_t Formulas::add_checked(const Syntax& syntax, const Term& term, Function function,
@@ -201,10 +300,19 @@ std::size_t Formulas::add_constant(const Value& value) {
 
 std::size_t Formulas::add(Function function, std::vector<std::size_t> arguments) {
   bool numeric = function.result != Type::text;
-  if (function.result == Type::any && function.guard == Guard::branches) {
-    numeric = formulas_[arguments[1]].numeric && formulas_[arguments[2]].numeric;
+  if (function.result == Type::any && function.float32 == Float32::kept) {
+    numeric = formulas_[arguments.end()[-2]].numeric && formulas_[arguments.back()].numeric;
   }
-  formulas_.push_back({std::move(function), std::move(arguments), std::nullopt, label_, numeric});
+  std::optional<std::size_t> time_column;
+  if (function.name == "epoch" && function.parameters.back() == Type::time &&
+      formulas_[arguments.back()].column) {
+    time_column = arguments.back();
+  }
+  for (std::size_t i = function.guard == Guard::branches ? 1 : 0; i < arguments.size() && !time_column; ++i) {
+    time_column = formulas_[arguments[i]].time_column;
+  }
+  formulas_.push_back(
+      {std::move(function), std::move(arguments), std::nullopt, label_, numeric, time_column});
   return formulas_.size() - 1;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/names.hpp"
 #include "table/expression/functions.hpp"
 #include "table/expression/syntax.hpp"
 
@@ -17,6 +18,8 @@ struct Formula {
   std::optional<std::string> column;
   std::string label;     ///< The option that it is part of, for messages.
   bool numeric = false;  ///< Whether it seems to give numbers.
+  /// If it is computed from the `epoch` of a column: that column, whose calendar `from_epoch` needs.
+  std::optional<std::size_t> time_column;
 };
 
 /// Gives syntax its meaning: finds what names stand for, and checks types. Formulas are known by their index.
@@ -41,17 +44,24 @@ class Formulas {
 
  private:
   std::optional<std::size_t> find_let(const std::string& name) const;
+  /// The first, if several match.
   const io::ColumnInfo* find_column(const std::string& name) const;
+  bool is_stored_number(std::size_t formula) const;
 
   std::size_t add_term(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments);
   std::size_t add_name(const Syntax& syntax, const Term& term);
   std::size_t add_call(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments);
+  std::size_t add_function(const Syntax& syntax, const Term& term, std::string_view name,
+                           std::vector<std::size_t> arguments);
+  std::size_t add_membership(const Syntax& syntax, const Term& term,
+                             const std::vector<std::size_t>& arguments);
   std::size_t add_checked(const Syntax& syntax, const Term& term, Function function,
                           std::vector<std::size_t> arguments);
   std::size_t add_constant(const Value& value);
   std::size_t add(Function function, std::vector<std::size_t> arguments);
 
   std::optional<std::vector<io::ColumnInfo>> columns_;
+  io::NameIndex column_names_;
   std::map<std::string, std::size_t> lets_;
   std::vector<Formula> formulas_;
   std::string label_;

@@ -24,6 +24,13 @@ enum class Guard {
   unless_true,  ///< Where the first is false or missing.
 };
 
+/// What a function does with float32 values. The condition of an `if` is not among them.
+enum class Float32 {
+  widened,   ///< It computes in doubles.
+  compared,  ///< A literal beside one is rounded to float32 first.
+  kept,      ///< The same, and the result is one of its arguments, but perhaps for the sign.
+};
+
 /// An operator or a function. Parameters of type `any` that come in a pair must agree with each other.
 struct Function {
   std::string_view name;
@@ -31,6 +38,9 @@ struct Function {
   Type result;
   Kernel kernel;
   Guard guard = Guard::none;
+  Float32 float32 = Float32::widened;
+  bool variadic = false;    ///< The last parameter may be repeated.
+  bool reads_file = false;  ///< Its result depends on the row's file.
 };
 
 /// Null if no function of this name takes so many arguments.
@@ -42,12 +52,39 @@ bool is_operator(std::string_view name);
 // What `find_function` chooses from, and what those share.
 
 std::vector<Function> arithmetic_functions();
+std::vector<Function> comparison_functions();
+std::vector<Function> file_functions();
 std::vector<Function> logic_functions();
 std::vector<Function> text_functions();
+std::vector<Function> text_part_functions();
 std::vector<Function> time_functions();
 
 /// The same value in every row.
 Kernel constant_kernel(const Value& value);
+/// Whether its one argument is among `members`, which are all numbers or all text.
+Function membership_function(const std::vector<Value>& members);
+/// `from_epoch`, or a function of a time such as `year`, for seconds since 1970. `with_calendar` adds a
+/// parameter: the column of times in whose calendar they are counted.
+Function function_of_epoch(std::string_view name, bool with_calendar);
+/// Empty if `pattern` is a regular expression.
+std::string why_not_a_pattern(std::string_view pattern);
+
+/// For a message: text in quotes, or a number.
+std::string shown(const Value& value);
+/// Whether a value that is no size, duration or time stands for a missing one.
+bool means_no_amount(const Value& value, const io::Origin& origin);
+
+/// A position or a length. Nothing if it has a fraction.
+inline std::optional<std::int64_t> as_count(double number) {
+  const double bounded = std::clamp(number, -0x1p62, 0x1p62);
+  const auto count = static_cast<std::int64_t>(bounded);
+  return bounded == static_cast<double>(count) ? std::optional(count) : std::nullopt;
+}
+
+/// Empty text becomes missing, as an empty cell is.
+inline void set_text_or_missing(io::ColumnBuffer& out, std::size_t row, std::string_view text) {
+  text.empty() ? out.set_missing(row) : out.set_text(row, text);
+}
 
 /// Nothing for a missing cell, and otherwise whether the number is not 0.
 inline std::optional<bool> truth(const io::Column& column, std::size_t row) {
@@ -58,9 +95,6 @@ inline std::optional<bool> truth(const io::Column& column, std::size_t row) {
     default: return true;
   }
 }
-
-/// -1, 0 or 1 for two numbers, exactly, or for two texts, by their bytes.
-int order_of(const Value& left, const Value& right);
 
 /// A whole double as a whole number, if it fits in 64 bits.
 inline void set_rounded(io::ColumnBuffer& out, std::size_t row, double whole) {

@@ -59,14 +59,18 @@ class ProgramBuilder {
     Step step{.function = formula.function,
               .refused = open ? kinds_refused_as(wanted) : 0,
               .label = formula.label,
-              .per_file = true};
+              .per_file = true,
+              .literal = !formula.function.reads_file};
+    const bool chooses = formula.function.guard == Guard::branches;
+    // `min` and `max` must see numbers as numbers, even where their result is wanted as text.
+    const Type passed = open && (chooses || wanted == Type::number) ? wanted : Type::any;
     for (std::size_t i = 0; i < formula.arguments.size(); ++i) {
       const Type parameter = formula.function.parameters[i];
-      const std::size_t argument =
-          lower(formula.arguments[i], open && parameter == Type::any ? wanted : parameter,
-                guarded || (i > 0 && formula.function.guard != Guard::none));
+      const std::size_t argument = lower(formula.arguments[i], parameter == Type::any ? passed : parameter,
+                                         guarded || (i > 0 && formula.function.guard != Guard::none));
       step.arguments.push_back(argument);
       step.per_file &= program_.steps[argument].per_file;
+      if (i > 0 || !chooses) step.literal &= program_.steps[argument].literal;
     }
     return computed_[key] = append(std::move(step));
   }

@@ -16,6 +16,7 @@ struct Step {
   unsigned refused = 0;                ///< Kinds of cell that its use cannot take.
   std::string label;
   bool per_file = false;  ///< The same in all rows of a file.
+  bool literal = false;   ///< It is computed from literals alone, or chooses among such values.
 };
 
 /// The steps between two filters. They see only the rows that passed the first.

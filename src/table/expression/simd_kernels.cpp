@@ -15,6 +15,16 @@ namespace fanin::table::expression::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <class Vector>
+HWY_INLINE Vector wrapped(Vector value, Vector period) {
+  const hn::DFromV<Vector> tag;
+  const auto high = hn::Mul(period, hn::Set(tag, 0.5));
+  const auto low = hn::Neg(high);
+  const auto raised = hn::IfThenElse(hn::Lt(value, low), hn::Add(value, period), value);
+  const auto result = hn::IfThenElse(hn::Lt(value, high), raised, hn::Sub(value, period));
+  return hn::IfThenElse(hn::AndNot(hn::Lt(result, low), hn::Lt(result, high)), result, hn::NaN(tag));
+}
+
 template <Arithmetic operation, class Vector>
 HWY_INLINE Vector apply(Vector left, Vector right) {
   if constexpr (operation == Arithmetic::add) return hn::Add(left, right);
@@ -22,6 +32,7 @@ HWY_INLINE Vector apply(Vector left, Vector right) {
   if constexpr (operation == Arithmetic::multiply) return hn::Mul(left, right);
   if constexpr (operation == Arithmetic::divide) return hn::Div(left, right);
   if constexpr (operation == Arithmetic::square_root) return hn::Sqrt(left);
+  if constexpr (operation == Arithmetic::wrap_once) return wrapped(left, right);
 }
 
 /// Does the whole vectors from `row` on, and leaves `row` after them.
@@ -51,6 +62,7 @@ bool compute(Arithmetic operation, Operand left, Operand right, io::Number* out,
     case subtract: return compute_all<subtract>(left, right, out, rows);
     case multiply: return compute_all<multiply>(left, right, out, rows);
     case divide: return compute_all<divide>(left, right, out, rows);
+    case wrap_once: return compute_all<wrap_once>(left, right, out, rows);
     default: return compute_all<square_root>(left, right, out, rows);
   }
 }
@@ -90,7 +102,9 @@ HWY_INLINE bool bin_from(Tag tag, std::size_t& row, BinWidth width, const io::Nu
     const auto small = below(quotient, 0x1p30);
     const auto index = hn::Floor(hn::IfThenElseZero(small, quotient));
     const auto multiple = hn::Mul(index, hn::Set(tag, width.digits));
-    const auto inside = below(hn::Sub(hn::Sub(quotient, index), hn::Set(tag, 0.5)), 0.5 - margin);
+    const auto from_middle = hn::Abs(hn::Sub(hn::Sub(quotient, index), hn::Set(tag, 0.5)));
+    const auto inside =
+        below(hn::MulAdd(hn::Abs(quotient), hn::Set(tag, width.relative_margin), from_middle), 0.5 - margin);
     const auto sure = hn::And(hn::And(small, inside), below(multiple, 0x1p53));
     const auto edge = hn::Div(hn::Mul(multiple, hn::Set(tag, width.up)), hn::Set(tag, width.down));
     hn::StoreU(hn::IfThenElse(sure, edge, hn::NaN(tag)), tag, &out[row].real);

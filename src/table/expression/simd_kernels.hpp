@@ -9,7 +9,8 @@
 // All are correctly rounded, so the bits do not depend on that width.
 namespace fanin::table::expression {
 
-enum class Arithmetic { add, subtract, multiply, divide, square_root };
+/// `wrap_once` adds or subtracts `right` once at most, to reach [-right/2, right/2), or else gives NaN.
+enum class Arithmetic { add, subtract, multiply, divide, square_root, wrap_once };
 
 /// One bit each for "below", "same" and "above".
 enum class Relation : unsigned { less = 1, equal, less_or_equal, greater, unequal, greater_or_equal };
@@ -42,6 +43,7 @@ struct BinWidth {
   double digits;
   double up;
   double down;
+  double relative_margin;  ///< By how much of itself an edge may be rounded before it is compared.
 };
 
 /// The lower edges of the values' bins, or NaN for those near an edge or far from 0. Returns whether any is.

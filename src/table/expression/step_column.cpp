@@ -1,13 +1,46 @@
 #include "table/expression/step_column.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace fanin::table::expression {
+
+std::optional<Value> nearest_float32(const Value& value) {
+  const double real = as_real(value);
+  if (std::isnan(real)) return value;
+  const double rounded = static_cast<float>(real);
+  if (std::isinf(rounded) != std::isinf(real) || (rounded == 0) != (real == 0)) return std::nullopt;
+  const auto whole = as_whole(value);
+  return whole && io::order_of_whole_and_real(*whole, rounded) == 0 ? value : rounded;
+}
 
 void StepColumn::show(const io::Column& column, std::size_t rows) {
   column_ = column;
   rows_ = rows;
   converted_ = false;
+  rounded_ = false;
+}
+
+void StepColumn::show_buffer(std::size_t rows, bool float32) {
+  io::Column column = buffer.view();
+  column.float32 = float32;
+  show(column, rows);
+}
+
+StepColumn& StepColumn::rounded_to_float32() {
+  if (std::exchange(rounded_, true)) return *float32_;
+  if (float32_ == nullptr) float32_ = std::make_unique<StepColumn>();
+  float32_->uniform = uniform;
+  float32_->literal = literal;
+  float32_->buffer.clear();
+  bool all_fit = true;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    const std::optional<Value> rounded = nearest_float32(column_[row]);
+    float32_->buffer.set(row, rounded.value_or(column_[row]));
+    all_fit &= rounded.has_value();
+  }
+  float32_->show_buffer(rows_, all_fit);
+  return *float32_;
 }
 
 void StepColumn::gather(io::Column from, Selection rows) {
@@ -18,7 +51,7 @@ void StepColumn::gather(io::Column from, Selection rows) {
   if (from.may_hold(Kind::wide)) {
     buffer.present = 0;
     for (std::size_t i = 0; i < rows.size(); ++i) buffer.set(i, from[rows[i]]);
-    return show(buffer.view(), rows.size());
+    return show_buffer(rows.size(), from.float32);
   }
   if ((from.present & number_kinds) != 0) copy(from.numbers, buffer.numbers);
   if (from.may_hold(Kind::text)) copy(from.texts, buffer.texts);
@@ -29,7 +62,7 @@ void StepColumn::gather(io::Column from, Selection rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) present |= io::bit(buffer.kinds[i]);
   }
   buffer.present = present;
-  show(buffer.view(), rows.size());
+  show_buffer(rows.size(), from.float32);
 }
 
 bool StepColumn::reals_are_exact() {
@@ -59,14 +92,16 @@ const Number* StepColumn::convert() {
   return reals_.data();
 }
 
-void Call::repeat(std::size_t first, std::size_t end, const Value& value) const {
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-    std::fill(out.numbers.begin() + first, out.numbers.begin() + end, Number{.integer = *integer});
-    std::fill(out.kinds.begin() + first, out.kinds.begin() + end, Kind::integer);
-    out.present |= io::bit(Kind::integer);
-    return;
-  }
-  for (std::size_t row = first; row < end; ++row) out.set(row, value);
+void Call::copy_down(std::size_t first, std::size_t end) const {
+  const auto copy = [&](auto& values) {
+    const auto value = values[first];
+    std::fill(values.begin() + first, values.begin() + end, value);
+  };
+  const Kind kind = out.kinds[first];
+  copy(out.kinds);
+  if (kind == Kind::integer || kind == Kind::real) copy(out.numbers);
+  if (kind == Kind::text) copy(out.texts);
+  for (std::size_t row = first + 1; kind == Kind::wide && row < end; ++row) out.set(row, out.view()[first]);
 }
 
 void Call::finish_reals(bool may_hold_nan) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,15 +26,22 @@ using io::whole_kinds;
 /// Row numbers in rising order.
 using Selection = std::span<const std::uint32_t>;
 
+/// A number rounded to float32, and any other value as it is. A whole number that needs no rounding stays
+/// whole. Nothing if the number would become infinite or 0.
+std::optional<Value> nearest_float32(const Value& value);
+
 /// One batch of a step's values: borrowed from the input, or held in `buffer`.
 class StepColumn {
  public:
   io::ColumnBuffer buffer;
   std::optional<std::size_t> request;  ///< Which column of the input these are, if any.
   bool uniform = false;                ///< All rows are the same.
+  bool literal = false;  ///< The values are written in the expression, or computed from such alone.
 
   const io::Column& column() const { return column_; }
   void show(const io::Column& column, std::size_t rows);
+  /// Shows `buffer`.
+  void show_buffer(std::size_t rows, bool float32);
   /// Shows a copy of some rows of `from`, which may be this object's own column. Text stays borrowed.
   void gather(io::Column from, Selection rows);
 
@@ -41,6 +49,8 @@ class StepColumn {
   const Number* reals() { return column_.all(Kind::real) ? column_.numbers : convert(); }
   /// Whether `reals` rounds nothing.
   bool reals_are_exact();
+  /// The values as `nearest_float32` gives them. It is a float32 column unless some are out of that range.
+  StepColumn& rounded_to_float32();
 
  private:
   const Number* convert();
@@ -50,12 +60,14 @@ class StepColumn {
   std::vector<Number> reals_;
   bool converted_ = false;
   bool exact_ = true;
+  std::unique_ptr<StepColumn> float32_;
+  bool rounded_ = false;
 };
 
 /// A row that has no result. It stops the job only if that result turns out to be needed.
 struct Failure {
   std::size_t row;
-  std::string_view reason;
+  std::string_view reason;  ///< Empty if the first argument is text, and should be a number.
 };
 
 /// What a kernel works on.
@@ -81,7 +93,13 @@ struct Call {
     failures.push_back({row, reason});
   }
   /// Sets the rows from `first` up to `end`. Text is borrowed.
-  void repeat(std::size_t first, std::size_t end, const Value& value) const;
+  void repeat(std::size_t first, std::size_t end, const Value& value) const {
+    const auto* integer = std::get_if<std::int64_t>(&value);
+    integer != nullptr ? out.set_integer(first, *integer) : out.set(first, value);
+    if (end > first + 1) copy_down(first, end);
+  }
+  /// Copies the result of the row `first` to the rows after it, up to `end`.
+  void copy_down(std::size_t first, std::size_t end) const;
   /// Declares that `out.numbers` holds doubles, of which the NaNs are missing.
   void finish_reals(bool may_hold_nan) const;
   /// Calls `compute(row)` for the rows that have all their arguments. The others are missing.

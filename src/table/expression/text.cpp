@@ -1,20 +1,15 @@
-#include "io/text/number.hpp"
+// Tests of text, and conversions to it and from it.
+
+#include <fmt/format.h>
+
 #include "table/expression/functions.hpp"
 #include "table/expression/utf8.hpp"
+#include "table/quantity.hpp"
+#include "table/time/durations.hpp"
+#include "table/time/timestamps.hpp"
 
 namespace fanin::table::expression {
 namespace {
-
-void fill(const Call& call, Value value) {
-  if (const auto* text = std::get_if<std::string_view>(&value)) value = call.out.keep(*text);
-  call.repeat(0, call.rows, value);
-}
-
-void file_attribute(const Call& call) {
-  const std::vector<Value> values = call.origin.attribute(std::string(call.in(0).texts[0]));
-  if (!values.empty() && !is_missing(values.front())) return fill(call, values.front());
-  for (std::size_t row = 0; row < call.rows; ++row) call.fail(row, "the file has no such attribute");
-}
 
 template <class Test>
 Kernel text_test(Test test) {
@@ -25,77 +20,109 @@ Kernel text_test(Test test) {
   };
 }
 
-/// A count of characters, or -1 if the value is negative or has a fraction.
-std::int64_t character_count(const Value& value) {
-  const double real = std::min(as_real(value), 0x1p62);
-  return real >= 0 && real == static_cast<double>(static_cast<std::int64_t>(real))
-             ? static_cast<std::int64_t>(real)
-             : -1;
-}
-
-void substring(const Call& call) {
-  call.for_each_present([&](std::size_t row) {
-    std::string_view text = call.in(0).texts[row];
-    const std::int64_t start = character_count(call.in(1)[row]);
-    if (start < 1) return call.fail(row, "the start must be a whole number, and the first character is 1");
-    text.remove_prefix(character_offset(text, start - 1));
-    if (call.arguments.size() == 3) {
-      const std::int64_t length = character_count(call.in(2)[row]);
-      if (length < 0) return call.fail(row, "the length must be a whole number, 0 or more");
-      text = text.substr(0, character_offset(text, length));
-    }
-    call.out.set_text(row, text);
-  });
-}
-
 void text_length(const Call& call) {
   call.for_each_present([&](std::size_t row) {
     call.out.set_integer(row, static_cast<std::int64_t>(count_characters(call.in(0).texts[row])));
   });
 }
 
-/// Empty text becomes missing, as an empty cell is.
-void convert_to_text(const Call& call) {
-  const io::Column in = call.in(0);
+void append_as_text(std::string& out, const io::Column& column, std::size_t row) {
+  if (column.kind(row) == Kind::text) {
+    out += column.texts[row];
+  } else if (column.kind(row) == Kind::integer) {
+    const fmt::format_int digits(column.numbers[row].integer);
+    out.append(digits.data(), digits.size());
+  } else if (column.kind(row) == Kind::real && column.float32) {
+    out += fmt::to_string(static_cast<float>(column.numbers[row].real));
+  } else {
+    out += as_text(column[row]);
+  }
+}
+
+/// With one argument, this is `text`.
+void concatenate(const Call& call) {
+  std::string joined;
   call.for_each_present([&](std::size_t row) {
-    const std::string_view text =
-        in.kind(row) == Kind::text ? in.texts[row] : call.out.keep(as_text(in[row]));
-    call.out.set(row, text.empty() ? Value() : text);
+    if (call.arguments.size() == 1 && call.in(0).kind(row) == Kind::text) {
+      return set_text_or_missing(call.out, row, call.in(0).texts[row]);
+    }
+    joined.clear();
+    for (const StepColumn* argument : call.arguments) append_as_text(joined, argument->column(), row);
+    set_text_or_missing(call.out, row, call.out.keep(joined));
+  });
+}
+
+template <LetterCase wanted>
+void in_case(const Call& call) {
+  std::string changed;
+  call.for_each_present([&](std::size_t row) {
+    change_case(call.in(0).texts[row], wanted, changed);
+    call.out.set_text(row, call.out.keep(changed));
   });
 }
 
 void convert_to_number(const Call& call) {
   const io::Column in = call.in(0);
+  const io::CellFormat& format = call.origin.cell_format();
   call.for_each_present([&](std::size_t row) {
-    const Value number = in.kind(row) == Kind::text ? io::parse_cell(in.texts[row]) : in[row];
-    if (std::holds_alternative<std::string_view>(number)) return call.fail(row, "not a number");
+    const Value number = in.kind(row) == Kind::text ? format.parse(in.texts[row]) : in[row];
+    if (std::holds_alternative<std::string_view>(number)) return call.fail(row, {});
     call.out.set(row, number);
+  });
+}
+
+void set_billionths(io::ColumnBuffer& out, std::size_t row, Int128 billionths) {
+  const Int128 whole = billionths / second_ns;
+  if (whole * second_ns == billionths) return out.set_whole(row, whole);
+  out.set_real(row, static_cast<double>(billionths) / second_ns);
+}
+
+void size_in_bytes(const Call& call) {
+  const io::Column in = call.in(0);
+  const char decimal_point = call.arguments[0]->literal ? '.' : call.origin.cell_format().decimal_point;
+  call.for_each_present([&](std::size_t row) {
+    if (in.kind(row) != Kind::text) return call.out.set(row, in[row]);
+    if (const auto size = parse_size(in.texts[row], decimal_point))
+      return set_billionths(call.out, row, *size);
+    if (means_no_amount(in[row], call.origin)) return call.out.set_missing(row);
+    call.fail(row, "not a size, such as 512M, 12.5G or 4000Mn");
+  });
+}
+
+void duration_in_seconds(const Call& call) {
+  const io::Column in = call.in(0);
+  call.for_each_present([&](std::size_t row) {
+    const auto length = in.kind(row) == Kind::text ? parse_duration(in.texts[row]) : std::nullopt;
+    if (length) return set_billionths(call.out, row, *length);
+    if (means_no_amount(in[row], call.origin)) return call.out.set_missing(row);
+    call.fail(row, "not a duration, such as 03:04, 02:03:04 or 1-02:03:04");
   });
 }
 
 }  // namespace
 
-Kernel constant_kernel(const Value& value) {
-  if (const auto* text = std::get_if<std::string_view>(&value)) {
-    return [copy = std::string(*text)](const Call& call) { fill(call, std::string_view(copy)); };
-  }
-  return [value](const Call& call) { fill(call, value); };
+bool means_no_amount(const Value& value, const io::Origin& origin) {
+  const auto* text = std::get_if<std::string_view>(&value);
+  if (text == nullptr) return is_missing(value);
+  // "0?" is the memory of a job that asked for none, in sacct.
+  return means_no_time(*text) || *text == "0?" || is_missing(origin.cell_format().parse(*text));
 }
 
 std::vector<Function> text_functions() {
   using enum Type;
   using Text = std::string_view;
   return {
-      {"file", {}, text, [](const Call& call) { fill(call, Text(call.origin.path())); }},
-      {"attr", {text}, any, file_attribute},
       {"contains", {text, text}, number, text_test([](Text a, Text b) { return a.find(b) != Text::npos; })},
       {"starts_with", {text, text}, number, text_test([](Text a, Text b) { return a.starts_with(b); })},
       {"ends_with", {text, text}, number, text_test([](Text a, Text b) { return a.ends_with(b); })},
-      {"substr", {text, number}, text, substring},
-      {"substr", {text, number, number}, text, substring},
       {"length", {text}, number, text_length},
-      {"text", {written}, text, convert_to_text},
-      {"number", {any}, number, convert_to_number},
+      {"lower", {text}, text, in_case<LetterCase::lower>},
+      {"upper", {text}, text, in_case<LetterCase::upper>},
+      {.name = "concat", .parameters = {written}, .result = text, .kernel = concatenate, .variadic = true},
+      {"text", {written}, text, concatenate},
+      {"number", {any}, number, convert_to_number, Guard::none, Float32::kept},
+      {"bytes", {any}, number, size_in_bytes},
+      {"seconds", {any}, number, duration_in_seconds},
   };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 
 namespace fanin::table::expression {
@@ -18,5 +19,10 @@ inline std::size_t character_offset(std::string_view text, std::size_t index) {
   }
   return text.size();
 }
+
+enum class LetterCase { lower, upper };
+
+/// Sets `out` to `text` with each letter in that case. Bytes that are not UTF-8 stay as they are.
+void change_case(std::string_view text, LetterCase wanted, std::string& out);
 
 }  // namespace fanin::table::expression

@@ -91,14 +91,15 @@ std::int64_t days_since_1970(Calendar calendar, Date date) {
 }
 
 int day_of_year(Calendar calendar, Date date) {
-  return static_cast<int>(day_number(calendar, date) - day_number(calendar, {date.year})) + 1;
+  const Calendar rules = rules_on(calendar, date);
+  return static_cast<int>(day_number(rules, date) - day_number(rules, {date.year})) + 1;
 }
 
 std::optional<int> weekday(Calendar calendar, Date date) {
   const Calendar rules = rules_on(calendar, date);
   if (rules != Calendar::julian && rules != Calendar::gregorian) return std::nullopt;
   // Day 0, the Gregorian 1 January of the year 1, was a Monday.
-  return static_cast<int>(floor_remainder<std::int64_t>(day_number(calendar, date), 7)) + 1;
+  return static_cast<int>(floor_remainder<std::int64_t>(day_number(calendar, date), 7));
 }
 
 }  // namespace fanin::table

@@ -34,9 +34,9 @@ std::int64_t day_number(Calendar calendar, Date date);
 Date date_of(Calendar calendar, std::int64_t day_number);
 std::int64_t days_since_1970(Calendar calendar, Date date);
 
-/// From 1.
+/// From 1. As in cftime, the ten days that 1582 left out are counted.
 int day_of_year(Calendar calendar, Date date);
-/// Monday is 1 and Sunday 7. Nothing in the calendars of models, whose days are not those of any week.
+/// Monday is 0 and Sunday 6. Nothing in the calendars of models, whose days are not those of any week.
 std::optional<int> weekday(Calendar calendar, Date date);
 
 }  // namespace fanin::table

@@ -52,7 +52,7 @@ const std::vector<Int128>& leap_second_ends() {
 
 /// What must be added to `time` to reach the nearest multiple of `step`.
 std::int64_t way_to_multiple(Int128 time, std::int64_t step) {
-  const auto above = static_cast<std::int64_t>(floor_remainder<Int128>(time, step));
+  const std::int64_t above = divide_time(time, step).second;
   return 2 * above < step ? -above : step - above;
 }
 
@@ -83,7 +83,6 @@ TimeAxis::TimeAxis(std::string_view units, std::string_view calendar) {
     calendar_ = *known;
     leap_seconds_ = name == "utc";
   }
-  day_of_1970_ = day_number(calendar_, {1970});
   const auto refuse = [&](const char* why) { return Error("the units " + detail::in_quotes(units) + why); };
 
   constexpr std::string_view since = " since ";
@@ -141,17 +140,6 @@ std::optional<Int128> TimeAxis::epoch_ns(const io::Value& number, bool float32) 
   }
   // One o'clock is no exact number of days. Without rounding it would often fall into the hour before.
   return real == units ? time : time + way_to_multiple(time, unit_ns_ > second_ns ? 1'000'000 : 1000);
-}
-
-Timestamp TimeAxis::timestamp(Int128 epoch_ns) const {
-  const Int128 time = without_leap_seconds(epoch_ns);
-  // Dividing 128 bits is a slow call, and the centuries around 1970 need only 64.
-  const auto narrow = static_cast<std::int64_t>(time);
-  const auto day = narrow == time ? divide_down(narrow, day_ns)
-                                  : static_cast<std::int64_t>(divide_down<Int128>(time, day_ns));
-  return {.date = date_of(calendar_, day_of_1970_ + day),
-          .clock_ns = static_cast<std::int64_t>(time - Int128{day} * day_ns),
-          .has_clock = true};
 }
 
 }  // namespace fanin::table

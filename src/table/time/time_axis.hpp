@@ -2,11 +2,21 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "fanin/io/column.hpp"
+#include "table/numbers.hpp"
 #include "table/time/timestamps.hpp"
 
 namespace fanin::table {
+
+/// The whole steps in a time, rounded down, and the rest.
+inline std::pair<std::int64_t, std::int64_t> divide_time(io::Int128 time, std::int64_t step) {
+  // Dividing 128 bits is a slow call, and the centuries around 1970 need only 64.
+  const auto narrow = static_cast<std::int64_t>(time);
+  const io::Int128 steps = narrow == time ? divide_down(narrow, step) : divide_down(time, step);
+  return {static_cast<std::int64_t>(steps), static_cast<std::int64_t>(time - steps * step)};
+}
 
 /// What the numbers of a CF time coordinate mean.
 class TimeAxis {
@@ -19,8 +29,10 @@ class TimeAxis {
   /// The nanoseconds since 1970-01-01 of the axis's calendar, without the error of a floating-point number.
   /// Nothing if the number is infinite, or a billion years away.
   std::optional<io::Int128> epoch_ns(const io::Value& number, bool float32) const;
-  /// The date and time of day at a result of `epoch_ns`.
-  Timestamp timestamp(io::Int128 epoch_ns) const;
+  /// The days since 1970-01-01 and the nanoseconds since midnight, at a result of `epoch_ns`.
+  std::pair<std::int64_t, std::int64_t> day_and_clock(io::Int128 epoch_ns) const {
+    return divide_time(leap_seconds_ ? without_leap_seconds(epoch_ns) : epoch_ns, day_ns);
+  }
 
  private:
   /// The same time on a clock whose days all have 86,400 seconds.
@@ -29,7 +41,6 @@ class TimeAxis {
   Calendar calendar_ = Calendar::standard;
   bool leap_seconds_ = false;
   std::int64_t unit_ns_ = 0;
-  std::int64_t day_of_1970_ = 0;
   io::Int128 origin_ns_ = 0;
 };
 

@@ -78,7 +78,7 @@ class TimestampParser {
   std::optional<Timestamp> parse() {
     fields_.skip_blanks();
     skip_weekday();
-    if (!(fields_.digits() >= 8 ? read_compact_date() : read_date())) return std::nullopt;
+    if (!(fields_.digits() > 4 ? read_compact_date() : read_date())) return std::nullopt;
     if (!fields_.at_end() && !result_.has_clock) read_time_after_date();
     fields_.skip_blanks();
     if (!fields_.whole()) return std::nullopt;
@@ -98,11 +98,21 @@ class TimestampParser {
   }
 
   /// 20260131, perhaps with the minutes or seconds straight after. Ten digits may be seconds since 1970.
+  /// Given their order, 31012026 and 260131 are read too.
   bool read_compact_date() {
     const std::size_t digits = fields_.digits();
-    result_.date = {fields_.number(4, 4), fields_.number(2, 2), fields_.number(2, 2)};
-    if (digits == 12 || digits == 14) read_time();
-    return !fields_.at_digit() && exists(Calendar::gregorian, result_.date);
+    const bool year_first = order_ == DateOrder::unknown || order_ == DateOrder::year_month_day;
+    const auto field = [&](bool is_year) {
+      const int count = is_year && digits != 6 ? 4 : 2;
+      return DateField{fields_.number(count, count), static_cast<std::size_t>(count)};
+    };
+    const std::optional<Date> date =
+        date_in_order({field(year_first), field(false), field(!year_first)}, order_);
+    if (!date) return false;
+    result_.date = *date;
+    // Twelve digits that start higher are more likely milliseconds since 1970.
+    if ((digits == 12 || digits == 14) && date->year < 3000) read_time();
+    return !fields_.at_digit();
   }
 
   bool read_date() {
@@ -249,19 +259,35 @@ std::optional<Timestamp> parse_timestamp(std::string_view text, DateOrder order)
 
 bool needs_date_order(std::string_view text) {
   using enum DateOrder;
+  if (TimeFields(text).digits() > 4) return false;
   return std::ranges::any_of(std::array{day_month_year, month_day_year, year_month_day},
                              [&](DateOrder order) { return parse_timestamp(text, order).has_value(); });
 }
 
-std::string as_iso(const Timestamp& timestamp) {
+std::string_view why_unclear(std::string_view text) {
+  if (parse_timestamp(text)) return unknown_zone;
+  return "which is the day, the month and the year? (put dmy(), mdy() or ymd() around the column, for their "
+         "order)";
+}
+
+void write_iso(const Timestamp& timestamp, std::string& text) {
   const auto [year, month, day] = timestamp.date;
-  std::string text = fmt::format("{:0{}}", year, year < 0 ? 5 : 4);
-  const auto append = [&](char mark, std::int64_t pair) {
-    text += {mark, static_cast<char>('0' + pair / 10), static_cast<char>('0' + pair % 10)};
+  const auto append_digits = [&](std::int64_t pair) {
+    text += static_cast<char>('0' + pair / 10);
+    text += static_cast<char>('0' + pair % 10);
   };
+  const auto append = [&](char mark, std::int64_t pair) {
+    text += mark;
+    append_digits(pair);
+  };
+  text.clear();
+  if (year < 0) text += '-';
+  if (std::abs(year) >= 10'000) text += std::to_string(std::abs(year) / 10'000);
+  append_digits(std::abs(year) / 100 % 100);
+  append_digits(std::abs(year) % 100);
   append('-', month);
   if (day != 0) append('-', day);
-  if (!timestamp.has_clock) return text;
+  if (!timestamp.has_clock) return;
   append('T', timestamp.clock_ns / hour_ns);
   append(':', timestamp.clock_ns / minute_ns % 60);
   append(':', timestamp.clock_ns / second_ns % 60);
@@ -273,7 +299,6 @@ std::string as_iso(const Timestamp& timestamp) {
     append(timestamp.offset_ns < 0 ? '-' : '+', std::abs(timestamp.offset_ns) / hour_ns);
     append(':', std::abs(timestamp.offset_ns) / minute_ns % 60);
   }
-  return text;
 }
 
 bool means_no_time(std::string_view text) {

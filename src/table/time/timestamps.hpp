@@ -35,8 +35,15 @@ std::optional<Timestamp> parse_timestamp(std::string_view text, DateOrder order 
 /// Whether text that `parse_timestamp` refuses would be read in some order.
 bool needs_date_order(std::string_view text);
 
-/// ISO 8601, with as much as the timestamp has: 2026-01, 2026-01-31 or 2026-01-31T23:00:00.5+01:00.
-std::string as_iso(const Timestamp& timestamp);
+/// For messages: what would settle such text, or a time whose zone is unknown.
+std::string_view why_unclear(std::string_view text);
+inline constexpr std::string_view unknown_zone =
+    "the name of the zone does not tell its offset (cut it off with substr(), and concat() one such as "
+    "+05:30)";
+
+/// Sets `text` to ISO 8601, with as much as the timestamp has: 2026-01, 2026-01-31 or
+/// 2026-01-31T23:00:00.5+01:00.
+void write_iso(const Timestamp& timestamp, std::string& text);
 
 /// What Slurm, pandas and R write where there is no time or duration, such as `Unknown` and `NaT`.
 bool means_no_time(std::string_view text);

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "fanin/base/error.hpp"
-#include "io/letter_case.hpp"
-#include "table/expression/derive.hpp"
-#include "table/expression/step_column.hpp"
+#include "io/names.hpp"
+#include "table/expression/evaluator.hpp"
 
 namespace fanin::testing {
 
@@ -19,92 +18,108 @@ using io::Value;
 struct MemoryFile {
   std::string path = "t";
   std::map<std::string, std::vector<Value>> columns;
-  std::map<std::string, Value> attributes;  ///< A column's are named "COLUMN/NAME".
+  std::multimap<std::string, Value> attributes;  ///< A column's are named "COLUMN/NAME".
+  std::set<std::string> float32;                 ///< Columns whose reals are rounded to float32.
+  io::CellFormat format;
 };
 
-/// One partition for each file.
-class MemorySource final : public io::TableSource, io::Origin {
+class MemoryReader final : private io::Origin {
  public:
-  MemorySource(std::vector<MemoryFile> files, std::vector<io::ColumnRequest> requests, std::size_t batch_rows)
-      : files_(std::move(files)), requests_(std::move(requests)), batch_rows_(batch_rows) {}
+  MemoryReader(const MemoryFile& file, const std::vector<io::ColumnRequest>& requests)
+      : file_(file), requests_(requests) {}
 
-  const detail::Placement& placement() const override { return placement_; }
-  std::vector<std::string> hosts(int /*partition*/) const override { return {}; }
-  std::uint64_t weight(int /*partition*/) const override { return 0; }
-  std::uint64_t fingerprint() const override { return 1; }
-  bool repeatable() const override { return true; }
-
-  void read(int partition, detail::FunctionRef<void(const io::Batch&)> visit) override {
-    file_ = &files_[partition];
-    const std::size_t total = file_->columns.begin()->second.size();
+  void read(std::size_t batch_rows, detail::FunctionRef<void(const io::Batch&)> visit) {
+    const std::size_t total = file_.columns.begin()->second.size();
     std::vector<io::ColumnBuffer> buffers(requests_.size());
     std::vector<io::Column> columns(requests_.size());
-    for (first_ = 0; first_ < total; first_ += batch_rows_) {
-      const std::size_t rows = std::min(batch_rows_, total - first_);
-      for (std::size_t i = 0; i < requests_.size(); ++i) {
-        const std::vector<Value>& cells = cells_of(requests_[i].name);
-        buffers[i].clear();
-        for (std::size_t row = 0; row < rows; ++row) buffers[i].set(row, cells[first_ + row]);
-        columns[i] = buffers[i].view();
-        if (requests_[i].reading == io::Reading::number && columns[i].may_hold(io::Kind::text)) {
-          throw detail::input_error("the reader refuses text in " + requests_[i].name);
-        }
-      }
+    for (first_ = 0; first_ < total; first_ += batch_rows) {
+      const std::size_t rows = std::min(batch_rows, total - first_);
+      for (std::size_t i = 0; i < requests_.size(); ++i) columns[i] = load(requests_[i], rows, buffers[i]);
       visit({rows, columns, *this});
     }
   }
 
  private:
-  const std::vector<Value>& cells_of(const std::string& wanted) const {
-    for (const auto& [name, cells] : file_->columns) {
-      if (io::equal_ignoring_case(name, wanted)) return cells;
+  io::Column load(const io::ColumnRequest& request, std::size_t rows, io::ColumnBuffer& buffer) const {
+    const auto position =
+        io::match_name(file_.columns, request.name, [](const auto& entry) { return entry.first; }).position();
+    if (!position) throw detail::input_error("the reader has no column " + request.name);
+    const auto& [name, cells] = *std::next(file_.columns.begin(), *position);
+    const bool float32 = file_.float32.contains(name);
+    buffer.clear();
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Value& cell = cells[first_ + row];
+      const auto* real = std::get_if<double>(&cell);
+      buffer.set(row, float32 && real != nullptr ? Value(double{static_cast<float>(*real)}) : cell);
     }
-    throw detail::input_error("the reader has no column " + wanted);
+    io::Column column = buffer.view();
+    column.float32 = float32;
+    if (request.reading == io::Reading::number && column.may_hold(io::Kind::text)) {
+      throw detail::input_error("the reader refuses text in " + request.name);
+    }
+    return column;
   }
-  const std::string& path() const override { return file_->path; }
+  const std::string& path() const override { return file_.path; }
   std::string locate(std::size_t row) const override {
     return path() + ", row " + std::to_string(first_ + row);
   }
+  const io::CellFormat& cell_format() const override { return file_.format; }
   std::vector<Value> attribute(const std::string& name) const override {
-    if (!file_->attributes.contains(name)) return {};
-    return {file_->attributes.at(name)};
+    std::vector<Value> values;
+    for (const auto& [key, value] : file_.attributes) {
+      if (key == name) values.push_back(value);
+    }
+    return values;
   }
   Value column_attribute(std::size_t column, const std::string& name) const override {
     const std::vector<Value> values = attribute(requests_[column].name + "/" + name);
     return values.empty() ? Value() : values.front();
   }
 
-  std::vector<MemoryFile> files_;
-  std::vector<io::ColumnRequest> requests_;
-  std::size_t batch_rows_;
-  detail::Placement placement_{static_cast<int>(files_.size()), 1};
-  const MemoryFile* file_ = nullptr;
+  const MemoryFile& file_;
+  const std::vector<io::ColumnRequest>& requests_;
   std::size_t first_ = 0;
 };
 
-struct MemoryTable final : io::TableFiles {
-  explicit MemoryTable(std::vector<MemoryFile> files, std::size_t batch_rows = io::batch_rows)
-      : files(std::move(files)), batch_rows(batch_rows) {}
-
-  std::vector<io::ColumnInfo> columns(const std::vector<std::string>& given) override {
-    hints = given;
-    std::vector<io::ColumnInfo> infos;
-    for (const auto& [name, cells] : files.front().columns) {
-      infos.push_back({name, !std::holds_alternative<std::string_view>(cells.front())});
-    }
-    return infos;
-  }
-  std::unique_ptr<io::TableSource> open(const std::vector<io::ColumnRequest>& given) override {
-    requests = given;
-    return std::make_unique<MemorySource>(files, given, batch_rows);
-  }
-
-  std::vector<MemoryFile> files;
-  std::size_t batch_rows;
-  // What it was last asked.
-  std::vector<std::string> hints;
-  std::vector<io::ColumnRequest> requests;
+struct Expressions {
+  std::vector<std::string> lets;
+  std::vector<std::string> wheres;
 };
+
+/// Without `first`, any name is taken for a column.
+inline table::expression::Program program_for(const MemoryFile* first, const Expressions& expressions,
+                                              const std::vector<io::ColumnRequest>& requests) {
+  using namespace table::expression;
+  std::optional<std::vector<io::ColumnInfo>> columns;
+  if (first != nullptr) {
+    columns.emplace();
+    for (const auto& [name, cells] : first->columns) columns->push_back({name});
+  }
+  Formulas formulas(columns);
+  for (const std::string& let : expressions.lets) formulas.add_let(parse_let(detail::setting("let"), let));
+  std::vector<std::size_t> conditions(expressions.wheres.size());
+  std::ranges::transform(expressions.wheres, conditions.begin(), [&](const std::string& where) {
+    return formulas.add_condition(parse_expression(detail::setting("where"), where));
+  });
+  std::vector<OutputRequest> outputs(requests.size());
+  std::ranges::transform(requests, outputs.begin(), [&](const io::ColumnRequest& request) {
+    return OutputRequest{formulas.add_reading(formulas.add_name(request.name), request.reading),
+                         request.reading, request.decoded_time};
+  });
+  return make_program(formulas, conditions, outputs);
+}
+
+inline void evaluate(const std::vector<MemoryFile>& files, const Expressions& expressions,
+                     const std::vector<io::ColumnRequest>& requests, std::size_t batch_rows,
+                     detail::FunctionRef<void(const io::Batch&)> visit) {
+  const table::expression::Program program = program_for(&files.front(), expressions, requests);
+  table::expression::Evaluator evaluator(program);
+  for (const MemoryFile& file : files) {
+    MemoryReader(file, program.requests).read(batch_rows, [&](const io::Batch& batch) {
+      evaluator.run(batch, visit);
+    });
+  }
+}
 
 /// Shows the kind too: `_` is missing, `2` whole, `2.0` real and `'2'` text.
 inline std::string cell_text(const Value& value) {
@@ -117,22 +132,18 @@ inline std::string cell_text(const Value& value) {
   }
 }
 
-/// The rows of a derived table with blanks between them, and commas between their cells.
-inline std::string derived_rows(std::vector<MemoryFile> files, const table::Derivation& derivation,
+/// The resulting rows with blanks between them, and commas between their cells.
+inline std::string derived_rows(const std::vector<MemoryFile>& files, const Expressions& expressions,
                                 const std::vector<io::ColumnRequest>& requests,
                                 std::size_t batch_rows = io::batch_rows) {
-  const auto table = table::derive(std::make_unique<MemoryTable>(std::move(files), batch_rows), derivation);
-  const auto source = table->open(requests);
   std::string text;
-  for (int partition = 0; partition < source->placement().partitions(); ++partition) {
-    source->read(partition, [&](const io::Batch& batch) {
-      for (std::size_t row = 0; row < batch.rows; ++row) {
-        for (std::size_t i = 0; i < batch.columns.size(); ++i) {
-          text += (i > 0 ? "," : text.empty() ? "" : " ") + cell_text(batch.columns[i][row]);
-        }
+  evaluate(files, expressions, requests, batch_rows, [&](const io::Batch& batch) {
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      for (std::size_t i = 0; i < batch.columns.size(); ++i) {
+        text += (i > 0 ? "," : text.empty() ? "" : " ") + cell_text(batch.columns[i][row]);
       }
-    });
-  }
+    }
+  });
   return text;
 }
 

@@ -106,14 +106,17 @@ class Generator {
   Expression expression(int depth) {
     if (depth == 0 || below(6) == 0) return leaf();
     const Expression a = expression(depth - 1);
-    const std::size_t shape = below(10);
+    const std::size_t shape = below(13);
     if (shape < 2) return unary(a);
+    if (shape == 10) return membership(a);
+    if (shape == 11) return periodic(a);
     const Expression b = expression(depth - 1);
     if (shape < 6) {
       const char operation = "+-*/%"[below(5)];
       return strict("(" + a.text + operation + b.text + ")", a, b, std::bind_front(calculate, operation));
     }
     if (shape < 8) return comparison(a, b);
+    if (shape == 12) return extreme(a, b);
     if (shape == 8) return connective(a, b);
     const Expression c = expression(depth - 1);
     return {"if(" + a.text + "," + b.text + ",+" + c.text + ")", [=](const Row& row) {
@@ -188,6 +191,47 @@ class Generator {
                   [test = test](const Value& x, const Value& y) { return from_bool(test(compare(x, y))); });
   }
 
+  Expression extreme(const Expression& a, const Expression& b) {
+    const bool least = below(2) == 0;
+    return strict((least ? "min(+" : "max(+") + a.text + "," + b.text + ")", a, b,
+                  [least](const Value& x, const Value& y) {
+                    return std::is_gt(least ? compare(x, y) : compare(y, x)) ? y : x;
+                  });
+  }
+
+  Expression membership(const Expression& a) {
+    std::vector<Value> members(1 + below(20));
+    std::string list;
+    for (Value& member : members) {
+      member = below(10) == 0 ? Value((1L << 53) + 1) : cell(below(2));
+      list += (list.empty() ? "" : ",") + cell_text(member) + (below(10) == 0 ? "*1" : "");
+    }
+    const bool negated = below(2) == 0;
+    return {"(+" + a.text + (negated ? " not in (" : " in (") + list + "))", [=](const Row& row) {
+              const Value x = a.evaluate(row);
+              if (absent(x)) return x;
+              return from_bool(negated != std::ranges::any_of(members, [&](const Value& member) {
+                                 return std::is_eq(compare(x, member));
+                               }));
+            }};
+  }
+
+  Expression periodic(const Expression& a) {
+    const Value period = below(2) == 0 ? Value(static_cast<std::int64_t>(1 + below(8)))
+                                       : Value(static_cast<double>(1 + below(40)) / 4);
+    // Adding 0 gives every zero the same sign.
+    return {"(periodic(" + a.text + "," + cell_text(period) + ")+0)", [=](const Row& row) -> Value {
+              const Value x = a.evaluate(row);
+              if (absent(x)) return x;
+              Value rest = whole(x) && whole(period) ? Value(wide(x) % wide(period))
+                                                     : from_real(std::fmod(real(x), real(period)));
+              if (absent(rest)) return rest;
+              if (2 * real(rest) >= real(period)) rest = calculate('-', rest, period);
+              if (2 * real(rest) < -real(period)) rest = calculate('+', rest, period);
+              return calculate('+', rest, 0L);
+            }};
+  }
+
   Expression connective(const Expression& a, const Expression& b) {
     if (below(2) == 0) {
       return {"(" + a.text + " or " + b.text + ")", [=](const Row& row) {
@@ -224,7 +268,7 @@ TEST(Property, BatchesAgreeWithOneRowAtATime) {
     for (const char* name : {"a", "b", "c"}) file.columns[name] = generator.column(rows, 4);
     file.columns["d"] = generator.column(rows, 5);
 
-    table::Derivation derivation;
+    Expressions derivation;
     std::vector<Expression> wheres(generator.below(3));
     for (int i = 0; i < 3; ++i) {
       generator.lets.push_back(generator.expression(3));
