@@ -11,6 +11,9 @@
 #include <filesystem>
 #include <memory>
 
+#include "io/bookkeeping.hpp"
+#include "io/natural_order.hpp"
+
 namespace fanin::io {
 namespace {
 
@@ -29,6 +32,12 @@ bool is_there(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
+bool marks_zarr_store(std::string_view name) {
+  return name == ".zgroup" || name == ".zarray" || name == ".zmetadata" || name == "zarr.json";
+}
+
+}  // namespace
+
 std::vector<std::string> glob_matches(const std::string& pattern) {
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
@@ -37,11 +46,9 @@ std::vector<std::string> glob_matches(const std::string& pattern) {
   if (status == GLOB_NOMATCH) return {};
   if (status != 0) throw detail::system_error("cannot list " + printable(pattern), Error::Kind::input);
   std::vector<std::string> paths(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-  std::sort(paths.begin(), paths.end());
+  std::ranges::sort(paths, naturally_before);
   return paths;
 }
-
-}  // namespace
 
 std::vector<InputFile> FileFinder::find(const std::string& name) {
   if (name == "-" || name == "/dev/stdin") {
@@ -56,18 +63,24 @@ std::vector<InputFile> FileFinder::find(const std::string& name) {
   return std::exchange(found_, {});
 }
 
+void FileFinder::require_room() const {
+  require_bookkeeping(budget_, listed_bytes_, fmt::format("{} files", files_));
+}
+
 void FileFinder::add(const std::string& path, bool in_folder) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) {
-    throw detail::system_error("cannot read " + printable(path), Error::Kind::input);
+  const FileStatus status = status_of(path);
+  if (!status.is_folder) {
+    constexpr std::uint64_t bytes_per_file = 600;
+    constexpr std::uint64_t copies_of_path = 3;
+    ++files_;
+    listed_bytes_ += bytes_per_file + copies_of_path * path.size();
+    if (!fits_bookkeeping(budget_, listed_bytes_)) return;
   }
-  remember({status.st_dev, status.st_ino}, path);
-  if (S_ISDIR(status.st_mode)) {
+  remember({status.device, status.inode}, path);
+  if (status.is_folder) {
     add_folder(path);
-  } else if (S_ISREG(status.st_mode) && !names_a_descriptor(path)) {
-    found_.push_back({.path = path,
-                      .size = static_cast<std::uint64_t>(status.st_size),
-                      .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+  } else if (status.is_regular && !names_a_descriptor(path)) {
+    found_.push_back(status.as_input(path));
   } else if (in_folder) {
     throw input_error(printable(path) + " is not a regular file (name the folder's files one by one)");
   } else {
@@ -79,11 +92,16 @@ void FileFinder::add_folder(const std::string& path) {
   std::vector<std::string> entries;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-    const char first = entry->path().filename().native().front();
-    if (first != '.' && first != '_') entries.push_back(entry->path());
+    const std::string name = entry->path().filename();
+    if (marks_zarr_store(name)) {
+      throw input_error(printable(path) +
+                        " is a Zarr store (convert it to netCDF-4, as with xarray's "
+                        "open_zarr(...).to_netcdf(...))");
+    }
+    if (name.front() != '.' && name.front() != '_') entries.push_back(entry->path());
   }
   if (error) throw input_error(fmt::format("cannot list {}: {}", printable(path), error.message()));
-  std::sort(entries.begin(), entries.end());
+  std::ranges::sort(entries, naturally_before);
   for (const std::string& entry : entries) add(entry, true);
 }
 

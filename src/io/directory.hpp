@@ -13,17 +13,27 @@ namespace fanin::io {
 /// Finds the files behind names, as this process sees them. It refuses to find a file twice.
 class FileFinder {
  public:
+  explicit FileFinder(const detail::Budget& budget) : budget_(budget) {}
+
   /// The files that a file's name, a folder, a glob or "-" stands for; none if nothing is there.
   std::vector<InputFile> find(const std::string& name);
+  /// Refuses the job if it has too many files for the budget. `find` then has only counted the later ones.
+  void require_room() const;
 
  private:
   void add(const std::string& path, bool in_folder);
   void add_folder(const std::string& path);
   void remember(std::pair<std::uint64_t, std::uint64_t> identity, const std::string& path);
 
+  detail::Budget budget_;
+  std::uint64_t files_ = 0;
+  std::uint64_t listed_bytes_ = 0;  ///< What a rank will keep for them.
   std::vector<InputFile> found_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::string> seen_;  ///< By device and inode.
 };
+
+/// In natural order.
+std::vector<std::string> glob_matches(const std::string& pattern);
 
 /// Why `find` found nothing.
 Error nothing_found(const std::string& name);

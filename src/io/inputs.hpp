@@ -9,27 +9,12 @@
 
 #include "fanin/comm/placement.hpp"
 #include "fanin/comm/runtime.hpp"
+#include "io/input_file.hpp"
 
 namespace fanin::io {
 
-/// Indices into `Hosts::names`, in rising order. Empty stands for all hosts.
-using HostSet = std::vector<int>;
-
-struct InputFile {
-  std::string path;        ///< "-" is standard input.
-  std::uint64_t size = 0;  ///< 0 for a stream.
-  std::int64_t modified_ns = 0;
-  bool stream = false;  ///< Standard input or a pipe: rank 0 reads it, once.
-  HostSet hosts;        ///< Those that have it. Files with equal sets are next to each other in a listing.
-
-  template <class Archive>
-  void serialize(Archive& archive, unsigned /*version*/) {
-    archive& path& size& modified_ns& stream& hosts;
-  }
-};
-
-/// The files that `paths` name: at least one, and the same list on all ranks. Collective.
-std::vector<InputFile> list_inputs(detail::Runtime& runtime, const std::vector<std::string>& paths);
+/// The files that `paths` name: at least one, in natural order, and the same list on all ranks. Collective.
+std::vector<InputFile> list_inputs(detail::Runtime& runtime, std::vector<std::string> paths);
 
 /// The lowest rank that can open `file`.
 int first_reader(const detail::Hosts& hosts, const InputFile& file);

@@ -1,15 +1,13 @@
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <xxhash.h>
-
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "fanin/base/file.hpp"
 #include "fanin/codec/codec.hpp"
+#include "io/copies.hpp"
 #include "io/directory.hpp"
 #include "io/input_guard.hpp"
 #include "io/inputs.hpp"
+#include "io/natural_order.hpp"
 
 namespace fanin::io {
 namespace {
@@ -18,25 +16,23 @@ namespace {
 struct Sighting {
   std::size_t argument = 0;
   InputFile file;
-  std::uint64_t digest = 0;
+  FileIdentity identity;  ///< Only of a file that may be node-local.
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& argument& file& digest;
+    archive& argument& file& identity;
   }
 };
 
-/// Tells copies of a file from different files with one name and size, by three samples.
-std::uint64_t sample_digest(const InputFile& input) {
-  const detail::File file(input.path, O_RDONLY);
-  std::array<char, 4096> sample{};
-  const std::uint64_t last = input.size - std::min<std::uint64_t>(input.size, sample.size());
-  std::uint64_t digest = input.size;
-  for (const std::uint64_t offset : {std::uint64_t{0}, last / 2, last}) {
-    digest = XXH3_64bits_withSeed(sample.data(), file.read_at(offset, sample.data(), sample.size()), digest);
+struct Listing {
+  std::vector<InputFile> files;
+  std::vector<InputFile> copied;  ///< Those of which hosts may have a copy each.
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& files& copied;
   }
-  return digest;
-}
+};
 
 /// What this rank finds. Rank 0 looks for every path, and each other host's first rank for the `local` ones.
 std::vector<Sighting> look_for(const detail::Runtime& runtime, const std::vector<std::string>& paths,
@@ -45,24 +41,26 @@ std::vector<Sighting> look_for(const detail::Runtime& runtime, const std::vector
   const int host = runtime.hosts.host_of_rank[rank];
   if (runtime.hosts.ranks_on(host).front() != rank) return {};
   std::vector<Sighting> sightings;
-  FileFinder finder;
+  FileFinder finder(runtime.memory.budget());
   for (std::size_t argument = 0; argument < paths.size(); ++argument) {
     if (rank != 0 && local[argument] == 0) continue;
     for (InputFile& file : finder.find(paths[argument])) {
       if (file.stream && rank != 0) continue;
       if (local[argument] != 0 && !file.stream) file.hosts = {host};
-      const std::uint64_t digest = file.hosts.empty() ? 0 : sample_digest(file);
-      sightings.push_back({argument, std::move(file), digest});
+      const FileIdentity identity = file.hosts.empty() ? FileIdentity() : identity_of(file.path);
+      sightings.push_back({argument, std::move(file), identity});
     }
   }
+  finder.require_room();
   return sightings;
 }
 
 /// Joins the hosts' lists into one that has each path once.
-std::vector<InputFile> join_sightings(const detail::Hosts& hosts, const std::vector<std::string>& paths,
-                                      const std::vector<detail::ByteBuffer>& lists) {
+Listing join_sightings(const detail::Hosts& hosts, const std::vector<std::string>& paths,
+                       const std::vector<detail::ByteBuffer>& lists) {
   std::vector<Sighting> joined;
   std::map<std::string, std::size_t> index_of_path;
+  std::set<std::size_t> copied;
   std::vector<bool> found(paths.size());
   for (const detail::ByteBuffer& list : lists) {
     for (Sighting& seen : detail::from_bytes<std::vector<Sighting>>(list.view())) {
@@ -74,12 +72,10 @@ std::vector<InputFile> join_sightings(const detail::Hosts& hosts, const std::vec
       }
       Sighting& known = joined[entry->second];
       if (known.file.hosts.empty()) continue;
-      if (known.digest != seen.digest) {
-        throw detail::input_error(fmt::format(
-            "{} differs between the hosts {} and {} (give each host's own files names of their own)",
-            detail::printable(seen.file.path), hosts.names[known.file.hosts[0]],
-            hosts.names[seen.file.hosts[0]]));
-      }
+      if (known.file.size != seen.file.size)
+        throw copies_differ(hosts, seen.file.path, known.file.hosts[0], seen.file.hosts[0]);
+      if (!provably_one_file(known.identity, seen.identity)) copied.insert(entry->second);
+      if (seen.file.stamps[0] != known.file.stamps[0]) known.file.stamps.push_back(seen.file.stamps[0]);
       known.file.hosts.push_back(seen.file.hosts[0]);
       if (known.file.hosts.size() == hosts.names.size()) known.file.hosts.clear();
     }
@@ -88,18 +84,20 @@ std::vector<InputFile> join_sightings(const detail::Hosts& hosts, const std::vec
     if (!found[argument]) throw nothing_found(paths[argument]);
   }
 
-  std::vector<InputFile> files;
-  files.reserve(joined.size());
-  for (Sighting& sighting : joined) files.push_back(std::move(sighting.file));
-  std::ranges::stable_sort(files, {}, &InputFile::hosts);
-  return files;
+  Listing listing;
+  for (const std::size_t index : copied) listing.copied.push_back(joined[index].file);
+  listing.files.reserve(joined.size());
+  for (Sighting& sighting : joined) listing.files.push_back(std::move(sighting.file));
+  std::ranges::stable_sort(listing.files, {}, &InputFile::hosts);
+  return listing;
 }
 
 }  // namespace
 
-std::vector<InputFile> list_inputs(detail::Runtime& runtime, const std::vector<std::string>& paths) {
+std::vector<InputFile> list_inputs(detail::Runtime& runtime, std::vector<std::string> paths) {
+  undo_shell_order(paths);
   detail::Communicator& comm = runtime.comm;
-  detail::ByteBuffer listing;
+  Listing listing;
   comm.collectively(
       "listing the input",
       [&] {
@@ -110,15 +108,18 @@ std::vector<InputFile> list_inputs(detail::Runtime& runtime, const std::vector<s
           comm.sum(local);
         }
         const auto lists = comm.gather(detail::to_bytes(look_for(runtime, paths, local)).view(), 0);
+        detail::ByteBuffer bytes;
         if (comm.rank() == 0) {
-          std::vector<InputFile> files = join_sightings(runtime.hosts, paths, lists);
-          guard_inputs(runtime, files);
-          listing = detail::to_bytes(files);
+          listing = join_sightings(runtime.hosts, paths, lists);
+          guard_inputs(runtime, listing.files);
+          bytes = detail::to_bytes(listing);
         }
-        comm.broadcast(listing, 0);
+        comm.broadcast(bytes, 0);
+        if (comm.rank() != 0) listing = detail::from_bytes<Listing>(bytes.view());
+        require_equal_copies(runtime, listing.copied);
       },
       paths.size());
-  return detail::from_bytes<std::vector<InputFile>>(listing.view());
+  return std::move(listing.files);
 }
 
 }  // namespace fanin::io

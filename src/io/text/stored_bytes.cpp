@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,11 +34,9 @@ std::size_t StoredBytes::read(char* into, std::size_t size) {
 
 std::size_t StoredBytes::read_file(char* into, std::size_t size) {
   const std::size_t expected = std::min<std::uint64_t>(size, input_.size - position_);
-  bool changed = file_.read_at(position_, into, expected) != expected;
-  if (struct stat status{}; expected < size && fstat(file_.descriptor(), &status) == 0) {
-    changed = changed || static_cast<std::uint64_t>(status.st_size) != input_.size;
-  }
-  if (changed) throw detail::input_error(name() + " changed its size while it was read");
+  const std::size_t count = file_.read_at(position_, into, expected);
+  require_unchanged(input_);
+  if (count != expected) throw detail::input_error(name() + " is shorter than its stated size");
   return expected;
 }
 

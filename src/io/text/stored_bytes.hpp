@@ -15,7 +15,7 @@ using Heartbeat = std::function<void()>;
 /// What messages call a file.
 std::string display_name(const InputFile& input);
 
-/// A file's or a stream's bytes as they are stored. A file must keep the size that it was listed with.
+/// A file's or a stream's bytes as they are stored. A file must stay as it was when it was listed.
 class StoredBytes {
  public:
   StoredBytes(const InputFile& input, Heartbeat heartbeat);

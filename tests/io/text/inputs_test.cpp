@@ -5,7 +5,9 @@
 #include <fstream>
 #include <thread>
 
+#include "io/copies.hpp"
 #include "io/inputs.hpp"
+#include "io/natural_order.hpp"
 #include "reading.hpp"
 
 namespace fanin::testing {
@@ -45,6 +47,53 @@ TEST_F(TextInput, FoldersAndGlobsAreListedInOrder) {
   EXPECT_THAT(lines({folder}), ElementsAre("[x].log", "a.txt", "b.txt", "sub/c.txt"));
   EXPECT_THAT(lines({folder / "*/c.*", folder / "?.txt", folder / "[x].log"}),
               ElementsAre("sub/c.txt", "a.txt", "b.txt", "[x].log"));
+}
+
+TEST_F(TextInput, NumberedFilesComeInNaturalOrderUnlessAnotherWasChosen) {
+  for (const std::string number : {"1", "2", "10"}) write(number, "a." + number + ".txt");
+  const auto named = [&](const Strings& numbers) {
+    Strings paths;
+    for (const std::string& number : numbers) paths.push_back(folder / ("a." + number + ".txt"));
+    return lines(paths);
+  };
+  const Strings natural{"1", "2", "10"};
+  EXPECT_EQ(lines({folder}), natural);
+  EXPECT_EQ(named({"*"}), natural);
+  EXPECT_EQ(named({"1", "10", "2"}), natural);
+  EXPECT_EQ(named({"10", "1", "2"}), natural);  // As in a locale that ignores punctuation.
+  for (const Strings& chosen : {Strings{"10", "2", "1"}, Strings{"2", "10", "1"}})
+    EXPECT_EQ(named(chosen), chosen);
+}
+
+TEST(NaturalOrder, ComparesNumbersOfAnyLength) {
+  const Strings sorted{
+      "",   "a", "a.", "a01", "a1", "a1b", "a002", "a99999999999999999999", "a100000000000000000000",
+      "a_", "b0"};
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    for (std::size_t j = 0; j < sorted.size(); ++j)
+      EXPECT_EQ(io::naturally_before(sorted[i], sorted[j]), i < j) << sorted[i] << " " << sorted[j];
+  }
+  Strings arguments{"z", "r1/s.10", "r1/s.9", "r2/s.10", "r2/s.9", "b10", "a9"};
+  io::undo_shell_order(arguments);
+  EXPECT_THAT(arguments, ElementsAre("z", "r1/s.9", "r1/s.10", "r2/s.9", "r2/s.10", "b10", "a9"));
+}
+
+TEST_F(TextInput, AZarrStoreIsNamedAsSuch) {
+  for (const std::string marker : {".zgroup", ".zarray", "zarr.json"}) {
+    std::filesystem::create_directories(folder / (marker + "s") / "store");
+    write("{}", marker + "s/store/" + marker);
+    EXPECT_THAT(error_of([&] { lines({folder / (marker + "s")}); }), HasSubstr("store is a Zarr store"));
+  }
+}
+
+TEST(Copies, AreOneFileOnlyWithOneInodeAndOneExactTime) {
+  const io::FileIdentity file{.kernel = 1, .device = 2, .inode = 3, .changed_ns = 4'000'000'001};
+  EXPECT_TRUE(io::provably_one_file(file, file));
+  EXPECT_TRUE(io::provably_one_file(file, {9, 9, 3, 4'000'000'001}));
+  EXPECT_FALSE(io::provably_one_file(file, {1, 9, 3, 4'000'000'001}));
+  EXPECT_FALSE(io::provably_one_file(file, {9, 2, 9, 4'000'000'001}));
+  EXPECT_FALSE(io::provably_one_file(file, {9, 2, 3, 4'000'000'002}));
+  EXPECT_FALSE(io::provably_one_file({1, 2, 3, 4'000'000'000}, {9, 2, 3, 4'000'000'000}));
 }
 
 TEST_F(TextInput, AbsentAndRepeatedInputsAreRefused) {
@@ -91,7 +140,7 @@ TEST_F(TextInput, NodeLocalFilesAreReadWhereTheyLie) {
   std::filesystem::current_path(folder / std::to_string(world_rank()));
   std::ofstream("copy.csv") << "k,v\nall,0\n";
   if (world_rank() != 0) std::ofstream(fmt::format("own{}.csv", world_rank())) << "k,v\nown," << world_rank();
-  std::ofstream("clash.txt") << world_rank();
+  std::ofstream("clash.txt") << repeated("a\n", 10'000) << world_rank() << repeated("a\n", 900'000);
 
   Strings expected{"<all> 0"};
   for (int rank = 1; rank < world_size(); ++rank) expected.push_back(fmt::format("<own> {}", rank));
@@ -168,8 +217,21 @@ TEST_F(TextInput, AFileThatChangesItsSizeIsRefused) {
     const auto read = [&](int partition, Strings& /*out*/) {
       source->read(partition, [](auto /*batch*/) {});
     };
-    EXPECT_THAT(error_of([&] { gather(*source, Order::forwards, read); }), HasSubstr("changed its size"));
+    EXPECT_THAT(error_of([&] { gather(*source, Order::forwards, read); }),
+                HasSubstr("changed while the job ran"));
   }
+}
+
+TEST_F(TextInput, AFileThatIsRewrittenWithItsOldSizeAndTimeIsRefused) {
+  const std::string path = write("a\nb\n");
+  const auto time = std::filesystem::last_write_time(path);
+  const auto source = io::open_text(runtime, {path}, {});
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Longer than a tick of the kernel's clock.
+  write("c\nd\n");
+  std::filesystem::last_write_time(path, time);
+  const auto read = [&](int partition, Strings& /*out*/) { source->read(partition, [](auto /*batch*/) {}); };
+  EXPECT_THAT(error_of([&] { gather(*source, Order::forwards, read); }),
+              HasSubstr("changed while the job ran"));
 }
 
 TEST_F(TextInput, SmallFilesArePackedAndEveryByteAndRowIsCounted) {

@@ -1,0 +1,39 @@
+#include "io/input_file.hpp"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fanin/base/error.hpp"
+
+namespace fanin::io {
+
+std::uint64_t FileStatus::stamp() const {
+  // Without the inode, which some FUSE and SMB mounts number anew as their caches turn over.
+  const std::array facts{static_cast<std::int64_t>(size), modified_ns, changed_ns};
+  return XXH3_64bits(facts.data(), sizeof facts);
+}
+
+FileStatus status_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0)
+    throw detail::system_error("cannot read " + detail::printable(path), Error::Kind::input);
+  const auto nanoseconds = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  return {S_ISREG(status.st_mode),
+          S_ISDIR(status.st_mode),
+          status.st_dev,
+          status.st_ino,
+          static_cast<std::uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+void require_unchanged(const InputFile& file) {
+  if (file.stamps.empty() || std::ranges::count(file.stamps, status_of(file.path).stamp()) != 0) return;
+  throw detail::input_error(detail::printable(file.path) +
+                            " changed while the job ran: run it again when nothing writes to the file");
+}
+
+}  // namespace fanin::io

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace fanin::io {
+
+/// Indices into `Hosts::names`, in rising order. Empty stands for all hosts.
+using HostSet = std::vector<int>;
+
+struct InputFile {
+  std::string path;        ///< "-" is standard input.
+  std::uint64_t size = 0;  ///< 0 for a stream.
+  std::int64_t modified_ns = 0;
+  bool stream = false;  ///< Standard input or a pipe: rank 0 reads it, once.
+  HostSet hosts;        ///< Those that have it. Files with equal sets are next to each other in a listing.
+  std::vector<std::uint64_t> stamps;  ///< `FileStatus::stamp` of each host's copy, when it was listed.
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& path& size& modified_ns& stream& hosts& stamps;
+  }
+};
+
+/// What stat(2) says.
+struct FileStatus {
+  bool is_regular;
+  bool is_folder;
+  std::uint64_t device;
+  std::uint64_t inode;
+  std::uint64_t size;
+  std::int64_t modified_ns;
+  std::int64_t changed_ns;
+
+  /// Changes when the file is written or replaced, even if its size and its mtime are put back.
+  std::uint64_t stamp() const;
+  InputFile as_input(const std::string& path) const {
+    return {path, size, modified_ns, false, {}, {stamp()}};
+  }
+};
+
+/// Follows links. Throws if the file cannot be reached.
+FileStatus status_of(const std::string& path);
+
+/// Throws if a file has been written, replaced or removed since it was listed. Call it after reading and
+/// before any use of what was read is final: other ranks may have read the file as it was.
+void require_unchanged(const InputFile& file);
+
+}  // namespace fanin::io
