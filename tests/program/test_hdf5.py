@@ -6,37 +6,9 @@ import netCDF4
 import numpy as np
 import pytest
 
+pytest_plugins = ["hdf5_fixtures"]
+
 VLEN = h5py.string_dtype()
-
-
-@pytest.fixture
-def save(tmp_path):
-    """Writes datasets, each given as its values or as (values, attributes)."""
-    def write(datasets, name="in.h5", options=None, **file_options):
-        with h5py.File(tmp_path / name, "w", **file_options) as file:
-            for path, content in datasets.items():
-                values, attributes = content if isinstance(content, tuple) else (content, {})
-                file.create_dataset(path, data=values, **(options or {})).attrs.update(attributes)
-    return write
-
-
-@pytest.fixture
-def query(fanin):
-    """The sorted result's lines, without the header."""
-    def run(arguments, ranks=None):
-        rows = fanin("groupby", *arguments.split(), "--sort", ranks=ranks).rows()
-        return [",".join(row) for row in rows[1:]]
-    return run
-
-
-@pytest.fixture
-def refusal(fanin):
-    def run(arguments, ranks=None):
-        result = fanin("groupby", *arguments.split(), ranks=ranks)
-        assert result.status in (1, 2) and not result.stdout
-        assert result.stderr.count("fanin: ") == 1 and "HDF5-DIAG" not in result.stderr
-        return result.stderr
-    return run
 
 
 def test_numbers_of_every_width_and_order(save, query):
@@ -167,15 +139,6 @@ def test_snapshots_in_many_files(tmp_path, save, query, refusal):
     assert 's.4.h5, /gas: there is no column "m"' in message
 
 
-def test_external_links(tmp_path, save, query, refusal):
-    save({"filler": np.zeros(100), "t/x": [1, 2]}, "far.h5")
-    with h5py.File(tmp_path / "in.h5", "w") as file:
-        file["t"] = h5py.ExternalLink("far.h5", "/t")
-    assert query("in.h5 --table /t --agg sum:x") == ["3"]
-    (tmp_path / "far.h5").rename(tmp_path / "other.h5")
-    assert 'in.h5: cannot open "/t"' in refusal("other.h5 in.h5 --table /t --agg sum:x")
-
-
 def test_netcdf_grids(tmp_path, query, refusal):
     tas = np.random.default_rng(1).integers(1, 99, (5, 3, 3)).astype("f4")
     area = np.arange(9).reshape(3, 3)
@@ -200,21 +163,6 @@ def test_netcdf_grids(tmp_path, query, refusal):
     assert query("in.nc --by time --agg count") == [f"{step},9" for step in range(6)]
     assert query("in.nc --table /deep --by lat --agg sum:depth") == ["-10,7", "0,8", "10,9"]
     assert "different dimensions" in refusal("in.nc --by lat --agg sum:width")
-
-
-def test_virtual_datasets(tmp_path, save, query, refusal):
-    (tmp_path / "snap").mkdir()
-    layout = h5py.VirtualLayout((2000,), "i8")
-    for i in range(2):
-        save({"x": np.arange(1000) + i}, f"snap/part{i}.h5", {"compression": "gzip", "chunks": (300,)})
-        layout[1000 * i:1000 * (i + 1)] = h5py.VirtualSource(f"part{i}.h5", "x", (1000,))
-    with h5py.File(tmp_path / "snap/all.h5", "w") as file:
-        file.create_virtual_dataset("x", layout)
-    assert query("snap/all.h5 --agg sum:x", ranks=2) == ["1000000"]
-    assert "count twice" in refusal("snap --agg sum:x", ranks=2)
-    assert "count twice" in refusal("snap --agg count")
-    (tmp_path / "snap/part1.h5").unlink()
-    assert "part1.h5 is absent" in refusal("snap/all.h5 --agg sum:x")
 
 
 def test_files_must_agree_on_units_unless_times_are_decoded(save, query, refusal):
@@ -246,10 +194,15 @@ def test_unreadable_files_name_the_cure(tmp_path, save, refusal):
         assert cure in refusal(arguments)
 
 
-def test_a_file_that_a_writer_has_locked_is_read(tmp_path, save, query):
-    save({"x": [1, 2]})
-    with h5py.File(tmp_path / "in.h5", "r+"):
-        assert query("in.h5 --agg sum:x") == ["3"]
+@pytest.mark.parametrize("version", ["earliest", "latest"])
+def test_a_file_is_read_only_after_its_writer_has_closed_it(tmp_path, query, refusal, version):
+    with h5py.File(tmp_path / "in.h5", "w", libver=version) as file:
+        dataset = file.create_dataset("x", (4,), "i4", chunks=(2,))
+        file.flush()
+        dataset[:] = 1  # This stays in the writer's cache.
+        assert "in.h5 is open for writing" in refusal("in.h5 --agg sum:x", ranks=2)
+    with h5py.File(tmp_path / "in.h5"):
+        assert query("in.h5 --agg sum:x") == ["4"]
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

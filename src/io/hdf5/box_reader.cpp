@@ -1,6 +1,9 @@
 #include "io/hdf5/box_reader.hpp"
 
 #include <algorithm>
+#include <exception>
+
+#include "io/hdf5/virtual_reader.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
@@ -9,32 +12,56 @@ std::string reading_failure(const Variable& variable) {
   return detail::printable(variable.file_path() + ", " + variable.path) + " cannot be read";
 }
 
-void* allocate_for_library(std::size_t bytes, void* strings) noexcept try {
-  return allocate_string(*static_cast<StringBlocks*>(strings), bytes);
-} catch (const std::exception&) {
-  return nullptr;  // HDF5 reports it: an exception must not pass through C.
-}
+/// Gives HDF5 memory for strings, and carries an exception around it: none may pass through C.
+struct StringAllocator {
+  StringBlocks& strings;
+  std::exception_ptr failure;
+
+  static void* allocate(std::size_t bytes, void* self) noexcept try {
+    return static_cast<StringAllocator*>(self)->strings.allocate(bytes);
+  } catch (const std::exception&) {
+    static_cast<StringAllocator*>(self)->failure = std::current_exception();
+    return nullptr;
+  }
+};
 
 class LibraryReader : public BoxReader {
  public:
-  explicit LibraryReader(const Feed& feed) : feed_(feed), space_(H5Dget_space(feed.variable->dataset)) {}
+  explicit LibraryReader(const Feed& feed) : feed_(feed) {}
 
   void read(const Box& box, char* into, StringBlocks& strings) override {
-    const Variable& variable = *feed_.variable;
+    if (space_.empty()) start();
+    StringAllocator allocator{strings, {}};
     if (feed_.variable_text)
       check(H5Pset_vlen_mem_manager(
-          transfer_, allocate_for_library, &strings, [](void*, void*) {}, nullptr));
+          transfer_, StringAllocator::allocate, &allocator, [](void*, void*) {}, nullptr));
     // HDF5 leaves the buffer alone where nothing was written and the dataset has no fill value.
     if (may_skip_cells_) std::memset(into, 0, cell_count(box.size) * feed_.element_bytes);
     const Handle in_memory(H5Screate_simple(static_cast<int>(box.size.size()), box.size.data(), nullptr));
     if (!box.size.empty())
       check(H5Sselect_hyperslab(space_, H5S_SELECT_SET, box.start.data(), nullptr, box.size.data(), nullptr));
-    const hid_t type = feed_.converted >= 0 ? feed_.converted : hid_t{variable.type};
-    if (H5Dread(variable.dataset, type, in_memory, space_, transfer_, into) < 0)
-      throw last_error(failure_, Error::Kind::input);
+    try {
+      if (virtual_) return virtual_->read(in_memory, space_, into);
+      if (H5Dread(feed_.variable->dataset, type_, in_memory, space_, transfer_, into) < 0)
+        throw last_error(failure_, Error::Kind::input);
+    } catch (const Error&) {
+      if (allocator.failure) std::rethrow_exception(allocator.failure);
+      throw;
+    }
   }
 
  private:
+  /// Most feeds are read past the library, and never need this.
+  void start() {
+    const Variable& variable = *feed_.variable;
+    transfer_ = Handle(H5Pcreate(H5P_DATASET_XFER));
+    may_skip_cells_ = feed_.converted >= 0 || lacks_fill(variable.creation);
+    failure_ = reading_failure(variable);
+    if (variable.layout == H5D_VIRTUAL) virtual_.emplace(feed_.storage.sources, type_, transfer_);
+    const Shape& shape = variable.stored_shape;
+    space_ = Handle(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+  }
+
   static bool lacks_fill(hid_t creation) {
     H5D_fill_time_t time = H5D_FILL_TIME_NEVER;
     H5D_fill_value_t value = H5D_FILL_VALUE_UNDEFINED;
@@ -44,10 +71,12 @@ class LibraryReader : public BoxReader {
   }
 
   const Feed& feed_;
+  hid_t type_ = feed_.converted >= 0 ? feed_.converted : hid_t{feed_.variable->type};
   Handle space_;
-  Handle transfer_{H5Pcreate(H5P_DATASET_XFER)};
-  bool may_skip_cells_ = feed_.converted >= 0 || lacks_fill(feed_.variable->creation);
-  std::string failure_ = reading_failure(*feed_.variable);
+  Handle transfer_;
+  bool may_skip_cells_ = false;
+  std::string failure_;
+  std::optional<VirtualReader> virtual_;
 };
 
 /// Reads a contiguous dataset past the library, whenever a box is one run of bytes.
@@ -60,10 +89,12 @@ class ContiguousReader : public LibraryReader {
         address_(address),
         heap_(std::move(heap)),
         element_bytes_(heap_ ? StringHeap::reference_bytes : feed.element_bytes),
-        strides_(strides_of(feed.variable->shape, element_bytes_)) {}
+        strides_(strides_of(feed.variable->stored_shape, element_bytes_)) {}
 
   void read(const Box& box, char* into, StringBlocks& strings) override {
-    if (!read_run(box, into, strings)) LibraryReader::read(box, into, strings);
+    if (read_run(box, into, strings)) return;
+    strings.clear();
+    LibraryReader::read(box, into, strings);
   }
 
  private:
@@ -99,11 +130,44 @@ class CountingReader : public BoxReader {
   }
 };
 
-}  // namespace
+/// Reads a netCDF variable that ends before its unlimited dimension does.
+class PaddingReader : public BoxReader {
+ public:
+  PaddingReader(const Feed& feed, std::unique_ptr<BoxReader> stored)
+      : feed_(feed), stored_(std::move(stored)) {
+    padding_.resize(std::max(feed.element_bytes, sizeof(Exact)));
+    const hid_t type = feed.converted >= 0 ? feed.converted : hid_t{feed.variable->type};
+    if (H5Tget_class(type) == H5T_STRING) return;
+    const Handle number(H5Tget_class(type) == H5T_ENUM ? H5Tget_super(type) : H5Tcopy(type));
+    detail::store(padding_.data(), feed.padding);
+    check(H5Tconvert(H5T_NATIVE_LDOUBLE, number, 1, padding_.data(), nullptr, H5P_DEFAULT));
+  }
 
-std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file) {
+  void read(const Box& box, char* into, StringBlocks& strings) override {
+    const Shape& ends = feed_.variable->stored_shape;
+    Box part = box;
+    for (std::size_t axis = 0; axis < ends.size(); ++axis)
+      part.size[axis] = std::min(box.size[axis], ends[axis] - std::min(ends[axis], box.start[axis]));
+    if (part == box) return stored_->read(box, into, strings);
+
+    const std::size_t bytes = feed_.element_bytes;
+    copy_cells(cell_count(box.size), bytes, padding_.data(), 0, into, bytes);
+    if (cell_count(part.size) == 0) return;
+    part_.resize(cell_count(part.size) * bytes);
+    stored_->read(part, part_.data(), strings);
+    copy_cells(part.size, bytes, part_.data(), strides_of(part.size, bytes), into,
+               strides_of(box.size, bytes));
+  }
+
+ private:
+  const Feed& feed_;
+  std::unique_ptr<BoxReader> stored_;
+  std::vector<char> padding_;
+  detail::ByteBuffer part_;
+};
+
+std::unique_ptr<BoxReader> stored_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file) {
   const Variable& variable = *feed.variable;
-  if (variable.is_bare_dimension) return std::make_unique<CountingReader>();
   if (!feed.storage.piece.empty()) {
     return chunk_reader(feed, feed.axes.size() < grid_axes, file, std::make_unique<LibraryReader>(feed));
   }
@@ -115,6 +179,15 @@ std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, c
       return std::make_unique<ContiguousReader>(feed, address, file, std::move(heap));
   }
   return std::make_unique<LibraryReader>(feed);
+}
+
+}  // namespace
+
+std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file) {
+  if (feed.variable->is_bare_dimension) return std::make_unique<CountingReader>();
+  std::unique_ptr<BoxReader> stored = stored_reader(feed, grid_axes, file);
+  if (feed.variable->shape == feed.variable->stored_shape) return stored;
+  return std::make_unique<PaddingReader>(feed, std::move(stored));
 }
 
 }  // namespace fanin::io::hdf5

@@ -12,7 +12,7 @@ namespace fanin::io::hdf5 {
 class BoxReader {
  public:
   virtual ~BoxReader() = default;
-  /// Adds to `strings` what the elements point into.
+  /// `strings` starts empty, and gets what the elements point into.
   virtual void read(const Box& box, char* into, StringBlocks& strings) = 0;
 };
 

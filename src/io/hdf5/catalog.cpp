@@ -1,13 +1,11 @@
 #include "io/hdf5/catalog.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <set>
+#include <span>
 
 #include "io/hdf5/attribute.hpp"
-#include "io/hdf5/conventions.hpp"
-#include "io/letter_case.hpp"
+#include "io/names.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
@@ -43,73 +41,14 @@ std::string name_list(const std::vector<std::string>& names) {
   return detail::listed(names.size(), [&](std::size_t i) { return detail::printable(names[i]); });
 }
 
-/// The column of `variable` that the rest of a name leads to, such as "", "[2]" or ".mass".
-std::optional<StoredColumn> column_in(const Variable& variable, const std::string& name,
-                                      std::string_view rest) {
-  const Shape& shape = variable.shape;
-  if (variable.is_bare_dimension) {
-    if (!rest.empty()) return std::nullopt;
-    return StoredColumn{name, &variable, {}, {{CellType::Class::signed_integer, sizeof(std::int64_t)}}};
-  }
-  Shape component;
-  while (component.size() + 1 < shape.size() && !variable.is_letters) {
-    const auto index = take_index(rest);
-    if (!index) break;
-    component.push_back(*index);
-  }
-  if (!std::equal(component.rbegin(), component.rend(), shape.rbegin(), std::less())) return std::nullopt;
-  auto field = find_field(variable.type, rest);
-  if (!field) return std::nullopt;
-  if (variable.is_letters) field->cell.bytes = shape.back();
-  const bool one_wide = shape.size() == 2 && shape[1] == 1 && !variable.has_scales();
-  if (variable.is_letters || one_wide) component = {0};
-  return StoredColumn{name, &variable, component, std::move(*field)};
-}
-
-ColumnType unpacked_type(const CellType& stored, const Conventions& conventions) {
-  using enum ColumnType;
-  if (!stored.is_number()) return text;
-  if (conventions.packed) return float64;
-  if (stored.type == CellType::Class::real) return stored.bytes <= 4 ? float32 : float64;
-  if (stored.bytes > 8) return number;
-  const bool is_unsigned = stored.type == CellType::Class::unsigned_integer || conventions.is_unsigned;
-  return (is_unsigned ? std::array{uint8, uint16, uint32, uint64}
-                      : std::array{int8, int16, int32, int64})[std::countr_zero(stored.bytes)];
-}
-
 }  // namespace
 
-std::vector<std::string> link_names(hid_t group) {
-  std::vector<std::string> names;
-  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
-  unsigned order = 0;
-  check(H5Pget_link_creation_order(Handle(H5Gget_create_plist(group)), &order));
-  check(
-      H5Literate(group, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
-  return names;
-}
-
-std::vector<std::string> object_paths(hid_t file) {
-  std::vector<std::string> paths{"/"};
-  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
-    static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
-    return 0;
-  };
-  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &paths));
-  std::erase_if(paths, [](const std::string& path) { return path.find("/_i_") != std::string::npos; });
-  return paths;
-}
-
-bool is_compound(hid_t dataset) { return H5Tget_class(Handle(H5Dget_type(dataset))) == H5T_COMPOUND; }
-
-Catalog::Catalog(const std::string& path, const std::string& table)
+Catalog::Catalog(const std::string& path, const std::string& table, bool of_categories)
     : path_(path),
       place_(detail::printable(path + ", " + table)),
       file_(open_for_reading(path)),
-      table_(open_if_linked(file_, table, detail::printable(path))) {
+      table_(open_if_linked(file_, table, detail::printable(path))),
+      interpreter_(*this, of_categories) {
   if (table_.empty()) {
     members_.emplace();
     return;
@@ -118,7 +57,7 @@ Catalog::Catalog(const std::string& path, const std::string& table)
     if (!pandas->ends_with("table")) {
       throw detail::input_error(place_ +
                                 ": this is pandas' fixed format, which pickles columns of text (save it " +
-                                "again with to_hdf(..., format=\"table\", data_columns=True))");
+                                "again with to_hdf(..., format=\"table\"))");
     }
     table_ = Handle(H5Oopen(table_, "table", H5P_DEFAULT), place_);
   }
@@ -129,40 +68,66 @@ Catalog::Catalog(const std::string& path, const std::string& table)
   members_->push_back({name, keep(name, Handle(H5Oopen(table_, ".", H5P_DEFAULT)))});
 }
 
-const Variable* Catalog::keep(const std::string& name, Handle dataset) {
-  auto& kept = variables_[name];
-  if (!dataset.empty() && H5Iget_type(dataset) == H5I_DATASET)
-    kept = std::make_unique<Variable>(std::move(dataset));
-  return kept.get();
+const Variable* Catalog::keep(const std::string& name, Handle object) {
+  if (!object.empty() && H5Iget_type(object) == H5I_GROUP) {
+    if (const auto rows = anndata_rows(object)) object = open_if_linked(object, *rows, place_);
+  }
+  if (object.empty() || H5Iget_type(object) != H5I_DATASET) return nullptr;
+  auto variable = std::make_unique<Variable>(std::move(object));
+  dimensions_.complete(*variable);
+  return (variables_[name] = std::move(variable)).get();
 }
 
 const Variable* Catalog::open_member(const std::string& name) {
-  if (const auto kept = variables_.find(name); kept != variables_.end() && kept->second)
-    return kept->second.get();
+  if (const auto kept = variables_.find(name); kept != variables_.end()) return kept->second.get();
   if (table_.empty() || name.empty() || H5Iget_type(table_) != H5I_GROUP) return nullptr;
-  return keep(name, open_if_linked(table_, name, place_));
+  const std::string renamed = std::string(name).insert(name.rfind('/') + 1, non_coordinate_prefix);
+  return keep(
+      name,
+      open_if_linked(table_, H5Lexists(table_, renamed.c_str(), H5P_DEFAULT) > 0 ? renamed : name, place_));
 }
 
 const std::vector<Catalog::Member>& Catalog::members() {
   if (members_) return *members_;
   std::vector<Member> members;
+  std::set<const Variable*> listed;
   std::set<ScaleId> scales;
-  for (const std::string& name : link_names(table_)) {
+  for (const std::string& link : link_names(table_)) {
     // A broken link matters only to a query that names it.
-    if (H5Oexists_by_name(table_, name.c_str(), H5P_DEFAULT) <= 0) continue;
+    if (H5Oexists_by_name(table_, link.c_str(), H5P_DEFAULT) <= 0) continue;
+    const std::string name =
+        link.substr(link.starts_with(non_coordinate_prefix) ? non_coordinate_prefix.size() : 0);
     const Variable* variable = open_member(name);
-    if (variable == nullptr) continue;
+    if (variable == nullptr || !listed.insert(variable).second) continue;
     members.push_back({name, variable});
     for (const auto& attached : variable->scales) scales.insert(attached.begin(), attached.end());
+    if (variable->is_scale) dimension_names_.emplace(variable->scales.front().back(), name);
   }
   for (const ScaleId id : scales) {
-    Handle scale = open_scale(table_, id);
-    if (scale.empty()) continue;
-    const std::string name = last_part(path_of(scale));
-    if (name.empty() || open_member(name) != nullptr) continue;
-    if (const Variable* variable = keep(name, std::move(scale))) members.push_back({name, variable});
+    if (!dimension_names_.contains(id)) add_dimension(id, members);
   }
   return members_.emplace(std::move(members));
+}
+
+/// Adds a scale that lies in another group, or whose name is that of a variable.
+void Catalog::add_dimension(ScaleId id, std::vector<Member>& members) {
+  Handle scale = open_scale(table_, id);
+  const std::string path = scale.empty() ? "" : path_of(scale);
+  std::string name = last_part(path);
+  if (name.empty()) return;
+  const bool only_counts = lacks_coordinates(scale) || shape_of(scale).size() > 1;
+  const bool taken = open_member(name) != nullptr;
+  if (taken) name = only_counts ? name + "_index" : path;
+  if (!variables_.contains(name) && keep(name, std::move(scale)) == nullptr) return;
+  Variable& variable = *variables_[name];
+  if (taken && only_counts) {
+    variable.is_scale = variable.is_bare_dimension = true;
+    variable.is_letters = false;
+    variable.shape.resize(1);
+    variable.scales.resize(1);
+  }
+  members.push_back({name, &variable});
+  dimension_names_[id] = name;
 }
 
 std::vector<ColumnInfo> Catalog::columns(const std::vector<std::string>& hints) {
@@ -170,44 +135,76 @@ std::vector<ColumnInfo> Catalog::columns(const std::vector<std::string>& hints) 
   const bool only_scalars = std::ranges::all_of(members(), is_scalar);
   std::vector<ColumnInfo> columns;
   for (const Member& member : members()) {
-    const Variable& variable = *member.variable;
-    if ((is_scalar(member) && !only_scalars) || variable.is_bare_dimension) continue;
-    const Shape& shape = variable.shape;
-    const bool by_component = !member.name.empty() && shape.size() == 2 && shape[1] > 1 &&
-                              shape[1] <= most_listed_components && !variable.has_scales();
-    const std::vector<FieldInfo> fields = list_fields(variable.type);
-    for (std::size_t i = 0; i < (by_component ? shape[1] : 1); ++i) {
-      const std::string stem = by_component ? member.name + "[" + std::to_string(i) + "]" : member.name;
-      for (const FieldInfo& field : fields) {
-        columns.push_back(column_info(stem.empty() ? field.path.substr(1) : stem + field.path, variable,
-                                      shape.size() - (by_component || variable.is_letters ? 1 : 0),
-                                      field.cell));
-      }
-    }
+    if ((!is_scalar(member) || only_scalars) && !member.variable->is_bare_dimension)
+      add_columns(member, columns);
   }
   for (const std::string& hint : hints) {
     if (std::ranges::find(columns, hint, &ColumnInfo::name) != columns.end()) continue;
-    if (const auto column = find_exactly(hint))
-      columns.push_back(column_info(hint, *column->variable, column->shape().size(), column->field.cell));
+    if (const auto column = find_exactly(hint)) columns.push_back(column_info(*column));
   }
   return columns;
 }
 
-ColumnInfo Catalog::column_info(std::string name, const Variable& variable, std::size_t axes,
-                                const CellType& cell) {
-  const bool described = !is_compound(variable.dataset);
-  ColumnInfo info{.name = std::move(name), .numeric = cell.is_number()};
-  info.type = unpacked_type(
-      cell, described ? Conventions(variable.dataset, place_ + ", column " + detail::in_quotes(info.name))
-                      : Conventions());
-  info.units = text_attribute(variable.dataset, "units").value_or("");
-  info.calendar = text_attribute(variable.dataset, "calendar").value_or("");
-  for (std::size_t axis = 0; axis < axes; ++axis) {
-    if (variable.scales[axis].empty()) continue;
-    const Handle scale = open_scale(variable.dataset, variable.scales[axis].front());
-    if (!scale.empty()) info.dimensions.push_back(last_part(path_of(scale)));
+void Catalog::add_columns(const Member& member, std::vector<ColumnInfo>& columns) {
+  const Variable& variable = *member.variable;
+  const Shape& shape = variable.shape;
+  const bool by_component = !member.name.empty() && shape.size() == 2 && shape[1] > 1 &&
+                            shape[1] <= most_listed_components && !variable.has_scales();
+  const PandasFrame* frame = interpreter_.frame(variable);
+  const std::vector<FieldInfo> fields = list_fields(variable.type);
+  for (std::size_t i = 0; i < (by_component ? shape[1] : 1); ++i) {
+    const std::string stem = by_component ? member.name + "[" + std::to_string(i) + "]" : member.name;
+    for (const FieldInfo& field : fields) {
+      if (is_astropy_mask(variable.type, field.path)) continue;
+      const std::string path = frame != nullptr ? frame->named_path(field.path) : field.path;
+      StoredColumn column{stem.empty() ? path.substr(1) : stem + path,
+                          &variable,
+                          Shape(by_component || variable.is_letters ? 1 : 0),
+                          {field.cell}};
+      interpreter_.interpret(column, field.path);
+      columns.push_back(column_info(column));
+    }
+  }
+}
+
+ColumnInfo Catalog::column_info(const StoredColumn& column) const {
+  ColumnInfo info{column.name, !column.is_text(), column.type, column.conventions.units,
+                  column.conventions.calendar};
+  for (const auto& attached : std::span(column.variable->scales).first(column.shape().size())) {
+    const auto name = attached.empty() ? dimension_names_.end() : dimension_names_.find(attached.front());
+    if (name != dimension_names_.end()) info.dimensions.push_back(name->second);
   }
   return info;
+}
+
+/// The column of `variable` that the rest of a name leads to, such as "", "[2]" or ".mass".
+std::optional<StoredColumn> Catalog::column_in(const Variable& variable, const std::string& name,
+                                               std::string_view rest) {
+  const Shape& shape = variable.shape;
+  if (variable.is_bare_dimension) {
+    if (!rest.empty()) return std::nullopt;
+    return StoredColumn{.name = name,
+                        .variable = &variable,
+                        .field = {{CellType::Class::signed_integer, sizeof(std::int64_t)}},
+                        .type = ColumnType::int64};
+  }
+  Shape component;
+  while (component.size() + 1 < shape.size() && !variable.is_letters) {
+    const auto index = take_index(rest);
+    if (!index) break;
+    component.push_back(*index);
+  }
+  if (!std::equal(component.rbegin(), component.rend(), shape.rbegin(), std::less())) return std::nullopt;
+  const PandasFrame* frame = interpreter_.frame(variable);
+  const std::string path = frame != nullptr ? frame->stored_path(std::string(rest)) : std::string(rest);
+  auto field = find_field(variable.type, path);
+  if (!field) return std::nullopt;
+  if (variable.is_letters) field->cell.bytes = shape.back();
+  const bool one_wide = shape.size() == 2 && shape[1] == 1 && !variable.has_scales();
+  if (variable.is_letters || one_wide) component = {0};
+  StoredColumn column{name, &variable, component, std::move(*field)};
+  interpreter_.interpret(column, path);
+  return column;
 }
 
 std::optional<StoredColumn> Catalog::find_exactly(const std::string& name) {
@@ -224,17 +221,17 @@ std::optional<StoredColumn> Catalog::find_exactly(const std::string& name) {
 
 std::optional<StoredColumn> Catalog::find(const std::string& name) {
   if (auto column = find_exactly(name)) return column;
-  std::vector<ColumnInfo> alike = columns({name});
-  if (auto scale_elsewhere = find_exactly(name)) return scale_elsewhere;
-  std::erase_if(alike, [&](const ColumnInfo& column) { return !equal_ignoring_case(column.name, name); });
-  return alike.size() == 1 ? find_exactly(alike.front().name) : std::nullopt;
+  const std::vector<ColumnInfo> known = columns({name});
+  const auto position = match_name(known, name, &ColumnInfo::name).position();
+  return position ? find_exactly(known[*position].name) : std::nullopt;
 }
 
 Error Catalog::no_table() const {
   const std::vector<std::string> tables = table_paths(file_);
   return detail::input_error(
       place_ + (table_.empty() ? ": there is no such table" : ": the group has no columns") +
-      (tables.empty() ? "; the file holds no datasets" : "; pass --table with one of " + name_list(tables)));
+      (tables.empty() ? "; the file holds no datasets"
+                      : "; pass " + detail::setting("table") + " with one of " + name_list(tables)));
 }
 
 Error Catalog::no_column(const std::string& name) {

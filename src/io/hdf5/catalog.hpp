@@ -7,26 +7,11 @@
 #include <vector>
 
 #include "fanin/io/source.hpp"
-#include "io/hdf5/field.hpp"
-#include "io/hdf5/variable.hpp"
+#include "io/hdf5/interpreter.hpp"
+#include "io/hdf5/netcdf.hpp"
+#include "io/hdf5/stored_column.hpp"
 
 namespace fanin::io::hdf5 {
-
-/// Where a column's values are.
-struct StoredColumn {
-  std::string name;
-  const Variable* variable;
-  Shape component;  ///< Its place on the dataset's last axes. The axes before those hold its cells.
-  Field field;
-
-  Shape shape() const { return {variable->shape.begin(), variable->shape.end() - std::ssize(component)}; }
-};
-
-/// The names of a group's links, in the order of their making if the file knows it.
-std::vector<std::string> link_names(hid_t group);
-/// Everything in a file, from "/" down, apart from the indexes of PyTables.
-std::vector<std::string> object_paths(hid_t file);
-bool is_compound(hid_t dataset);
 
 /// The columns of one table in one file. Datasets are opened as they are asked for.
 class Catalog {
@@ -36,7 +21,10 @@ class Catalog {
     const Variable* variable;
   };
 
-  Catalog(const std::string& path, const std::string& table);
+  /// `of_categories` is as for `Interpreter`.
+  Catalog(const std::string& path, const std::string& table, bool of_categories = false);
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
 
   const std::string& path() const { return path_; }
   /// For messages, such as "snap.h5, /PartType0".
@@ -55,9 +43,13 @@ class Catalog {
 
  private:
   const Variable* open_member(const std::string& name);
-  const Variable* keep(const std::string& name, Handle dataset);
+  const Variable* keep(const std::string& name, Handle object);
+  void add_dimension(ScaleId id, std::vector<Member>& members);
+  void add_columns(const Member& member, std::vector<ColumnInfo>& columns);
   std::optional<StoredColumn> find_exactly(const std::string& name);
-  ColumnInfo column_info(std::string name, const Variable& variable, std::size_t axes, const CellType& cell);
+  std::optional<StoredColumn> column_in(const Variable& variable, const std::string& name,
+                                        std::string_view rest);
+  ColumnInfo column_info(const StoredColumn& column) const;
 
   std::string path_;
   std::string place_;
@@ -65,6 +57,9 @@ class Catalog {
   Handle table_;
   std::map<std::string, std::unique_ptr<Variable>> variables_;
   std::optional<std::vector<Member>> members_;
+  std::map<ScaleId, std::string> dimension_names_;  ///< As columns. Filled with `members_`.
+  NetcdfDimensions dimensions_;
+  Interpreter interpreter_;
 };
 
 }  // namespace fanin::io::hdf5

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "io/hdf5/box_reader.hpp"
 
@@ -38,46 +39,43 @@ void unshuffle(const char* planes, std::size_t count, std::size_t element_bytes,
 /// Decodes the usual chunks itself, because libdeflate is several times faster than HDF5's zlib.
 class RawChunks {
  public:
-  RawChunks(const Feed& feed, const detail::File& file)
-      : feed_(feed), heap_(StringHeap::of(*feed.variable, file)) {
+  /// With `references`, the dataset holds variable-length strings, and they are left as they are stored.
+  RawChunks(const Feed& feed, bool references) : feed_(feed), references_(references) {
     std::vector<H5Z_filter_t> ids(feed.variable->filters.size());
     std::ranges::transform(feed.variable->filters, ids.begin(), &Filter::id);
     const bool plain = ids.empty();
     // A checksum of the deflated bytes adds nothing to the one that is verified in inflating them.
     if (!plain && ids.back() == H5Z_FILTER_FLETCHER32) ids.pop_back();
     shuffled_ = ids == std::vector{H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE};
-    if (shuffled_ || ids == std::vector{H5Z_FILTER_DEFLATE}) inflater_.reset(libdeflate_alloc_decompressor());
-    usable_ = feed.variable->layout == H5D_CHUNKED && (feed.converted < 0 || (heap_ && !shuffled_)) &&
-              (plain || inflater_);
+    deflated_ = shuffled_ || ids == std::vector{H5Z_FILTER_DEFLATE};
+    usable_ =
+        feed.variable->layout == H5D_CHUNKED && (feed.converted < 0 || references) && (plain || deflated_);
   }
 
   /// False if the chunk is unusual, absent or damaged. HDF5 then reads it, or says what is wrong.
-  bool read(const Shape& start, detail::ByteBuffer& into, StringBlocks& strings) {
-    if (!heap_) return read_elements(start, into);
-    references_.resize(into.size() / sizeof(char*) * StringHeap::reference_bytes);
-    return read_elements(start, references_) && heap_->resolve(references_.view(), into.data(), strings);
-  }
-
- private:
-  bool read_elements(const Shape& start, detail::ByteBuffer& into) {
+  bool read(const Shape& start, detail::ByteBuffer& into) {
     const hid_t dataset = feed_.variable->dataset;
     hsize_t stored_bytes = 0;
     if (!usable_ || H5Dget_chunk_storage_size(dataset, start.data(), &stored_bytes) < 0 || stored_bytes == 0)
       return false;
     std::uint32_t skipped_filters = 0;
-    if (!inflater_) {
+    if (!deflated_) {
       return stored_bytes == into.size() &&
              read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, into.data()) >= 0;
     }
     stored_.resize(stored_bytes);
+    // HDF5 skips the shuffle of references, which is the first filter, except in its older versions.
+    const bool skips_shuffle = shuffled_ && references_;
     if (read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, stored_.data()) < 0 ||
-        skipped_filters != 0)
+        skipped_filters != (skips_shuffle ? 1 : 0))
       return false;
+    if (!inflater_) inflater_.reset(libdeflate_alloc_decompressor());
+    if (!inflater_) throw std::bad_alloc();
     if (libdeflate_zlib_decompress(inflater_.get(), stored_.data(), stored_.size(), into.data(), into.size(),
                                    nullptr) != LIBDEFLATE_SUCCESS) {
       return false;
     }
-    if (shuffled_) {
+    if (shuffled_ && !skips_shuffle) {
       stored_.resize(into.size());
       unshuffle(into.data(), into.size() / feed_.element_bytes, feed_.element_bytes, stored_.data());
       std::swap(into, stored_);
@@ -86,23 +84,27 @@ class RawChunks {
   }
 
   const Feed& feed_;
-  std::unique_ptr<StringHeap> heap_;
-  detail::ByteBuffer references_;
+  bool references_;
   bool usable_ = false;
+  bool deflated_ = false;
   bool shuffled_ = false;
   std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater_{
       nullptr, libdeflate_free_decompressor};
   detail::ByteBuffer stored_;
 };
 
-class ChunkReader : public BoxReader {
+/// The chunks of a feed that are in memory.
+class ChunkCache {
  public:
-  ChunkReader(const Feed& feed, bool revisits, const detail::File& file, std::unique_ptr<BoxReader> library)
+  /// `library` reads the chunks that are not decoded here. Without it, the elements are references to
+  /// strings.
+  ChunkCache(const Feed& feed, bool revisits, BoxReader* library)
       : feed_(feed),
         size_(feed.storage.piece),
+        element_bytes_(library != nullptr ? feed.element_bytes : StringHeap::reference_bytes),
         revisits_(revisits),
-        raw_(feed, file),
-        library_(std::move(library)) {
+        raw_(feed, library == nullptr),
+        library_(library) {
     // However large they are, the chunks that one row lies in must stay.
     const std::size_t leading = feed.axes.size();
     std::uint64_t across = 1;
@@ -111,21 +113,26 @@ class ChunkReader : public BoxReader {
           chunks_touched(feed.components.start[axis - leading], feed.components.size[axis - leading], axis);
     }
     constexpr std::uint64_t kept_bytes = 16 << 20;
-    constexpr std::uint64_t most_kept = 1024;
-    capacity_ = std::max(across, std::min(most_kept, kept_bytes / (cell_count(size_) * feed.element_bytes)));
+    const std::uint64_t most_kept = feed.variable_text && library != nullptr ? 2 : 1024;
+    capacity_ = std::max(across, std::min(most_kept, kept_bytes / (cell_count(size_) * element_bytes_)));
   }
 
-  void read(const Box& box, char* into, StringBlocks& strings) override {
+  /// False if a chunk is not decoded here, and there is no library, or it has too much text to be kept.
+  bool read(const Box& box, char* into, StringBlocks& strings) {
     Shape counts(size_.size());
     for (std::size_t axis = 0; axis < size_.size(); ++axis)
       counts[axis] = chunks_touched(box.start[axis], box.size[axis], axis);
-    const Shape strides = strides_of(box.size, feed_.element_bytes);
+    const Shape strides = strides_of(box.size, element_bytes_);
     for (std::uint64_t i = 0, chunks = cell_count(counts); i < chunks; ++i) {
       Shape start = position_of(i, counts);
       for (std::size_t axis = 0; axis < size_.size(); ++axis)
         start[axis] = (start[axis] + box.start[axis] / size_[axis]) * size_[axis];
-      copy_part(start, box, into, strides, strings);
+      auto kept = chunks_.find(start);
+      if (kept == chunks_.end()) kept = load(start, strings.limit());
+      if (kept == chunks_.end()) return false;
+      copy_part(kept, box, into, strides, strings);
     }
+    return true;
   }
 
  private:
@@ -142,14 +149,12 @@ class ChunkReader : public BoxReader {
   }
 
   hsize_t chunk_end(const Shape& start, std::size_t axis) const {
-    return std::min(start[axis] + size_[axis], feed_.variable->shape[axis]);
+    return std::min(start[axis] + size_[axis], feed_.variable->stored_shape[axis]);
   }
 
-  void copy_part(const Shape& start, const Box& box, char* into, const Shape& strides,
+  void copy_part(Chunks::iterator kept, const Box& box, char* into, const Shape& strides,
                  StringBlocks& strings) {
-    auto kept = chunks_.find(start);
-    if (kept == chunks_.end()) kept = load(start);
-    const Chunk& chunk = kept->second;
+    const auto& [start, chunk] = *kept;
     const char* from = chunk.bytes.data();
     Shape part(size_.size());
     bool used_up = !revisits_;
@@ -161,8 +166,8 @@ class ChunkReader : public BoxReader {
       into += (first - box.start[axis]) * strides[axis];
       if (axis < feed_.axes.size() && end != chunk_end(start, axis)) used_up = false;
     }
-    copy_cells(part, feed_.element_bytes, from, chunk.strides, into, strides);
-    strings.insert(strings.end(), chunk.strings.begin(), chunk.strings.end());
+    copy_cells(part, element_bytes_, from, chunk.strides, into, strides);
+    strings.share(chunk.strings);
     if (used_up) drop(kept);
   }
 
@@ -171,36 +176,81 @@ class ChunkReader : public BoxReader {
     chunks_.erase(kept);
   }
 
-  Chunks::iterator load(const Shape& start) {
+  Chunks::iterator load(const Shape& start, std::size_t text_limit) {
     if (chunks_.size() >= capacity_) {
       drop(std::ranges::min_element(chunks_, {}, [](const auto& kept) { return kept.second.number; }));
     }
-    Chunk chunk;
+    constexpr std::size_t short_string_bytes = 64;
+    Chunk chunk{.strings =
+                    StringBlocks(std::max<std::size_t>(text_limit, cell_count(size_) * short_string_bytes))};
     if (!spare_.empty()) {
       chunk.bytes = std::move(spare_.back());
       spare_.pop_back();
     }
     chunk.number = loaded_++;
-    chunk.bytes.resize(cell_count(size_) * feed_.element_bytes);
+    chunk.bytes.resize(cell_count(size_) * element_bytes_);
     Box box{start, size_};
-    if (!raw_.read(start, chunk.bytes, chunk.strings)) {
+    if (!raw_.read(start, chunk.bytes)) {
+      if (library_ == nullptr) return chunks_.end();
       for (std::size_t axis = 0; axis < size_.size(); ++axis)
         box.size[axis] = chunk_end(start, axis) - start[axis];
-      library_->read(box, chunk.bytes.data(), chunk.strings);
+      try {
+        library_->read(box, chunk.bytes.data(), chunk.strings);
+      } catch (const TooMuchText&) {
+        return chunks_.end();
+      }
     }
-    chunk.strides = strides_of(box.size, feed_.element_bytes);
+    chunk.strides = strides_of(box.size, element_bytes_);
     return chunks_.emplace(start, std::move(chunk)).first;
   }
 
   const Feed& feed_;
   const Shape& size_;
+  std::size_t element_bytes_;
   bool revisits_;
   RawChunks raw_;
-  std::unique_ptr<BoxReader> library_;
+  BoxReader* library_;
   Chunks chunks_;  ///< By where they start.
   std::vector<detail::ByteBuffer> spare_;
   std::uint64_t capacity_;
   std::uint64_t loaded_ = 0;
+};
+
+class ChunkReader : public BoxReader {
+ public:
+  ChunkReader(const Feed& feed, bool revisits, const detail::File& file, std::unique_ptr<BoxReader> library)
+      : library_(std::move(library)),
+        elements_(std::in_place, feed, revisits, library_.get()),
+        heap_(StringHeap::of(*feed.variable, file)) {
+    if (heap_) references_.emplace(feed, revisits, nullptr);
+  }
+
+  void read(const Box& box, char* into, StringBlocks& strings) override {
+    if (heap_ && read_from_heap(box, into, strings)) return;
+    strings.clear();
+    if (elements_ && elements_->read(box, into, strings)) return;
+    elements_.reset();  // Whole chunks hold too much text.
+    strings.clear();
+    library_->read(box, into, strings);
+  }
+
+ private:
+  /// A chunk's strings may be far larger than the chunk, so only those of the box are read.
+  bool read_from_heap(const Box& box, char* into, StringBlocks& strings) {
+    box_references_.resize(cell_count(box.size) * StringHeap::reference_bytes);
+    if (references_->read(box, box_references_.data(), strings) &&
+        heap_->resolve(box_references_.view(), into, strings))
+      return true;
+    references_.reset();
+    heap_.reset();
+    return false;
+  }
+
+  std::unique_ptr<BoxReader> library_;
+  std::optional<ChunkCache> elements_;
+  std::unique_ptr<StringHeap> heap_;
+  std::optional<ChunkCache> references_;
+  detail::ByteBuffer box_references_;
 };
 
 }  // namespace

@@ -5,25 +5,43 @@
 #include <string>
 #include <vector>
 
-#include "io/hdf5/handle.hpp"
+#include "io/hdf5/field.hpp"
+#include "io/hdf5/variable.hpp"
 
 namespace fanin::io::hdf5 {
 
-/// What a dataset's attributes say about its stored numbers, by the conventions of netCDF and CF.
+/// What a file says about a column's stored values.
 struct Conventions {
-  /// Holds every 64-bit integer and every double.
-  using Exact = long double;
+  enum class Unpacking { none, to_float32, to_float64 };
 
-  Conventions() = default;
-  Conventions(hid_t dataset, const std::string& place);
-
+  // In stored units, with the sign as it is read.
   std::vector<Exact> markers;  ///< Of missing values.
   Exact least = -std::numeric_limits<Exact>::infinity();
   Exact greatest = std::numeric_limits<Exact>::infinity();
-  bool is_unsigned = false;  ///< Although its type is signed.
-  bool packed = false;
+  std::vector<std::string> text_markers;
+  /// A stored value that reads as missing, for the cells beyond `Variable::stored_shape`.
+  Exact padding = 0;
+
+  bool flips_sign = false;  ///< A signed type is read as unsigned, or the reverse.
+  Unpacking unpacking = Unpacking::none;
   double scale = 1;
   double offset = 0;
+
+  std::string units;
+  std::string calendar;
+
+  /// Why the column cannot be read, if that is so. It stops only the jobs that use the column.
+  std::string fault;
+  /// Release 0.1.0 read other values from such a column, so its checkpoints must not be resumed.
+  bool revised = false;
+
+  bool is_unsigned(const CellType& cell) const {
+    return (cell.type == CellType::Class::unsigned_integer) != flips_sign;
+  }
 };
+
+/// From a dataset's attributes, by the netCDF User's Guide and the CF conventions. `bounded` is the
+/// coordinate whose cells' bounds it holds, or null.
+Conventions cf_conventions(const Variable& variable, const CellType& cell, const Variable* bounded);
 
 }  // namespace fanin::io::hdf5

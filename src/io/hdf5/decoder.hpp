@@ -2,9 +2,10 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "fanin/io/column.hpp"
-#include "io/hdf5/field.hpp"
+#include "io/hdf5/conventions.hpp"
 
 namespace fanin::io::hdf5 {
 
@@ -16,12 +17,23 @@ class Decoder {
   virtual Column decode(const char* values, std::size_t stride, std::size_t rows) = 0;
 };
 
-// `described` is the dataset whose attributes say what is missing and how numbers are packed, or invalid.
+/// The values that a column's codes stand for.
+struct CategoryValues {
+  std::vector<Value> values;
+  std::unique_ptr<ColumnBuffer> texts = std::make_unique<ColumnBuffer>();  ///< Keeps their text.
+  bool float32 = false;
+};
+
 // `place` names the column in messages.
 
 /// An enum gives its numbers.
-std::unique_ptr<Decoder> number_decoder(const CellType& cell, hid_t described, const std::string& place);
+std::unique_ptr<Decoder> number_decoder(const CellType& cell, const Conventions& conventions,
+                                        const std::string& place);
 /// For strings and enums. An empty string is missing.
-std::unique_ptr<Decoder> text_decoder(const CellType& cell, hid_t described, const std::string& place);
+std::unique_ptr<Decoder> text_decoder(const CellType& cell, const Conventions& conventions,
+                                      const std::string& place);
+/// Gives `categories[code]` for each code, and missing for a negative one.
+std::unique_ptr<Decoder> category_decoder(std::unique_ptr<Decoder> codes, CategoryValues categories,
+                                          const std::string& place);
 
 }  // namespace fanin::io::hdf5

@@ -107,7 +107,8 @@ std::string group_lines(hid_t group) {
     const std::vector<FieldInfo> fields = list_fields(variable.type);
     if (fields.empty()) continue;
     lines.push_back(
-        {detail::printable(name),
+        {detail::printable(
+             name.substr(name.starts_with(non_coordinate_prefix) ? non_coordinate_prefix.size() : 0)),
          fields.front().type + (fields.size() > 1 ? fmt::format("[{}]", fields.size()) : ""),
          size_text(variable) + storage_text(variable) + "\n" + attribute_lines(variable.dataset, "    ")});
   }
@@ -116,8 +117,11 @@ std::string group_lines(hid_t group) {
 
 std::string field_lines(const Variable& records) {
   std::vector<ColumnLine> lines;
-  for (const FieldInfo& field : list_fields(records.type))
-    lines.push_back({detail::printable(field.path.substr(1)), field.type, "\n"});
+  const auto frame = PandasFrame::of(records);
+  for (const FieldInfo& field : list_fields(records.type)) {
+    const std::string path = frame ? frame->named_path(field.path) : field.path;
+    lines.push_back({detail::printable(path.substr(1)), field.type, "\n"});
+  }
   return aligned(lines);
 }
 

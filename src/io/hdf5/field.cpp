@@ -29,22 +29,6 @@ Shape array_shape(hid_t type) {
   return shape;
 }
 
-/// Whether elements refer to other parts of the file, so that their stored bytes mean nothing in memory.
-bool has_references(hid_t type) {
-  switch (H5Tget_class(type)) {
-    case H5T_VLEN:
-    case H5T_REFERENCE: return true;
-    case H5T_STRING: return H5Tis_variable_str(type) > 0;
-    case H5T_ARRAY: return has_references(Handle(H5Tget_super(type)));
-    case H5T_COMPOUND:
-      for (int member = 0; member < H5Tget_nmembers(type); ++member) {
-        if (has_references(Handle(H5Tget_member_type(type, member)))) return true;
-      }
-      return false;
-    default: return false;
-  }
-}
-
 bool is_ieee(hid_t type) {
   using Bits = std::array<std::size_t, 5>;
   Bits bits{};
@@ -182,6 +166,21 @@ void add_fields(hid_t type, const std::string& path, std::vector<FieldInfo>& fie
 }
 
 }  // namespace
+
+bool has_references(hid_t type) {
+  switch (H5Tget_class(type)) {
+    case H5T_VLEN:
+    case H5T_REFERENCE: return true;
+    case H5T_STRING: return H5Tis_variable_str(type) > 0;
+    case H5T_ARRAY: return has_references(Handle(H5Tget_super(type)));
+    case H5T_COMPOUND:
+      for (int member = 0; member < H5Tget_nmembers(type); ++member) {
+        if (has_references(Handle(H5Tget_member_type(type, member)))) return true;
+      }
+      return false;
+    default: return false;
+  }
+}
 
 std::optional<Field> find_field(hid_t type, std::string_view path) {
   return follow_path(type, path, has_references(type));

@@ -20,7 +20,8 @@ struct CellType {
   bool space_padded = false;
   std::vector<std::pair<std::int64_t, std::string>> names;  ///< An enum's, by value, unless it is a bool.
 
-  bool is_text() const { return type == Class::fixed_text || type == Class::variable_text || !names.empty(); }
+  bool is_string() const { return type == Class::fixed_text || type == Class::variable_text; }
+  bool is_text() const { return is_string() || !names.empty(); }
   bool is_number() const { return type != Class::unreadable && !is_text(); }
 };
 
@@ -31,6 +32,9 @@ struct Field {
   Handle converted;
   std::size_t offset = 0;  ///< In an element as it is read.
 };
+
+/// Whether elements refer to other parts of the file, so that their stored bytes mean nothing in memory.
+bool has_references(hid_t type);
 
 /// The field that `path` leads to, such as "", ".mass" or ".position[2]".
 std::optional<Field> find_field(hid_t type, std::string_view path);

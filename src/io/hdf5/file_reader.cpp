@@ -1,59 +1,129 @@
 #include "io/hdf5/file_reader.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 namespace fanin::io::hdf5 {
+namespace {
+
+CategoryValues read_categories(const Categories& place, const detail::Budget& budget) {
+  CategoryValues categories;
+  if (place.bytes == 0) return categories;
+  FileReader reader(place.file, place.table, std::array{ColumnRequest{place.column}}, budget);
+  reader.read(0, reader.selection().tiling().tiles(), [&](const Batch& batch) {
+    categories.float32 = batch.columns[0].float32;
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      Value& value = categories.values.emplace_back(batch.columns[0][row]);
+      if (auto* text = std::get_if<std::string_view>(&value)) *text = categories.texts->keep(*text);
+    }
+  });
+  return categories;
+}
+
+/// HDF5 holds a long string about three times while it reads it.
+constexpr std::size_t budget_per_string_byte = 16;
+
+std::size_t longest_string(const detail::Budget& budget) {
+  return std::max<std::size_t>(4 << 20, budget.total / budget_per_string_byte);
+}
+
+}  // namespace
 
 FileReader::FileReader(const std::string& path, const std::string& table,
-                       std::span<const ColumnRequest> requests, std::uint64_t rows)
-    : catalog_(path, table),
+                       std::span<const ColumnRequest> requests, const detail::Budget& budget)
+    : budget_(budget),
+      catalog_(path, table),
       selection_(Selection::of(catalog_, requests)),
-      file_(path, O_RDONLY),
-      columns_(requests.size()) {
-  if (!selection_ || cell_count(selection_->shape()) != rows) {
-    throw detail::input_error(catalog_.place() + ": the file changed while the job ran");
-  }
+      file_(path, O_RDONLY) {
+  if (!selection_) throw catalog_.no_table();
+  constexpr std::size_t window_text_bytes = 4 << 20;
+  text_limit_ = window_text_bytes /
+                std::max<std::size_t>(1, std::ranges::count(selection_->feeds(), true, &Feed::variable_text));
   const std::size_t grid_axes = selection_->shape().size();
   for (const Feed& feed : selection_->feeds()) {
     const bool spread = feed.axes.size() != grid_axes || !std::ranges::is_sorted(feed.axes);
     slabs_.push_back({box_reader(feed, grid_axes, file_), feed.cell_bytes(), spread});
   }
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    const StoredColumn& column = selection_->columns()[i];
-    const Variable& variable = *column.variable;
-    const hid_t described =
-        H5Tget_class(variable.type) == H5T_COMPOUND ? H5I_INVALID_HID : hid_t{variable.dataset};
-    const auto make_decoder = column.field.cell.is_text() ? text_decoder : number_decoder;
-    taps_.push_back({selection_->feed_of(i), selection_->offset_of(i),
-                     make_decoder(column.field.cell, described,
-                                  catalog_.place() + ", column " + detail::in_quotes(column.name))});
+  for (const StoredColumn& column : selection_->columns()) {
+    const std::size_t index = taps_.size();
+    taps_.push_back({selection_->feed_of(index), selection_->offset_of(index), decoder_for(column)});
+    if (index < requests.size() && !column.mask.empty())
+      masks_.push_back({index, requests.size() + masks_.size(), {}});
   }
+  columns_.resize(taps_.size());
+}
+
+std::unique_ptr<Decoder> FileReader::decoder_for(const StoredColumn& column) const {
+  const std::string place = catalog_.place() + ", column " + detail::in_quotes(column.name);
+  const auto make_decoder = column.field.cell.is_text() ? text_decoder : number_decoder;
+  std::unique_ptr<Decoder> stored = make_decoder(column.field.cell, column.conventions, place);
+  if (!column.categories) return stored;
+  return category_decoder(std::move(stored), read_categories(*column.categories, budget_), place);
 }
 
 void FileReader::read(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Batch&)> visit) {
-  selection_->for_each_window(begin, end, [&](const Box& window) {
-    window_ = window;
-    {
-      const QuietErrors quiet;
-      for (std::size_t i = 0; i < slabs_.size(); ++i) load(selection_->feeds()[i], slabs_[i]);
-    }
-    const std::uint64_t window_rows = cell_count(window.size);
-    for (first_row_ = 0; first_row_ < window_rows; first_row_ += batch_rows) {
-      const std::size_t rows = std::min<std::uint64_t>(batch_rows, window_rows - first_row_);
-      for (std::size_t i = 0; i < taps_.size(); ++i) {
-        const Slab& slab = slabs_[taps_[i].slab];
-        const char* first = (slab.spread ? slab.cells : slab.stored).data() + first_row_ * slab.cell_bytes;
-        columns_[i] = taps_[i].decoder->decode(first + taps_[i].offset, slab.cell_bytes, rows);
-      }
-      visit({rows, columns_, *this});
-    }
-  });
+  selection_->for_each_window(begin, end, [&](const Box& window) { read_window(window, visit); });
 }
 
-void FileReader::load(const Feed& feed, Slab& slab) const {
+void FileReader::read_window(const Box& window, detail::FunctionRef<void(const Batch&)> visit) {
+  const std::uint64_t window_rows = cell_count(window.size);
+  window_ = window;
+  if (window_rows > most_window_rows_ || !load_window()) {
+    const Tiling parts(window, Shape(window.size.size(), 1), most_window_rows_);
+    return parts.for_each(0, parts.tiles(), [&](const Box& part) { read_window(part, visit); });
+  }
+  for (first_row_ = 0; first_row_ < window_rows; first_row_ += batch_rows) {
+    const std::size_t rows = std::min<std::uint64_t>(batch_rows, window_rows - first_row_);
+    for (std::size_t i = 0; i < taps_.size(); ++i) {
+      const Slab& slab = slabs_[taps_[i].slab];
+      const char* first = (slab.spread ? slab.cells : slab.stored).data() + first_row_ * slab.cell_bytes;
+      columns_[i] = taps_[i].decoder->decode(first + taps_[i].offset, slab.cell_bytes, rows);
+    }
+    for (Mask& mask : masks_) apply(mask, rows);
+    visit({rows, std::span(columns_).first(columns_.size() - masks_.size()), *this});
+  }
+}
+
+/// False if the window holds too much text. Either way, it adapts `most_window_rows_` to the text that it
+/// saw.
+bool FileReader::load_window() {
+  const QuietErrors quiet;
+  const std::uint64_t rows = cell_count(window_.size);
+  std::size_t most_text = 0;
+  for (std::size_t i = 0; i < slabs_.size(); ++i) {
+    try {
+      load(selection_->feeds()[i], slabs_[i], rows == 1 ? longest_string(budget_) : text_limit_);
+    } catch (const TooMuchText& text) {
+      if (rows == 1) {
+        first_row_ = 0;
+        const std::string needed = std::to_string((text.bytes * budget_per_string_byte >> 20) + 1) + "M";
+        throw detail::usage_error(fmt::format("{}: a string of {} bytes needs a budget of at least {}",
+                                              locate(0), text.bytes - 1, detail::setting("memory", needed)));
+      }
+      most_window_rows_ = (rows + 3) / 4;
+      return false;
+    }
+    most_text = std::max(most_text, slabs_[i].strings.bytes());
+  }
+  if (most_text <= text_limit_ / 4) most_window_rows_ = std::max(most_window_rows_, 2 * rows);
+  return true;
+}
+
+void FileReader::apply(Mask& mask, std::size_t rows) {
+  Column& column = columns_[mask.masked];
+  unsigned present = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    mask.kinds[row] = columns_[mask.mask].real(row) == 0 ? column.kind(row) : Kind::missing;
+    present |= bit(mask.kinds[row]);
+  }
+  column.present = present;
+  column.kinds = mask.kinds.data();
+}
+
+void FileReader::load(const Feed& feed, Slab& slab, std::size_t text_limit) const {
   Box box;
   for (const std::size_t axis : feed.axes) {
     box.start.push_back(window_.start[axis]);
@@ -63,7 +133,7 @@ void FileReader::load(const Feed& feed, Slab& slab) const {
   box.start.insert(box.start.end(), feed.components.start.begin(), feed.components.start.end());
   box.size.insert(box.size.end(), feed.components.size.begin(), feed.components.size.end());
   if (box != slab.box || slab.stored.empty()) {
-    slab.strings.clear();
+    slab.strings = StringBlocks(text_limit);
     slab.window_size.clear();
     slab.stored.clear();  // It stays empty if reading fails.
     const std::size_t bytes = cell_count(box.size) * feed.element_bytes;
@@ -101,8 +171,12 @@ std::vector<Value> FileReader::attribute(const std::string& path) const {
 }
 
 Value FileReader::column_attribute(std::size_t column, const std::string& name) const {
-  const std::vector<Value>& values = remembered(
-      column, name, [&] { return read_attribute(selection_->columns()[column].variable->dataset, name); });
+  const std::vector<Value>& values = remembered(column, name, [&] {
+    const StoredColumn& stored = selection_->columns()[column];
+    if (name != "units" && name != "calendar") return read_attribute(stored.variable->dataset, name);
+    const std::string& text = name == "units" ? stored.conventions.units : stored.conventions.calendar;
+    return std::vector<AttributeValue>(text.empty() ? 0 : 1, text);
+  });
   return values.empty() ? Value() : values.front();
 }
 

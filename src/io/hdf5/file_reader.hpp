@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "fanin/base/file.hpp"
+#include "fanin/base/memory.hpp"
 #include "fanin/io/source.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/box_reader.hpp"
@@ -17,11 +19,12 @@ namespace fanin::io::hdf5 {
 /// Reads the requested columns of one file, in batches.
 class FileReader : public Origin {
  public:
-  /// `rows` is what the file held when the job was planned.
+  /// Strings that are longer than `budget` allows stop the job.
   FileReader(const std::string& path, const std::string& table, std::span<const ColumnRequest> requests,
-             std::uint64_t rows);
+             const detail::Budget& budget);
 
-  /// Reads a range of `Selection::tiles`.
+  const Selection& selection() const { return *selection_; }
+  /// Reads a range of `Selection::tiling`.
   void read(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Batch&)> visit);
 
   const std::string& path() const override { return catalog_.path(); }
@@ -47,16 +50,30 @@ class FileReader : public Origin {
     std::unique_ptr<Decoder> decoder;
   };
 
-  void load(const Feed& feed, Slab& slab) const;
+  struct Mask {
+    std::size_t masked;  ///< Both index `columns_`.
+    std::size_t mask;
+    std::array<Kind, batch_rows> kinds;
+  };
+
+  std::unique_ptr<Decoder> decoder_for(const StoredColumn& column) const;
+  void read_window(const Box& window, detail::FunctionRef<void(const Batch&)> visit);
+  bool load_window();
+  void load(const Feed& feed, Slab& slab, std::size_t text_limit) const;
+  void apply(Mask& mask, std::size_t rows);
   const std::vector<Value>& remembered(std::size_t owner, const std::string& name,
                                        detail::FunctionRef<std::vector<AttributeValue>()> read) const;
 
+  detail::Budget budget_;
   Catalog catalog_;
   std::unique_ptr<Selection> selection_;
   detail::File file_;
   std::vector<Slab> slabs_;
   std::vector<Tap> taps_;
-  std::vector<Column> columns_;
+  std::vector<Mask> masks_;
+  std::vector<Column> columns_;  ///< The requested ones, and then their masks.
+  std::size_t text_limit_;       ///< For the variable-length strings of one feed in one window.
+  std::uint64_t most_window_rows_ = UINT64_MAX;  ///< Lowered while strings are long.
   Box window_;
   std::uint64_t first_row_ = 0;  ///< Of the batch, in the window.
 

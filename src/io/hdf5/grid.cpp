@@ -6,8 +6,6 @@
 #include <numeric>
 #include <set>
 
-#include "io/hdf5/attribute.hpp"
-
 namespace fanin::io::hdf5 {
 namespace {
 
@@ -60,9 +58,7 @@ std::optional<Axes> axes_within(const Extent& part, const Extent& whole) {
 std::vector<Extent> data_extents(Catalog& catalog) {
   std::set<std::string> bounds;
   for (const Catalog::Member& member : catalog.members()) {
-    for (const char* role : {"bounds", "climatology"}) {
-      if (const auto name = text_attribute(member.variable->dataset, role)) bounds.insert(*name);
-    }
+    for (const std::string& name : bounds_names(*member.variable)) bounds.insert(name);
   }
   std::vector<Extent> extents;
   for (const auto& [name, variable] : catalog.members()) {
@@ -92,9 +88,9 @@ std::optional<Extent> table_extent(Catalog& catalog, const std::vector<Extent>& 
   const Extent& whole = most_axes(extents);
   for (const Extent& extent : extents) {
     if (axes_within(extent, whole)) continue;
-    throw detail::input_error(
-        fmt::format("{}: {} and {} differ in their rows, so name the column to count, as in --agg count:{}",
-                    catalog.place(), whole.text(), extent.text(), detail::printable(whole.name)));
+    throw detail::input_error(fmt::format(
+        "{}: {} and {} differ in their rows, so name the column to count, as in {}", catalog.place(),
+        whole.text(), extent.text(), detail::setting("agg", "count:" + detail::printable(whole.name))));
   }
   return whole;
 }

@@ -1,5 +1,12 @@
 #include "io/hdf5/handle.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+
+#include "fanin/base/file.hpp"
+
 namespace fanin::io::hdf5 {
 
 Error last_error(std::string_view action, Error::Kind kind) {
@@ -37,11 +44,26 @@ Handle unlocked_access() {
 }
 
 Handle open_for_reading(const std::string& path) {
-  const Handle access = unlocked_access();
-  check(H5Pset_cache(access, 0, 0, 0, 0));
-  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
-  if (file < 0) throw last_error(detail::printable(path) + " cannot be opened as HDF5", Error::Kind::input);
-  return Handle(file);
+  const auto open_with = [&](const Handle& access) {
+    check(H5Pset_cache(access, 0, 0, 0, 0));
+    return Handle::if_valid(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  };
+  const Handle unlocked = unlocked_access();
+  if (Handle file = open_with(unlocked); !file.empty()) return file;
+  const Error cause = last_error(detail::printable(path) + " cannot be opened as HDF5", Error::Kind::input);
+  // HDF5 locks the files that it opens itself, for a link or a virtual dataset, and then refuses to open them
+  // again without a lock.
+  if (Handle file = open_with(Handle(H5Pcreate(H5P_FILE_ACCESS))); !file.empty()) return file;
+  throw Error(cause);
+}
+
+void require_no_writer(const std::string& path) {
+  // Any other failure means that the file system has no locks.
+  const detail::File file(path, O_RDONLY);
+  if (flock(file.descriptor(), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  throw detail::input_error(
+      file.name() +
+      " is open for writing, so it may not hold all its data yet: close it, or wait for its writer");
 }
 
 std::string read_name(detail::FunctionRef<ssize_t(char*, std::size_t)> get) {
@@ -52,6 +74,30 @@ std::string read_name(detail::FunctionRef<ssize_t(char*, std::size_t)> get) {
 
 std::string path_of(hid_t object) {
   return read_name([&](char* into, std::size_t size) { return H5Iget_name(object, into, size); });
+}
+
+std::vector<std::string> link_names(hid_t group) {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  unsigned order = 0;
+  check(H5Pget_link_creation_order(Handle(H5Gget_create_plist(group)), &order));
+  check(
+      H5Literate(group, order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
+  return names;
+}
+
+std::vector<std::string> object_paths(hid_t file) {
+  std::vector<std::string> paths{"/"};
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
+    return 0;
+  };
+  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add, &paths));
+  std::erase_if(paths, [](const std::string& path) { return path.find("/_i_") != std::string::npos; });
+  return paths;
 }
 
 Handle string_type(std::size_t bytes) {

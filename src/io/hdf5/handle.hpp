@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "fanin/base/error.hpp"
 #include "fanin/base/function_ref.hpp"
@@ -62,12 +63,20 @@ class QuietErrors {
 Handle unlocked_access();
 /// Without HDF5's chunk cache: the reader has its own.
 Handle open_for_reading(const std::string& path);
+/// Throws if a program holds HDF5's lock for writing on the file. What it has not flushed would read as
+/// zeros.
+void require_no_writer(const std::string& path);
 
 /// Calls one of HDF5's functions that copy out a name and return its length.
 std::string read_name(detail::FunctionRef<ssize_t(char* into, std::size_t size)> get);
 
 /// Inside its file.
 std::string path_of(hid_t object);
+
+/// The names of a group's links, in the order of their making if the file knows it.
+std::vector<std::string> link_names(hid_t group);
+/// Everything in a file, from "/" down, apart from the indexes of PyTables.
+std::vector<std::string> object_paths(hid_t file);
 
 /// Fixed-width UTF-8, padded with zeros.
 Handle string_type(std::size_t bytes);

@@ -61,33 +61,29 @@ template <class Stored>
 class MissingTest {
  public:
   explicit MissingTest(const Conventions& conventions) {
-    // A signed attribute of an unsigned column means its bits.
-    const auto meant = [&](Exact number) {
-      return conventions.is_unsigned && !is_real && number < 0
-                 ? number + static_cast<Exact>(Limits::max()) + 1
-                 : number;
-    };
     for (const Exact marker : conventions.markers) {
-      const Stored stored = nearest(meant(marker));
+      const Stored stored = nearest(marker);
       if (is_real ? !std::isnan(marker) && std::isinf(marker) == std::isinf(static_cast<double>(stored))
-                  : static_cast<Exact>(stored) == meant(marker)) {
+                  : static_cast<Exact>(stored) == marker) {
         markers_.push_back(stored);
       }
     }
     if (std::isfinite(conventions.least))
-      least_ = nearest(is_real ? conventions.least : std::ceil(meant(conventions.least)));
+      least_ = nearest(is_real ? conventions.least : std::ceil(conventions.least));
     if (std::isfinite(conventions.greatest))
-      greatest_ = nearest(is_real ? conventions.greatest : std::floor(meant(conventions.greatest)));
+      greatest_ = nearest(is_real ? conventions.greatest : std::floor(conventions.greatest));
   }
 
   /// Sets each row's kind to `valid` or `missing`, and returns true, unless all are valid.
-  bool mark(const Stored* values, std::size_t rows, Kind valid, Kind* kinds) const {
+  bool mark(const Stored* values, std::size_t rows, Kind valid, Kind* kinds) {
     if (markers_.empty() && least_ == lowest && greatest_ == highest) {
       if constexpr (is_real) {
         if (!may_hold_nan(values, rows)) return false;
       } else {
         return false;
       }
+    } else if (seldom_missing_ && !holds_marker_or_nan(values, rows)) {
+      return false;
     }
     static_assert(static_cast<int>(Kind::missing) == 0);
     auto* marks = reinterpret_cast<std::uint8_t*>(kinds);
@@ -102,15 +98,29 @@ class MissingTest {
 #pragma omp simd
       for (std::size_t row = 0; row < rows; ++row) marks[row] &= -static_cast<int>(values[row] != marker);
     }
-    return std::memchr(marks, 0, rows) != nullptr;
+    const bool any_missing = std::memchr(marks, 0, rows) != nullptr;
+    seldom_missing_ = !any_missing && markers_.size() == 1 && least_ == lowest && greatest_ == highest;
+    return any_missing;
   }
 
  private:
-  using Exact = Conventions::Exact;
   using Limits = std::numeric_limits<Stored>;
   static constexpr bool is_real = std::is_floating_point_v<Stored>;
   static constexpr Stored lowest = is_real ? -Limits::infinity() : Limits::min();
   static constexpr Stored highest = is_real ? Limits::infinity() : Limits::max();
+
+  /// Most netCDF variables have a fill value that never occurs. This is faster than marking each row.
+  bool holds_marker_or_nan(const Stored* values, std::size_t rows) const {
+    using Bits =
+        std::conditional_t<is_real, std::conditional_t<sizeof(Stored) == 4, std::int32_t, std::int64_t>,
+                           Stored>;
+    const Stored marker = markers_.front();
+    Bits found = 0;
+#pragma omp simd reduction(| : found)
+    for (std::size_t row = 0; row < rows; ++row)
+      found |= (values[row] < marker) | (values[row] > marker) ? Bits{0} : static_cast<Bits>(-1);
+    return found != 0;
+  }
 
   static Stored nearest(Exact number) {
     if (is_real || (number > static_cast<Exact>(lowest) && number < static_cast<Exact>(highest)))
@@ -121,29 +131,33 @@ class MissingTest {
   std::vector<Stored> markers_;
   Stored least_ = lowest;
   Stored greatest_ = highest;
+  bool seldom_missing_ = false;  ///< There is one marker and no range, and the last batch was whole.
 };
 
 template <class Stored>
 class NumberDecoder : public Decoder {
  public:
   NumberDecoder(bool swapped, const Conventions& conventions, std::string place)
-      : gather_(swapped), missing_(conventions), conventions_(conventions), place_(std::move(place)) {}
+      : gather_(swapped),
+        missing_(conventions),
+        unpacking_(conventions.unpacking),
+        scale_(conventions.scale),
+        offset_(conventions.offset),
+        place_(std::move(place)) {}
 
   Column decode(const char* bytes, std::size_t stride, std::size_t rows) override {
     constexpr bool is_real = std::is_floating_point_v<Stored>;
     const Stored* values = gather_(bytes, stride, rows);
-    const Kind kind = is_real || conventions_.packed ? Kind::real : Kind::integer;
+    const bool packed = unpacking_ != Conventions::Unpacking::none;
+    const Kind kind = is_real || packed ? Kind::real : Kind::integer;
     const bool any_missing = missing_.mark(values, rows, kind, kinds_.data());
     Column column{bit(kind) | (any_missing ? bit(Kind::missing) : 0), kinds_.data(), numbers_.data()};
-    column.float32 = std::is_same_v<Stored, float> && !conventions_.packed;
+    column.float32 =
+        packed ? unpacking_ == Conventions::Unpacking::to_float32 : std::is_same_v<Stored, float>;
     Number* numbers = numbers_.data();
 
-    if (conventions_.packed) {
-      const double scale = conventions_.scale;
-      const double offset = conventions_.offset;
-#pragma omp simd
-      for (std::size_t row = 0; row < rows; ++row)
-        numbers[row].real = static_cast<double>(values[row]) * scale + offset;
+    if (packed) {
+      column.float32 ? unpack<float>(values, rows) : unpack<double>(values, rows);
       if (may_hold_nan(&numbers->real, rows)) mark_nans(rows, column);
     } else if constexpr (sizeof(Stored) == sizeof(Number)) {
       column.numbers = reinterpret_cast<const Number*>(values);
@@ -163,6 +177,16 @@ class NumberDecoder : public Decoder {
   }
 
  private:
+  template <class Real>
+  void unpack(const Stored* values, std::size_t rows) {
+    const auto scale = static_cast<Real>(scale_);
+    const auto offset = static_cast<Real>(offset_);
+    Number* numbers = numbers_.data();
+#pragma omp simd
+    for (std::size_t row = 0; row < rows; ++row)
+      numbers[row].real = static_cast<Real>(values[row]) * scale + offset;
+  }
+
   void mark_nans(std::size_t rows, Column& column) {
     for (std::size_t row = 0; row < rows; ++row)
       kinds_[row] = std::isnan(numbers_[row].real) ? Kind::missing : column.kind(row);
@@ -195,7 +219,9 @@ class NumberDecoder : public Decoder {
 
   Gatherer<Stored> gather_;
   MissingTest<Stored> missing_;
-  Conventions conventions_;
+  Conventions::Unpacking unpacking_;
+  double scale_;
+  double offset_;
   std::string place_;
   std::array<Kind, batch_rows> kinds_;
   alignas(64) std::array<Number, batch_rows> numbers_;
@@ -229,7 +255,7 @@ class HalfDecoder : public Decoder {
 template <class Signed>
 std::unique_ptr<Decoder> whole_decoder(const CellType& cell, const Conventions& conventions,
                                        const std::string& place) {
-  if (cell.type == CellType::Class::unsigned_integer || conventions.is_unsigned) {
+  if (conventions.is_unsigned(cell)) {
     return std::make_unique<NumberDecoder<std::make_unsigned_t<Signed>>>(cell.swapped, conventions, place);
   }
   return std::make_unique<NumberDecoder<Signed>>(cell.swapped, conventions, place);
@@ -237,8 +263,8 @@ std::unique_ptr<Decoder> whole_decoder(const CellType& cell, const Conventions& 
 
 }  // namespace
 
-std::unique_ptr<Decoder> number_decoder(const CellType& cell, hid_t described, const std::string& place) {
-  const Conventions conventions = described >= 0 ? Conventions(described, place) : Conventions();
+std::unique_ptr<Decoder> number_decoder(const CellType& cell, const Conventions& conventions,
+                                        const std::string& place) {
   if (cell.type == CellType::Class::real) {
     if (cell.bytes == 2) return std::make_unique<HalfDecoder>(cell.swapped, conventions, place);
     if (cell.bytes == 4) return std::make_unique<NumberDecoder<float>>(cell.swapped, conventions, place);

@@ -1,85 +1,157 @@
 #include "io/hdf5/plan.hpp"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
+#include "base/file_uses.hpp"
 #include "fanin/codec/codec.hpp"
-#include "io/hdf5/attribute.hpp"
+#include "io/bookkeeping.hpp"
 #include "io/hdf5/selection.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
 
-/// What one rank found in a file that has the table.
+/// What one rank found in a file that has rows of the table. Paths are canonical.
 struct Survey {
   std::size_t file = 0;
   FilePlan plan;
-  /// For each column, in words, what must be the same in all files: its units, and whether it is text.
-  std::vector<std::string> meanings;
+  std::uint64_t path = 0;          ///< Its hash.
+  std::uint64_t row_datasets = 0;  ///< A hash of the files and paths of `Selection::row_variables`.
+  std::vector<std::string> linked_files;
   std::vector<std::string> sources;
+  /// For each column, in words, what must be the same in all files: its units, and whether it is text. None
+  /// if they are as in the same rank's first file.
+  std::vector<std::string> meanings;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& file& plan.rows& plan.row_bytes& plan.tiles& plan.tiling& meanings& sources;
+    archive& file& plan.rows& plan.row_bytes& plan.tiling& plan.other_files& plan.revised;
+    archive& path& row_datasets& linked_files& sources& meanings;
   }
 };
 
+std::uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
 std::string meaning_of(const StoredColumn& column, bool decoded_time) {
-  if (column.field.cell.is_text()) return "text";
+  if (column.is_text()) return "text";
   if (decoded_time) return "numbers";
-  const auto units = text_attribute(column.variable->dataset, "units");
-  return units ? "numbers in the units \"" + detail::printable(*units) + "\"" : "numbers without units";
+  const std::string& units = column.conventions.units;
+  return units.empty() ? "numbers without units"
+                       : "numbers in the units \"" + detail::printable(units) + "\"";
 }
 
-std::optional<Survey> survey_file(const InputFile& file, std::size_t index, const std::string& table,
-                                  std::span<const ColumnRequest> requests) {
+void add_places(const Selection& selection, const std::string& input, Survey& survey) {
+  const std::string own = std::filesystem::canonical(input);
+  survey.path = hash_of(own);
+  std::set<std::uint64_t> datasets;
+  for (const Variable* variable : selection.row_variables()) {
+    const std::string holder = variable->file_path();
+    datasets.insert(hash_of((holder == input ? own : std::filesystem::canonical(holder).native()) + '\0' +
+                            variable->path));
+  }
+  for (const std::uint64_t dataset : datasets) survey.row_datasets ^= dataset;
+  for (const InputFile& linked : selection.linked_files()) {
+    require_no_writer(linked.path);
+    survey.linked_files.push_back(linked.path);
+  }
+  for (const InputFile& source : selection.source_files()) {
+    require_no_writer(source.path);
+    survey.sources.push_back(source.path);
+  }
+}
+
+std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile& file, std::size_t index,
+                                  const std::string& table, std::span<const ColumnRequest> requests) {
+  require_no_writer(file.path);
   Catalog catalog(file.path, table);
   const auto selection = Selection::of(catalog, requests);
+  require_unchanged(file);
   if (!selection) return std::nullopt;
+  require_bookkeeping(
+      budget, selection->reader_bytes(),
+      fmt::format("{}: {} columns, with their sources and categories,", catalog.place(), requests.size()));
   Survey survey{index,
-                {cell_count(selection->shape()), selection->row_bytes(), selection->tiling().tiles(),
-                 selection->tiling()}};
+                {cell_count(selection->shape()), selection->row_bytes(), selection->tiling(),
+                 selection->other_files_fingerprint()}};
   cell_count({survey.plan.rows, survey.plan.row_bytes});  // Refuses a weight that would overflow.
   for (std::size_t i = 0; i < requests.size(); ++i) {
     survey.meanings.push_back(meaning_of(selection->columns()[i], requests[i].decoded_time));
+    survey.plan.revised |= selection->columns()[i].conventions.revised;
   }
-  survey.sources = selection->sources();
+  add_places(*selection, file.path, survey);
   return survey;
 }
 
-void require_same_meanings(std::span<const Survey> surveys, std::span<const InputFile> files,
+void require_same_meanings(const Survey& first, const Survey& other, std::span<const InputFile> files,
                            std::span<const ColumnRequest> requests) {
-  for (const Survey& survey : surveys) {
-    const Survey& first = surveys.front();
-    const auto [usual, odd] = std::ranges::mismatch(first.meanings, survey.meanings);
-    if (usual == first.meanings.end()) continue;
-    throw detail::input_error(fmt::format(
-        "column {} holds {} in {}, but {} in {}: convert one of them, or run the job on each apart{}",
-        detail::in_quotes(requests[usual - first.meanings.begin()].name), *usual,
-        detail::printable(files[first.file].path), *odd, detail::printable(files[survey.file].path),
-        usual->find(" since ") != std::string::npos
-            ? " (times may differ if they are used only through date, year or the like)"
-            : ""));
+  const auto [usual, odd] = std::ranges::mismatch(first.meanings, other.meanings);
+  if (odd == other.meanings.end()) return;
+  throw detail::input_error(fmt::format(
+      "column {} holds {} in {}, but {} in {}: convert one of them, or run the job on each apart{}",
+      detail::in_quotes(requests[usual - first.meanings.begin()].name), *usual,
+      detail::printable(files[first.file].path), *odd, detail::printable(files[other.file].path),
+      usual->find(" since ") != std::string::npos
+          ? " (times may differ if they are used only through date, year or the like)"
+          : ""));
+}
+
+/// The surveys of this rank's files that have rows. `has_table` is set if any file has the table.
+std::vector<Survey> survey_own_files(detail::Runtime& runtime, std::span<const InputFile> files,
+                                     const std::string& table, std::span<const ColumnRequest> requests,
+                                     bool& has_table) {
+  std::vector<Survey> surveys;
+  for (const std::size_t file : files_to_survey(runtime, files)) {
+    runtime.comm.check();
+    auto survey = survey_file(runtime.memory.budget(), files[file], file, table, requests);
+    has_table = has_table || survey;
+    if (!survey || survey->plan.rows == 0) continue;
+    if (!surveys.empty()) {
+      require_same_meanings(surveys.front(), *survey, files, requests);
+      survey->meanings = std::vector<std::string>();
+    }
+    surveys.push_back(std::move(*survey));
   }
+  return surveys;
 }
 
 void refuse_double_counting(std::span<const Survey> surveys, std::span<const InputFile> files) {
-  std::map<std::string, std::size_t> holder_of_source;
+  std::map<std::uint64_t, std::size_t> holder_of_source;
+  std::map<std::uint64_t, std::size_t> link_to_datasets;
   for (const Survey& survey : surveys) {
-    for (const std::string& source : survey.sources) holder_of_source.emplace(source, survey.file);
+    for (const std::string& source : survey.sources) holder_of_source.emplace(hash_of(source), survey.file);
+    if (!survey.linked_files.empty()) link_to_datasets.emplace(survey.row_datasets, survey.file);
   }
-  if (holder_of_source.empty()) return;
+  const auto name = [&](std::size_t file) { return detail::printable(files[file].path); };
   for (const Survey& survey : surveys) {
-    const auto holder = holder_of_source.find(std::filesystem::weakly_canonical(files[survey.file].path));
-    if (holder == holder_of_source.end()) continue;
-    throw detail::input_error(fmt::format(
-        "{} is a source of a virtual dataset in {}, so its rows would count twice: "
-        "name either the virtual file or its sources",
-        detail::printable(files[survey.file].path), detail::printable(files[holder->second].path)));
+    if (const auto holder = holder_of_source.find(survey.path); holder != holder_of_source.end()) {
+      throw detail::input_error(
+          fmt::format("{} is a source of a virtual dataset in {}, so its rows would count twice: "
+                      "name either the virtual file or its sources",
+                      name(survey.file), name(holder->second)));
+    }
+    if (const auto link = link_to_datasets.find(survey.row_datasets);
+        link != link_to_datasets.end() && link->second != survey.file) {
+      throw detail::input_error(
+          fmt::format("external links in {} lead to the same datasets as {} gives, so their rows would count "
+                      "twice: name only one of the files",
+                      name(link->second), name(survey.file)));
+    }
   }
+}
+
+/// No output may replace a file that an input draws on.
+void guard_other_files(detail::Runtime& runtime, std::span<const Survey> surveys) {
+  std::vector<std::string> paths;
+  for (const Survey& survey : surveys) {
+    std::ranges::copy(survey.linked_files, std::back_inserter(paths));
+    std::ranges::copy(survey.sources, std::back_inserter(paths));
+  }
+  runtime.file_uses->note_read(paths);
 }
 
 /// Adds `count` partitions that hold the files from `first` to `last`.
@@ -95,10 +167,10 @@ void cut_evenly(std::span<const FilePlan> plans, std::size_t first, std::size_t 
       const FilePlan& plan = plans[file];
       const bool to_end = cut - before_file >= plan.weight();
       const std::uint64_t end =
-          to_end ? plan.tiles : detail::slice_start(plan.tiles, cut - before_file, plan.weight());
+          to_end ? plan.tiles() : detail::slice_start(plan.tiles(), cut - before_file, plan.weight());
       if (end > tile) {
         partition.stretches.push_back({file, tile, end});
-        partition.load.weight += detail::slice_start(plan.weight(), end - tile, plan.tiles);
+        partition.load.weight += detail::slice_start(plan.weight(), end - tile, plan.tiles());
       }
       tile = to_end ? 0 : end;
       if (!to_end) break;
@@ -131,23 +203,20 @@ void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const
 
 std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                  const std::string& table, std::span<const ColumnRequest> requests) {
-  std::vector<Survey> own;
-  for (const std::size_t file : files_to_survey(runtime, files)) {
-    runtime.comm.check();
-    if (auto survey = survey_file(files[file], file, table, requests)) own.push_back(std::move(*survey));
-  }
+  bool has_table = false;
+  const detail::ByteBuffer own =
+      detail::to_bytes(survey_own_files(runtime, files, table, requests, has_table));
+  if (!runtime.comm.any(has_table)) refuse_absent_table(runtime, files.front(), table, requests);
   std::vector<Survey> surveys;
-  for (const detail::ByteBuffer& bytes : runtime.comm.all_gather(detail::to_bytes(own).view())) {
+  for (const detail::ByteBuffer& bytes : runtime.comm.all_gather(own.view())) {
     std::ranges::move(detail::from_bytes<std::vector<Survey>>(bytes.view()), std::back_inserter(surveys));
   }
-  if (surveys.empty()) refuse_absent_table(runtime, files.front(), table, requests);
-
-  std::erase_if(surveys, [](const Survey& survey) { return survey.plan.rows == 0; });
   std::ranges::sort(surveys, {}, &Survey::file);
-  require_same_meanings(surveys, files, requests);
+  for (const Survey& survey : surveys) require_same_meanings(surveys.front(), survey, files, requests);
   refuse_double_counting(surveys, files);
+  if (runtime.comm.rank() == 0) guard_other_files(runtime, surveys);
   std::vector<FilePlan> plans(files.size());
-  for (const Survey& survey : surveys) plans[survey.file] = survey.plan;
+  for (Survey& survey : surveys) plans[survey.file] = std::move(survey.plan);
   return plans;
 }
 

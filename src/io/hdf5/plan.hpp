@@ -16,9 +16,11 @@ namespace fanin::io::hdf5 {
 struct FilePlan {
   std::uint64_t rows = 0;
   std::uint64_t row_bytes = 0;
-  std::uint64_t tiles = 0;
   Tiling tiling;
+  std::uint64_t other_files = 0;  ///< `Selection::other_files_fingerprint`.
+  bool revised = false;           ///< As in `Conventions`, of any column.
 
+  std::uint64_t tiles() const { return rows == 0 ? 0 : tiling.tiles(); }
   std::uint64_t weight() const { return rows * row_bytes; }
 };
 

@@ -1,18 +1,29 @@
 #include "io/hdf5/selection.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <numeric>
+
+#include "io/inputs.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
 
-void require_readable(const Catalog& catalog, const StoredColumn& column, Reading reading) {
+void require_readable(const Catalog& catalog, const StoredColumn& column, const ColumnRequest& request) {
   const std::string place = catalog.place() + ", column " + detail::in_quotes(column.name);
   if (column.field.cell.type == CellType::Class::unreadable) {
     throw detail::input_error(
         place + ": its cells are lists, references or opaque bytes, not single numbers or strings");
   }
-  if (reading == Reading::number && column.field.cell.is_text()) {
+  if (!column.conventions.fault.empty()) throw detail::input_error(place + ": " + column.conventions.fault);
+  if (request.decoded_time && column.has_time_zone) {
+    throw detail::input_error(
+        place +
+        ": pandas stored its times in UTC, but they have another time zone, so their dates are "
+        "ambiguous (save it again after tz_localize(None) or tz_convert(\"UTC\"))");
+  }
+  const bool all_missing = column.categories && column.categories->bytes == 0;
+  if (request.reading == Reading::number && column.is_text() && !all_missing) {
     throw detail::input_error(place + ": it holds text, where numbers are needed");
   }
 }
@@ -41,15 +52,26 @@ std::unique_ptr<Selection> Selection::of(Catalog& catalog, std::span<const Colum
     auto column = catalog.find(request.name);
     if (!column && std::ranges::all_of(catalog.members(), has_no_rows)) return nullptr;
     if (!column) throw catalog.no_column(request.name);
-    if (!has_no_rows({"", column->variable})) require_readable(catalog, *column, request.reading);
+    if (!has_no_rows({"", column->variable})) require_readable(catalog, *column, request);
     columns.push_back(std::move(*column));
+  }
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (columns[i].mask.empty()) continue;
+    auto mask = catalog.find(columns[i].mask);
+    if (!mask || !mask->field.cell.is_number()) throw catalog.no_column(columns[i].mask);
+    columns.push_back(std::move(*mask));
   }
   return std::make_unique<Selection>(catalog, std::move(columns));
 }
 
 Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns)
-    : columns_(std::move(columns)), grid_(find_grid(catalog, columns_)) {
+    : path_(catalog.path()), columns_(std::move(columns)), grid_(find_grid(catalog, columns_)) {
   for (std::size_t column = 0; column < columns_.size(); ++column) add_to_feed(column);
+  // Rows that are only counted can be stale or count twice too.
+  const Variable& counted = *grid_.variable;
+  if (std::ranges::find(feeds_, &counted, &Feed::variable) == feeds_.end() &&
+      (counted.layout == H5D_VIRTUAL || counted.file_path() != path_))
+    unread_storage_ = inspect_storage(counted, path_);
   constexpr std::uint64_t usual_text_bytes = 56;
   for (const Feed& feed : feeds_)
     row_bytes_ += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
@@ -87,7 +109,8 @@ void Selection::add_to_feed(std::size_t index) {
        .variable_text = field.cell.type == CellType::Class::variable_text,
        .axes = grid_.axes[index],
        .components = reads_whole_rows(column) ? whole_rows : Box{column.component, Shape(inner_axes, 1)},
-       .storage = inspect_storage(variable)});
+       .storage = inspect_storage(variable, path_),
+       .padding = column.conventions.padding});
 }
 
 std::size_t Selection::offset_of(std::size_t column) const {
@@ -100,14 +123,51 @@ std::size_t Selection::offset_of(std::size_t column) const {
   return offset;
 }
 
-std::vector<std::string> Selection::sources() const {
-  std::vector<std::string> sources;
-  // Rows that are only counted can count twice too.
-  const bool unread = std::ranges::find(feeds_, grid_.variable, &Feed::variable) == feeds_.end();
-  if (unread && grid_.variable->layout == H5D_VIRTUAL) sources = inspect_storage(*grid_.variable).sources;
+std::vector<const Variable*> Selection::row_variables() const {
+  std::vector<const Variable*> variables{grid_.variable};
+  for (const Feed& feed : feeds_) {
+    if (feed.axes.size() == shape().size()) variables.push_back(feed.variable);
+  }
+  return variables;
+}
+
+std::vector<InputFile> Selection::other_files(
+    detail::FunctionRef<std::vector<InputFile>(const Storage&)> files_of) const {
+  std::vector<InputFile> files = files_of(unread_storage_);
+  for (const Feed& feed : feeds_) std::ranges::move(files_of(feed.storage), std::back_inserter(files));
+  if (files.empty()) return files;
+  std::ranges::sort(files, {}, &InputFile::path);
+  files.erase(std::ranges::unique(files, {}, &InputFile::path).begin(), files.end());
+  const std::string own = std::filesystem::canonical(path_);
+  std::erase_if(files, [&](const InputFile& file) { return file.path == own; });
+  return files;
+}
+
+std::vector<InputFile> Selection::source_files() const {
+  return other_files([](const Storage& storage) { return storage.source_files(); });
+}
+
+std::vector<InputFile> Selection::linked_files() const {
+  return other_files([](const Storage& storage) { return storage.linked_files; });
+}
+
+std::uint64_t Selection::other_files_fingerprint() const {
+  std::vector<InputFile> files = source_files();
+  std::ranges::move(linked_files(), std::back_inserter(files));
+  return files.empty() ? 0 : fingerprint_inputs(files, "");
+}
+
+std::uint64_t Selection::reader_bytes() const {
+  // As measured with HDF5 1.10.
+  constexpr std::uint64_t column_bytes = 12 << 10;
+  constexpr std::uint64_t dataset_bytes = 12 << 10;
+  constexpr std::uint64_t mapping_bytes = 8 << 10;
+  std::uint64_t bytes = unread_storage_.sources.mappings.size() * mapping_bytes;
+  for (const StoredColumn& column : columns_)
+    bytes += column_bytes + (column.categories ? 2 * sizeof(ColumnBuffer) + column.categories->bytes : 0);
   for (const Feed& feed : feeds_)
-    sources.insert(sources.end(), feed.storage.sources.begin(), feed.storage.sources.end());
-  return sources;
+    bytes += dataset_bytes + feed.storage.sources.mappings.size() * mapping_bytes;
+  return bytes;
 }
 
 Shape Selection::split_unit() const {

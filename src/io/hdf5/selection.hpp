@@ -19,6 +19,7 @@ struct Feed {
   std::vector<std::size_t> axes;  ///< The grid's axis for each of the dataset's leading axes.
   Box components;                 ///< What is read of the remaining axes.
   Storage storage;
+  Exact padding;  ///< As in `Conventions`.
 
   /// The bytes that are read for one of the grid's cells.
   std::size_t cell_bytes() const { return element_bytes * cell_count(components.size); }
@@ -31,14 +32,24 @@ class Selection {
   static std::unique_ptr<Selection> of(Catalog& catalog, std::span<const ColumnRequest> requests);
   Selection(Catalog& catalog, std::vector<StoredColumn> columns);
 
+  /// The requested ones, and then their masks.
   const std::vector<StoredColumn>& columns() const { return columns_; }
   const std::vector<Feed>& feeds() const { return feeds_; }
   std::size_t feed_of(std::size_t column) const { return feed_of_[column]; }
   /// Where a column's value is among its feed's bytes for a cell.
   std::size_t offset_of(std::size_t column) const;
 
-  /// The files that its virtual datasets draw on.
-  std::vector<std::string> sources() const;
+  /// The datasets that give the table its rows. There is one even if rows are only counted.
+  std::vector<const Variable*> row_variables() const;
+  /// The files that its virtual datasets draw on, apart from the input. Each is listed once.
+  std::vector<InputFile> source_files() const;
+  /// The same for `Storage::linked_files`.
+  std::vector<InputFile> linked_files() const;
+  /// Changes when a source or a linked file does, as `fingerprint_inputs` tells. 0 if there is none.
+  std::uint64_t other_files_fingerprint() const;
+
+  /// About what a reader holds for the columns and sources, apart from a window's cells and the chunks.
+  std::uint64_t reader_bytes() const;
 
   const Shape& shape() const { return grid_.shape; }
   /// About how many bytes are read for a row; at least 1.
@@ -52,11 +63,15 @@ class Selection {
 
  private:
   void add_to_feed(std::size_t index);
+  std::vector<InputFile> other_files(
+      detail::FunctionRef<std::vector<InputFile>(const Storage&)> files_of) const;
   Shape split_unit() const;
   std::uint64_t window_rows() const;
 
+  std::string path_;
   std::vector<StoredColumn> columns_;
   Grid grid_;
+  Storage unread_storage_;  ///< That of the grid's dataset, if no feed reads it.
   std::vector<Feed> feeds_;
   std::vector<std::size_t> feed_of_;
   std::uint64_t row_bytes_ = 0;

@@ -1,111 +1,32 @@
 #include "io/hdf5/storage.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstdlib>
+#include <array>
+#include <climits>
 #include <filesystem>
-#include <optional>
-#include <sstream>
 
 namespace fanin::io::hdf5 {
 namespace {
 
-using Path = std::filesystem::path;
-
-Error storage_error(const Variable& variable, const std::string& cause) {
-  return detail::input_error(detail::printable(variable.file_path() + ", " + variable.path + ": " + cause));
-}
-
-void require_filters(const Variable& variable) {
-  for (const Filter& filter : variable.filters) {
-    if (H5Zfilter_avail(filter.id) > 0) continue;
-    throw storage_error(
-        variable, fmt::format("it needs the HDF5 filter plug-in \"{}\" (number {}): install it and point "
-                              "HDF5_PLUGIN_PATH at its folder, or save the dataset again with gzip",
-                              filter.name.substr(0, filter.name.find(';')), filter.id));
+void add_source_files(const VirtualLayout& layout, std::vector<InputFile>& files) {
+  for (const Mapping& mapping : layout.mappings) {
+    files.push_back(mapping.file);
+    if (mapping.nested) add_source_files(*mapping.nested, files);
   }
 }
 
-/// Looks where HDF5 does, in the same order.
-std::optional<Path> find_source_file(const Path& holder, Path name) {
-  if (name == ".") return holder;
-  std::vector<Path> places;
-  if (name.is_absolute()) places.push_back(std::exchange(name, name.filename()));
-  const char* variable = std::getenv("HDF5_VDS_PREFIX");
-  std::istringstream prefixes(variable != nullptr ? variable : "");
-  for (std::string prefix; std::getline(prefixes, prefix, ':');) {
-    constexpr std::string_view origin = "${ORIGIN}";
-    if (prefix.starts_with(origin)) prefix.replace(0, origin.size(), absolute(holder).parent_path());
-    places.push_back(prefix / name);
+/// The plain binary files that hold a dataset with HDF5's external storage.
+void add_raw_files(const Variable& variable, std::vector<InputFile>& files) {
+  for (int i = 0; i < H5Pget_external_count(variable.creation); ++i) {
+    const Handle access(H5Dget_access_plist(variable.dataset));
+    const std::filesystem::path folder =
+        read_name([&](char* into, std::size_t size) { return H5Pget_efile_prefix(access, into, size); });
+    std::array<char, PATH_MAX> name{};
+    check(H5Pget_external(variable.creation, i, name.size() - 1, name.data(), nullptr, nullptr));
+    const std::string path = weakly_canonical(folder / name.data());
+    files.push_back(status_of(path).as_input(path));
   }
-  places.insert(places.end(),
-                {holder.parent_path() / name, name, weakly_canonical(holder).parent_path() / name});
-  const auto found = std::ranges::find_if(places, [](const Path& place) {
-    std::error_code unreadable;
-    return is_regular_file(place, unreadable);
-  });
-  return found != places.end() ? std::optional(*found) : std::nullopt;
 }
-
-/// In the names of sources, "%b" numbers an open-ended series, and "%%" is a per cent sign.
-std::string numbered_name(const std::string& pattern, int number) {
-  std::string name;
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const bool escape = pattern[at] == '%' && at + 1 < pattern.size();
-    if (escape) ++at;
-    name += escape && pattern[at] == 'b' ? std::to_string(number) : std::string(1, pattern[at]);
-  }
-  return name;
-}
-
-class VirtualSources {
- public:
-  std::vector<std::string> files;
-  std::uint64_t largest_filtered_chunk = 0;  ///< In cells.
-
-  void add(const Variable& variable, int depth) {
-    constexpr int deepest = 8;
-    if (depth > deepest) throw storage_error(variable, "the virtual dataset is among its own sources");
-    std::size_t mappings = 0;
-    check(H5Pget_virtual_count(variable.creation, &mappings));
-    for (std::size_t i = 0; i < mappings; ++i) {
-      const std::string file = read_name([&](char* into, std::size_t size) {
-        return H5Pget_virtual_filename(variable.creation, i, into, size);
-      });
-      const std::string dataset = read_name([&](char* into, std::size_t size) {
-        return H5Pget_virtual_dsetname(variable.creation, i, into, size);
-      });
-      const bool series = numbered_name(file + dataset, 0) != numbered_name(file + dataset, 1);
-      int found = 0;
-      while ((series || found == 0) &&
-             add_source(variable, numbered_name(file, found), numbered_name(dataset, found), depth))
-        ++found;
-      if (found != 0) continue;
-      throw storage_error(
-          variable,
-          fmt::format("the virtual dataset's source {} in {} is absent, and would read as fill values: "
-                      "put it back, or point HDF5_VDS_PREFIX at its folder",
-                      dataset, file));
-    }
-  }
-
- private:
-  bool add_source(const Variable& holder, const std::string& file_name, const std::string& name, int depth) {
-    const auto path = find_source_file(holder.file_path(), file_name);
-    if (!path) return false;
-    const Handle file = open_for_reading(*path);
-    Handle dataset = Handle::if_valid(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
-    if (dataset.empty()) return false;
-    const Variable source(std::move(dataset));
-    require_filters(source);
-    if (!equivalent(*path, holder.file_path())) files.push_back(canonical(*path));
-    if (!source.filters.empty())
-      largest_filtered_chunk = std::max(largest_filtered_chunk, cell_count(source.chunk));
-    if (source.layout == H5D_VIRTUAL) add(source, depth + 1);
-    return true;
-  }
-};
 
 /// A piece of a virtual dataset that spans several of its sources' chunks, so that few are inflated twice.
 Shape piece_over_chunks(const Variable& variable, std::uint64_t chunk_cells) {
@@ -120,16 +41,7 @@ Shape piece_over_chunks(const Variable& variable, std::uint64_t chunk_cells) {
   return piece;
 }
 
-}  // namespace
-
-Storage inspect_storage(const Variable& variable) {
-  require_filters(variable);
-  if (variable.layout == H5D_VIRTUAL) {
-    VirtualSources sources;
-    sources.add(variable, 0);
-    const std::uint64_t chunk_cells = sources.largest_filtered_chunk;
-    return {chunk_cells != 0 ? piece_over_chunks(variable, chunk_cells) : Shape(), std::move(sources.files)};
-  }
+Shape piece_of_chunks(const Variable& variable) {
   if (variable.chunk.empty() || variable.is_bare_dimension) return {};
   // HDF5 reads a run of whole rows from a plain chunk straight into our buffer, but it is slow to start on
   // each.
@@ -138,7 +50,31 @@ Storage inspect_storage(const Variable& variable) {
       std::equal(variable.chunk.begin() + 1, variable.chunk.end(), variable.shape.begin() + 1);
   const bool large = cell_count(variable.chunk) * H5Tget_size(variable.type) >= large_chunk_bytes;
   const bool variable_text = H5Tis_variable_str(variable.type) > 0;
-  return {variable.filters.empty() && whole_rows && large && !variable_text ? Shape() : variable.chunk, {}};
+  return variable.filters.empty() && whole_rows && large && !variable_text ? Shape() : variable.chunk;
+}
+
+}  // namespace
+
+Storage inspect_storage(const Variable& variable, const std::string& input) {
+  variable.require_filters();
+  Storage storage{.piece = piece_of_chunks(variable)};
+  if (variable.layout == H5D_VIRTUAL) {
+    storage.sources = find_virtual_sources(variable);
+    if (const std::uint64_t chunk_cells = storage.sources.largest_filtered_chunk)
+      storage.piece = piece_over_chunks(variable, chunk_cells);
+  }
+  if (const std::string holder = variable.file_path(); holder != input) {
+    const std::string path = std::filesystem::canonical(holder);
+    storage.linked_files.push_back(status_of(path).as_input(path));
+  }
+  add_raw_files(variable, storage.linked_files);
+  return storage;
+}
+
+std::vector<InputFile> Storage::source_files() const {
+  std::vector<InputFile> files;
+  add_source_files(sources, files);
+  return files;
 }
 
 }  // namespace fanin::io::hdf5

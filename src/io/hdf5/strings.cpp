@@ -5,12 +5,24 @@
 
 namespace fanin::io::hdf5 {
 
-char* allocate_string(StringBlocks& strings, std::size_t bytes) {
+void StringBlocks::count(std::size_t bytes) {
+  if (bytes_ + bytes > limit_) throw TooMuchText(bytes_ + bytes);
+  bytes_ += bytes;
+}
+
+char* StringBlocks::allocate(std::size_t bytes) {
+  count(bytes);
   constexpr std::size_t block_bytes = 32 << 10;
-  if (strings.empty() || strings.back()->capacity() - strings.back()->size() <= bytes) {
-    strings.emplace_back(std::make_shared<detail::ByteBuffer>())->room(std::max(bytes, block_bytes));
+  if (blocks_.empty() || blocks_.back()->capacity() - blocks_.back()->size() <= bytes) {
+    blocks_.emplace_back(std::make_shared<detail::ByteBuffer>())
+        ->room(std::max(bytes, std::min(block_bytes, limit_ / 4)));
   }
-  return strings.back()->extend(bytes);
+  return blocks_.back()->extend(bytes);
+}
+
+void StringBlocks::share(const StringBlocks& chunk) {
+  count(std::min(chunk.bytes_, limit_ / 4));
+  blocks_.insert(blocks_.end(), chunk.blocks_.begin(), chunk.blocks_.end());
 }
 
 std::unique_ptr<StringHeap> StringHeap::of(const Variable& variable, const detail::File& file) {
@@ -35,11 +47,11 @@ bool StringHeap::resolve(std::string_view references, char* into, StringBlocks& 
     const auto number = detail::load<std::uint32_t>(&references[12]);
     char* copy = nullptr;
     if (length != 0) {
+      copy = strings.allocate(length + 1);
       if (address != collection_address) collection = collection_at(collection_address = address);
       if (collection == nullptr || number >= collection->objects.size() ||
           collection->objects[number].size() != length)
         return false;
-      copy = allocate_string(strings, length + 1);
       detail::copy_padded(copy, collection->objects[number].data(), length);
       copy[length] = '\0';
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <map>
 #include <memory>
 #include <string_view>
@@ -12,10 +13,34 @@
 
 namespace fanin::io::hdf5 {
 
-/// The padded memory that variable-length strings point into.
-using StringBlocks = std::vector<std::shared_ptr<detail::ByteBuffer>>;
+/// Thrown when strings pass the limit of their `StringBlocks`. The reader then asks for fewer cells at a
+/// time.
+struct TooMuchText : std::exception {
+  explicit TooMuchText(std::size_t bytes) : bytes(bytes) {}
+  std::size_t bytes;  ///< That were wanted so far.
+};
 
-char* allocate_string(StringBlocks& strings, std::size_t bytes);
+/// The padded memory that variable-length strings point into.
+class StringBlocks {
+ public:
+  StringBlocks() = default;
+  explicit StringBlocks(std::size_t limit) : limit_(limit) {}
+
+  std::size_t limit() const { return limit_; }
+  std::size_t bytes() const { return bytes_; }
+
+  void clear() { *this = StringBlocks(limit_); }
+  char* allocate(std::size_t bytes);
+  /// Keeps a chunk's strings alive too. However large a chunk is, a few of them fit.
+  void share(const StringBlocks& chunk);
+
+ private:
+  void count(std::size_t bytes);
+
+  std::vector<std::shared_ptr<detail::ByteBuffer>> blocks_;
+  std::size_t limit_ = 0;
+  std::size_t bytes_ = 0;
+};
 
 /// Reads variable-length strings from a file's global heap, as the format's specification lays it out. The
 /// library takes ten times as long, because it looks the heap up anew for every string.

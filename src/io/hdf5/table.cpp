@@ -44,6 +44,9 @@ class Hdf5Source : public TableSource {
   std::uint64_t fingerprint() const override {
     std::string reading = "hdf5" + std::to_string(partitions_.size()) + '\0' + table_;
     for (const ColumnRequest& request : requests_) reading += '\0' + request.name;
+    for (const FilePlan& plan : plans_) {
+      if (plan.other_files != 0 || plan.revised) reading += '\0' + std::to_string(plan.other_files);
+    }
     return fingerprint_inputs(files_, reading);
   }
 
@@ -52,22 +55,41 @@ class Hdf5Source : public TableSource {
     std::unique_ptr<FileReader> reader = std::move(idle_reader_);
     for (const Stretch& stretch : partitions_[partition].stretches) {
       const FilePlan& plan = plans_[stretch.file];
-      if (!reader || reader->path() != files_[stretch.file].path) {
-        const QuietErrors quiet;
-        reader.reset();
-        reader = std::make_unique<FileReader>(files_[stretch.file].path, table_, requests_, plan.rows);
+      const InputFile& file = files_[stretch.file];
+      if (reader && reader->path() != file.path) reader.reset();
+      try {
+        if (!reader) reader = open_reader(file, plan);
+        reader->read(stretch.begin, stretch.end, [&](const Batch& batch) {
+          runtime_.comm.check();
+          runtime_.recorder.stage().input_records += batch.rows;
+          runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
+          visit(batch);
+        });
+      } catch (const Error& error) {
+        // A file that is being rewritten looks damaged.
+        if (error.kind() == Error::Kind::input) require_unchanged(file);
+        throw;
       }
-      reader->read(stretch.begin, stretch.end, [&](const Batch& batch) {
-        runtime_.comm.check();
-        runtime_.recorder.stage().input_records += batch.rows;
-        runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
-        visit(batch);
-      });
+      require_unchanged(file);
+      for (const InputFile& linked : reader->selection().linked_files()) require_unchanged(linked);
     }
     if (partition != last_own_) idle_reader_ = std::move(reader);
   }
 
  private:
+  std::unique_ptr<FileReader> open_reader(const InputFile& file, const FilePlan& plan) const {
+    const QuietErrors quiet;
+    auto reader = std::make_unique<FileReader>(file.path, table_, requests_, runtime_.memory.budget());
+    require_unchanged(file);
+    if (reader->selection().other_files_fingerprint() != plan.other_files ||
+        cell_count(reader->selection().shape()) != plan.rows) {
+      throw detail::input_error(
+          detail::printable(file.path) +
+          ": a file that it draws on changed while the job ran, or differs between hosts");
+    }
+    return reader;
+  }
+
   detail::Runtime& runtime_;
   std::vector<InputFile> files_;
   std::string table_;
@@ -127,6 +149,7 @@ class Hdf5Files : public TableFiles {
     std::uint64_t earliness = 0;
     for (const std::size_t file : files_to_survey(runtime_, files_)) {
       runtime_.comm.check();
+      require_no_writer(files_[file].path);
       for (ColumnInfo& column : Catalog(files_[file].path, options_.table).columns(hints))
         found.push_back({std::move(column)});
       if (found.empty()) continue;

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <span>
 
-#include "io/hdf5/attribute.hpp"
 #include "io/hdf5/decoder.hpp"
 
 namespace fanin::io::hdf5 {
@@ -45,15 +44,8 @@ std::size_t length_before_blanks(std::string_view text) {
 
 class StringDecoder : public Decoder {
  public:
-  StringDecoder(const CellType& cell, hid_t described) : cell_(cell) {
-    if (described < 0) return;
-    for (const char* name : {"_FillValue", "missing_value"}) {
-      for (const AttributeValue& value : read_attribute(described, name)) {
-        const auto* text = std::get_if<std::string>(&value);
-        if (text != nullptr && !text->empty()) markers_.push_back(*text);
-      }
-    }
-  }
+  StringDecoder(const CellType& cell, std::vector<std::string> markers)
+      : cell_(cell), markers_(std::move(markers)) {}
 
   Column decode(const char* values, std::size_t stride, std::size_t rows) override {
     bool any_missing = cut(values, stride, rows) || !markers_.empty();
@@ -109,8 +101,8 @@ class StringDecoder : public Decoder {
 
 class EnumDecoder : public Decoder {
  public:
-  EnumDecoder(const CellType& cell, hid_t described, const std::string& place)
-      : numbers_(number_decoder(cell, described, place)), place_(place) {
+  EnumDecoder(const CellType& cell, const Conventions& conventions, const std::string& place)
+      : numbers_(number_decoder(cell, conventions, place)), place_(place) {
     for (const auto& [code, name] : cell.names) {
       codes_.push_back(code);
       names_.push_back(kept_.keep(name));
@@ -150,9 +142,10 @@ class EnumDecoder : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> text_decoder(const CellType& cell, hid_t described, const std::string& place) {
-  if (!cell.names.empty()) return std::make_unique<EnumDecoder>(cell, described, place);
-  return std::make_unique<StringDecoder>(cell, described);
+std::unique_ptr<Decoder> text_decoder(const CellType& cell, const Conventions& conventions,
+                                      const std::string& place) {
+  if (!cell.names.empty()) return std::make_unique<EnumDecoder>(cell, conventions, place);
+  return std::make_unique<StringDecoder>(cell, conventions.text_markers);
 }
 
 }  // namespace fanin::io::hdf5

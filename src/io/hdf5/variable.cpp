@@ -1,5 +1,7 @@
 #include "io/hdf5/variable.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -7,14 +9,6 @@
 
 namespace fanin::io::hdf5 {
 namespace {
-
-Shape shape_of(hid_t dataset) {
-  const Handle space(H5Dget_space(dataset));
-  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
-  Shape shape(check(H5Sget_simple_extent_ndims(space)));
-  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
-  return shape;
-}
 
 std::vector<Filter> filters_of(hid_t creation) {
   std::vector<Filter> filters;
@@ -43,11 +37,6 @@ std::vector<std::vector<ScaleId>> attached_scales(hid_t dataset, std::size_t axe
   return scales;
 }
 
-bool lacks_coordinates(hid_t scale) {
-  return scale >= 0 &&
-         text_attribute(scale, "NAME").value_or("").starts_with("This is a netCDF dimension but not");
-}
-
 }  // namespace
 
 Variable::Variable(Handle opened)
@@ -55,20 +44,18 @@ Variable::Variable(Handle opened)
       type(H5Dget_type(dataset)),
       creation(H5Dget_create_plist(dataset)),
       path(path_of(dataset)),
-      shape(shape_of(dataset)),
+      stored_shape(shape_of(dataset)),
+      shape(stored_shape),
       layout(H5Pget_layout(creation)),
       filters(filters_of(creation)),
       scales(attached_scales(dataset, shape.size())),
-      is_scale(!shape.empty() && text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"),
+      is_scale(!shape.empty() && is_dimension_scale(dataset)),
       is_bare_dimension(is_scale && lacks_coordinates(dataset)) {
   if (layout == H5D_CHUNKED) {
     chunk.resize(shape.size());
     check(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
   }
-  if (is_scale) check(H5Rcreate(&scales.front().emplace_back(), dataset, ".", H5R_OBJECT, -1));
-  is_letters =
-      shape.size() > 1 && shape.back() > 0 && H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1 &&
-      (is_scale || (!scales.back().empty() && lacks_coordinates(open_scale(dataset, scales.back().front()))));
+  if (is_scale) scales.front().push_back(scale_id(dataset));
 }
 
 bool Variable::has_scales() const {
@@ -77,6 +64,52 @@ bool Variable::has_scales() const {
 
 std::string Variable::file_path() const {
   return read_name([&](char* into, std::size_t size) { return H5Fget_name(dataset, into, size); });
+}
+
+Error Variable::error(const std::string& cause) const {
+  return detail::input_error(detail::printable(file_path() + ", " + path + ": " + cause));
+}
+
+void Variable::require_filters() const {
+  for (const Filter& filter : filters) {
+    if (H5Zfilter_avail(filter.id) > 0) continue;
+    throw error(
+        fmt::format("it needs the HDF5 filter plug-in \"{}\" (number {}): install it and point "
+                    "HDF5_PLUGIN_PATH at its folder, or save the dataset again with gzip",
+                    filter.name.substr(0, filter.name.find(';')), filter.id));
+  }
+}
+
+std::vector<std::string> bounds_names(const Variable& coordinate) {
+  std::vector<std::string> names;
+  for (const char* role : {"bounds", "climatology"}) {
+    if (const auto path = text_attribute(coordinate.dataset, role))
+      names.push_back(path->substr(path->rfind('/') + 1));
+  }
+  return names;
+}
+
+Shape shape_of(hid_t dataset) {
+  const Handle space(H5Dget_space(dataset));
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  Shape shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return shape;
+}
+
+bool is_compound(hid_t dataset) { return H5Tget_class(Handle(H5Dget_type(dataset))) == H5T_COMPOUND; }
+
+bool is_dimension_scale(hid_t dataset) { return text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"; }
+
+bool lacks_coordinates(hid_t scale) {
+  return scale >= 0 &&
+         text_attribute(scale, "NAME").value_or("").starts_with("This is a netCDF dimension but not");
+}
+
+ScaleId scale_id(hid_t scale) {
+  ScaleId id = 0;
+  check(H5Rcreate(&id, scale, ".", H5R_OBJECT, -1));
+  return id;
 }
 
 Handle open_scale(hid_t in_file, ScaleId scale) {

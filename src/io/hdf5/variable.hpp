@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,10 @@
 #include "io/hdf5/handle.hpp"
 
 namespace fanin::io::hdf5 {
+
+/// Holds every 64-bit integer and every double.
+using Exact = long double;
+static_assert(std::numeric_limits<Exact>::digits >= 64);
 
 /// A dimension scale, by its place in the file.
 using ScaleId = hobj_ref_t;
@@ -25,12 +30,17 @@ struct Variable {
   /// The path of the file that holds it, which for an external link is not the one that was opened.
   std::string file_path() const;
   bool lies_in(const detail::File& file) const { return detail::printable(file_path()) == file.name(); }
+  /// An input error that names the file and the dataset.
+  Error error(const std::string& cause) const;
+  /// Throws, with the cure, if a filter's plug-in is missing.
+  void require_filters() const;
 
   Handle dataset;
   Handle type;
   Handle creation;
   std::string path;
-  Shape shape;
+  Shape stored_shape;
+  Shape shape;  ///< Beyond `stored_shape` where a netCDF variable is shorter than an unlimited dimension.
   H5D_layout_t layout;
   Shape chunk;  ///< Empty unless it is chunked.
   std::vector<Filter> filters;
@@ -44,6 +54,15 @@ struct Variable {
   bool is_letters = false;
 };
 
+/// The names of the variables that hold the bounds of a coordinate's cells.
+std::vector<std::string> bounds_names(const Variable& coordinate);
+
+Shape shape_of(hid_t dataset);
+bool is_compound(hid_t dataset);
+bool is_dimension_scale(hid_t dataset);
+/// Whether a scale is a netCDF dimension without coordinates.
+bool lacks_coordinates(hid_t scale);
+ScaleId scale_id(hid_t scale);
 /// The scale, or an empty handle if it has been deleted.
 Handle open_scale(hid_t in_file, ScaleId scale);
 

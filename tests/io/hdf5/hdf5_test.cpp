@@ -1,9 +1,14 @@
 // How datasets are cut and read. The rules for types and attributes are tested on files from h5py, in
 // tests/program/test_hdf5.py.
 
+#include <fcntl.h>
+
+#include <map>
 #include <numeric>
 #include <random>
+#include <thread>
 
+#include "fanin/base/file.hpp"
 #include "fanin/io/source.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/box.hpp"
@@ -47,6 +52,27 @@ class Hdf5Tables : public ::testing::Test {
       const Handle file(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
       write_attribute(file, "title", "made up");
       for (const Numbered& dataset : datasets) add_dataset(file, dataset);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    return path;
+  }
+
+  /// With v(y, x), its two dimension scales, and a plain dataset.
+  std::string make_grid() {
+    std::string path = make_file({{"y", {2}}, {"x", {3}}, {"v", {2, 3}}, {"plain", {2}}});
+    if (world_rank() == 0) {
+      const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
+      std::array<hobj_ref_t, 2> scales{};
+      for (std::size_t axis = 0; const char* name : {"y", "x"}) {
+        write_attribute(Handle(H5Dopen2(file, name, H5P_DEFAULT)), "CLASS", "DIMENSION_SCALE");
+        check(H5Rcreate(&scales.at(axis++), file, name, H5R_OBJECT, -1));
+      }
+      const std::array lists{hvl_t{1, scales.data()}, hvl_t{1, &scales[1]}};
+      const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
+      const Handle space(H5Screate_simple(1, Shape{2}.data(), nullptr));
+      const Handle attribute(
+          H5Acreate_by_name(file, "v", "DIMENSION_LIST", type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+      check(H5Awrite(attribute, type, lists.data()));
     }
     MPI_Barrier(MPI_COMM_WORLD);
     return path;
@@ -207,6 +233,27 @@ TEST_F(Hdf5Tables, ColumnsKnowTheirTypesAndUnits) {
     EXPECT_TRUE(batch.columns[0].float32);
     EXPECT_FALSE(batch.columns[1].float32);
   });
+}
+
+TEST_F(Hdf5Tables, AGridVariableNamesItsDimensions) {
+  const auto table = find_table(runtime, {make_grid()}, {});
+  std::map<std::string, std::vector<std::string>> dimensions;
+  for (const ColumnInfo& column : table->columns({"v[0]"})) dimensions[column.name] = column.dimensions;
+  EXPECT_THAT(dimensions["v"], ElementsAre("y", "x"));
+  EXPECT_THAT(dimensions["v[0]"], ElementsAre("y"));
+  EXPECT_THAT(dimensions["x"], ElementsAre("x"));
+  EXPECT_THAT(dimensions.at("plain"), ElementsAre());
+}
+
+TEST_F(Hdf5Tables, AFileThatIsRewrittenBetweenTwoPartitionsStopsTheJob) {
+  const std::string path = make_file({{"x", {100}}});
+  const auto source = find_table(runtime, {path}, {.partitions = 2 * world_size()})->open({{"x"}});
+  const std::string other = read_file(make_file({{"x", {100}, H5T_IEEE_F64LE}}));
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Longer than a tick of the kernel's clock.
+  const auto rewrite = [&](int partition, const Batch&) {
+    if (partition == 0) detail::File(path, O_WRONLY).write_at(0, other);
+  };
+  EXPECT_THAT(error_of([&] { read_own(*source, rewrite); }), HasSubstr("changed while the job ran"));
 }
 
 TEST_F(Hdf5Tables, AFileThatShrinksAfterPlanningStopsTheJob) {
