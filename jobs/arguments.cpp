@@ -60,6 +60,7 @@ void TableArguments::add_to(const Command& command, bool with_expressions) {
                options.skip_footer, 0);
   input.option({"--comment", "TEXT", "Pass over the lines that start with it"}, options.comment);
   input.flag("--no-header{false}", options.header, "There is no header: columns are c1, c2, ...");
+  input.flag("--row-names", options.row_names, "Rows start with a name that the header lacks, as in R");
   input.flag("--decimal-comma", options.decimal_comma, "Numbers are written as 1,5");
   input.option({"--quotes", "MODE", "Whether double quotes enclose fields", false, {"csv", "none"}},
                [this](const std::string& text) {

@@ -8,7 +8,10 @@ namespace fanin::jobs {
 
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text) {
   if (common.quiet || runtime.comm.rank() != 0) return;
-  std::fprintf(stderr, "fanin: %s in %.3f s\n", text.c_str(), runtime.recorder.elapsed_seconds());
+  std::string line = fmt::format("{} in {:.3f} s", text, runtime.recorder.elapsed_seconds());
+  for (const auto& [path, file] : runtime.bad_rows)
+    line += fmt::format("; {} set aside in {}", counted(file->rows, "bad row"), detail::printable(path));
+  std::fprintf(stderr, "fanin: %s\n", line.c_str());
 }
 
 void warn(detail::Runtime& runtime, const std::string& text) {

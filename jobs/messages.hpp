@@ -6,7 +6,8 @@
 
 namespace fanin::jobs {
 
-/// Rank 0 writes "fanin: `text` in 1.23 s" to standard error, unless the job is quiet.
+/// Rank 0 writes "fanin: `text` in 1.23 s" to standard error, unless the job is quiet. It adds the count of
+/// malformed rows that were set aside.
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text);
 
 /// Rank 0 writes a line to standard error, even if the job is quiet.

@@ -73,6 +73,7 @@ void Node::run_action(const char* name, FunctionRef<void()> body) {
         prepare();
         begin_stage(name, false);
         body();
+        for (const auto& [path, file] : runtime().bad_rows) file->complete();
       },
       fingerprint_);
 }

@@ -30,6 +30,7 @@ class ResumableMap {
   void run(FunctionRef<void(int)> map) {
     comm_.suspension.saved.reset();
     restore();
+    for (const auto& [path, file] : input_.runtime().bad_rows) file->due = true;
     bool suspends = false;
     for (const int partition : input_.own_partitions()) {
       if (done_[partition]) continue;

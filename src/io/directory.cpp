@@ -13,6 +13,7 @@
 
 #include "io/bookkeeping.hpp"
 #include "io/natural_order.hpp"
+#include "io/text/other_formats.hpp"
 
 namespace fanin::io {
 namespace {
@@ -89,6 +90,7 @@ void FileFinder::add(const std::string& path, bool in_folder) {
 }
 
 void FileFinder::add_folder(const std::string& path) {
+  text::refuse_array_store(path);
   std::vector<std::string> entries;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {

@@ -36,7 +36,7 @@ class Table {
   bool find_header() {
     Window window(
         file_, [] {}, read_bytes_);
-    const Sample sample = Sample::take(window);
+    const Sample sample = Sample::take(window, options_);
     if (sample.blank()) return false;
     Layout layout = find_layout(sample, options_, {"k", "v"});
     const std::vector<std::size_t> fields{layout.first_field, layout.first_field + layout.columns.size() - 1};
@@ -76,7 +76,7 @@ class Table {
       auto window = at_first_row();
       // The first slice has passed by now, so the text before the cut is well formed.
       if (seek_record(*window, begin, binding_->layout.dialect) == Boundary::malformed) std::abort();
-      reader.open(std::move(window), binding_);
+      reader.open({std::move(window), binding_});
       reader.read(end, [&](const Batch& batch) {
         for (std::size_t row = 0; row < batch.rows; ++row) {
           for (const Column& column : batch.columns) cells.push_back(owned(column[row]));
@@ -103,7 +103,8 @@ class Table {
 };
 
 ReadOptions options_of(unsigned bits) {
-  ReadOptions options{.header = (bits & 1) == 0, .decimal_comma = (bits & 2) != 0};
+  ReadOptions options{.header = (bits & 1) == 0, .decimal_comma = (bits & 2) != 0, .skip_footer = 0};
+  if ((bits & 12) == 8) options.comment = "//";
   if ((bits & 4) != 0)
     options.quotes = (bits & 8) != 0 ? ReadOptions::Quotes::csv : ReadOptions::Quotes::none;
   if ((bits & 16) != 0) options.delimiter = ",\t ;"[bits >> 5 & 3];

@@ -82,3 +82,78 @@ def test_a_folder_and_standard_input_join_on_several_ranks(fanin, tmp_path):
     (tmp_path / "parts/b.tsv").write_text(saved([HEADER, *ROWS[100:200]], delimiter="\t"))
     piped = saved([HEADER, *ROWS[200:]])
     assert answer(fanin("groupby", "parts", "-", *QUERY, "--partitions", 7, ranks=3, stdin=piped)) == ANSWER
+
+
+@pytest.mark.parametrize("way", ["file", "gzip", "pipe"])
+def test_units_and_totals_are_passed_over_and_named_once(fanin, tmp_path, way):
+    text = saved([HEADER, ["", "", "EUR", "count"], *ROWS, ["Total", "", "344925", "897"]]).encode()
+    (tmp_path / "in").write_bytes(gzip.compress(text) if way == "gzip" else text)
+    result = fanin("groupby", "-" if way == "pipe" else "in", *QUERY, "--partitions", 7, ranks=3,
+                   stdin=text if way == "pipe" else b"")
+    assert answer(result) == ANSWER
+    units, totals, _ = sorted(result.stderr.splitlines(), key=lambda line: ("line" not in line, line))
+    assert "line 2:" in units and "--skip-after-header 0" in units
+    assert "line 303:" in totals and "--skip-footer 0" in totals
+
+
+def test_options_name_the_lines_that_are_not_data(fanin):
+    text = saved([HEADER, ["Where?", "Why?", "How much?", "How many?"], *ROWS[:9], ["% paused"], *ROWS[9:],
+                  ["Mean", "", "1149.75", "3"], ["(300 rows)"]])
+    options = ["--skip-after-header", 1, "--skip-footer", 2, "--comment", "%"]
+    assert answer(fanin("groupby", "-", *QUERY, *options, stdin=text)) == ANSWER
+
+
+FAULTY = saved([HEADER, *ROWS[:100], ["north", "short"], *ROWS[100:], ["north", "", "$5", "1"]])
+
+
+def listed(path):
+    with path.open(newline="") as file:
+        return [(row["file"], int(row["line"]), row["row"]) for row in csv.DictReader(file)]
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.gz", "-"])
+def test_bad_rows_are_set_aside_and_counted(fanin, tmp_path, name):
+    (tmp_path / "in.csv").write_text(FAULTY)
+    (tmp_path / "in.gz").write_bytes(gzip.compress(FAULTY.encode()))
+    result = fanin("groupby", name, *QUERY, "--bad-rows", "bad.csv", "--partitions", 7, ranks=3,
+                   stdin=FAULTY if name == "-" else "")
+    assert answer(result) == ANSWER and "2 bad rows set aside in bad.csv" in result.stderr
+    assert listed(tmp_path / "bad.csv") == [(name, 102, "north,short"), (name, 303, "north,,$5,1")]
+
+
+def test_a_job_of_many_passes_lists_each_bad_row_once(fanin, tmp_path):
+    (tmp_path / "in.csv").write_text(FAULTY)
+    assert fanin("kmeans", "in.csv", "--features", "price", "-k", 2, "--bad-rows", "bad.csv").status == 0
+    assert [line for _, line, _ in listed(tmp_path / "bad.csv")] == [102, 303]
+
+
+def test_a_resumed_job_lists_the_bad_rows_of_what_it_skips(fanin, tmp_path):
+    (tmp_path / "in.csv").write_text(FAULTY)
+    job = ["groupby", "in.csv", *QUERY, "--bad-rows", "bad.csv", "--checkpoint", "saved", "--partitions", 5]
+    assert fanin(*job, "-o", "/dev/full").status == 1
+    assert list((tmp_path / "saved").iterdir()) and not (tmp_path / "bad.csv").exists()
+    assert answer(fanin(*job, ranks=3)) == ANSWER
+    assert [line for _, line, _ in listed(tmp_path / "bad.csv")] == [102, 303]
+
+
+@pytest.mark.parametrize("other", ["in.csv", "out.csv"])
+def test_bad_rows_replace_neither_the_input_nor_the_result(fanin, tmp_path, other):
+    (tmp_path / "in.csv").write_text(FAULTY)
+    assert fanin("groupby", "in.csv", "-o", "out.csv", "--bad-rows", other, "--overwrite").status == 2
+    assert (tmp_path / "in.csv").read_text() == FAULTY and not (tmp_path / "out.csv").exists()
+
+
+def zstd_frame(text, window_log):
+    """One raw block, in a frame that does not give the size of its content."""
+    return (b"\x28\xb5\x2f\xfd\0" + bytes([(window_log - 10) << 3])
+            + (len(text) << 3 | 1).to_bytes(3, "little") + text.encode())
+
+
+@pytest.mark.parametrize("window_log, budget", [(27, "896M"), (28, "1920M")])
+@pytest.mark.parametrize("late", [False, True])
+def test_a_long_zstd_window_is_refused_with_its_budget(fanin, tmp_path, window_log, budget, late):
+    first = zstd_frame(saved([HEADER]), 20 if late else window_log)
+    (tmp_path / "in.zst").write_bytes(first + zstd_frame(saved(ROWS), window_log))
+    result = fanin("groupby", "in.zst", *QUERY, "--memory", "16M")
+    assert result.status == 2 and f"--memory {budget}" in result.stderr
+    assert answer(fanin("groupby", "in.zst", *QUERY, "--memory", budget)) == ANSWER

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +44,16 @@ struct Hosts {
   std::vector<int> ranks_on(int host) const;
 };
 
+/// The file of `ReadOptions::bad_rows`.
+struct BadRowFile {
+  virtual ~BadRowFile() = default;
+  /// Writes the file, if it is due on any rank and is not up to date. Collective: every action ends with it.
+  virtual void complete() = 0;
+
+  bool due = false;        ///< Its tables have been read, or a checkpoint has stood in for them.
+  std::uint64_t rows = 0;  ///< In the file as it was last written.
+};
+
 /// Everything that the engine keeps for one rank. There is no global state.
 struct Runtime {
   /// Collective. All ranks get the smallest of their budgets.
@@ -56,6 +68,7 @@ struct Runtime {
   Hosts hosts;
   Options options;  ///< With the defaults filled in, but for those on metrics.
   Memory memory;
+  std::map<std::string, std::shared_ptr<BadRowFile>> bad_rows;  ///< By path.
   std::shared_ptr<FileUses> file_uses;  ///< Keeps outputs from replacing inputs and each other.
 };
 

@@ -33,6 +33,7 @@ struct ReadOptions {
   std::optional<int> skip_after_header;
   /// Lines at each file's end that are not data, such as totals. With 0, all are data.
   std::optional<int> skip_footer;
+  bool row_names = false;  ///< If the header is one name short, rows start with a name, as in R.
   std::string bad_rows;    ///< A file that lists malformed rows. Without it, the first one stops the job.
   bool overwrite = false;  ///< `bad_rows` may replace a file.
 

@@ -46,11 +46,8 @@ class QuoteStates {
   /// Returns false at the text's end.
   bool take_line() {
     drop_overlong();
-    std::size_t end = find_byte(window_.bytes(), 0, is_line_end);
-    while (end == window_.bytes().size() && end <= record_limit && window_.fill()) {
-      end = find_byte(window_.bytes(), end, is_line_end);
-    }
-    const std::string_view line = window_.bytes().substr(0, end);
+    const std::string_view line = window_.peek_line();
+    const std::size_t end = line.size();
     met_quotes_ = met_quotes_ || line.find('"') != std::string_view::npos;
     std::erase_if(states_, [&](State& state) {
       const auto shape = record_.parse(line, true, dialect_, state.inside);

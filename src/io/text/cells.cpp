@@ -45,8 +45,7 @@ bool has_many_numbers_left(const ColumnBuffer& column, std::size_t rows) {
 
 }  // namespace
 
-CellReader::CellReader(const ReadOptions& options)
-    : format_{options.decimal_comma ? ',' : '.', options.missing} {
+CellReader::CellReader(const ReadOptions& options) : format_(format_of(options)) {
   for (const std::string& marker : format_.missing) {
     const Value value = parse_marker(marker, format_.decimal_point);
     if (const auto* real = std::get_if<double>(&value)) marked_doubles_.push_back(*real);

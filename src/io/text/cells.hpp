@@ -8,6 +8,10 @@
 
 namespace fanin::io::text {
 
+inline CellFormat format_of(const ReadOptions& options) {
+  return {options.decimal_comma ? ',' : '.', options.missing};
+}
+
 /// Gives cells their meaning: keys, numbers and missing values.
 class CellReader {
  public:

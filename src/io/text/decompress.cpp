@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/text/allowance.hpp"
+
 namespace fanin::io::text {
 namespace {
 
@@ -17,6 +19,24 @@ bool is_zstd(std::string_view head) {
   const auto signature = detail::load<std::uint32_t>(head.data());
   return signature == ZSTD_MAGICNUMBER ||
          (signature & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+constexpr std::size_t zstd_header_bytes = 18;  ///< At most.
+
+/// Checks the frame that starts with `head`. Returns false if more of its header is needed.
+bool check_zstd_frame(std::string_view head, const std::string& name, std::uint64_t budget) {
+  std::uint64_t bytes = ZSTD_getFrameContentSize(head.data(), head.size());
+  if (bytes == ZSTD_CONTENTSIZE_ERROR) return head.size() >= zstd_header_bytes;
+  // The library has no stable call for the window's size. RFC 8878, section 3.1.1.1, has the fields.
+  constexpr unsigned single_segment = 0x20;
+  if (bytes != 0 && (static_cast<unsigned char>(head[4]) & single_segment) == 0) {
+    const auto descriptor = static_cast<unsigned char>(head[5]);
+    bytes = std::min(bytes, (std::uint64_t{8} + (descriptor & 7U)) << (7 + (descriptor >> 3)));
+  }
+  require_memory(std::min<std::uint64_t>(bytes, std::uint64_t{1} << 50), budget,
+                 fmt::format("{} was compressed with a window of {} MiB (as by zstd's long mode), so it",
+                             name, bytes >> 20));
+  return true;
 }
 
 class GzipReader final : public Decompressor {
@@ -62,12 +82,19 @@ class GzipReader final : public Decompressor {
 
 class ZstdReader final : public Decompressor {
  public:
-  ZstdReader(std::string_view head, StoredBytes& stored) : Decompressor("zstd", head, stored) {
+  ZstdReader(std::string_view head, StoredBytes& stored, std::uint64_t budget)
+      : Decompressor("zstd", head, stored), budget_(budget) {
     if (!stream_) throw std::bad_alloc();
+    // The budget is the only limit.
+    ZSTD_DCtx_setParameter(stream_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   }
 
  private:
   std::size_t step(std::string_view& input, char* into, std::size_t size) override {
+    if (!inside_member_) header_.emplace();
+    if (header_ && check_zstd_frame(header_->append(input.substr(0, zstd_header_bytes)), name(), budget_))
+      header_.reset();
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{into, size, 0};
     const std::size_t status = ZSTD_decompressStream(stream_.get(), &to, &from);
@@ -77,6 +104,8 @@ class ZstdReader final : public Decompressor {
     return to.pos;
   }
 
+  std::uint64_t budget_;
+  std::optional<std::string> header_{std::in_place};  ///< Of the current frame, until it has been checked.
   std::unique_ptr<ZSTD_DStream, std::size_t (*)(ZSTD_DStream*)> stream_{ZSTD_createDStream(),
                                                                         ZSTD_freeDStream};
 };
@@ -85,9 +114,17 @@ class ZstdReader final : public Decompressor {
 
 bool is_compressed(std::string_view head) { return is_gzip(head) || is_zstd(head); }
 
-std::unique_ptr<Decompressor> Decompressor::open(std::string_view head, StoredBytes& stored) {
+void check_zstd_window(const InputFile& input, const Heartbeat& heartbeat, std::uint64_t budget) {
+  StoredBytes stored(input, heartbeat);
+  std::string head(zstd_header_bytes, '\0');
+  head.resize(stored.read(head.data(), head.size()));
+  check_zstd_frame(head, stored.name(), budget);
+}
+
+std::unique_ptr<Decompressor> Decompressor::open(std::string_view head, StoredBytes& stored,
+                                                 std::uint64_t budget) {
   if (is_gzip(head)) return std::make_unique<GzipReader>(head, stored);
-  return std::make_unique<ZstdReader>(head, stored);
+  return std::make_unique<ZstdReader>(head, stored, budget);
 }
 
 Decompressor::Decompressor(std::string_view format, std::string_view head, StoredBytes& stored)

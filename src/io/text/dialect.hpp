@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 namespace fanin::io::text {
 
@@ -16,7 +17,8 @@ enum class Quoting {
 struct Dialect {
   char delimiter = ',';  ///< A blank stands for runs of spaces and tabs.
   Quoting quoting = Quoting::csv;
-  bool comments = false;  ///< Lines that start with # are passed over.
+  bool comments = false;     ///< Lines that start with # are passed over.
+  std::string_view comment;  ///< So are those that start with this, which the options own.
 
   bool blanks() const { return delimiter == ' '; }
 };

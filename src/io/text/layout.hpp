@@ -5,25 +5,9 @@
 
 #include "fanin/io/source.hpp"
 #include "io/text/dialect.hpp"
-#include "io/text/window.hpp"
+#include "io/text/sample.hpp"
 
 namespace fanin::io::text {
-
-/// The first lines of a table, after those that the options skip.
-struct Sample {
-  std::string name;
-  std::string text;
-  bool whole = false;  ///< Nothing follows the text.
-
-  /// Leaves the window where it is. The same text gives the same sample, however it is read.
-  static Sample take(Window& window);
-  bool blank() const;
-
-  template <class Archive>
-  void serialize(Archive& archive, unsigned /*version*/) {
-    archive& name& text& whole;
-  }
-};
 
 /// How one file holds its table.
 struct Layout {
@@ -31,14 +15,17 @@ struct Layout {
   std::vector<ColumnInfo> columns;
   std::size_t width = 0;        ///< Fields in a row.
   std::size_t first_field = 0;  ///< 1 if rows start with a name that has no column.
-  std::string preamble;         ///< The sample's text before the rows.
+  std::string preamble;         ///< The sample's text up to the header's end.
   std::string header;           ///< As it is written; empty if there is none.
   std::uint64_t header_line = 0;
+  std::string under_header;  ///< The first row that is passed over as units or a rule, if there is one.
+  std::string note;          ///< It tells users of that.
   bool has_rows = false;
   std::string doubt;  ///< If it is not empty, the layout is a guess and this is the message that refuses it.
 };
 
-/// The sample must not be blank. `hints` are names that the header may hold.
+/// The sample must not be blank, and `options` must outlive the layout. `hints` are names that the header may
+/// hold.
 Layout find_layout(const Sample& sample, const ReadOptions& options, const std::vector<std::string>& hints);
 
 /// The field of a row that each request names. Throws if there is none, or if the layout is in doubt.
@@ -46,7 +33,7 @@ std::vector<std::size_t> match_columns(const Layout& layout, const std::vector<C
                                        const std::string& file_name);
 
 /// Lines for people.
-std::string describe_layout(const Layout& layout);
+std::string describe_layout(const Layout& layout, SettingStyle style);
 
 /// Such as "commas".
 std::string separator_name(const Dialect& dialect);

@@ -1,14 +1,13 @@
 #include "io/text/number.hpp"
 
 #include <fast_float/fast_float.h>
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
 #include <string>
 
-#include "fanin/base/error.hpp"
 #include "io/text/characters.hpp"
 
 namespace fanin::io {
@@ -45,50 +44,25 @@ bool is_missing_marker(std::string_view text) {
   return std::ranges::any_of(markers, [&](auto marker) { return equal_ignoring_case(text, marker); });
 }
 
-bool reads_as_number(std::string_view cell, char decimal_point) {
-  return !std::holds_alternative<std::string_view>(parse_cell(cell, decimal_point));
-}
-
-/// Whether a cell is digits, perhaps with a sign, among marks such as commas and no-break spaces.
-bool has_grouped_digits(std::string_view cell) {
-  if (cell.starts_with('-')) cell.remove_prefix(1);
-  return !cell.empty() && text::is_digit(cell.front()) && text::is_digit(cell.back()) &&
-         cell.find_first_not_of("0123456789,.' \xC2\xA0\xE2\x80\xAF") == std::string_view::npos;
-}
-
-/// A word for the shell.
-std::string as_argument(std::string_view word) {
-  const auto is_safe = [](char c) {
-    return text::is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'z') || c == '.' || c == '/' ||
-           c == '_';
-  };
-  if (word.size() <= 20 && std::ranges::all_of(word, is_safe)) return std::string(word);
-  if (word.size() > 20 || word.find('\'') != std::string_view::npos || detail::printable(word) != word)
-    return "TEXT";
-  return fmt::format("'{}'", word);
+/// Fortran drops the E of an exponent with three digits: `2.5-101`. `rest` is the exponent with its sign.
+bool is_bare_exponent(std::string_view mantissa, std::string_view rest, char decimal_point) {
+  if (rest.size() != 4 || (rest[0] != '-' && rest[0] != '+') ||
+      !std::ranges::all_of(rest.substr(1), text::is_digit))
+    return false;
+  // The mantissa is 0.ddd, .ddd or d.ddd, and its first digit is not 0.
+  const std::size_t point = mantissa.find(decimal_point);
+  if (point > 1 || point + 1 == mantissa.size()) return false;
+  const std::string_view fraction = mantissa.substr(point + 1);
+  if (!std::ranges::all_of(fraction, text::is_digit) ||
+      ((point == 0 || mantissa[0] == '0') && fraction[0] == '0'))
+    return false;
+  const int exponent = (rest[1] - '0') * 100 + (rest[2] - '0') * 10 + (rest[3] - '0');
+  const bool may_be_range =
+      fraction.size() < 3 && (exponent % 10 == 0 || exponent % 25 == 0);  // As 0.5-100 is.
+  return exponent >= 100 && exponent <= 324 && !may_be_range;
 }
 
 }  // namespace
-
-bool is_number_with_commas(std::string_view cell) {
-  return cell.find(',') != std::string_view::npos && (has_grouped_digits(cell) || reads_as_number(cell, ','));
-}
-
-std::string why_not_a_number(std::string_view cell, char decimal_point) {
-  const std::string shown = detail::in_quotes(cell);
-  if (reads_as_number(cell, decimal_point == '.' ? ',' : '.')) {
-    return fmt::format(
-        "{} is not a number (for decimal {} --decimal-comma; thousands separators are not read)", shown,
-        decimal_point == '.' ? "commas, pass" : "points, leave out");
-  }
-  if (!has_grouped_digits(cell)) {
-    return fmt::format("{} is not a number (if it means missing, pass --missing {})", shown,
-                       as_argument(cell));
-  }
-  return shown + (std::ranges::all_of(cell.substr(1), text::is_digit)
-                      ? " is a whole number beyond 128 bits (write it with an exponent)"
-                      : " is not a number (if it has thousands separators, save the table without them)");
-}
 
 bool may_be_number(std::string_view cell) {
   if (cell.empty()) return false;
@@ -111,10 +85,12 @@ Value parse_cell(std::string_view cell, char decimal_point) {
 
   double value = 0;
   std::size_t used = parse_float(body, decimal_point, value);
-  if (used != 0 && used < body.size() && lower_case(body[used]) == 'd') {
-    std::string from_fortran(body);
-    from_fortran[used] = 'e';
-    used = parse_float(from_fortran, decimal_point, value);
+  if (used != 0 && used < body.size()) {
+    const bool has_d = lower_case(body[used]) == 'd';
+    if (has_d || is_bare_exponent(body.substr(0, used), body.substr(used), decimal_point)) {
+      const std::string from_fortran = std::string(body).replace(used, has_d ? 1 : 0, "e");
+      if (parse_float(from_fortran, decimal_point, value) == from_fortran.size()) used = body.size();
+    }
   }
   if (used != body.size()) return is_missing_marker(trimmed) ? Value{} : Value{cell};
   if (std::isnan(value)) return {};

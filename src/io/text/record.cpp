@@ -62,6 +62,14 @@ bool is_bare(std::string_view line, const Dialect& dialect) {
                              [&](char c) { return c == dialect.delimiter || c == ' ' || is_line_end(c); });
 }
 
+bool is_comment(std::string_view line, const Dialect& dialect) {
+  // A tab that separates is no indent.
+  if (dialect.delimiter == '\t' &&
+      line.substr(std::min(line.find_first_not_of(' '), line.size())).starts_with('\t'))
+    return false;
+  return (dialect.comments && starts_with_marker(line, "#")) || starts_with_marker(line, dialect.comment);
+}
+
 void Record::add(const Field& field) {
   if (width_++ <= column_limit) fields_.push_back(field);
 }
@@ -78,8 +86,8 @@ Record::Shape Record::parse(std::string_view text, bool at_end, const Dialect& d
   if (!in_quotes) {
     const std::size_t first =
         find_byte(text, 0, [&](char c) { return !is_blank(c) || (c == '\t' && dialect.delimiter == '\t'); });
-    const bool comment = dialect.comments && first < text.size() && text[first] == '#';
-    if (comment || scanner.ends_line(first)) return ends(find_byte(text, first, is_line_end), Shape::nothing);
+    if (is_comment(text, dialect) || scanner.ends_line(first))
+      return ends(find_byte(text, first, is_line_end), Shape::nothing);
   }
 
   for (std::size_t at = 0;; ++at) {

@@ -51,6 +51,8 @@ class Record {
   std::string_view text_;
 };
 
+bool is_comment(std::string_view line, const Dialect& dialect);
+
 /// Whether a line holds nothing but separators and blanks.
 bool is_bare(std::string_view line, const Dialect& dialect);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/text/characters.hpp"
+#include "io/text/footer.hpp"
 
 namespace fanin::io::text {
 namespace {
@@ -20,25 +21,67 @@ std::string_view keep_undoubled(ColumnBuffer& buffer, std::string_view cell) {
 RowReader::RowReader(std::vector<ColumnRequest> requests, const ReadOptions& options)
     : requests_(std::move(requests)),
       cells_(options),
+      skip_footer_(options.skip_footer),
       index_(std::make_unique_for_overwrite<FieldIndex>()),
       escaped_(std::make_unique_for_overwrite<Positions>()),
       buffers_(requests_.size()),
       columns_(requests_.size()) {}
 
-void RowReader::open(std::unique_ptr<Window> window, std::shared_ptr<const Binding> binding) {
-  window_ = std::move(window);
-  binding_ = std::move(binding);
+void RowReader::open(OpenFile file) {
+  window_ = std::move(file.window);
+  binding_ = std::move(file.binding);
+  rows_start_ = file.rows_start;
+  rows_end_ = 0;
   bare_rows_ = 0;
   scan_bytes_ = scan_limit;
 }
 
-void RowReader::read(std::uint64_t end, VisitBatch visit) {
+std::string RowReader::read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside) {
   visit_ = &visit;
+  set_aside_ = &set_aside;
+  note_.clear();
   while (window_->offset() < end) {
-    if (!take_regular_rows(end) && !take_record()) break;
+    if (window_->offset() >= rows_end_ && !has_rows_left()) {
+      window_->consume(window_->bytes().size());
+      bare_rows_ = 0;
+      break;
+    }
+    if (!take_regular_rows(std::min(end, rows_end_)) && !take_record()) break;
   }
+  std::string note = std::move(note_);
   if (bare_rows_ != 0) settle_bare_rows();
   flush();
+  return note;
+}
+
+/// Moves `rows_end_` on, unless only the footer is left. The last lines in the window are held back until it
+/// is known whether the file ends with them.
+bool RowReader::has_rows_left() {
+  const Layout& layout = binding_->layout;
+  const auto rows_up_to = [&](std::size_t position) {
+    rows_end_ = window_->offset() + position;
+    return position != 0;
+  };
+  for (;; flush(), window_->fill()) {
+    const std::string_view bytes = window_->bytes();
+    const std::string_view lines =
+        window_->at_end() ? bytes : bytes.substr(0, after_last_byte(bytes, bytes.size(), is_line_end));
+    const std::string_view rows =
+        lines.substr(0, start_of_last_lines(lines, skip_footer_.value_or(0), layout.dialect));
+    if (rows_up_to(start_of_last_row(rows, layout))) return true;
+    if (window_->at_end()) {
+      LastRow last = judge_last_row(*window_, rows, rows_start_, layout, cells_.format(), skip_footer_);
+      if (last.verdict == LastRow::Verdict::unclear) {
+        flush();  // A fault in an earlier row comes first.
+        throw detail::input_error(last.message);
+      }
+      if (!last.message.empty()) note_ = std::move(last.message);
+      return last.verdict == LastRow::Verdict::data && rows_up_to(rows.size());
+    }
+    if (bytes.size() <= record_limit) continue;
+    if (rows.empty() && skip_footer_.value_or(0) > 0) throw window_->too_long("footer or record");
+    return rows_up_to(std::max<std::size_t>(rows.size(), 1));
+  }
 }
 
 bool RowReader::take_regular_rows(std::uint64_t end) {
@@ -148,10 +191,14 @@ bool RowReader::take_record() {
   if (shape == Shape::bare) {
     ++bare_rows_;
   } else if (shape != Shape::nothing) {
-    if (shape != Shape::row || record_.width() != binding_->layout.width || is_header(record_.text())) {
-      refuse_record(shape);
-    }
+    const bool is_row =
+        shape == Shape::row && record_.width() == binding_->layout.width && !is_header(record_.text());
+    if (!is_row && !sets_aside()) refuse_record(shape);
     add_bare_rows();
+    if (!is_row) {
+      set_record_aside(shape);
+      return true;
+    }
     for (std::size_t request = 0; request < requests_.size(); ++request) {
       const Field& field = record_.fields()[binding_->fields[request]];
       ColumnBuffer& buffer = buffers_[request];
@@ -169,7 +216,11 @@ bool RowReader::take_record() {
 Shape RowReader::parse_record() {
   for (;;) {
     const Shape shape = record_.parse(window_->bytes(), window_->at_end(), binding_->layout.dialect);
-    if (record_.text().size() > record_limit) refuse_record(shape);
+    if (record_.text().size() > record_limit) {
+      // A record that has run on past its first line can be put down to a stray quote.
+      if (sets_aside() && find_byte(record_.text(), 0, is_line_end) < record_limit) return Shape::unclosed;
+      refuse_record(shape);
+    }
     if ((shape != Shape::incomplete && shape != Shape::unclosed) || window_->at_end()) return shape;
     flush();
     window_->fill();
@@ -182,20 +233,23 @@ void RowReader::consume_record() {
 
 /// Looks beyond the end of a slice, to learn whether its last bare rows are the end of the file.
 void RowReader::settle_bare_rows() {
-  const std::uint64_t start = window_->offset();
-  Shape shape = parse_record();
-  for (; (shape == Shape::bare || shape == Shape::nothing) && !window_->bytes().empty();
-       shape = parse_record()) {
-    consume_record();
+  const Window::Mark start = window_->mark();
+  bool row_follows = false;
+  while (!row_follows && (window_->offset() < rows_end_ || has_rows_left())) {
+    const Shape shape = parse_record();
+    row_follows = shape != Shape::bare && shape != Shape::nothing;
+    if (!row_follows) consume_record();
   }
-  // With only bare rows left, the following slices have nothing either.
-  if (shape == Shape::nothing) {
+  // The slice that has the last row speaks of it.
+  rows_end_ = 0;
+  // With only bare rows and the footer left, the following slices have no rows either.
+  if (!row_follows) {
     bare_rows_ = 0;
     return;
   }
   add_bare_rows();
   flush();
-  window_->seek(start);
+  window_->go_to(start);
 }
 
 void RowReader::add_bare_rows() {
@@ -214,13 +268,18 @@ void RowReader::added(std::size_t rows) {
 
 void RowReader::flush() {
   if (rows_ == 0) return;
-  const std::size_t rows = std::exchange(rows_, 0);
-  for (std::size_t request = 0; request < requests_.size(); ++request) {
-    if (const auto row = cells_.read(buffers_[request], rows, requests_[request].reading))
-      refuse_cell(request, *row);
-    columns_[request] = buffers_[request].view();
+  std::size_t rows = std::exchange(rows_, 0);
+  for (std::size_t request = 0; request < requests_.size() && rows != 0;) {
+    if (const auto row = cells_.read(buffers_[request], rows, requests_[request].reading)) {
+      if (!sets_aside()) refuse_cell(request, *row);
+      rows = set_words_aside(rows);
+      request = 0;
+    } else {
+      columns_[request] = buffers_[request].view();
+      ++request;
+    }
   }
-  (*visit_)({rows, columns_, *this});
+  if (rows != 0) (*visit_)({rows, columns_, *this});
   for (ColumnBuffer& buffer : buffers_) buffer.clear();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -20,16 +21,32 @@ struct Binding {
   std::vector<std::size_t> fields;
 };
 
+struct OpenFile {
+  std::unique_ptr<Window> window;  ///< At the start of a row.
+  std::shared_ptr<const Binding> binding;
+  std::uint64_t rows_start = 0;  ///< The offset of the file's first row.
+};
+
+struct BadRow {
+  std::string_view path;
+  std::uint64_t line;
+  std::string_view problem;
+  std::string_view text;
+};
+/// Takes malformed rows, in their order. They are an error if it is empty.
+using SetAside = std::function<void(const BadRow&)>;
+
 /// Turns the rows of one file after another into batches. Runs of regular rows are indexed in bulk; any other
 /// record is parsed alone. Either way, cells are gathered as text, and converted a column at a time.
 class RowReader final : private Origin {
  public:
   RowReader(std::vector<ColumnRequest> requests, const ReadOptions& options);
 
-  /// Goes on in another file. `window` stands at the start of a row.
-  void open(std::unique_ptr<Window> window, std::shared_ptr<const Binding> binding);
-  /// Reads the records that start before `end`.
-  void read(std::uint64_t end, VisitBatch visit);
+  /// Goes on in another file.
+  void open(OpenFile file);
+  /// Reads the records that start before `end`. Returns what users must know of the file's last row, if
+  /// anything.
+  std::string read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside = {});
 
   Window& window() { return *window_; }
 
@@ -41,6 +58,7 @@ class RowReader final : private Origin {
   std::string not_a_number(std::string_view cell) const override { return cells_.explain(cell); }
   const CellFormat& cell_format() const override { return cells_.format(); }
 
+  bool has_rows_left();
   bool take_regular_rows(std::uint64_t end);
   std::size_t count_regular_rows(std::string_view text) const;
   void gather(std::string_view text, std::size_t first_row, std::size_t rows);
@@ -54,6 +72,9 @@ class RowReader final : private Origin {
   void flush();
 
   bool is_header(std::string_view line) const;
+  bool sets_aside() const { return static_cast<bool>(*set_aside_); }
+  void set_record_aside(Record::Shape shape);
+  std::size_t set_words_aside(std::size_t rows);
   [[noreturn]] void refuse_record(Record::Shape shape);
   [[noreturn]] void refuse_cell(std::size_t request, std::size_t row) const;
 
@@ -62,6 +83,12 @@ class RowReader final : private Origin {
   std::unique_ptr<Window> window_;
   std::shared_ptr<const Binding> binding_;
   const VisitBatch* visit_ = nullptr;
+  const SetAside* set_aside_ = nullptr;
+
+  std::optional<int> skip_footer_;
+  std::uint64_t rows_start_ = 0;
+  std::uint64_t rows_end_ = 0;  ///< The records that start before it are known to lie before the footer.
+  std::string note_;
 
   std::unique_ptr<FieldIndex> index_;
   std::unique_ptr<Positions> escaped_;

@@ -69,7 +69,8 @@ HWY_NOINLINE void mark_bytes(std::string_view text, const Dialect dialect, Field
     const Bits line_ends = bytes_equal(block, '\n') | bytes_equal(block, '\r');
     const Bits tabs = Known == Grammar::any && dialect.blanks() ? bytes_equal(block, '\t') : 0;
     const Bits separators = bytes_equal(block, dialect.delimiter) | tabs;
-    const Bits hashes = Known == Grammar::any && dialect.comments ? bytes_equal(block, '#') : 0;
+    Bits hashes = Known == Grammar::any && dialect.comments ? bytes_equal(block, '#') : 0;
+    if (Known == Grammar::any && !dialect.comment.empty()) hashes |= bytes_equal(block, dialect.comment[0]);
     const Bits quotes = bytes_equal(block, '"') & quoting;
     const Bits spaces = bytes_equal(block, ' ');
     any_quote |= quotes;
@@ -169,7 +170,8 @@ void scan_fields(std::string_view text, const Dialect& dialect, FieldIndex& inde
 }
 
 void index_fields(std::string_view text, const Dialect& dialect, FieldIndex& index) {
-  if (dialect.comments || dialect.blanks()) return scan_fields<Grammar::any>(text, dialect, index);
+  if (dialect.comments || !dialect.comment.empty() || dialect.blanks())
+    return scan_fields<Grammar::any>(text, dialect, index);
   // Text that follows text without quotes seldom has any.
   if (!index.has_quotes || dialect.quoting == Quoting::none)
     scan_fields<Grammar::plain>(text, dialect, index);

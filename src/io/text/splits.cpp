@@ -24,6 +24,19 @@ std::vector<HostRun> host_runs(const std::vector<InputFile>& files) {
 
 }  // namespace
 
+TextFiles::TextFiles(detail::Runtime& runtime, std::vector<InputFile> listed)
+    : runtime(runtime), files(std::move(listed)) {
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const InputFile& file = files[index];
+    if (file.stream || !(file.path.ends_with(".zst") || file.path.ends_with(".zstd"))) continue;
+    const int reader = file.hosts.empty() ? static_cast<int>(index % runtime.comm.size())
+                                          : first_reader(runtime.hosts, file);
+    if (reader == runtime.comm.rank())
+      check_zstd_window(
+          file, [&] { runtime.comm.check(); }, runtime.memory.budget().total);
+  }
+}
+
 std::unique_ptr<Window> TextFiles::open(std::size_t file) {
   if (files[file].stream) {
     if (std::ranges::count(opened_streams_, file) != 0) {
@@ -32,7 +45,9 @@ std::unique_ptr<Window> TextFiles::open(std::size_t file) {
     }
     opened_streams_.push_back(file);
   }
-  return std::make_unique<Window>(files[file], [this] { runtime.comm.check(); });
+  return std::make_unique<Window>(
+      files[file], [this] { runtime.comm.check(); }, Window::default_read_bytes,
+      runtime.memory.budget().total);
 }
 
 Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions)

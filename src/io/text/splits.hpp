@@ -23,8 +23,8 @@ struct Slice {
 /// A list of text files, and the windows onto them.
 class TextFiles {
  public:
-  TextFiles(detail::Runtime& runtime, std::vector<InputFile> files)
-      : runtime(runtime), files(std::move(files)) {}
+  /// Refuses zstd files that the budget cannot hold now, and not when their turn comes.
+  TextFiles(detail::Runtime& runtime, std::vector<InputFile> listed);
 
   /// Refuses to open a stream a second time.
   std::unique_ptr<Window> open(std::size_t file);

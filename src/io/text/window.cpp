@@ -4,18 +4,19 @@
 
 #include <algorithm>
 
-#include "io/text/binary.hpp"
 #include "io/text/characters.hpp"
+#include "io/text/other_formats.hpp"
 #include "io/text/scan.hpp"
 
 namespace fanin::io::text {
 
-Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes)
+Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes, std::uint64_t budget)
     : input_(input), heartbeat_(std::move(heartbeat)), read_bytes_(read_bytes), stored_(input, heartbeat_) {
   std::fill_n(buffer_.extend(slack), slack, '\0');
   append(input.stream ? read_bytes : std::min<std::uint64_t>(read_bytes, input.size + 1));
   if (is_compressed(held())) {
-    decompressor_ = Decompressor::open(held(), stored_);
+    decompressor_ = Decompressor::open(held(), stored_, budget);
+    stream_opening_.clear();
     hold(0);
     append(read_bytes);
   } else if (held().size() < signature_bytes &&
@@ -33,14 +34,14 @@ void Window::append(std::size_t size) {
   std::fill_n(end + count, slack, '\0');
   buffer_.resize(buffer_.size() + count);
   at_end_ = count < size;
+  if (input_.stream) stream_opening_.append(end, std::min(count, opening_bytes - stream_opening_.size()));
 }
 
 bool Window::fill() {
   if (at_end_) return false;
-  if (counts_lines_ && consumed_ != 0) {
-    lines_before_ += count_line_ends(held().substr(0, consumed_), byte_before_);
-    byte_before_ = held()[consumed_ - 1];
-  }
+  if (counts_lines_) line_at(offset());
+  counted_ = 0;
+  byte_before_ = byte_before(consumed_);
   const std::string_view kept = bytes();
   std::memmove(buffer_.data() + slack, kept.data(), kept.size());
   hold(kept.size());
@@ -55,6 +56,12 @@ std::string_view Window::peek(std::size_t size) {
   return bytes().substr(0, size);
 }
 
+std::string_view Window::peek_line() {
+  std::size_t end = find_byte(bytes(), 0, is_line_end);
+  while (end == bytes().size() && end <= record_limit && fill()) end = find_byte(bytes(), end, is_line_end);
+  return bytes().substr(0, end);
+}
+
 void Window::seek(std::uint64_t offset) {
   if (offset >= buffer_offset_ && offset <= buffer_offset_ + held().size()) {
     consumed_ = offset - buffer_offset_;
@@ -64,7 +71,26 @@ void Window::seek(std::uint64_t offset) {
   hold(0);
   buffer_offset_ = offset;
   consumed_ = 0;
+  counted_ = 0;
   at_end_ = false;
+}
+
+Window::Mark Window::mark() const {
+  return {offset(), counts_lines_ ? line_at(offset()) : 0, byte_before(consumed_)};
+}
+
+void Window::go_to(const Mark& mark) {
+  seek(mark.offset);
+  if (consumed_ == 0) byte_before_ = mark.byte_before;
+  counted_ = consumed_;
+  line_ = mark.line;
+}
+
+std::string Window::opening() const {
+  if (input_.stream) return stream_opening_;
+  Window again(input_, heartbeat_);
+  again.seek(0);
+  return std::string(again.peek(opening_bytes));
 }
 
 void Window::skip_past(bool words, std::uint64_t limit) {
@@ -78,10 +104,15 @@ void Window::skip_past(bool words, std::uint64_t limit) {
 
 std::uint64_t Window::line_at(std::uint64_t offset) const {
   if (counts_lines_) {
-    return 1 + lines_before_ + count_line_ends(held().substr(0, offset - buffer_offset_), byte_before_);
+    const std::size_t at = offset - buffer_offset_;
+    const std::size_t from = std::min(at, counted_);
+    const std::uint64_t lines =
+        count_line_ends(held().substr(from, std::max(at, counted_) - from), byte_before(from));
+    line_ = at < std::exchange(counted_, at) ? line_ - lines : line_ + lines;
+    return line_;
   }
   Window again(input_, heartbeat_);
-  again.counts_lines_ = true;
+  again.count_lines();
   while (again.offset() + again.bytes().size() < offset && !again.at_end()) {
     again.consume(again.bytes().size());
     again.fill();

@@ -22,8 +22,20 @@ class Window {
   /// So many bytes before and after `bytes()` can be read.
   static constexpr std::size_t slack = 128;
 
-  /// Refuses what is not text. `input` must outlive the window.
-  Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes = default_read_bytes);
+  /// The size of `opening()`.
+  static constexpr std::size_t opening_bytes = 4 << 20;
+
+  /// A place to go to, with its line.
+  struct Mark {
+    std::uint64_t offset = 0;
+    std::uint64_t line = 0;
+    char byte_before = 0;  ///< It tells whether an LF ends a line of its own.
+  };
+
+  /// Refuses what is not text, or takes more to decompress than the memory `budget` allows. `input` must
+  /// outlive the window.
+  Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes = default_read_bytes,
+         std::uint64_t budget = UINT64_MAX);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
 
@@ -41,8 +53,16 @@ class Window {
   bool fill();
   /// Reads on until `bytes()` has `size` bytes or the text ends, and returns no more than that.
   std::string_view peek(std::size_t size);
+  /// Reads on until `bytes()` has a whole line, or more than `record_limit` of one. Returns it without its
+  /// end.
+  std::string_view peek_line();
   /// Only for a file that is not compressed, unless `offset` is within `bytes()`.
   void seek(std::uint64_t offset);
+  /// Like `offset` and `seek`, and they keep the count of lines right.
+  Mark mark() const;
+  void go_to(const Mark& mark);
+  /// The start of the whole text, wherever the window stands. It may be read again.
+  std::string opening() const;
 
   /// Consumes up to and including the next byte that ends a line (or a word), and the LF of a CRLF. It may
   /// give up once the offset has passed `limit`.
@@ -51,6 +71,8 @@ class Window {
 
   const InputFile& input() const { return input_; }
   const std::string& name() const { return stored_.name(); }
+  /// Makes `line_at` quick, at a small cost to reading. For a window that has not moved on yet.
+  void count_lines() { counts_lines_ = true; }
   /// From 1, for an offset that was in `bytes()` since the last read. It may read the file from its start.
   std::uint64_t line_at(std::uint64_t offset) const;
   /// Such as `sales.csv, line 7`.
@@ -63,6 +85,7 @@ class Window {
   std::string_view held() const { return {buffer_.data() + slack, buffer_.size() - slack}; }
   void hold(std::size_t size) { buffer_.resize(slack + size); }
   void append(std::size_t size);
+  char byte_before(std::size_t at) const { return at == 0 ? byte_before_ : held()[at - 1]; }
   void skip_past(bool words, std::uint64_t limit);
 
   const InputFile& input_;
@@ -77,8 +100,10 @@ class Window {
 
   // Text that cannot be read again has its lines counted as it leaves the buffer.
   bool counts_lines_ = false;
-  std::uint64_t lines_before_ = 0;
-  char byte_before_ = 0;
+  mutable std::size_t counted_ = 0;  ///< The position in the buffer that `line_` belongs to.
+  mutable std::uint64_t line_ = 1;
+  char byte_before_ = 0;  ///< The one before the buffer.
+  std::string stream_opening_;
 };
 
 }  // namespace fanin::io::text

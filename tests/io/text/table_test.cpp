@@ -17,6 +17,8 @@ TEST(Cells, AreNumbersMissingOrText) {
       {"-", {"", " ", "NA", "n/a", "#N/A", "NaN", "-nan", "Null"}},
       {"7", {"7", "+7", "007", " 7 ", "0000000000000000000000000000000000000000007"}},
       {"0.5f", {".5", "+.5", "5e-1", "5D-1", "0.05d+01", "0.50000000000000000000001"}},
+      {"2.5e-101f", {"2.5-101", "2.5000-101", "0.25000-100", ".25000-100"}},
+      {"-1.5e+100f", {"-1.500+100"}},
       {"-2.5f", {"-2.5", "\u22122.5"}},
       {"-0f", {"-0.0", "-1e-999"}},
       {"-inff", {"-inf", "-Infinity"}},
@@ -26,10 +28,33 @@ TEST(Cells, AreNumbersMissingOrText) {
   for (const auto& [value, cells] : spellings) {
     for (const std::string& cell : cells) EXPECT_EQ(shown(io::parse_cell(cell)), value) << cell;
   }
-  for (const std::string cell : {"-", ".", "+-1", "--1", "1e", "1D", "0x10", "1,5", "1 2", "12kg", "1e999",
-                                 "None", "170141183460469231731687303715884105728"}) {
+  for (const std::string cell : {"-",         ".",
+                                 "+-1",       "--1",
+                                 "1e",        "1D",
+                                 "0x10",      "1,5",
+                                 "1 2",       "12kg",
+                                 "1e999",     "2026-01",
+                                 "10-20",     "10-200",
+                                 "2.5-10",    "0.5-100",
+                                 "1.5-250",   "12.5-101",
+                                 "0.05-101",  "2.5-099",
+                                 "2.5-1001",  "2.5-999",
+                                 "2.5e1-101", "2.500+309",
+                                 "None",      "170141183460469231731687303715884105728"}) {
     EXPECT_EQ(shown(io::parse_cell(cell)), "<" + cell + ">");
   }
+}
+
+TEST(Cells, ThatHoldAValueAreNeverAdvisedAway) {
+  for (const std::string cell :
+       {"$1.5", "\u20AC3", "True", "no", "00:00:00", "1-02:03:04", "1T", "512M", "12kg", "5%", "<0.5", "(5)",
+        "2026-01-05", "0x10", "1/2", "UNLIMITED", "1,234", "1e999"}) {
+    EXPECT_THAT(io::why_not_a_number(cell), ::testing::Not(HasSubstr("missing"))) << cell;
+  }
+  for (const std::string cell : {"?", "-", "***", "None", "n.d.", "#DIV/0!", "1.#QNAN"})
+    EXPECT_THAT(io::why_not_a_number(cell), HasSubstr(detail::setting("missing", cell)));
+  EXPECT_THAT(io::why_not_a_number("1T"), HasSubstr("bytes"));
+  EXPECT_THAT(io::why_not_a_number("00:00:00"), HasSubstr("seconds"));
 }
 
 TEST(Names, MatchExactlyOrElseIgnoringCase) {
@@ -87,7 +112,8 @@ TEST_F(TextInput, TablesAreReadAsPeopleSaveThem) {
       {"# k v\na,1\n#c,3\nb,2\n"},
       {"# k v\nk v\na 1\nb 2\n"},
       {"\"k\" \"v\"\n\"1\" \"a\" 1\n\"2\" \"b\" 2\n"},
-      {"k\tv\nr1\ta\t1\nr2\tb\t2\n"},
+      {"k\tv\n1\ta\t1\n2\tb\t2\n"},
+      {"k\tv\nr1\ta\t1\nr2\tb\t2\n", {"<a> 1", "<b> 2"}, {.row_names = true}},
       {"k\tmemo\tv\na\t\"opens\t1\nb\tcloses\"\t2\n"},
       {"k\tmemo\tv\na\t\"x\ny\"\t1\nb\t\t2\n", {"<a> 1", "<b> 2"}, {.quotes = Quotes::csv}},
       {"k,v\n\"a,1\n\"b\",2\n", {"<\"a> 1", "<\"b\"> 2"}, {.quotes = Quotes::none}},
@@ -122,31 +148,38 @@ TEST_F(TextInput, FaultsAreNamedWithTheirPlaceAndCure) {
   };
   const std::string good = "k,v\n" + repeated("\"x\ny\",1\r\n", 150);
   const std::vector<Case> cases{
-      {good + "a,12kg\n",
-       {"input.csv, line 302, column \"v\": \"12kg\" is not a number (if it means missing, pass --missing "
-        "12kg)"}},
-      {good + "a,$(x)\n", {"--missing '$(x)'"}},
+      {good + "a,12kg\n", {"input.csv, line 302, column \"v\": \"12kg\" is not a number"}},
+      {good + "a,$(x)\n", {"missing = \"$(x)\""}},
       {good + "a,1,234\nb,2\n", {"line 302", "3 fields", "\"234\" follows column \"v\"", "thousands"}},
       {good + "a\nb,2\n", {"line 302", "ends before column \"v\""}},
       {good + "k,v\nb,2\n", {"line 302", "header is repeated"}},
       {good + "\"k\",\"v\"\nb,2\n", {"line 302", "header is repeated"}},
-      {good + "\"a,1\n" + repeated("b,2\n", 50), {"line 302, column \"k\"", "never closed", "--quotes none"}},
-      {good + "\"a,1\n" + good.substr(4), {"line 302, column \"k\"", "--quotes none"}},
-      {good + "\"a\"b,1\n", {"line 302, column \"k\"", "--quotes none"}},
-      {"k,v\n-,kg\na,1\n", {"line 2", "units", "--skip 2 --no-header"}},
-      {"k;v\na;1,5\n", {"line 2", "--decimal-comma"}},
-      {"k;v\na;1.500\n", {"line 2", "--decimal-comma"}, {.decimal_comma = true}},
+      {good + "\"a,1\n" + repeated("b,2\n", 50),
+       {"line 302, column \"k\"", "never closed", "quotes = \"none\""}},
+      {good + "\"a,1\n" + good.substr(4), {"line 302, column \"k\"", "quotes = \"none\""}},
+      {good + "\"a\"b,1\n", {"line 302, column \"k\"", "quotes = \"none\""}},
+      {"k,v\nname,weight\na,1\n", {"line 2", "units", "skip_after_header = 1"}},
+      {"k;v\na;1,5\n", {"line 2", "decimal_comma = true"}},
+      {"k;v\na;1.500\n", {"line 2", "decimal_comma = true"}, {.decimal_comma = true}},
       {"k,v\na,\"1,234,567\"\n", {"thousands"}},
       {"k,v\na,1,5\na,2,5\n", {"3 fields", "decimal comma"}},
       {"k,v\na," + repeated("9", 40), {"128 bits"}},
       {"key,value\na,1\n", {"no column \"k\"", "\"key\", \"value\""}},
       {"key,v\nk,1\nb,2\n", {"no column \"k\"", "\"key\", \"v\""}},
       {"k,v,v\na,1,2\n", {"column 2", "column 3"}},
-      {"# v k\n# k v\n1 2\n", {"line 1", "line 2", "--skip 0 or --skip 1"}},
+      {"# v k\n# k v\n1 2\n", {"line 1", "line 2", "skip = 0 or skip = 1"}},
       {"k,v" + repeated(",x", 100'000) + "\n", {"limit of 100000"}},
       {"\xFF\xFEk\0,\0v\0\n\0"s, {"UTF-16"}},
       {repeated("k\0,\0v\0\n\0"s, 9), {"UTF-16"}},
       {"PK\x03\x04", {"workbook"}},
+      {"\x93NUMPY\x01\0v\0{'descr': '<f8'}"s, {"NumPy"}},
+      {"SIMPLE  =                    T / conforms", {"FITS"}},
+      {"BZh11AY&SY", {"bzip2"}},
+      {"GRIB\0\0\0\x02"s, {"GRIB"}},
+      {"k.csv" + std::string(252, '\0') + "ustar", {"tar archive"}},
+      {"{\"k\": \"a\", \"v\": 1}\n", {"JSON"}},
+      {"GRIB,x\na,1\n", {"no column"}},
+      {"k,v\n", {"comment"}, {.comment = " #"}},
       {" \n\n", {"is empty"}},
       {"k,v\n", {"from 1 to 1048576, not 0"}, {.partitions = 0}},
       {"k,v\n", {"delimiter"}, {.delimiter = '"'}},
@@ -160,6 +193,11 @@ TEST_F(TextInput, FaultsAreNamedWithTheirPlaceAndCure) {
       for (const std::string& part : test.message) EXPECT_THAT(message, HasSubstr(part));
     }
   }
+}
+
+TEST_F(TextInput, AZarrStoreIsNamed) {
+  write("{}", ".zgroup");
+  EXPECT_THAT(error_of([&] { rows({folder}, {}); }), HasSubstr("is a Zarr store"));
 }
 
 TEST_F(TextInput, ARepeatedHeaderIsFoundAmongKeys) {
@@ -176,7 +214,7 @@ TEST_F(TextInput, WithoutNamesTheHeaderIsToldByShapeOrRefused) {
       {"Title\n\nk;v\na,b;1\n", 1}, {"Report,,\n,,\nk,v,w\na,1,2\n", 1},
       {"# x y\n1 2\n3 4\n", 2},     {"# From: here\nk v\na 1\n", 1},
       {",v\n0,a\n1,b\n", 2},        {"v\n1\n\n \n2\n", 2},
-      {"name\nAl\nBo Li\nCy\n", 3}, {"a b\nr1 1 2\nr2 3 4\n", 2},
+      {"name\nAl\nBo Li\nCy\n", 3}, {"s1 s2\nr1 1 2\nr2 3 4\n", 2},
       {"c,n\n#f00,1\n#0f0,2\n", 2}, {"k,v\n", 0}};
   for (const auto& [text, count] : counts) {
     EXPECT_EQ(error_of([&, &text = text, count = count] {
@@ -186,7 +224,7 @@ TEST_F(TextInput, WithoutNamesTheHeaderIsToldByShapeOrRefused) {
   }
   for (const std::string text : {"1,2\n3,4\n", "1\n2\n", "# a b\n# c d\n1 2\n", "k,v\na,x\nb,y,z\nc,w\nd,u\n",
                                  "name\nAl\nCy\nBo Li\n", "k,v\na,b,c\nd,e,f\n"}) {
-    EXPECT_THAT(error_of([&] { rows({write(text)}, {}); }), HasSubstr("--skip")) << text;
+    EXPECT_THAT(error_of([&] { rows({write(text)}, {}); }), HasSubstr("skip")) << text;
   }
 }
 
@@ -197,7 +235,7 @@ TEST_F(TextInput, OneColumnOrNoHeader) {
   EXPECT_THAT(error_of([&] {
                 rows({write("v\n1,5\n2,5\n")}, {{"v", io::Reading::number}});
               }),
-              HasSubstr("--decimal-comma"));
+              HasSubstr("decimal_comma = true"));
   EXPECT_THAT(
       rows({write("# note\n1 a\n2 b\n")}, {{"c2"}, {"c1"}, {"c1", io::Reading::key}}, {.header = false}),
       ElementsAre("<a> 1 <1>", "<b> 2 <2>"));
@@ -224,7 +262,7 @@ TEST_F(TextInput, ColumnsAndTheLayoutAreDescribed) {
 TEST_F(TextInput, NamesFromAGuessedHeaderDoNotConfirmIt) {
   const auto table = io::find_table(runtime, {write("1,2\n3,4\n")}, {});
   const std::string name = table->columns({}).front().name;
-  EXPECT_THAT(error_of([&] { table->open({{name}}); }), HasSubstr("--no-header"));
+  EXPECT_THAT(error_of([&] { table->open({{name}}); }), HasSubstr("header = false"));
 }
 
 TEST_F(TextInput, RecordsMayBeLongButNotPassTheLimit) {
