@@ -50,6 +50,7 @@ std::string command_line(int argc, char** argv) {
 
 /// The `SettingStyle` of the program.
 std::string as_flag(const Setting& setting) {
+  if (setting == Setting{"clusters", {}}) return "-k";
   static const std::map<std::string, std::string> renamed{{"keys", "by"}, {"aggregates", "agg"}};
   const auto other = renamed.find(setting.name);
   std::string name = other != renamed.end() ? other->second : setting.name;

@@ -49,12 +49,13 @@ void add_groupby(const Command& program) {
   command.option(
       {"--by", "COLUMNS", "The keys, with commas or repeated; also bin(COLUMN,WIDTH) (default: one group)"},
       arguments->by);
-  command.option({"--agg", "FUNC:COLUMN",
+  command.option({"--agg", "[NAME=]FUNC:COLUMN[@WEIGHT]",
                   "An aggregate; repeat it for more (default: count). One of: count,\n"
-                  "count:C, sum:C, mean:C, min:C, max:C, var:C, std:C, median:C, quantile:C:Q,\n"
-                  "top:C:N, corr:A:B, count_distinct:C, approx_distinct:C"},
+                  "count:C, sum:C, mean:C, min:C, max:C, var:C, std:C, pvar:C, pstd:C,\n"
+                  "median:C, quantile:C:Q, top:C:N, corr:A:B, argmin:C:V, argmax:C:V,\n"
+                  "count_distinct:C, approx_distinct:C"},
                  arguments->aggregates);
-  command.option({"--weight", "COLUMN", "Weights for sum, mean, var and std"},
+  command.option({"--weight", "COLUMN", "Weights for every aggregate that can take them and has no @"},
                  [&weight = arguments->query.weight](const std::string& column) { weight = column; });
   command.flag("--sort", arguments->query.sort, "Order by key: empty, then numbers, then text");
   arguments->output.add_to(command);

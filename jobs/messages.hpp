@@ -3,6 +3,7 @@
 #include <string>
 
 #include "arguments.hpp"
+#include "base/wording.hpp"
 
 namespace fanin::jobs {
 
@@ -10,10 +11,6 @@ namespace fanin::jobs {
 /// malformed rows that were set aside.
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text);
 
-/// Rank 0 writes a line to standard error, even if the job is quiet.
-void warn(detail::Runtime& runtime, const std::string& text);
-
-/// "1 row" or "12,345 rows".
-std::string counted(std::uint64_t count, const std::string& noun);
+using detail::counted;
 
 }  // namespace fanin::jobs

@@ -153,7 +153,7 @@ def test_an_earlier_result_is_never_taken_for_input(fanin, tmp_path):
 def test_results_at_the_edge_of_doubles(fanin):
     table = "n,x,y\n9007199254740993,1e200,1\n9007199254740994,3e200,2\n"
     result = fanin("groupby", "-", *aggregates(["median:n", "corr:x:y"]), stdin=table)
-    assert result.rows()[1] == ["9007199254740994", ""]
+    assert result.rows()[1] == ["9007199254740994", "1"]
 
 
 def test_no_rows_and_no_keys_give_one_row(fanin):

@@ -1,4 +1,5 @@
 import math
+import re
 import statistics
 from fractions import Fraction
 
@@ -63,6 +64,34 @@ def test_survives_a_large_mean_and_huge_integers(fanin, tmp_path):
         assert float(mean) == float(sum(map(Fraction, values))) / len(values)
         assert float(deviation) == pytest.approx(statistics.stdev(values), rel=1e-13)
         assert [type(values[0])(cell) for cell in (least, greatest)] == [min(values), max(values)]
+
+
+def test_spreads_near_the_ends_of_the_range_of_doubles(fanin, tmp_path):
+    steps = np.random.default_rng(3).normal(size=1500)
+    write_csv(tmp_path / "t.csv", {"huge": (steps * 1e200).tolist(), "tiny": (steps * -1e-200).tolist()})
+    deviations = numbers(fanin("stats", "t.csv", "--partitions", 4, ranks=3), 1)[:, 3]
+    np.testing.assert_allclose(deviations, np.std(steps, ddof=1) * np.array([1e200, 1e-200]), rtol=1e-13)
+    correlations = numbers(fanin("stats", "t.csv", "--corr", "--partitions", 4, ranks=3), 1)
+    np.testing.assert_allclose(correlations, [[1, -1], [-1, 1]], rtol=1e-13)
+
+
+def test_integers_and_floats_are_compared_exactly(fanin):
+    found = by_column(fanin("stats", "-", stdin=f"x\n{2 ** 100 - 1}\n{2.0 ** 100}\n"))["x"]
+    assert (found[4], float(found[5])) == (str(2 ** 100 - 1), 2.0 ** 100) and "e" in found[5]
+
+
+def test_a_far_value_without_a_partner_costs_no_precision(fanin, tmp_path):
+    write_csv(tmp_path / "t.csv", {"a": [1e17, 1, 2, 3], "b": [None, 2, 4, 6]})
+    assert float(fanin("stats", "t.csv", "--corr").rows()[1][2]) == pytest.approx(1, abs=1e-15)
+
+
+@pytest.mark.parametrize("job", [["stats"], ["stats", "--corr"], ["kmeans", "-k", 2]])
+def test_a_wide_table_is_refused_with_the_budget_that_it_needs(fanin, tmp_path, job):
+    write_hdf5(tmp_path / "t.h5", {"x": np.random.default_rng(4).normal(size=(20, 700))})
+    message = refusal(fanin(*job, "t.h5", "--memory", "4M"), 2)
+    [budget] = re.findall(r"at least --memory (\d+)M", message)
+    assert fanin(*job, "t.h5", "--memory", f"{int(budget) - 2}M").status == 2
+    assert fanin(*job, "t.h5", "--memory", f"{budget}M", "-o", "out.csv").status == 0
 
 
 def test_text_is_counted_and_what_is_undefined_stays_empty(fanin, tmp_path):

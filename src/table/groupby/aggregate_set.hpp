@@ -10,6 +10,7 @@
 #include "fanin/io/source.hpp"
 #include "table/groupby/query.hpp"
 #include "table/groupby/state.hpp"
+#include "table/groupby/text_order.hpp"
 
 namespace fanin::table {
 
@@ -24,7 +25,12 @@ class AggregateSet {
   /// An input that is not read, but set by the group-by: a column of ones in the rows that it marks.
   struct Marker {
     std::size_t input;
-    std::optional<io::ColumnRequest> distinct_of;  ///< Nothing for the storage's own rows.
+    std::optional<io::ColumnRequest> distinct_of;  ///< Nothing for the table's own rows.
+  };
+  struct Weight {
+    std::size_t input;
+    std::string
+        refused_negative_by;  ///< The name of a result that takes no negative weights, if there is one.
   };
 
   /// For an aggregator that only finds distinct keys.
@@ -34,13 +40,16 @@ class AggregateSet {
   std::vector<std::optional<io::ColumnRequest>> inputs;  ///< Nothing for a marker.
   std::vector<Marker> markers;
   std::vector<std::size_t> ordered_inputs;  ///< They must hold numbers or text, not both.
-  std::optional<std::size_t> weight_input;
-  bool needs_positive_weights = false;
+  std::vector<Weight> weights;
   std::vector<std::unique_ptr<BoundedState>> bounded;
   std::vector<std::unique_ptr<HolisticState>> holistic;
   std::vector<Result> results;
   /// What each aggregate computes, for a checkpoint's fingerprint.
   std::vector<std::pair<std::string, double>> definitions;
+
+  /// What is known of the texts of an ordered input. `InputChecks` learns it, and states consult it. Null for
+  /// other inputs.
+  TextOrder* text_order(std::size_t input) const;
 
   // For the functions that add one aggregate each.
 
@@ -73,12 +82,15 @@ class AggregateSet {
  private:
   void add(const Aggregate& aggregate, const GroupByQuery& query);
   std::size_t input(const std::string& column, io::Reading reading);
+  std::size_t ordered_input(const std::string& column);
+  std::size_t weight_input(const Aggregate& aggregate, const GroupByQuery& query);
   std::size_t marker(const std::optional<io::ColumnRequest>& distinct_of);
 
   std::map<std::pair<std::string, std::vector<std::size_t>>, State*> states_;
+  std::map<std::size_t, std::unique_ptr<TextOrder>> text_orders_;
 };
 
-/// Stands for the weight of a query without one.
+/// Stands for the weight of an aggregate without one.
 inline constexpr std::size_t no_input = SIZE_MAX;
 
 // Each adds an aggregate's states and results to a set.
@@ -86,11 +98,15 @@ void add_row_count(AggregateSet& aggregates, const std::string& name);
 void add_value_count(AggregateSet& aggregates, const std::string& name, std::size_t input);
 void add_sum(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input, std::size_t weight);
 void add_extreme(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
+void add_extreme_row(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t ordered,
+                     std::size_t value);
 void add_variance(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input,
                   std::size_t weight);
 void add_correlation(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t first,
-                     std::size_t second);
+                     std::size_t second, std::size_t weight);
 void add_quantile(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
+void add_weighted_quantile(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input,
+                           std::size_t weight);
 void add_top(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
 void add_approx_distinct(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input);
 

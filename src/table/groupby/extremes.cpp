@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/column_kernels.hpp"
+#include "table/groupby/extreme_texts.hpp"
 #include "table/groupby/ordered_number.hpp"
 
 namespace fanin::table {
@@ -16,15 +18,94 @@ class MinOrMax final : public BoundedState {
  public:
   explicit MinOrMax(std::size_t input) : input_(input) {}
 
-  std::size_t bytes() const override { return wides_.bytes() + texts_.bytes() + text_bytes_; }
+  ExtremeTexts<Greatest, NoPayload> texts;
+
+  std::size_t bytes() const override { return wides_.bytes() + texts.bytes(); }
   void clear() override {
     wides_.clear();
-    texts_.clear();
-    text_bytes_ = 0;
+    texts.clear();
   }
 
   void update(const GroupedBatch& rows) override {
-    const io::Column column = rows.inputs[input_];
+    if (!rows.has_one_group()) return add(rows, rows.inputs[input_]);
+    by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, io::Column column) {
+      io::Number best{};
+      if (column.all(io::Kind::real)) {
+        best.real = (Greatest ? greatest_of : least_of)(&column.numbers->real, count);
+      } else if (column.all(io::Kind::integer)) {
+        best.integer = best_integer(column.numbers, count);
+      } else {
+        return add({rows.groups.first(count), rows.storage, {}}, column);
+      }
+      column.numbers = &best;
+      add({rows.groups.first(1), rows.storage, {}}, column);
+    });
+  }
+
+  io::Value operator[](std::size_t group) const {
+    const auto* text = texts.best(group);
+    return text != nullptr ? io::Value(text->text) : best_number(group);
+  }
+
+  /// A kind and a value. A text that may be the best by meaning alone comes before those, with its own mark.
+  void encode(Group group, detail::ByteBuffer& out) const override {
+    const auto [by_bytes, by_meaning] = texts.kept(group);
+    if (!by_meaning->text.empty()) {
+      put_varint(out, further_text);
+      detail::encode(out, by_meaning->text);
+    }
+    const io::Value best = by_bytes->text.empty() ? best_number(group) : io::Value(by_bytes->text);
+    put_varint(out, best.index());
+    if (const auto* whole = std::get_if<io::Int128>(&best)) detail::encode(out, *whole);
+    if (const auto* real = std::get_if<double>(&best)) detail::encode(out, *real);
+    if (!by_bytes->text.empty()) detail::encode(out, by_bytes->text);
+  }
+
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
+    thread_local io::ColumnBuffer merged;  // One for all states, of which a wide table has thousands.
+    merged.clear();
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+      detail::ByteReader& in = encoded[row];
+      const auto take_text = [&] {
+        texts.offering(rows.storage)(rows.groups[row], detail::decoded<std::string>(in), no_payload);
+      };
+      std::uint64_t mark = in.varint();
+      if (mark == further_text) {
+        take_text();
+        mark = in.varint();
+      }
+      const auto kind = static_cast<io::Kind>(mark);
+      if (kind == io::Kind::text) take_text();
+      if (kind == io::Kind::missing || kind == io::Kind::text) merged.set_missing(row);
+      if (kind == io::Kind::wide) merged.set_whole(row, detail::decoded<io::Int128>(in));
+      if (kind == io::Kind::real) merged.set_real(row, detail::decoded<double>(in));
+    }
+    add(rows, merged.view());
+  }
+
+ private:
+  static constexpr std::uint64_t further_text = std::variant_size_v<io::Value>;
+  /// It marks a group without integers. As a value, it is kept among the wide ones.
+  static constexpr std::int64_t no_integer = Greatest ? INT64_MIN : INT64_MAX;
+
+  static bool better(const auto& a, const auto& b) { return Greatest ? a > b : a < b; }
+  /// `best` starts as NaN, which is better than nothing. Adding 0 turns -0.0 into 0.0, so order does not
+  /// matter.
+  static void offer(double& best, double number) { best = better(best, number + 0.0) ? best : number + 0.0; }
+  static void offer(std::optional<io::Int128>& best, io::Int128 number) {
+    if (!best || better(number, *best)) best = number;
+  }
+  static NoPayload no_payload() { return {}; }
+
+  static std::int64_t best_integer(const io::Number* numbers, std::size_t count) {
+    std::int64_t best = no_integer;
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < count; ++row)
+      best = better(numbers[row].integer, best) ? numbers[row].integer : best;
+    return best;
+  }
+
+  void add(const GroupedBatch& rows, const io::Column column) {
     update_kind(io::Kind::integer, column, integers_, rows,
                 [&, numbers = column.numbers](std::int64_t& best, std::size_t row) {
                   const std::int64_t number = numbers[row].integer;
@@ -38,12 +119,15 @@ class MinOrMax final : public BoundedState {
         [numbers = column.numbers](double& best, std::size_t row) { offer(best, numbers[row].real); });
     update_kind(io::Kind::wide, column, wides_, rows,
                 [&](auto& best, std::size_t row) { offer(best, column.wides[row]); });
-    update_kind(io::Kind::text, column, texts_, rows,
-                [&](std::string& best, std::size_t row) { offer(best, column.texts[row]); });
+    if (!column.may_hold(io::Kind::text)) return;
+    const auto offer_text = texts.offering(rows.storage);
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+      texts.prefetch(rows.groups[std::min(row + 16, rows.groups.size() - 1)]);
+      if (column.kind(row) == io::Kind::text) offer_text(rows.groups[row], column.texts[row], no_payload);
+    }
   }
 
-  io::Value operator[](std::size_t group) const {
-    if (!texts_[group].empty()) return texts_[group];
+  io::Value best_number(std::size_t group) const {
     std::optional<io::Int128> whole = wides_[group];
     if (integers_[group] != no_integer) offer(whole, integers_[group]);
     const double real = reals_[group];
@@ -53,58 +137,18 @@ class MinOrMax final : public BoundedState {
     return (Greatest ? order >= 0 : order <= 0) ? io::Value(*whole) : io::Value(real);
   }
 
-  void encode(Group group, detail::ByteBuffer& out) const override {
-    const io::Value best = (*this)[group];
-    put_varint(out, best.index());
-    if (const auto* whole = std::get_if<io::Int128>(&best)) detail::encode(out, *whole);
-    if (const auto* real = std::get_if<double>(&best)) detail::encode(out, *real);
-    if (std::holds_alternative<std::string_view>(best)) detail::encode(out, texts_[group]);
-  }
-
-  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
-    merged_.clear();
-    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      detail::ByteReader& in = encoded[row];
-      const auto kind = static_cast<io::Kind>(in.varint());
-      if (kind == io::Kind::missing) merged_.set_missing(row);
-      if (kind == io::Kind::wide) merged_.set_whole(row, detail::decoded<io::Int128>(in));
-      if (kind == io::Kind::real) merged_.set_real(row, detail::decoded<double>(in));
-      if (kind == io::Kind::text) merged_.set_text(row, merged_.keep(detail::decoded<std::string>(in)));
-    }
-    update({rows.groups, rows.storage, std::vector(input_ + 1, merged_.view())});
-  }
-
- private:
-  /// It marks a group without integers. As a value, it is kept among the wide ones.
-  static constexpr std::int64_t no_integer = Greatest ? INT64_MIN : INT64_MAX;
-
-  static bool better(const auto& a, const auto& b) { return Greatest ? a > b : a < b; }
-  /// `best` starts as NaN, which is better than nothing. Adding 0 turns -0.0 into 0.0, so order does not
-  /// matter.
-  static void offer(double& best, double number) { best = better(best, number + 0.0) ? best : number + 0.0; }
-  static void offer(std::optional<io::Int128>& best, io::Int128 number) {
-    if (!best || better(number, *best)) best = number;
-  }
-  void offer(std::string& best, std::string_view text) {
-    if (text.empty() || !(best.empty() || better(text, best))) return;
-    text_bytes_ -= best.capacity();
-    text_bytes_ += best.assign(text).capacity();
-  }
-
   std::size_t input_;
   Field<std::int64_t> integers_{no_integer};
   Field<double> reals_{NAN};
   SideArray<std::optional<io::Int128>> wides_;
-  SideArray<std::string> texts_;
-  std::size_t text_bytes_ = 0;
-  io::ColumnBuffer merged_;
 };
 
 template <bool Greatest>
 void add_extreme_result(AggregateSet& aggregates, const std::string& name, std::size_t input) {
+  auto& state = aggregates.state<MinOrMax<Greatest>>(input);
+  state.texts.order = aggregates.text_order(input);
   aggregates.add_result(name, io::Kind::integer,
-                        [&state = aggregates.state<MinOrMax<Greatest>>(input)](
-                            io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                        [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
                           const io::Value best = state[group];
                           const auto* text = std::get_if<std::string_view>(&best);
                           column.set(row, text != nullptr ? column.keep(*text) : best);
@@ -156,16 +200,6 @@ class TopValues final : public BoundedState {
 
 }  // namespace
 
-OrderedNumber OrderedNumber::of_whole(io::Int128 number) {
-  const auto near = static_cast<double>(number);
-  const io::Int128 rest = std::abs(near) < 0x1p127 ? number - static_cast<io::Int128>(near) : INT64_MAX;
-  if (rest != static_cast<std::int32_t>(rest)) {
-    throw detail::input_error(
-        fmt::format("{} has too many digits to be ranked exactly (the limit is 2^84)", number));
-  }
-  return from_parts(near, static_cast<std::int32_t>(rest), true);
-}
-
 void add_extreme(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input) {
   (aggregate.function == Aggregate::Function::max
        ? add_extreme_result<true>
@@ -176,7 +210,10 @@ void add_top(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t i
   const auto count = static_cast<std::size_t>(aggregate.parameter);
   const TopValues& top = aggregates.state<TopValues>(input, count);
   for (std::size_t place = 0; place < count; ++place) {
-    aggregates.add_result(fmt::format("top{}_{}", place + 1, aggregate.columns[0]), io::Kind::integer,
+    const std::string name = !aggregate.named ? fmt::format("top{}_{}", place + 1, aggregate.columns[0])
+                             : count == 1     ? aggregate.name
+                                              : fmt::format("{}_{}", aggregate.name, place + 1);
+    aggregates.add_result(name, io::Kind::integer,
                           [&top, place](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
                             top.at(group, place).write_to(column, row);
                           });

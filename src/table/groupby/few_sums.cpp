@@ -29,9 +29,9 @@ double greatest(const double* values, std::size_t rows) {
 }
 
 /// Does the whole vectors from `row` on, and leaves `row` after them.
-template <class Tag>
+template <class Tag, class Take>
 HWY_INLINE bool cut_from(Tag tag, std::size_t& row, const double* values, std::size_t rows, double bound,
-                         double* parts) {
+                         Take take) {
   // Adding such a number and taking it away again rounds to its last place. Each part then has 39 bits, and
   // 2^13 of them sum to 52.
   const auto coarse = hn::Set(tag, 1.5 * bound * 0x1p13);
@@ -43,7 +43,7 @@ HWY_INLINE bool cut_from(Tag tag, std::size_t& row, const double* values, std::s
     const auto lower = hn::Sub(value, upper);
     lost = hn::Or(lost, hn::Ge(hn::Abs(value), hn::Set(tag, bound)));
     lost = hn::Or(lost, hn::Ne(hn::Sub(hn::Add(lower, fine), fine), lower));
-    hn::StoreInterleaved2(upper, lower, tag, parts + 2 * row);
+    take(tag, upper, lower);
   }
   return hn::AllFalse(tag, lost);
 }
@@ -51,8 +51,29 @@ HWY_INLINE bool cut_from(Tag tag, std::size_t& row, const double* values, std::s
 /// Writes each value's upper and lower part side by side. Returns whether all are below `bound`, and whole.
 bool cut_in_two(const double* values, std::size_t rows, double bound, double* parts) {
   std::size_t row = 0;
-  return cut_from(hn::ScalableTag<double>(), row, values, rows, bound, parts) &&
-         cut_from(hn::CappedTag<double, 1>(), row, values, rows, bound, parts);
+  const auto store = [&](auto tag, auto upper, auto lower)
+                         HWY_ATTR { hn::StoreInterleaved2(upper, lower, tag, parts + 2 * row); };
+  return cut_from(hn::ScalableTag<double>(), row, values, rows, bound, store) &&
+         cut_from(hn::CappedTag<double, 1>(), row, values, rows, bound, store);
+}
+
+/// The same, but it writes only the sum of the upper parts and that of the lower ones.
+bool sum_in_two(const double* values, std::size_t rows, double bound, double* parts) {
+  std::size_t row = 0;
+  parts[0] = parts[1] = 0;
+  const auto sum_with = [&](auto tag) HWY_ATTR {
+    auto uppers = hn::Zero(tag);
+    auto lowers = hn::Zero(tag);
+    const bool whole =
+        cut_from(tag, row, values, rows, bound, [&](auto /*tag*/, auto upper, auto lower) HWY_ATTR {
+          uppers = hn::Add(uppers, upper);
+          lowers = hn::Add(lowers, lower);
+        });
+    parts[0] += hn::GetLane(hn::SumOfLanes(tag, uppers));
+    parts[1] += hn::GetLane(hn::SumOfLanes(tag, lowers));
+    return whole;
+  };
+  return sum_with(hn::ScalableTag<double>()) && sum_with(hn::CappedTag<double, 1>());
 }
 
 }  // namespace fanin::table::HWY_NAMESPACE
@@ -83,7 +104,8 @@ bool FewSums::add(const GroupedBatch& rows, const io::Number* values, Take take)
   const std::size_t groups = rows.storage.size();
   if (groups > std::min(most_groups, 4 * count)) return false;
   alignas(64) std::array<double, 2 * detail::batch_rows> parts;
-  const auto cut = [&] { return FANIN_KERNEL(cut_in_two)(&values->real, count, bound_, parts.data()); };
+  const auto kernel = groups == 1 ? FANIN_KERNEL(sum_in_two) : FANIN_KERNEL(cut_in_two);
+  const auto cut = [&] { return kernel(&values->real, count, bound_, parts.data()); };
   if (rows_ == 0 || rows_ + count > most_rows || (apart_ != 0 && groups > apart_) || !cut()) {
     flush(take);
     if (!start(&values->real, count, groups) || !cut()) return false;
@@ -96,6 +118,7 @@ bool FewSums::add(const GroupedBatch& rows, const io::Number* values, Take take)
     detail::TwoDoubles& sum = (sums + turn * apart)[group_of[row]];
     sum = {sum.high + parts[2 * row], sum.low + parts[2 * row + 1]};
   };
+  if (groups == 1) return add_row(0, 0), true;
   std::size_t row = 0;
   for (; row + turns <= count; row += turns) {
 #pragma GCC unroll 4

@@ -33,8 +33,10 @@ class FewSums {
 
   std::vector<detail::TwoDoubles> sums_;
   std::size_t rows_ = 0;
-  double bound_ = 0;       ///< A power of two above every value.
-  std::size_t apart_ = 0;  ///< With very few groups, rows take turns among sums that lie so far apart.
+  double bound_ = 0;  ///< A power of two above every value.
+  /// With very few groups, the stride between four copies of the sums. Using them round-robin breaks the
+  /// dependency between additions.
+  std::size_t apart_ = 0;
 };
 
 }  // namespace fanin::table

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -98,6 +99,29 @@ class SideArray {
  private:
   T initial_{};
   detail::LargeVector<T> items_;
+};
+
+/// A large value that few groups have.
+template <class T>
+class RareValues {
+ public:
+  /// Null if the group has none.
+  const T* find(std::size_t group) const { return items_[group].get(); }
+  /// Makes it if need be.
+  [[gnu::noinline]] T& get(std::size_t group, const GroupStorage& rows) {
+    std::shared_ptr<T>& item = items_.for_writing(rows)[group];
+    count_ += !item;
+    return item ? *item : *(item = std::make_shared<T>());
+  }
+  std::size_t bytes() const { return items_.bytes() + count_ * sizeof(T); }
+  void clear() {
+    items_.clear();
+    count_ = 0;
+  }
+
+ private:
+  SideArray<std::shared_ptr<T>> items_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace fanin::table

@@ -27,8 +27,10 @@ class GroupValues {
     for (std::size_t i = 0; i < groups.size(); ++i) runs[i] = {groups[i], 1};
     return extend(values_, groups.size());
   }
-  /// Adds values from their bytes.
-  void add(Group group, std::string_view bytes) {
+  /// Adds the values that `encode` wrote.
+  void decode(Group group, detail::ByteReader& in) {
+    const std::size_t size = in.varint();
+    const std::string_view bytes(in.take(size), size);
     if (bytes.empty()) return;
     const auto count = static_cast<std::uint32_t>(bytes.size() / sizeof(Value));
     *extend(runs_, 1) = {group, count};
@@ -56,6 +58,14 @@ class GroupValues {
   std::span<Value> of(std::size_t group) {
     if (group + 1 >= starts_.size()) return {};
     return {sorted_.data() + starts_[group], starts_[group + 1] - starts_[group]};
+  }
+  /// Writes up to `count` of a group's values, from `first` on. Returns whether more follow.
+  bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
+    const std::span left = of(group).subspan(std::min(first, of(group).size()));
+    const std::span part = left.first(std::min(count, left.size()));
+    put_varint(out, part.size_bytes());
+    out.append({reinterpret_cast<const char*>(part.data()), part.size_bytes()});
+    return left.size() > count;
   }
 
  private:

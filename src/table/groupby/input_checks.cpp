@@ -16,38 +16,71 @@ std::optional<std::size_t> first_of_kinds(unsigned kinds, const io::Column& colu
   return std::nullopt;
 }
 
-/// As text, they would be put in the wrong order. Only HDF5 can hold text that reads as a number.
-void refuse_numbers_as_text(const io::Batch& batch, const io::Column& column, const std::string& name) {
-  for (std::size_t row = 0; column.may_hold(io::Kind::text) && row < batch.rows; ++row) {
-    if (column.kind(row) != io::Kind::text) continue;
-    const std::string_view text = column.texts[row];
-    const bool is_number = (bit(static_cast<io::Kind>(io::parse_cell(text).index())) & io::number_kinds) != 0;
-    if (!is_number && !io::is_number_with_commas(text)) continue;
-    throw detail::input_error(fmt::format(
-        "{}, column {}: {}", batch.origin.locate(row), detail::in_quotes(name),
-        is_number ? detail::in_quotes(text) + " is stored as text, and would not be ordered as a number"
-                  : io::why_not_a_number(text)));
+/// As text, it would be put in the wrong order. Only HDF5 can hold text that reads as a number.
+void refuse_number_as_text(const io::Batch& batch, std::size_t row, std::string_view text,
+                           const std::string& name) {
+  const bool is_number = io::may_be_number(text) &&
+                         (bit(static_cast<io::Kind>(io::parse_cell(text).index())) & io::number_kinds) != 0;
+  if (!is_number && !io::is_number_with_commas(text)) return;
+  throw detail::input_error(fmt::format(
+      "{}, column {}: {}", batch.origin.locate(row), detail::in_quotes(name),
+      is_number ? detail::in_quotes(text) + " is stored as text, and would not be ordered as a number"
+                : io::why_not_a_number(text)));
+}
+
+/// Adds what a checkpoint of 0.1.0 tells of a column whose texts it compared by bytes.
+void add_first_text(TextOrder& order, const std::string& text, const std::string& column) {
+  const auto quantity = read_quantity(text);
+  if (quantity && quantity->kind != Quantity::Kind::no_time && !TimeLayout::of(text)) {
+    throw detail::input_error(
+        fmt::format("the checkpoint has compared values of column {} such as {} as text: remove it",
+                    detail::in_quotes(column), detail::in_quotes(text)));
   }
+  const std::string padded = text + std::string(detail::padding_bytes, ' ');
+  order.see({padded.data(), text.size()});
 }
 
 }  // namespace
 
 InputChecks::InputChecks(const AggregateSet& aggregates, std::size_t keys,
                          const std::vector<std::size_t>& columns, io::TableSource& source)
-    : source_(source), least_weight_(aggregates.needs_positive_weights ? 0 : -DBL_MAX), key_kinds_(keys) {
-  for (const std::size_t input : aggregates.ordered_inputs)
-    ordered_.push_back({{}, columns[input], aggregates.inputs[input]->name});
-  if (const auto input = aggregates.weight_input)
-    weight_ = {columns[*input], aggregates.inputs[*input]->name};
+    : source_(source), ordered_aggregates_(aggregates.ordered_inputs.size()), key_kinds_(keys) {
+  for (std::size_t position = 0; position < ordered_aggregates_; ++position) {
+    const std::size_t input = aggregates.ordered_inputs[position];
+    if (std::ranges::count(ordered_, aggregates.text_order(input), &OrderedInput::order) == 0)
+      ordered_.push_back(
+          {{}, columns[input], aggregates.inputs[input]->name, position, aggregates.text_order(input)});
+  }
+  for (const auto& [input, refused_negative_by] : aggregates.weights)
+    weights_.push_back({columns[input], aggregates.inputs[input]->name, refused_negative_by});
+}
+
+InputChecks::Seen InputChecks::seen() const {
+  std::vector<Contents> contents(ordered_aggregates_);
+  for (const OrderedInput& input : ordered_) {
+    contents[input.position] = static_cast<const Contents&>(input);
+    contents.push_back({.first_text = std::string(detail::to_bytes(*input.order).view())});
+  }
+  return {key_kinds_, contents};
 }
 
 void InputChecks::add(const Seen& earlier) {
-  for (std::size_t key = 0; key < key_kinds_.size(); ++key) key_kinds_[key] |= earlier.first.at(key);
-  for (std::size_t i = 0; i < ordered_.size(); ++i) {
-    Contents& own = ordered_[i];
-    const bool has_numbers = own.has_numbers || earlier.second.at(i).has_numbers;
-    if (own.first_text_partition < 0) own = earlier.second.at(i);
+  const auto& [kinds, contents] = earlier;
+  for (std::size_t key = 0; key < key_kinds_.size(); ++key) key_kinds_[key] |= kinds.at(key);
+  std::size_t next_order = ordered_aggregates_;
+  for (OrderedInput& input : ordered_) {
+    Contents& own = input;
+    const Contents& other = contents.at(input.position);
+    const bool has_numbers = own.has_numbers || other.has_numbers;
+    if (own.first_text_partition < 0) own = other;
     own.has_numbers = has_numbers;
+    if (next_order == contents.size()) {
+      add_first_text(*input.order, other.first_text, input.name);
+      continue;
+    }
+    detail::ByteBuffer padded;
+    padded.append(contents[next_order++].first_text);
+    input.order->merge(detail::from_bytes<TextOrder>(padded.view()));
   }
 }
 
@@ -61,7 +94,7 @@ void InputChecks::check(const io::Batch& batch, int partition) {
   for (OrderedInput& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
     input.has_numbers = input.has_numbers || first_of_kinds(io::number_kinds, column, batch.rows);
-    refuse_numbers_as_text(batch, column, input.name);
+    if (column.may_hold(io::Kind::text)) check_texts(batch, input);
     if (input.first_text_partition >= 0) continue;
     if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {
       input.first_text = column.texts[*row];
@@ -69,11 +102,20 @@ void InputChecks::check(const io::Batch& batch, int partition) {
       if (input.has_numbers) refuse_text(input, batch.origin.locate(*row) + ", ");
     }
   }
-  if (weight_) check_weights(batch);
+  for (const WeightInput& input : weights_) check_weights(batch, input);
 }
 
-void InputChecks::check_weights(const io::Batch& batch) const {
-  const io::Column column = batch.columns[weight_->first];
+void InputChecks::check_texts(const io::Batch& batch, const OrderedInput& input) {
+  const io::Column column = batch.columns[input.column];
+  input.order->set_decimal_point(batch.origin.cell_format().decimal_point);
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    if (column.kind(row) == io::Kind::text && !input.order->see(column.texts[row]))
+      refuse_number_as_text(batch, row, column.texts[row], input.name);
+  }
+}
+
+void InputChecks::check_weights(const io::Batch& batch, const WeightInput& input) {
+  const io::Column column = batch.columns[input.column];
   if (column.all(io::Kind::real)) {
     // No test in the loop: the sum is 0 unless a weight is negative or infinite.
     double faults = 0;
@@ -82,18 +124,28 @@ void InputChecks::check_weights(const io::Batch& batch) const {
       faults += std::abs(column.numbers[row].real) - column.numbers[row].real;
     if (faults == 0) return;
   }
+  const double least = input.refused_negative_by.empty() ? -DBL_MAX : 0;
   for (std::size_t row = 0; row < batch.rows; ++row) {
     const double weight = column.real(row);
-    if (!(weight < least_weight_ || weight > DBL_MAX)) continue;
+    if (!(weight < least || weight > DBL_MAX)) continue;
     throw detail::input_error(fmt::format(
-        "{}, column {}: the weight {} is {}", batch.origin.locate(row), detail::in_quotes(weight_->second),
-        weight, std::isinf(weight) ? "not finite" : "negative, and var and std need weights of 0 or more"));
+        "{}, column {}: the weight {} is {}", batch.origin.locate(row), detail::in_quotes(input.name), weight,
+        std::isinf(weight) ? "not finite"
+                           : fmt::format("negative, and {} needs weights of 0 or more",
+                                         detail::in_quotes(input.refused_negative_by))));
   }
 }
 
 std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
   for (const OrderedInput& input : ordered_) {
-    if (comm.any(input.has_numbers) && input.first_text_partition >= 0) refuse_earlier_text(input);
+    const bool has_text = input.first_text_partition >= 0;
+    if (comm.any(input.has_numbers) && has_text) refuse_earlier_text(input);
+    if (!comm.any(has_text)) continue;
+    TextOrder all;
+    for (const detail::ByteBuffer& bytes : comm.all_gather(detail::to_bytes(*input.order).view()))
+      all.merge(detail::from_bytes<TextOrder>(bytes.view()));
+    all.settle(input.name);
+    *input.order = std::move(all);
   }
   std::vector<io::Kind> kinds;
   kinds.reserve(key_kinds_.size());
@@ -103,6 +155,13 @@ std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
 }
 
 void InputChecks::refuse_text(const OrderedInput& input, const std::string& place) const {
+  if (const auto quantity = read_quantity(input.first_text);
+      quantity && quantity->kind != Quantity::Kind::no_time) {
+    throw detail::input_error(
+        fmt::format("{}column {} has numbers, but {} is {} (to compare them all, use {})", place,
+                    detail::in_quotes(input.name), detail::in_quotes(input.first_text),
+                    noun_for(quantity->kind), conversion_of(input.name, quantity->kind)));
+  }
   throw detail::input_error(fmt::format("{}column {} has numbers, but {}", place,
                                         detail::in_quotes(input.name),
                                         io::why_not_a_number(input.first_text)));

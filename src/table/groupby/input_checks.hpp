@@ -26,9 +26,10 @@ class InputChecks {
       archive& has_numbers& first_text_partition& first_text;
     }
   };
-  /// All that the checks remember, for a checkpoint: the kinds of each key, and those contents.
+  /// All that the checks remember, for a checkpoint: the kinds of each key, and those contents. Each
+  /// `TextOrder` follows them as the `first_text` of a further entry, which checkpoints of 0.1.0 lack.
   using Seen = std::pair<std::vector<unsigned>, std::vector<Contents>>;
-  Seen seen() const { return {key_kinds_, {ordered_.begin(), ordered_.end()}}; }
+  Seen seen() const;
   void add(const Seen& earlier);
 
   void check(const io::Batch& batch, int partition);
@@ -39,17 +40,25 @@ class InputChecks {
   struct OrderedInput : Contents {
     std::size_t column;
     std::string name;
+    std::size_t position;  ///< In `Seen`, which has an entry for each aggregate.
+    TextOrder* order;
+  };
+  struct WeightInput {
+    std::size_t column;
+    std::string name;
+    std::string refused_negative_by;
   };
 
-  void check_weights(const io::Batch& batch) const;
+  static void check_texts(const io::Batch& batch, const OrderedInput& input);
+  static void check_weights(const io::Batch& batch, const WeightInput& input);
   [[noreturn]] void refuse_text(const OrderedInput& input, const std::string& place) const;
   /// Reads the partition again to find the line, since finding lines for every text column would be slow.
   [[noreturn]] void refuse_earlier_text(const OrderedInput& input) const;
 
   io::TableSource& source_;
   std::vector<OrderedInput> ordered_;
-  std::optional<std::pair<std::size_t, std::string>> weight_;
-  double least_weight_;
+  std::size_t ordered_aggregates_;
+  std::vector<WeightInput> weights_;
   std::vector<unsigned> key_kinds_;
 };
 

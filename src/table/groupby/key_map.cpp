@@ -30,7 +30,7 @@ struct KeyMap::Lookup {
 
   std::size_t width() const { return Width != any_width ? Width : map.width_; }
   char* stored_row(std::size_t group) const { return stored + group * stored_stride; }
-  PackedValue stored_cell(std::size_t group, std::size_t column) const {
+  PackedValue stored_value(std::size_t group, std::size_t column) const {
     const PackedValue value = reinterpret_cast<const PackedValue*>(stored_row(group))[column];
     return Far ? resolved(value, stored_row(group), stored_stride) : value;
   }
@@ -41,11 +41,20 @@ struct KeyMap::Lookup {
     const std::size_t count = width();
 #pragma GCC unroll 2
     for (std::size_t i = 0; i < count; ++i) {
-      const PackedValue held = stored_cell(group, i);
-      if (Far && !key[i].same(held)) return false;
+      const PackedValue held = stored_value(group, i);
+      if (Far && !key[i].same(held)) return key[i].type() != held.type() && equal_by_value(key, group);
       if (!Far) difference |= (key[i].low ^ held.low) | (key[i].high ^ held.high);
     }
     return difference == 0;
+  }
+  [[gnu::noinline]] bool equal_by_value(const PackedValue* key, std::size_t group) const {
+    for (std::size_t i = 0; i < width(); ++i) {
+      if (!key[i].by_value().same(stored_value(group, i).by_value())) return false;
+    }
+    for (std::size_t i = 0; i < width(); ++i) {
+      if (key[i].type() == PackedValue::real) reinterpret_cast<PackedValue*>(stored_row(group))[i] = key[i];
+    }
+    return true;
   }
   void prefetch(std::size_t group) const {
     __builtin_prefetch(stored_row(group));
@@ -55,7 +64,7 @@ struct KeyMap::Lookup {
   // GCC takes a function whose loop only prefetches for one without effect, and drops calls to it.
   [[gnu::always_inline]] void prefetch_far(std::size_t group) const {
     for (std::size_t i = 0; i < width(); ++i) {
-      const PackedValue value = stored_cell(group, i);
+      const PackedValue value = stored_value(group, i);
       if (!value.is_far()) continue;
       __builtin_prefetch(value.far_bytes().data());
       __builtin_prefetch(&value.far_bytes().back());
@@ -90,6 +99,7 @@ void KeyMap::keep_far_bytes(char* row) {
   Room room = room_.value_or(Room());
   for (PackedValue& value : std::span(reinterpret_cast<PackedValue*>(row), width_)) {
     if (!value.is_far()) continue;
+    has_wide_keys_ |= value.type() == PackedValue::far_wide;
     const std::string_view bytes = value.far_bytes();
     if (bytes.size() <= room.end - room.begin) {
       std::ranges::copy(bytes, row + room.begin);
@@ -132,6 +142,7 @@ void KeyMap::clear() {
   rows_.clear();
   far_chunks_.clear();
   far_bytes_ = 0;
+  has_wide_keys_ = false;
   direct_.clear();
 }
 
@@ -142,13 +153,15 @@ std::size_t KeyMap::hash_rows(const PackedRows& rows, std::span<std::uint64_t> h
     const PackedValue* value = rows.row(0) + column;
     for (std::uint64_t& hash : hashes) {
       std::uint64_t word = value->low;
+      std::uint64_t tag = value->high;
       if (value->is_far()) [[unlikely]] {
-        word = detail::hash_bytes(value->far_bytes());
+        const PackedValue plain = value->by_value();
+        word = plain.is_far() ? detail::hash_bytes(plain.far_bytes()) : plain.low;
+        tag = plain.high;
         ++far;
       }
       const std::uint64_t earlier = before(hash);
-      hash = finish(detail::fold_multiply(word ^ 0x2d358dccaa6c78a5, value->high ^ 0x9e3779b97f4a7c15) +
-                    earlier);
+      hash = finish(detail::fold_multiply(word ^ 0x2d358dccaa6c78a5, tag ^ 0x9e3779b97f4a7c15) + earlier);
       value += stride;
     }
   };
@@ -173,8 +186,9 @@ void KeyMap::look_up(const PackedRows& rows, std::span<Group> groups) {
     index_.look_up(groups.size(), L{*this, rows.row(0), rows.width(), hashes.data(), groups.data()});
     rows_.grow_to(size());
   };
-  if (far > 0 && width_ == 1) return run(std::type_identity<Lookup<1, true>>());
-  if (far > 0) return run(std::type_identity<Lookup<any_width, true>>());
+  const bool compares_far = far > 0 || has_wide_keys_;
+  if (compares_far && width_ == 1) return run(std::type_identity<Lookup<1, true>>());
+  if (compares_far) return run(std::type_identity<Lookup<any_width, true>>());
   if (width_ == 1) return run(std::type_identity<Lookup<1, false>>());
   if (width_ == 2) return run(std::type_identity<Lookup<2, false>>());
   run(std::type_identity<Lookup<any_width, false>>());

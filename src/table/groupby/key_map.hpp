@@ -10,7 +10,8 @@
 
 namespace fanin::table {
 
-/// Numbers the distinct keys of a group-by. A key is the first `width` values of a row.
+/// Numbers the distinct keys of a group-by. A key is the first `width` values of a row. A wide integer
+/// and the float of the same value are one key, which is kept as the float once that has been seen.
 class KeyMap {
  public:
   explicit KeyMap(std::size_t width) : width_(width), rows_(width * sizeof(PackedValue)) {}
@@ -56,6 +57,7 @@ class KeyMap {
   std::optional<Room> room_;
   std::vector<detail::LargeVector<char>> far_chunks_;
   std::size_t far_bytes_ = 0;
+  bool has_wide_keys_ = false;
   DirectIndex direct_;
 };
 

@@ -32,6 +32,8 @@ struct OrderedNumber {
     const auto flipped = static_cast<std::uint64_t>(bits >> 64);
     return std::bit_cast<double>(flipped ^ (((flipped >> 63) - 1) | sign));
   }
+  /// Without the mark of an integer, so that 2 equals 2.0.
+  OrderedNumber by_value() const { return {bits & ~detail::Uint128{1}}; }
   bool is_integer() const { return (bits & 1) != 0; }
   io::Int128 whole() const {
     return static_cast<io::Int128>(near()) +
@@ -53,6 +55,17 @@ struct OrderedNumber {
   }
 };
 
+/// An `OrderedNumber` that needs an alignment of only 8 bytes.
+struct StoredNumber {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+
+  StoredNumber() = default;
+  StoredNumber(OrderedNumber number)
+      : low(static_cast<std::uint64_t>(number.bits)), high(static_cast<std::uint64_t>(number.bits >> 64)) {}
+  operator OrderedNumber() const { return {detail::Uint128{high} << 64 | low}; }
+};
+
 /// Calls `visit(row, OrderedNumber)` for each number in a column.
 template <class Visit>
 void each_ordered(const io::Column& column, std::size_t rows, Visit visit) {
@@ -61,7 +74,7 @@ void each_ordered(const io::Column& column, std::size_t rows, Visit visit) {
     return;
   }
   for (std::size_t row = 0; row < rows; ++row) {
-    if (column.kind(row) != io::Kind::missing) visit(row, OrderedNumber::at(column, row));
+    if ((bit(column.kind(row)) & io::number_kinds) != 0) visit(row, OrderedNumber::at(column, row));
   }
 }
 

@@ -21,11 +21,8 @@ PackedValue packed_at(const io::Column& column, std::size_t row, Equality equali
                                         : real_key(column.numbers[row].real);
     case io::Kind::text: return PackedValue::of_text(column.texts[row]);
     case io::Kind::wide: {
-      const auto near = static_cast<double>(column.wides[row]);
-      if (equality == Equality::by_value && near < 0x1p127 &&
-          static_cast<io::Int128>(near) == column.wides[row])
-        return PackedValue::of_real(near);
-      return PackedValue::far(PackedValue::far_wide, column.wides + row, sizeof(io::Int128));
+      const auto wide = PackedValue::far(PackedValue::far_wide, column.wides + row, sizeof(io::Int128));
+      return equality == Equality::by_value ? wide.by_value() : wide;
     }
     default: return equality == Equality::none ? PackedValue::of_missing() : PackedValue{{0, 0}};
   }

@@ -48,6 +48,14 @@ struct PackedValue : detail::ShortBytes {
   }
   std::int64_t as_integer() const { return static_cast<std::int64_t>(low >> 1 ^ -(low & 1)); }
 
+  /// For a wide integer that a float holds exactly, that float. Otherwise the value itself.
+  PackedValue by_value() const {
+    if (type() != far_wide) return *this;
+    const auto whole = detail::load<io::Int128>(far_bytes().data());
+    const auto near = static_cast<double>(whole);
+    return near < 0x1p127 && static_cast<io::Int128>(near) == whole ? of_real(near) : *this;
+  }
+
   bool same(const PackedValue& other) const {
     return high == other.high &&
            (low == other.low || (is_far() && detail::same_long_bytes(far_bytes(), other.far_bytes().data())));
@@ -63,7 +71,7 @@ struct PackedValue : detail::ShortBytes {
 enum class Equality {
   none,      ///< They are not: each keeps its type.
   as_key,    ///< 2.0 is 2, -0.0 is 0, and a missing value is the empty text.
-  by_value,  ///< As a key, and a wide integer also equals the float that has its value.
+  by_value,  ///< As a key, and a wide integer becomes the float that has its value, if there is one.
 };
 
 PackedValue packed_at(const io::Column& column, std::size_t row, Equality equality);

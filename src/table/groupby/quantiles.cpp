@@ -6,12 +6,10 @@
 
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/group_values.hpp"
-#include "table/groupby/ordered_number.hpp"
+#include "table/groupby/selection.hpp"
 
 namespace fanin::table {
 namespace {
-
-using detail::Uint128;
 
 /// Where a quantile lies among `count` sorted values: `fraction` of the way from value `below` to the next.
 struct Position {
@@ -25,36 +23,6 @@ struct Position {
   std::uint64_t below;
   double fraction;
 };
-
-/// Moves the value of rank `rank` to its place, with no greater one before it and no lesser one after.
-template <class Value>
-void select_rank(std::span<Value> values, std::size_t rank) {
-  // Partitioning without branches is several times faster, but has no bound on its steps.
-  for (int steps = 0; values.size() > 8 && steps < 50; ++steps) {
-    const Value first = values[values.size() / 4];
-    const Value second = values[values.size() / 2];
-    const Value pivot =
-        std::max(std::min(first, second), std::min(std::max(first, second), values[values.size() / 4 * 3]));
-    const auto partition = [&](auto comes_first) {
-      std::size_t count = 0;
-#pragma GCC unroll 4
-      for (Value& place : values) {
-        const Value value = place;
-        place = std::exchange(values[count], value);
-        count += comes_first(value);
-      }
-      return count;
-    };
-    std::size_t cut = partition([pivot](Value value) { return value < pivot; });
-    if (cut == 0) {  // The pivot is the least value, and may repeat.
-      cut = partition([pivot](Value value) { return !(pivot < value); });
-      if (rank < cut) return;
-    }
-    values = rank < cut ? values.first(cut) : values.subspan(cut);
-    rank -= rank < cut ? 0 : cut;
-  }
-  std::nth_element(values.begin(), values.begin() + rank, values.end());
-}
 
 /// The two values between which a quantile lies.
 template <class Value>
@@ -73,53 +41,6 @@ OrderedNumber ordered(double number) {
              ? OrderedNumber::of_integer(static_cast<std::int64_t>(number))
              : OrderedNumber::of_real(number);
 }
-
-/// Finds the value of one rank without holding the values: each pass narrows its range 4,096 times.
-class RankSearch {
- public:
-  RankSearch(std::uint64_t rank, OrderedNumber least, OrderedNumber most)
-      : rank_(rank), least_(least.bits), most_(most.bits) {
-    start_pass();
-  }
-
-  bool done() const { return least_ == most_; }
-  OrderedNumber found() const { return {least_}; }
-
-  void see(OrderedNumber value) {
-    if (done() || value.bits < least_ || value.bits > most_) return;
-    bins_[static_cast<std::size_t>((value.bits - least_) >> shift_)].add(value);
-  }
-  void end_pass() {
-    if (done()) return;
-    const Bin* bin = bins_.data();
-    for (; rank_ >= bin->count; ++bin) rank_ -= bin->count;
-    least_ = bin->least.bits;
-    most_ = bin->most.bits;
-    start_pass();
-  }
-
-  struct Bin {
-    OrderedNumber least{~Uint128{0}};
-    OrderedNumber most;
-    std::uint64_t count = 0;
-
-    void add(OrderedNumber value) { *this = {std::min(least, value), std::max(most, value), count + 1}; }
-  };
-
- private:
-  static constexpr std::size_t bin_count = 4096;
-
-  void start_pass() {
-    for (shift_ = 0; (most_ - least_) >> shift_ >= bin_count;) ++shift_;
-    bins_.assign(bin_count, {});
-  }
-
-  std::uint64_t rank_;
-  Uint128 least_;
-  Uint128 most_;
-  int shift_ = 0;
-  std::vector<Bin> bins_;
-};
 
 class Quantiles final : public HolisticState {
  public:
@@ -152,39 +73,27 @@ class Quantiles final : public HolisticState {
 
   /// The doubles and the large integers, each as a run of bytes.
   bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) override {
-    bool more = false;
-    const auto put = [&](auto values) {
-      values = values.subspan(std::min(first, values.size()));
-      more |= values.size() > count;
-      values = values.first(std::min(count, values.size()));
-      put_varint(out, values.size_bytes());
-      out.append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-    };
-    put(plain_.of(group));
-    put(large_.of(group));
-    return more;
+    const bool more = plain_.encode(group, first, count, out);
+    return large_.encode(group, first, count, out) || more;
   }
   void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      const auto next_run = [&in = encoded[row]] {
-        const std::size_t size = in.varint();
-        return std::string_view(in.take(size), size);
-      };
-      plain_.add(rows.groups[row], next_run());
-      large_.add(rows.groups[row], next_run());
+      plain_.decode(rows.groups[row], encoded[row]);
+      large_.decode(rows.groups[row], encoded[row]);
     }
     if (pass_ > 0) pass_over_values(rows.storage);
   }
 
   void start_passes() override { pass_ = 1; }
   bool next_pass() override {
-    for (auto& [target, search] : searches_) search.end_pass();
+    for (auto& [target, search] : searches_)
+      search.end_pass([rank = target.second](std::uint64_t count) { return count > rank; });
     for (std::size_t group = 0; pass_ == 1 && group < groups_; ++group) {
       const auto& [least, most, count] = spans_[group];
       for (std::size_t i = 0; count > 0 && i < wanted.size(); ++i) {
         const Position position(wanted[i], count);
         for (const std::uint64_t rank : {position.below, position.above()})
-          searches_.try_emplace({group, rank}, rank, least, most);
+          searches_.try_emplace({group, rank}, least, most);
       }
     }
     ++pass_;
@@ -198,7 +107,7 @@ class Quantiles final : public HolisticState {
 
   void write(double quantile, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
     const std::uint64_t count =
-        pass_ > 0 ? spans_[group].count : plain_.of(group).size() + large_.of(group).size();
+        pass_ > 0 ? spans_[group].mass : plain_.of(group).size() + large_.of(group).size();
     if (count == 0) return column.set_missing(row);
     const Position position(quantile, count);
     const auto [below, above] = find(group, position);
@@ -237,9 +146,9 @@ class Quantiles final : public HolisticState {
       for (const OrderedNumber value : large_.of(group)) visit(value);
     };
     for (std::size_t group = 0; pass_ == 1 && group < groups_; ++group)
-      each(group, [&span = spans_.for_writing(storage)[group]](OrderedNumber value) { span.add(value); });
+      each(group, [&span = spans_.for_writing(storage)[group]](OrderedNumber value) { span.add(value, 1U); });
     for (auto& [target, search] : searches_)
-      each(target.first, [&search = search](OrderedNumber value) { search.see(value); });
+      each(target.first, [&search = search](OrderedNumber value) { search.see(value, 1U); });
     drop_values();
   }
 
@@ -280,8 +189,9 @@ class Quantiles final : public HolisticState {
 
   int pass_ = 0;  ///< 0 while values are held.
   std::size_t groups_ = 0;
-  SideArray<RankSearch::Bin> spans_;
-  std::map<std::pair<std::size_t, std::uint64_t>, RankSearch> searches_;  ///< By group and rank.
+  SideArray<ValueRange<std::uint64_t>> spans_;
+  std::map<std::pair<std::size_t, std::uint64_t>, HistogramSearch<std::uint64_t, 4096>>
+      searches_;  ///< By group and rank.
 };
 
 }  // namespace

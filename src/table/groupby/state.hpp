@@ -12,6 +12,9 @@ struct GroupedBatch {
   std::span<const Group> groups;
   GroupStorage& storage;
   std::span<const io::Column> inputs;
+
+  /// Then every row is in group 0, and a state can work on whole columns.
+  bool has_one_group() const { return storage.size() == 1; }
 };
 
 /// What one aggregate remembers, for all groups.
@@ -63,6 +66,35 @@ void update_each(Array& array, const GroupedBatch& rows, Update update) {
   }
 #pragma GCC unroll 4
   for (; row < count; ++row) update(items[groups[row]], row);
+}
+
+inline std::int64_t count_of_kind(io::Kind kind, const io::Column& column, std::size_t rows) {
+  if (column.all(kind)) return static_cast<std::int64_t>(rows);
+  if (!column.may_hold(kind)) return 0;
+  std::uint16_t count = 0;
+#pragma omp simd reduction(+ : count)
+  for (std::size_t row = 0; row < rows; ++row) count += column.kinds[row] == kind ? 1 : 0;
+  return count;
+}
+
+/// For a batch of one group. Calls `update(count, cells)` for the integers and for the floats of a column
+/// that mixes those and missing values, and otherwise once for the whole column.
+template <class Update>
+void by_kind(const io::Column& column, std::size_t rows, Update update) {
+  const bool mixed = (column.present & (column.present - 1)) != 0;
+  if (!mixed || column.may_hold(io::Kind::wide) || column.may_hold(io::Kind::text))
+    return update(rows, column);
+  std::array<io::Number, detail::batch_rows> numbers;
+  for (const io::Kind kind : {io::Kind::integer, io::Kind::real}) {
+    if (!column.may_hold(kind)) continue;
+    std::size_t count = 0;
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < rows; ++row) {
+      numbers[count] = column.numbers[row];
+      count += column.kinds[row] == kind;
+    }
+    if (count > 0) update(count, io::Column{.present = bit(kind), .numbers = numbers.data()});
+  }
 }
 
 /// Calls `update(array[group], row)` for each row whose cell in `column` is of one kind.

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cfloat>
+
 #include "fanin/base/exact_sum.hpp"
 #include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/column_kernels.hpp"
 #include "table/groupby/few_sums.hpp"
 
 namespace fanin::table {
@@ -24,10 +27,15 @@ class RowCounts final : public BoundedState {
 
   void update(const GroupedBatch& rows) override {
     const auto count = [](std::int64_t& total, std::size_t /*row*/) { ++total; };
-    if (missing_in_ != no_input)
-      return update_kind(Kind::missing, rows.inputs[missing_in_], counts_, rows, count);
-    if (rows.storage.size() > 1) return update_each(counts_, rows, count);
-    counts_.for_writing(rows.storage)[0] += std::ssize(rows.groups);
+    if (missing_in_ == no_input) {
+      if (!rows.has_one_group()) return update_each(counts_, rows, count);
+      counts_.for_writing(rows.storage)[0] += std::ssize(rows.groups);
+      return;
+    }
+    const io::Column& column = rows.inputs[missing_in_];
+    if (!column.may_hold(Kind::missing)) return;
+    if (!rows.has_one_group()) return update_kind(Kind::missing, column, counts_, rows, count);
+    counts_.for_writing(rows.storage)[0] += count_of_kind(Kind::missing, column, rows.groups.size());
   }
   void encode(Group group, ByteBuffer& out) const override { put_varint(out, counts_[group]); }
   void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
@@ -57,35 +65,20 @@ class Sums final : public BoundedState {
   explicit Sums(std::size_t input) : input_(input) {}
 
   detail::SumParts operator[](std::size_t group) const {
-    return {wholes_[group], floats_[group], wides_[group].get()};
+    return {wholes_[group], floats_[group], wides_.find(group)};
   }
-  std::size_t bytes() const override {
-    return few_.bytes() + wides_.bytes() + wide_count_ * sizeof(detail::WideSum);
-  }
+  std::size_t bytes() const override { return few_.bytes() + wides_.bytes(); }
   void clear() override {
     few_.clear();
     wides_.clear();
-    wide_count_ = 0;
   }
 
   void update(const GroupedBatch& rows) override {
-    const io::Column column = rows.inputs[input_];
-    if (column.all(Kind::real) &&
-        few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.storage); }))
-      return;
-    const auto wide_of = [&](std::size_t row) {
-      return [&, row]() -> auto& { return wide(rows.groups[row], rows.storage); };
-    };
-    update_kind(Kind::integer, column, wholes_, rows,
-                [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
-                  detail::add_whole(sum, numbers[row].integer, wide_of(row));
-                });
-    update_kind(Kind::real, column, floats_, rows,
-                [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
-                  sum.add(numbers[row].real, wide_of(row));
-                });
-    update_kind(Kind::wide, column, wides_, rows,
-                [&](auto& /*sum*/, std::size_t row) { wide_of(row)().add(column.wides[row]); });
+    if (!rows.has_one_group()) return add(rows, rows.inputs[input_]);
+    by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, const io::Column& column) {
+      if (!column.all(Kind::integer) || !add_small_integers(column.numbers, count, rows.storage))
+        add({rows.groups.first(count), rows.storage, {}}, column);
+    });
   }
 
   void finish(GroupStorage& storage) override {
@@ -105,7 +98,7 @@ class Sums final : public BoundedState {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       ByteReader& in = encoded[row];
       const Group group = rows.groups[row];
-      const auto rest = [&]() -> auto& { return wide(group, rows.storage); };
+      const auto rest = [&]() -> auto& { return wides_.get(group, rows.storage); };
       const std::uint64_t tiers = in.varint();
       if ((tiers & has_whole) != 0)
         detail::add_whole(wholes_.for_writing(rows.storage)[group], detail::decoded<std::int64_t>(in), rest);
@@ -119,9 +112,45 @@ class Sums final : public BoundedState {
   static constexpr unsigned has_floats = 2;
   static constexpr unsigned has_wide = 4;
 
+  void add(const GroupedBatch& rows, const io::Column column) {
+    if (column.all(Kind::real) &&
+        few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.storage); }))
+      return;
+    const auto wide_of = [&](std::size_t row) {
+      return [&, row]() -> auto& { return wides_.get(rows.groups[row], rows.storage); };
+    };
+    update_kind(Kind::integer, column, wholes_, rows,
+                [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
+                  detail::add_whole(sum, numbers[row].integer, wide_of(row));
+                });
+    update_kind(Kind::real, column, floats_, rows,
+                [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
+                  sum.add(numbers[row].real, wide_of(row));
+                });
+    for (std::size_t row = 0; column.may_hold(Kind::wide) && row < rows.groups.size(); ++row) {
+      if (column.kind(row) == Kind::wide) wide_of(row)().add(column.wides[row]);
+    }
+  }
+
+  /// For one group. Adds nothing and returns false unless all fit 52 bits, so that a batch cannot overflow.
+  bool add_small_integers(const io::Number* numbers, std::size_t count, GroupStorage& storage) {
+    constexpr std::uint64_t half_range = std::uint64_t{1} << 51;
+    std::uint64_t sum = 0;
+    std::uint64_t used_bits = 0;
+#pragma omp simd reduction(+ : sum) reduction(| : used_bits)
+    for (std::size_t row = 0; row < count; ++row) {
+      sum += static_cast<std::uint64_t>(numbers[row].integer);
+      used_bits |= static_cast<std::uint64_t>(numbers[row].integer) + half_range;
+    }
+    if (used_bits >= 2 * half_range) return false;
+    detail::add_whole(wholes_.for_writing(storage)[0], static_cast<std::int64_t>(sum),
+                      [&]() -> auto& { return wides_.get(0, storage); });
+    return true;
+  }
+
   [[gnu::always_inline]] void add_floats(detail::TwoDoubles floats, Group group, GroupStorage& storage) {
     detail::TwoDoubles& sum = floats_.for_writing(storage)[group];
-    const auto rest = [&]() -> auto& { return wide(group, storage); };
+    const auto rest = [&]() -> auto& { return wides_.get(group, storage); };
     sum.add(floats.high, rest);
     sum.add(floats.low, rest);
   }
@@ -132,18 +161,40 @@ class Sums final : public BoundedState {
     }
   }
 
-  [[gnu::noinline]] detail::WideSum& wide(Group group, const GroupStorage& storage) {
-    auto& sum = wides_.for_writing(storage)[group];
-    wide_count_ += !sum;
-    return sum ? *sum : *(sum = std::make_shared<detail::WideSum>());
-  }
-
   std::size_t input_;
   Field<std::int64_t> wholes_;
   Field<detail::TwoDoubles> floats_;
   FewSums few_;  ///< Floats on their way there.
-  SideArray<std::shared_ptr<detail::WideSum>> wides_;
-  std::size_t wide_count_ = 0;
+  RareValues<detail::WideSum> wides_;
+};
+
+/// The rounded sum, even where it is beyond the range of doubles.
+long double in_long_double(const detail::SumParts& sum) {
+  const double rounded = sum.rounded();
+  return std::isinf(rounded) ? sum.divided_by(0x1p96) * 0x1p96L : rounded;
+}
+
+/// The products of finite factors that overflow or underflow a double, each kind summed at its own scale.
+struct ExtremeProducts {
+  /// For each factor. It brings any such product into range, and rounds no factor.
+  static constexpr double scale = 0x1p600;
+
+  ExactSum huge;
+  ExactSum tiny;
+
+  /// Returns false for a product that a double holds, or that has an infinite factor.
+  static bool takes(double a, double b) {
+    return std::isfinite(a) && std::isfinite(b) && a != 0 && b != 0 && !std::isnormal(a * b);
+  }
+  void add(double a, double b) {
+    std::isinf(a * b) ? huge += (a / scale) * (b / scale) : tiny += (a * scale) * (b * scale);
+  }
+  long double total() const {
+    constexpr long double squared = static_cast<long double>(scale) * scale;
+    return huge.value() * squared + tiny.value() / squared;
+  }
+
+  void serialize(auto& archive, unsigned /*version*/) { archive& huge& tiny; }
 };
 
 /// Sums value times weight, and the weights of the rows that have both. Each product is rounded, unless both
@@ -156,14 +207,31 @@ class WeightedSums final : public BoundedState {
   Sums weights{1};
   RowCounts missing{0};
 
-  std::size_t bytes() const override { return products.bytes() + weights.bytes(); }
+  /// The sum of the products if some were extreme.
+  std::optional<long double> extreme_total(std::size_t group) const {
+    const ExtremeProducts* extremes = extremes_.find(group);
+    if (extremes == nullptr) return std::nullopt;
+    return extremes->total() + in_long_double(products[group]);
+  }
+  /// NaN if the weights sum to 0.
+  double mean(std::size_t group) const {
+    const double total = weights[group].rounded();
+    if (total == 0) return NAN;
+    const auto extreme = extreme_total(group);
+    if (!extreme && std::isfinite(total)) return products[group].divided_by(total);
+    return static_cast<double>(extreme.value_or(in_long_double(products[group])) /
+                               in_long_double(weights[group]));
+  }
+
+  std::size_t bytes() const override { return products.bytes() + weights.bytes() + extremes_.bytes(); }
   void clear() override {
+    extremes_.clear();
     for (BoundedState* part : parts()) part->clear();
   }
   void update(const GroupedBatch& rows) override {
     const io::Column& values = rows.inputs[input_];
     std::array<io::Column, 2> derived{io::Column(), rows.inputs[weight_]};
-    multiply(values, derived[1], rows.groups.size());
+    multiply(values, derived[1], rows);
     derived[0] = product_column_.view();
     if (derived[0].may_hold(Kind::missing)) {
       derived[1].present |= bit(Kind::missing);
@@ -179,35 +247,50 @@ class WeightedSums final : public BoundedState {
     for (BoundedState* part : parts()) part->finish(storage);
   }
   void encode(Group group, ByteBuffer& out) const override {
+    if (const ExtremeProducts* extremes = extremes_.find(group)) {
+      put_varint(out, extremes_mark);
+      detail::encode(out, *extremes);
+    }
     products.encode(group, out);
     weights.encode(group, out);
     missing.encode(group, out);
   }
   void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+      if (*encoded[row].position() != extremes_mark) continue;
+      encoded[row].take(1);
+      const auto more = detail::decoded<ExtremeProducts>(encoded[row]);
+      ExtremeProducts& extremes = extremes_.get(rows.groups[row], rows.storage);
+      extremes.huge += more.huge;
+      extremes.tiny += more.tiny;
+    }
     for (BoundedState* part : parts()) part->merge(rows, encoded);
   }
 
  private:
+  /// No encoded sum starts with it.
+  static constexpr char extremes_mark = 8;
+
   std::array<BoundedState*, 3> parts() { return {&products, &weights, &missing}; }
 
-  void multiply(const io::Column& values, const io::Column& factors, std::size_t rows) {
+  void multiply(const io::Column& values, const io::Column& factors, const GroupedBatch& rows) {
     product_column_.clear();
-    if (values.all(Kind::real) && factors.all(Kind::real)) {
-      double magnitude = 0;  // NaN after infinity times zero.
-      io::Number* out = product_column_.numbers.data();
-#pragma omp simd reduction(+ : magnitude)
-      for (std::size_t row = 0; row < rows; ++row)
-        magnitude += std::abs(out[row].real = values.numbers[row].real * factors.numbers[row].real);
-      const bool defined = !std::isnan(magnitude);
-      product_column_.present = defined ? bit(Kind::real) : 0;
-      if (defined) return;
+    if (values.all(Kind::real) && factors.all(Kind::real) &&
+        multiply_each(&values.numbers->real, &factors.numbers->real, rows.groups.size(),
+                      &product_column_.numbers[0].real)) {
+      product_column_.present = bit(Kind::real);
+      return;
     }
-    for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
       const auto value = values.whole(row);
       const auto factor = factors.whole(row);
       Int128 product = 0;
       if (!value || !factor) {
-        product_column_.set_real(row, values.real(row) * factors.real(row));
+        const double a = values.real(row);
+        const double b = factors.real(row);
+        const bool extreme = !std::isnormal(a * b) && ExtremeProducts::takes(a, b);
+        if (extreme) extremes_.get(rows.groups[row], rows.storage).add(a, b);
+        product_column_.set_real(row, extreme ? 0 : a * b);
       } else if (__builtin_mul_overflow(*value, *factor, &product)) {
         throw detail::input_error(fmt::format("{} times its weight {} passes 128 bits", *value, *factor));
       } else {
@@ -218,28 +301,29 @@ class WeightedSums final : public BoundedState {
 
   std::size_t input_;
   std::size_t weight_;
+  RareValues<ExtremeProducts> extremes_;
   io::ColumnBuffer product_column_;
   std::array<Kind, detail::batch_rows> weight_kinds_;
 };
 
-/// `divisor(group)` gives a mean's.
-template <class Divisor>
+/// `mean(group)` is NaN where it is undefined. `extreme_total(group)` may override the sum.
+template <class Mean, class ExtremeTotal>
 void add_sum_result(AggregateSet& aggregates, const Aggregate& aggregate, const Sums& sums,
-                    const RowCounts& missing, Divisor divisor) {
+                    const RowCounts& missing, Mean mean, ExtremeTotal extreme_total) {
   const RowCounts& rows = aggregates.state<RowCounts>(no_input);
   if (aggregate.function == Aggregate::Function::mean) {
     return aggregates.add_result(aggregate.name, Kind::real,
-                                 [&, divisor](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                                   const double total = rows[group] == missing[group] ? 0 : divisor(group);
-                                   total == 0 ? column.set_missing(row)
-                                              : column.set_real(row, sums[group].divided_by(total));
+                                 [&, mean](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                                   column.set_real(row, rows[group] == missing[group] ? NAN : mean(group));
                                  });
   }
   aggregates.add_result(
       aggregate.name, Kind::integer,
-      [&, name = aggregate.name](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+      [&, extreme_total, name = aggregate.name](io::ColumnBuffer& column, std::size_t row,
+                                                std::size_t group) {
         const detail::SumParts sum = sums[group];
         if (rows[group] == missing[group]) return column.set_missing(row);
+        if (const auto total = extreme_total(group)) return column.set_real(row, static_cast<double>(*total));
         if (sum.floats.used()) return column.set_real(row, sum.rounded());
         if (sum.wide == nullptr) return column.set_integer(row, sum.whole);
         if (!sum.as_whole())
@@ -272,12 +356,19 @@ void add_value_count(AggregateSet& aggregates, const std::string& name, std::siz
 void add_sum(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
   if (weight != no_input) {
     const WeightedSums& sums = aggregates.state<WeightedSums>(input, weight);
-    return add_sum_result(aggregates, aggregate, sums.products, sums.missing,
-                          [&sums](std::size_t group) { return sums.weights[group].rounded(); });
+    return add_sum_result(
+        aggregates, aggregate, sums.products, sums.missing,
+        [&sums](std::size_t group) { return sums.mean(group); },
+        [&sums](std::size_t group) { return sums.extreme_total(group); });
   }
   const ValueCounts values(aggregates, input);
-  add_sum_result(aggregates, aggregate, aggregates.state<Sums>(input), values.missing,
-                 [values](std::size_t group) { return static_cast<double>(values[group]); });
+  const Sums& sums = aggregates.state<Sums>(input);
+  add_sum_result(
+      aggregates, aggregate, sums, values.missing,
+      [&sums, values](std::size_t group) {
+        return sums[group].divided_by(static_cast<double>(values[group]));
+      },
+      [](std::size_t /*group*/) { return std::optional<long double>(); });
 }
 
 }  // namespace fanin::table

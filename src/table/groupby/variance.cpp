@@ -1,172 +1,153 @@
-// var, std and corr.
-
-#include <algorithm>
-#include <cmath>
+// var, std, pvar, pstd and corr.
 
 #include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/strips.hpp"
 
 namespace fanin::table {
 namespace {
-
-/// Weighted means and sums of squares of `N` variables, updated as Welford and Chan do. Values are taken
-/// relative to the first, so that a large mean costs no precision, not even for integers beyond 2^53.
-template <std::size_t N>
-struct Moments {
-  using Vector = std::array<double, N>;
-
-  double weight = 0;
-  double weight_pairs = 0;  ///< The sum of w_i * w_j over i < j.
-  Vector origin{};
-  Vector mean{};
-  Vector squares{};
-  double products = 0;  ///< Of the first and the last variable.
-
-  /// The compiler drops an addition of -0.0, but not one of 0.0.
-  static constexpr Vector nothing = [] {
-    Vector zeros;
-    zeros.fill(-0.0);
-    return zeros;
-  }();
-
-  /// A value is `near + rest`.
-  [[gnu::always_inline]] void add(const Vector& near, const Vector& rest = nothing, double row_weight = 1) {
-    merge({row_weight, -0.0, near, rest, nothing, -0.0});
-  }
-
-  [[gnu::always_inline]] void merge(const Moments& other) {
-    if (other.weight == 0) return;
-    if (weight == 0) [[unlikely]] {
-      *this = other;
-      return;
-    }
-    const double total = weight + other.weight;
-    const double share = other.weight / total;
-    Vector distance;
-#pragma GCC unroll 2
-    for (std::size_t i = 0; i < N; ++i) {
-      distance[i] = (other.origin[i] - origin[i]) + (other.mean[i] - mean[i]);
-      mean[i] += distance[i] * share;
-      squares[i] += other.squares[i] + distance[i] * distance[i] * (weight * share);
-    }
-    if constexpr (N > 1) products += other.products + distance.front() * distance.back() * (weight * share);
-    weight_pairs += other.weight_pairs + weight * other.weight;
-    weight = total;
-  }
-
-  /// The unbiased estimate for weights that say how much each row counts, whatever their scale. With equal
-  /// weights the divisor is n - 1.
-  double variance() const {
-    return std::isnormal(weight_pairs) && std::isfinite(squares[0]) ? squares[0] / (2 * weight_pairs / weight)
-                                                                    : NAN;
-  }
-  double correlation() const {
-    const double spread = std::sqrt(squares.front()) * std::sqrt(squares.back());
-    return std::isnormal(spread) ? std::clamp(products / spread, -1.0, 1.0) : NAN;
-  }
-};
-
-/// A column as doubles, NaN where it is missing, and what large integers have beyond those.
-struct SplitColumn {
-  /// Returns true only if no value is missing or has a rest.
-  bool load(const io::Column& column, std::size_t rows) {
-    std::fill_n(rest.begin(), rows, 0);
-    if (column.all(io::Kind::real)) {
-      std::memcpy(near.data(), column.numbers, rows * sizeof(double));
-      return true;
-    }
-    if (column.all(io::Kind::integer) && load_small(column.numbers, rows)) return true;
-    for (std::size_t row = 0; row < rows; ++row) {
-      near[row] = column.real(row);
-      if (!(std::abs(near[row]) >= 0x1p53 && std::abs(near[row]) < 0x1p127)) continue;
-      if (const auto whole = column.whole(row))
-        rest[row] = static_cast<double>(*whole - static_cast<io::Int128>(near[row]));
-    }
-    return false;
-  }
-
-  /// Returns whether all fit 32 bits, from which any CPU converts whole vectors.
-  bool load_small(const io::Number* numbers, std::size_t rows) {
-    std::uint64_t used_bits = 0;
-#pragma omp simd reduction(| : used_bits)
-    for (std::size_t row = 0; row < rows; ++row) {
-      near[row] = static_cast<std::int32_t>(numbers[row].integer);
-      used_bits |= static_cast<std::uint64_t>(numbers[row].integer) + (1U << 31);
-    }
-    return used_bits >> 32 == 0;
-  }
-
-  std::array<double, detail::batch_rows> near;
-  std::array<double, detail::batch_rows> rest;
-};
 
 template <std::size_t N>
 class MomentsState final : public BoundedState {
  public:
   template <class... Inputs>
-  explicit MomentsState(std::size_t weight, Inputs... inputs) : weight_(weight), inputs_{inputs...} {
-    weights_.near.fill(1);
-  }
+  explicit MomentsState(std::size_t weight, Inputs... inputs) : weight_(weight), inputs_{inputs...} {}
 
-  const Moments<N>& operator[](std::size_t group) const { return moments_[group]; }
+  template <class Statistic>
+  double result(std::size_t group, Statistic statistic) const {
+    return statistic_of(moments_[group], wides_.find(group), statistic);
+  }
+  std::size_t bytes() const override { return wides_.bytes(); }
+  void clear() override {
+    wides_.clear();
+    for (Strip& strip : strips_) strip.numbers.clear();
+  }
 
   void update(const GroupedBatch& rows) override {
-    bool plain = weight_ == no_input;
-    for (std::size_t i = 0; i < N; ++i) plain &= values_[i].load(rows.inputs[inputs_[i]], rows.groups.size());
-    if (plain) {
-      return update_each(moments_, rows, [this](Moments<N>& moments, std::size_t row) {
-        typename Moments<N>::Vector near;
-        near.back() = values_.back().near[row];
-        near.front() = values_.front().near[row];
-        moments.add(near);
-      });
+    const std::size_t count = rows.groups.size();
+    const bool weighted = weight_ != no_input;
+    if (rows.has_one_group() && !weighted) {
+      return fill_strips(
+          strips_, count, [&](std::size_t i) { return rows.inputs[inputs_[i]]; },
+          [&] { flush_strips(rows.storage); });
     }
-    if (weight_ != no_input) weights_.load(rows.inputs[weight_], rows.groups.size());
-    update_each(moments_, rows, [this](Moments<N>& moments, std::size_t row) {
-      typename Moments<N>::Vector near;
-      typename Moments<N>::Vector rest;
-      bool missing = std::isnan(weights_.near[row]);
-      for (std::size_t i = 0; i < N; ++i) {
-        missing |= std::isnan(near[i] = values_[i].near[row]);
-        rest[i] = values_[i].rest[row];
-      }
-      if (!missing) moments.add(near, rest, weights_.near[row]);
+    bool plain = true;
+    bool gaps = weighted;
+    std::array<const SplitNumbers*, N> columns;
+    std::array<const double*, N> near;
+    for (std::size_t i = 0; i < N; ++i) {
+      values_[i].clear();
+      values_[i].append(rows.inputs[inputs_[i]], 0, count);
+      plain &= values_[i].moderate() && !values_[i].has_rests();
+      gaps |= values_[i].may_have_gaps();
+      columns[i] = &values_[i];
+      near[i] = values_[i].near();
+    }
+    weights_.clear();
+    if (weighted) weights_.append(rows.inputs[weight_], 0, count);
+    if (plain && weights_.moderate()) return add_plain_rows(rows, near, gaps);
+
+    update_each(moments_, rows, [&](Moments<N>& moments, std::size_t row) {
+      add_split_row(columns, weighted ? &weights_ : nullptr, row, moments,
+                    [&]() -> auto& { return wides_.get(rows.groups[row], rows.storage); });
     });
   }
-  void encode(Group group, detail::ByteBuffer& out) const override { detail::encode(out, moments_[group]); }
+  void finish(GroupStorage& storage) override { flush_strips(storage); }
+
+  void encode(Group group, detail::ByteBuffer& out) const override {
+    if (const WideMoments<N>* wide = wides_.find(group)) {
+      detail::encode(out, wide_mark);
+      detail::encode(out, *wide);
+    }
+    detail::encode(out, moments_[group]);
+  }
   void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     update_each(moments_, rows, [&](Moments<N>& moments, std::size_t row) {
-      moments.merge(detail::decoded<Moments<N>>(encoded[row]));
+      detail::ByteReader& in = encoded[row];
+      if (detail::load<double>(in.position()) == wide_mark) [[unlikely]] {
+        in.take(sizeof wide_mark);
+        wides_.get(rows.groups[row], rows.storage).merge(detail::decoded<WideMoments<N>>(in));
+      }
+      moments.merge(detail::decoded<Moments<N>>(in));
     });
   }
 
  private:
+  /// It stands where a weight would, and no weight is negative.
+  static constexpr double wide_mark = -1;
+
+  /// For moderate numbers without rests.
+  void add_plain_rows(const GroupedBatch& rows, std::array<const double*, N> near, bool gaps) {
+    const auto row_at = [near](std::size_t row, double weight) {
+      typename Moments<N>::Vector values;
+      values.back() = near.back()[row];
+      values.front() = near.front()[row];
+      return Moments<N>::of_row(values, Moments<N>::nothing, weight);
+    };
+    const auto complete = [near](std::size_t row) {
+      return !std::isunordered(near.front()[row], near.back()[row]);
+    };
+    if (weight_ != no_input) {
+      update_each(moments_, rows, [=, weights = weights_.near()](Moments<N>& moments, std::size_t row) {
+        if (weights[row] > 0 && complete(row)) moments.merge(row_at(row, weights[row]));
+      });
+    } else if (gaps) {
+      update_each(moments_, rows, [=](Moments<N>& moments, std::size_t row) {
+        if (complete(row)) moments.add_unweighted(row_at(row, 1));
+      });
+    } else {
+      update_each(moments_, rows,
+                  [=](Moments<N>& moments, std::size_t row) { moments.add_unweighted(row_at(row, 1)); });
+    }
+  }
+
+  void flush_strips(GroupStorage& storage) {
+    if (strips_.front().numbers.size() == 0) return;
+    std::array<const Strip*, N> closed;
+    for (std::size_t i = 0; i < N; ++i) {
+      strips_[i].close();
+      closed[i] = &strips_[i];
+    }
+    add_strips<N>(closed, moments_.for_writing(storage)[0],
+                  [&]() -> auto& { return wides_.get(0, storage); });
+    for (Strip& strip : strips_) strip.numbers.clear();
+  }
+
   std::size_t weight_;
   std::array<std::size_t, N> inputs_;
-  std::array<SplitColumn, N> values_;
-  SplitColumn weights_;
+  std::array<SplitNumbers, N> values_;
+  SplitNumbers weights_{moderate_weight};
+  std::array<Strip, N> strips_;  ///< Rows of the first group, from while there was no other.
   Field<Moments<N>> moments_;
+  RareValues<WideMoments<N>> wides_;
 };
+
+template <std::size_t N, class Statistic>
+void add_statistic(AggregateSet& aggregates, const std::string& name, const MomentsState<N>& state,
+                   Statistic statistic) {
+  aggregates.add_result(name, io::Kind::real,
+                        [&state, statistic](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          column.set_real(row, state.result(group, statistic));
+                        });
+}
 
 }  // namespace
 
 void add_variance(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input,
                   std::size_t weight) {
-  const auto& state = aggregates.state<MomentsState<1>>(weight, input);
-  aggregates.add_result(aggregate.name, io::Kind::real,
-                        [&state, root = aggregate.function == Aggregate::Function::std](
-                            io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          const double variance = state[group].variance();
-                          column.set_real(row, root ? std::sqrt(variance) : variance);
-                        });
+  using Function = Aggregate::Function;
+  const bool root = aggregate.function == Function::std || aggregate.function == Function::pstd;
+  const bool of_population = aggregate.function == Function::pvar || aggregate.function == Function::pstd;
+  add_statistic(aggregates, aggregate.name, aggregates.state<MomentsState<1>>(weight, input),
+                [=](const auto& moments) {
+                  const auto variance = moments.variance(of_population);
+                  return root ? std::sqrt(variance) : variance;
+                });
 }
 
 void add_correlation(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t first,
-                     std::size_t second) {
-  const auto& state = aggregates.state<MomentsState<2>>(no_input, first, second);
-  aggregates.add_result(aggregate.name, io::Kind::real,
-                        [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          column.set_real(row, state[group].correlation());
-                        });
+                     std::size_t second, std::size_t weight) {
+  add_statistic(aggregates, aggregate.name, aggregates.state<MomentsState<2>>(weight, first, second),
+                [](const auto& moments) { return moments.correlation(); });
 }
 
 }  // namespace fanin::table

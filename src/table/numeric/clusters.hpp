@@ -8,8 +8,6 @@
 
 namespace fanin::table {
 
-inline constexpr std::int64_t most_clusters = 10'000;
-
 /// `count` different rows, spread out as by k-means++. They depend on the seed and on the rows and their
 /// order, but not on the partitions. Throws if there are too few.
 std::vector<double> seed_centres(Features& data, std::size_t count, std::uint64_t seed);

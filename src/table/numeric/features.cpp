@@ -1,11 +1,12 @@
 #include "table/numeric/features.hpp"
 
-#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "table/numbers.hpp"
 
 namespace fanin::table {
 namespace {
@@ -18,6 +19,12 @@ std::vector<io::ColumnRequest> feature_requests(const FeatureSpec& spec) {
   return requests;
 }
 
+MemoryNeeds feature_needs(const FeatureSpec& spec) {
+  const std::size_t row_bytes = (spec.names.size() + 1) * sizeof(double);
+  return {spec.needs.working_bytes + row_bytes * (io::batch_rows + 8 * tile_rows),
+          std::max(spec.needs.accumulator_bytes, 2 * row_bytes)};
+}
+
 /// Checks batches, and turns them into tiles.
 class TileWriter {
  public:
@@ -27,10 +34,7 @@ class TileWriter {
         store_(store),
         values_(names.size() * stride),
         tile_(names.size() * tile_rows) {
-    if (!spec.positive) return;
-    const char* end = spec.positive->data() + spec.positive->size();
-    double number = 0;
-    if (fast_float::from_chars(spec.positive->data(), end, number).ptr == end) positive_number_ = number;
+    if (spec.positive) positive_number_ = as_real(io::CellFormat().parse(*spec.positive));
   }
 
   /// Returns the number of rows that were kept.
@@ -92,8 +96,9 @@ class TileWriter {
       return (is_text ? cells.texts[row] == *spec_.positive : number == positive_number_) ? 1 : 0;
     if (number == 0 || number == 1) return number;
     refuse(batch, row, spec_.names.size(),
-           fmt::format("the label {} is not 0 or 1 (name the one that counts as 1 with --positive)",
-                       is_text ? detail::in_quotes(cells.texts[row]) : fmt::format("{}", number)));
+           fmt::format("the label {} is not 0 or 1 (name the one that counts as 1 with {})",
+                       is_text ? detail::in_quotes(cells.texts[row]) : fmt::format("{}", number),
+                       detail::setting("positive")));
   }
 
   std::size_t drop_incomplete_rows(const io::Batch& batch) {
@@ -103,10 +108,13 @@ class TileWriter {
       for (std::size_t column = 0; column < names_.size(); ++column) {
         const double value = values(column)[kept] = values(column)[row];
         if (std::isinf(value))
-          refuse(batch, row, column, "the value is infinite (--where can leave such rows out)");
+          refuse(batch, row, column,
+                 fmt::format("the value is infinite ({} can leave such rows out)", detail::setting("where")));
         if (!std::isnan(value)) continue;
         if (!spec_.drop_missing)
-          refuse(batch, row, column, "the value is missing (--drop-missing leaves such rows out)");
+          refuse(batch, row, column,
+                 fmt::format("the value is missing ({} leaves such rows out)",
+                             detail::setting("drop_missing", true)));
         complete = false;
       }
       kept += complete;
@@ -117,7 +125,7 @@ class TileWriter {
   const FeatureSpec& spec_;
   std::span<const std::string> names_;
   detail::BlockStore& store_;
-  std::optional<double> positive_number_;
+  double positive_number_ = NAN;
   std::vector<double> values_;
   std::vector<double> tile_;
   std::size_t filled_ = 0;
@@ -128,7 +136,7 @@ class TileWriter {
 Features::Features(const std::shared_ptr<detail::Session>& session, io::TableFiles& files,
                    const FeatureSpec& spec)
     : names_(spec.names),
-      passes_(session, files, feature_requests(spec), spec.depth),
+      passes_(session, files, feature_requests(spec), spec.depth, feature_needs(spec)),
       store_(session->runtime.memory, passes_.node().own_partitions().size()),
       row_starts_(passes_.node().partitions() + 1) {
   if (spec.label) names_.push_back(*spec.label);
@@ -196,8 +204,8 @@ Spread Features::spread() {
   for (std::size_t column = 0; column < columns(); ++column) {
     constexpr double most_variance = 1e250;  // Leaves room for sums of squared distances.
     if (spread.variances[column] <= most_variance) continue;
-    throw detail::input_error(fmt::format("column {} spreads too widely to be squared: scale it with --let",
-                                          detail::in_quotes(names_[column])));
+    throw detail::input_error(fmt::format("column {} spreads too widely to be squared: scale it with {}",
+                                          detail::in_quotes(names_[column]), detail::setting("let")));
   }
   return spread;
 }

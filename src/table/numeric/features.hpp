@@ -19,6 +19,7 @@ struct FeatureSpec {
   /// Leaves out a row with a missing value, which otherwise stops the job.
   bool drop_missing = false;
   int depth = 2;
+  MemoryNeeds needs;  ///< Of the passes that will follow.
 };
 
 /// Each column's mean, and its mean squared deviation.

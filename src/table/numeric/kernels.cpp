@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <numeric>
 
 #include "base/vectors.hpp"
 
@@ -224,53 +223,6 @@ void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint
   }
 }
 
-/// `add(row, sums)` adds a vector of rows to `Count` sums.
-template <std::size_t Count, class Add>
-HWY_INLINE std::array<double, Count> strip_sums(std::size_t rows, Add add) {
-  double lanes[Count][tile_rows];
-  for (std::size_t lane = 0; lane < tile_rows; lane += width) {
-    Vector sums[Count];
-#pragma GCC unroll 4
-    for (Vector& sum : sums) sum = hn::Zero(tag);
-    for (std::size_t row = lane; row < rows; row += tile_rows) add(row, sums);
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < Count; ++i) hn::StoreU(sums[i], tag, lanes[i] + lane);
-  }
-  std::array<double, Count> totals;
-  for (std::size_t i = 0; i < Count; ++i) totals[i] = std::accumulate(lanes[i], lanes[i] + tile_rows, 0.0);
-  return totals;
-}
-
-CoMoments co_moments(const double* a, const double* b, std::size_t rows) {
-  const auto where_both = [&](std::size_t row, Vector value) HWY_ATTR {
-    return hn::IfThenZeroElse(hn::Or(hn::IsNaN(hn::LoadU(tag, a + row)), hn::IsNaN(hn::LoadU(tag, b + row))),
-                              value);
-  };
-  const auto [count, sum_a, sum_b] = strip_sums<3>(rows, [&](std::size_t row, Vector* sums) HWY_ATTR {
-    sums[0] = hn::Add(sums[0], where_both(row, hn::Set(tag, 1)));
-    sums[1] = hn::Add(sums[1], where_both(row, hn::LoadU(tag, a + row)));
-    sums[2] = hn::Add(sums[2], where_both(row, hn::LoadU(tag, b + row)));
-  });
-  if (count == 0) return {};
-  const double mean_a = sum_a / count;
-  const double mean_b = sum_b / count;
-  const auto [squares_a, squares_b, products] =
-      strip_sums<3>(rows, [&](std::size_t row, Vector* sums) HWY_ATTR {
-        const Vector x = where_both(row, deviations(a + row, mean_a));
-        const Vector y = where_both(row, deviations(b + row, mean_b));
-        sums[0] = hn::MulAdd(x, x, sums[0]);
-        sums[1] = hn::MulAdd(y, y, sums[1]);
-        sums[2] = hn::MulAdd(x, y, sums[2]);
-      });
-  return {count, mean_a, mean_b, squares_a, squares_b, products};
-}
-
-double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows) {
-  return strip_sums<1>(rows, [&](std::size_t row, Vector* sums) HWY_ATTR {
-    sums[0] = hn::MulAdd(deviations(a + row, mean_a), deviations(b + row, mean_b), sums[0]);
-  })[0];
-}
-
 }  // namespace fanin::table::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -288,14 +240,6 @@ void add_log_loss(const Tiles& tiles, const double* centre, const double* weight
 void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
                   double* distances, double* sums) {
   FANIN_KERNEL(find_nearest)(tiles, centres, nearest, distances, sums);
-}
-
-CoMoments co_moments(const double* a, const double* b, std::size_t rows) {
-  return FANIN_KERNEL(co_moments)(a, b, rows);
-}
-
-double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows) {
-  return FANIN_KERNEL(centred_products)(a, mean_a, b, mean_b, rows);
 }
 
 }  // namespace fanin::table

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-// The inner loops of the numeric jobs. Row r of a tile or a strip always adds to lane r % `tile_rows`,
+// The inner loops of the numeric jobs. Row r of a tile always adds to lane r % `tile_rows`,
 // however wide the CPU's vectors are. So all CPUs with fused multiply-add give the same bits.
 
 namespace fanin::table {
@@ -43,21 +43,5 @@ void add_log_loss(const Tiles& tiles, const double* centre, const double* weight
 /// filled for whole tiles. Unless `sums` is null, each row is also added to its centre's row of it.
 void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
                   double* distances, double* sums);
-
-/// Of two columns, over the rows that have both.
-struct CoMoments {
-  double count = 0;
-  double mean_a = 0;
-  double mean_b = 0;
-  double squares_a = 0;  ///< These three are sums over deviations from the means.
-  double squares_b = 0;
-  double products = 0;
-};
-
-// A strip is a multiple of `tile_rows` values of one column, with NaN for those that are missing.
-
-CoMoments co_moments(const double* a, const double* b, std::size_t rows);
-/// The same `products`, faster, for strips that miss nothing and whose means are known.
-double centred_products(const double* a, double mean_a, const double* b, double mean_b, std::size_t rows);
 
 }  // namespace fanin::table

@@ -3,16 +3,9 @@
 #include <vector>
 
 #include "table/numeric/features.hpp"
+#include "table/numeric/jobs.hpp"
 
 namespace fanin::table {
-
-struct LogisticOptions {
-  /// The loss is the sum of the rows' log losses, plus this times half the squared coefficients.
-  double l2 = 1;
-  /// For the steepest slope of the mean loss, in terms of standardised features.
-  double tolerance = 1e-7;
-  std::int64_t most_iterations = 1000;
-};
 
 /// How far a fit has come. A fit that starts from it retraces its steps without a pass over the data, which
 /// also restores the optimiser's memory, and so ends with the bits of one that was never stopped.

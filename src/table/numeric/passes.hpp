@@ -5,12 +5,18 @@
 
 namespace fanin::table {
 
+/// What a job holds beside the reader's buffers and the blocks that can spill.
+struct MemoryNeeds {
+  std::size_t working_bytes = 0;
+  std::size_t accumulator_bytes = 0;  ///< Of one. A rank holds several at a time.
+};
+
 /// Some columns of a table, and passes over its partitions whose results merge along a tree.
 class Passes {
  public:
-  /// Collective.
+  /// Refuses a job that would pass the memory limit, and names the budget that it needs. Collective.
   Passes(const std::shared_ptr<detail::Session>& session, io::TableFiles& files,
-         const std::vector<io::ColumnRequest>& requests, int depth);
+         const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs);
 
   detail::Node& node() const { return *node_; }
   /// For use inside `aggregate`.
