@@ -17,7 +17,7 @@ std::optional<WrittenSize> parse_written_size(std::string_view text, char decima
   fields.skip_blanks();
   constexpr std::size_t most_digits = 20;
   if (!fields.at_digit() || fields.digits() > most_digits) return std::nullopt;
-  detail::Int128 amount = 0;
+  detail::Int128 amount = fields.number(1, 9);
   while (fields.at_digit()) amount = 10 * amount + fields.number(1, 1);
   amount = amount * second_ns + (fields.at(decimal_point) ? fields.fraction() : 0);
   fields.skip_blanks();
@@ -75,6 +75,7 @@ std::optional<Quantity> read_time(std::string_view text) {
 
 std::optional<Quantity> read_quantity(std::string_view text, char decimal_point) {
   using enum Quantity::Kind;
+  if (!may_be_quantity(text)) return std::nullopt;
   const std::size_t digits = TimeFields(text).digits();
   if (digits == 0) {
     if (may_start_date(text)) return read_time(text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -26,7 +27,20 @@ struct Quantity {
   bool sorts_as_text = false;
 };
 
-/// Nothing for ordinary words and for plain numbers. The first three bytes settle it for nearly all words.
+/// A look at two bytes, which rules out most words.
+inline bool may_be_quantity(std::string_view text) {
+  // For each first letter, one bit for each second letter: of months, weekdays and missing times.
+  static constexpr auto second_letters = [] {
+    std::array<std::uint32_t, 32> table{};
+    constexpr std::string_view starts = "ja fe ma ap ju au se oc no de mo tu we th fr sa su un na n/ in pa";
+    for (std::size_t i = 0; i < starts.size(); i += 3) table[starts[i] & 31] |= 1U << (starts[i + 1] & 31);
+    return table;
+  }();
+  if (text.size() < 2) return text.empty();
+  return (text[0] >= '0' && text[0] <= '9') || ((second_letters[text[0] & 31] >> (text[1] & 31)) & 1U) != 0;
+}
+
+/// Nothing for ordinary words and for plain numbers.
 std::optional<Quantity> read_quantity(std::string_view text, char decimal_point = '.');
 
 /// As the key of a size. Unlike `read_quantity`, this takes a plain number for bytes, as in sacct's `0`, and

@@ -69,15 +69,16 @@ def test_calendars_agree_with_cftime(fanin, tmp_path):
 
 def test_written_times_agree_with_python(fanin, tmp_path):
     random = np.random.default_rng(6)
-    forms = ["%Y-%m-%dT%H:%M:%S%z", "%Y/%m/%d %H:%M:%S %z", "%a, %d %b %Y %H:%M:%S %z", "%B %d, %Y %I:%M:%S %p %z",
-             "%d/%b/%Y:%H:%M:%S %z", "%a %b %e %H:%M:%S %z %Y"]
-    times = [datetime.datetime.fromtimestamp(int(second), datetime.timezone(datetime.timedelta(minutes=15 * int(zone))))
-             for second, zone in zip(random.integers(-10**10, 10**10, 1500), random.integers(-48, 48, 1500))]
+    forms = ["%Y-%m-%dT%H:%M:%S%z", "%Y/%m/%d %H:%M:%S %z", "%a, %d %b %Y %H:%M:%S %z",
+             "%B %d, %Y %I:%M:%S %p %z", "%d/%b/%Y:%H:%M:%S %z", "%a %b %e %H:%M:%S %z %Y"]
+    zones = [datetime.timezone(datetime.timedelta(minutes=15 * (i % 97 - 48))) for i in range(1500)]
+    times = [datetime.datetime.fromtimestamp(int(random.integers(-10**10, 10**10)), zone) for zone in zones]
     lines = [f"{n}|{time.strftime(forms[n % len(forms)])}\n" for n, time in enumerate(times)]
     (tmp_path / "log.txt").write_text("n|t\n" + "".join(lines))
     parts = ["epoch", "weekday", "dayofyear", "hour", "minute"]
     lets = [word for part in parts for word in ("--let", f"{part}={part}(t)")]
-    rows = fanin("groupby", "log.txt", *lets, "--by", ",".join(["n", *parts]), "--agg", "count", "--sort").rows()
+    keys = ",".join(["n", *parts])
+    rows = fanin("groupby", "log.txt", *lets, "--by", keys, "--agg", "count", "--sort").rows()
     assert [[int(cell) for cell in row[1:6]] for row in rows[1:]] == [
         [t.timestamp(), t.weekday(), t.timetuple().tm_yday, t.hour, t.minute] for t in times]
 
@@ -89,9 +90,10 @@ def test_float32_thresholds_and_bins_agree_with_numpy(fanin, tmp_path, ranks):
         file["t"] = values
     edges = np.arange(-3000, 3001) / 10
     kept = values[np.abs(values) >= np.float32(25.3)]
-    bins, counts = np.unique(edges[np.searchsorted(edges.astype("f4"), kept, "right") - 1], return_counts=True)
-    rows = fanin("groupby", "in.h5", "--where", "abs(t)>=25.3", "--by", "bin(t,0.1)", "--agg", "count", "--sort",
-                 "--partitions", 4, ranks=ranks).rows()
+    positions = np.searchsorted(edges.astype("f4"), kept, "right") - 1
+    bins, counts = np.unique(edges[positions], return_counts=True)
+    rows = fanin("groupby", "in.h5", "--where", "abs(t)>=25.3", "--by", "bin(t,0.1)", "--agg", "count",
+                 "--sort", "--partitions", 4, ranks=ranks).rows()
     assert [(float(edge), int(count)) for edge, count in rows[1:]] == list(zip(bins, counts))
 
 
@@ -112,5 +114,6 @@ JOBS = """JobID|Start|Elapsed|MaxRSS|AllocTRES
     ('number(field(AllocTRES,"cpu"))>=4 and JobID not in (1,2)', ["3"]),
 ])
 def test_slurm_accounts_are_compared_by_meaning(fanin, where, jobs):
-    rows = fanin("groupby", "-", "--where", where, "--by", "JobID", "--agg", "count", "--sort", stdin=JOBS).rows()
+    rows = fanin("groupby", "-", "--where", where, "--by", "JobID", "--agg", "count", "--sort",
+                 stdin=JOBS).rows()
     assert [row[0] for row in rows[1:]] == jobs

@@ -1,6 +1,6 @@
 #include "table/expression/functions.hpp"
 #include "table/expression/simd_kernels.hpp"
-#include "table/expression/text_order.hpp"
+#include "table/expression/text_comparison.hpp"
 
 namespace fanin::table::expression {
 namespace {
@@ -20,13 +20,19 @@ template <class Set>
 void for_each_order(const Call& call, bool words_have_order, Set set) {
   const io::Column left = call.in(0);
   const io::Column right = call.in(1);
-  const TextOrder text_order(call);
+  const TextComparison comparison(call);
   call.for_each_present([&](std::size_t row) {
-    if (left.kind(row) != Kind::text && right.kind(row) != Kind::text) {
+    if (((left.present | right.present) & number_kinds) == 0) {
+      const std::string_view a = left.texts[row];
+      const std::string_view b = right.texts[row];
+      if ((words_have_order && comparison.are_words(a, b)) || TextComparison::are_plain_times(a, b)) {
+        return set(row, three_way(a.compare(b), 0));
+      }
+    } else if (left.kind(row) != Kind::text && right.kind(row) != Kind::text) {
       return set(row, order_of_numbers(left[row], right[row]));
     }
-    using enum TextOrder::Verdict::Kind;
-    const auto [kind, order, reason] = text_order(row);
+    using enum TextComparison::Verdict::Kind;
+    const auto [kind, order, reason] = comparison(row);
     if (kind == by_meaning || (kind == by_bytes && words_have_order)) return set(row, order);
     if (kind == missing) return call.out.set_missing(row);
     call.fail(row, kind == refused ? reason : "these are not numbers, sizes, durations or times");
@@ -70,6 +76,12 @@ void replace_where(const Call& call) {
           return Number{.real = replaced > 0 ? std::min(a.real, b.real) : std::max(a.real, b.real)};
         });
     return call.finish_reals(false);
+  }
+  if (left.all(Kind::integer) && right.all(Kind::integer)) {
+    std::transform(left.numbers, left.numbers + call.rows, right.numbers, call.out.numbers.begin(),
+                   [](Number a, Number b) { return three_way(a.integer, b.integer) == replaced ? b : a; });
+    call.out.present = io::bit(Kind::integer);
+    return;
   }
   for_each_order(call, false, [&](std::size_t row, int order) {
     call.out.set(row, order == replaced ? right[row] : left[row]);

@@ -13,8 +13,9 @@ std::optional<detail::Int128> parse_duration(std::string_view text) {
     fields.require(field < base);
     total = total * base + field;
   };
-  const bool days_in_words = fields.take(' ') && (fields.take_word("days") || fields.take_word("day"));
+  const bool days_in_words = fields.take(' ');
   if (days_in_words) {
+    fields.require(fields.take_word("days") || fields.take_word("day"));
     fields.take(',');
     fields.skip_blanks();
   }

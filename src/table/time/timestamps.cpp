@@ -215,9 +215,9 @@ class TimestampParser {
   Timestamp result_;
 };
 
-/// 2026-01-31 or 2026-01-31T23:00:00, which is what most files have. Nothing for other text.
-std::optional<Timestamp> parse_plain_iso(std::string_view text) {
-  if ((text.size() != 10 && text.size() != 19) || text[4] != '-' || text[7] != '-') return std::nullopt;
+/// 2026-01-31 or 2026-01-31T23:00:00, which is what most files have. False for other text.
+bool parse_plain_iso(std::string_view text, Timestamp& result) {
+  if ((text.size() != 10 && text.size() != 19) || text[4] != '-' || text[7] != '-') return false;
   bool digits = true;
   const auto pair = [&](std::size_t at) {
     const auto tens = static_cast<unsigned char>(text[at] - '0');
@@ -225,17 +225,18 @@ std::optional<Timestamp> parse_plain_iso(std::string_view text) {
     digits &= std::max(tens, ones) <= 9;
     return 10 * tens + ones;
   };
-  Timestamp result{.date = {100 * pair(0) + pair(2), pair(5), pair(8)}, .extended_iso = true};
+  result.date = {100 * pair(0) + pair(2), pair(5), pair(8)};
+  result.extended_iso = true;
   if (text.size() == 19) {
     const int hours = pair(11);
     const int minutes = pair(14);
     const int seconds = pair(17);
-    if ((text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':') return std::nullopt;
-    if (hours > 23 || minutes > 59 || seconds > 59) return std::nullopt;
+    if ((text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':') return false;
+    if (hours > 23 || minutes > 59 || seconds > 59) return false;
     result.clock_ns = ((hours * 60 + minutes) * 60 + seconds) * second_ns;
     result.has_clock = true;
   }
-  return digits && exists(Calendar::gregorian, result.date) ? std::optional(result) : std::nullopt;
+  return digits && exists(Calendar::gregorian, result.date);
 }
 
 /// The first three letters in lower case, as one number.
@@ -253,8 +254,9 @@ detail::Int128 Timestamp::epoch_ns() const {
 }
 
 std::optional<Timestamp> parse_timestamp(std::string_view text, DateOrder order) {
-  if (const auto plain = parse_plain_iso(text)) return plain;
-  return TimestampParser(text, order).parse();
+  std::optional<Timestamp> result(std::in_place);
+  if (!parse_plain_iso(text, *result)) result = TimestampParser(text, order).parse();
+  return result;
 }
 
 bool needs_date_order(std::string_view text) {

@@ -42,7 +42,15 @@ TEST(Quantities, WordsAndCodesAreNone) {
   for (const char* text : {"01/02/2026", "05-Jan-26", "2026-01-05 10:00 IST"}) {
     EXPECT_EQ(read_quantity(text).value().kind, Quantity::Kind::unclear_time) << text;
   }
-  EXPECT_EQ(read_quantity("Unknown").value().kind, Quantity::Kind::no_time);
+  for (const char* text :
+       {"", "Unknown", "None", "N/A", "NA", "NaT", "INVALID", "NOT_SET", "Partition_Limit"}) {
+    EXPECT_EQ(read_quantity(text).value().kind, Quantity::Kind::no_time) << text;
+  }
+  for (const std::string start :
+       {"Jan", "FEB", "mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec", "Mon Jan",
+        "Tue Jan", "Wed Jan", "Thu Jan", "Fri Jan", "Sat Jan", "Sun Jan"}) {
+    EXPECT_EQ(read_quantity(start + " 5 2026").value().kind, Quantity::Kind::time) << start;
+  }
   EXPECT_TRUE(read_quantity("2026-01-31 10:00").value().sorts_as_text);
   for (const char* text : {"2026-01-31T10:00Z", "2026-1-31", "2026-01-31 9:00", "2026-01-31 09:00 PM"}) {
     EXPECT_FALSE(read_quantity(text).value().sorts_as_text) << text;

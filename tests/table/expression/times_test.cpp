@@ -225,7 +225,7 @@ TEST(Times, Durations) {
                                               "2-12:30", "UNLIMITED"})),
             "93784 7384 184 1.25 216000 217800 _");
   for (const Value& wrong :
-       std::initializer_list<Value>{90L, "1:60", "1-24:00:00", "1:2:3:4", "-1:00", "2-12.5"}) {
+       std::initializer_list<Value>{90L, "1:60", "1-24:00:00", "1:2:3:4", "-1:00", "2-12.5", "2 -12"}) {
     EXPECT_THAT(failure_of("seconds(t)", column_t({wrong})), HasSubstr("not a duration"));
   }
 }

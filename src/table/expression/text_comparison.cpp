@@ -1,4 +1,4 @@
-#include "table/expression/text_order.hpp"
+#include "table/expression/text_comparison.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 namespace fanin::table::expression {
 namespace {
 
-using Verdict = TextOrder::Verdict;
+using Verdict = TextComparison::Verdict;
 
 Verdict by_bytes(std::string_view left, std::string_view right) {
   return {Verdict::Kind::by_bytes, three_way(left.compare(right), 0)};
@@ -25,14 +25,6 @@ bool is_amount(const std::optional<Quantity>& quantity) {
 
 bool starts_with_year(std::string_view text) {
   return TimeFields(text).digits() == 4 && text.substr(4).starts_with('-');
-}
-
-/// Laid out as 2026-01-31 or 2026-01-31T23:00:00.
-bool has_iso_layout(std::string_view text) {
-  if (text.size() != 10 &&
-      (text.size() != 19 || text[13] != ':' || text[16] != ':' || text.substr(11, 2) == "24"))
-    return false;
-  return text[4] == '-' && text[7] == '-' && text[5] <= '1' && text[0] <= '9';
 }
 
 /// Whether 09:30 is hours and minutes, or Slurm's minutes and seconds, is open beside 08:00:00 or 8:00 AM.
@@ -65,7 +57,7 @@ std::string_view why_no_order(Quantity::Kind kind) {
 
 }  // namespace
 
-TextOrder::TextOrder(const Call& call) : call_(call), format_(call.origin.cell_format()) {
+TextComparison::TextComparison(const Call& call) : call_(call), format_(call.origin.cell_format()) {
   for (std::size_t i = 0; i < uniform_.size(); ++i) {
     if (!call.arguments[i]->literal || !call.arguments[i]->uniform) continue;
     Side& side = uniform_[i].emplace(read(i, 0));
@@ -77,28 +69,20 @@ TextOrder::TextOrder(const Call& call) : call_(call), format_(call.origin.cell_f
   }
 }
 
-TextOrder::Side TextOrder::read(std::size_t argument, std::size_t row) const {
+TextComparison::Side TextComparison::read(std::size_t argument, std::size_t row) const {
   const io::Column& column = call_.in(argument);
   if (column.kind(row) != Kind::text) return {column[row]};
   const std::string_view text = column.texts[row];
   return {text, text, read_quantity(text, format_.decimal_point)};
 }
 
-Verdict TextOrder::operator()(std::size_t row) const {
-  if (call_.in(0).kind(row) == Kind::text && call_.in(1).kind(row) == Kind::text) {
-    const std::string_view left = call_.in(0).texts[row];
-    const std::string_view right = call_.in(1).texts[row];
-    if (has_uniform_word_) return by_bytes(left, right);
-    if (has_iso_layout(left) && has_iso_layout(right)) {
-      // Without zones, dates that differ settle it.
-      if (const int order = left.substr(0, 10).compare(right.substr(0, 10)); order != 0)
-        return by_meaning(three_way(order, 0));
-    }
-  }
+Verdict TextComparison::operator()(std::size_t row) const {
+  const bool both_text = call_.in(0).kind(row) == Kind::text && call_.in(1).kind(row) == Kind::text;
+  if (has_uniform_word_ && both_text) return by_bytes(call_.in(0).texts[row], call_.in(1).texts[row]);
   return of_sides(uniform_[0] ? *uniform_[0] : read(0, row), uniform_[1] ? *uniform_[1] : read(1, row));
 }
 
-Verdict TextOrder::of_sides(const Side& left, const Side& right) const {
+Verdict TextComparison::of_sides(const Side& left, const Side& right) const {
   for (const Side* side : {&left, &right}) {
     if (side->quantity && side->quantity->kind == Quantity::Kind::unclear_time)
       return refused(why_unclear(side->text));
@@ -124,7 +108,7 @@ Verdict TextOrder::of_sides(const Side& left, const Side& right) const {
   return by_bytes(left.text, right.text);
 }
 
-Verdict TextOrder::beside(const Side& known, const Side& other) const {
+Verdict TextComparison::beside(const Side& known, const Side& other) const {
   const auto [kind, key, sorts_as_text] = *known.quantity;
   if (const std::optional<Int128> other_key = key_as(kind, other)) {
     if (kind == Quantity::Kind::duration) return order_of_durations(known.text, key, other.text, *other_key);
@@ -142,7 +126,7 @@ Verdict TextOrder::beside(const Side& known, const Side& other) const {
 }
 
 /// Beside a quantity, forms count that are too plain to be one by themselves: 0, 2-12, 20260131 and 2026.
-std::optional<Int128> TextOrder::key_as(Quantity::Kind kind, const Side& side) const {
+std::optional<Int128> TextComparison::key_as(Quantity::Kind kind, const Side& side) const {
   if (side.quantity) return side.quantity->kind == kind ? std::optional(side.quantity->key) : std::nullopt;
   if (kind == Quantity::Kind::duration) return parse_duration(side.text);
   if (kind == Quantity::Kind::size) {

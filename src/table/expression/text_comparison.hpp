@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -10,7 +11,7 @@ namespace fanin::table::expression {
 
 /// Orders the rows of a call's two arguments where one or both are text: sizes, durations and times by what
 /// they mean, and words by their bytes.
-class TextOrder {
+class TextComparison {
  public:
   struct Verdict {
     enum class Kind { by_meaning, by_bytes, missing, refused };
@@ -20,12 +21,34 @@ class TextOrder {
     std::string_view reason;  ///< Why it is refused.
   };
 
-  explicit TextOrder(const Call& call);
+  explicit TextComparison(const Call& call);
+
+  // Short cuts for the commonest texts, whose order is that of their bytes.
+
+  bool are_words(std::string_view left, std::string_view right) const {
+    return has_uniform_word_ || (!may_be_quantity(left) && !may_be_quantity(right));
+  }
+  /// Both are laid out as 2026-01-31, or as 2026-01-31T23:00:00, and do not differ in layout on one day.
+  static bool are_plain_times(std::string_view left, std::string_view right) {
+    if (!has_iso_layout(left) || !has_iso_layout(right)) return false;
+    if (left.size() == right.size() && (left.size() == date_size || left[date_size] == right[date_size]))
+      return true;
+    return std::memcmp(left.data(), right.data(), date_size) != 0;
+  }
 
   /// Neither argument is missing in this row.
   Verdict operator()(std::size_t row) const;
 
  private:
+  static constexpr std::size_t date_size = 10;
+
+  static bool has_iso_layout(std::string_view text) {
+    const bool has_clock =
+        text.size() == 19 && text[13] == ':' && text[16] == ':' && std::memcmp(&text[11], "24", 2) != 0;
+    return (has_clock || text.size() == date_size) && text[4] == '-' && text[7] == '-' && text[0] <= '9' &&
+           text[5] <= '1';
+  }
+
   struct Side {
     Value value;
     std::string_view text;  ///< Empty for a number.
