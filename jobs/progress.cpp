@@ -29,14 +29,14 @@ Progress::Progress(detail::Runtime& runtime, bool quiet)
       on_terminal_(isatty(STDERR_FILENO) != 0),
       next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
   if (quiet || runtime.comm.rank() != 0) return;
-  runtime.comm.on_tick = [this] { show(); };
+  runtime.on_tick = [this] { show(); };
   runtime.recorder.on_stage_end = [this] {
     if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
   };
 }
 
 Progress::~Progress() {
-  runtime_.comm.on_tick = nullptr;
+  runtime_.on_tick = nullptr;
   runtime_.recorder.on_stage_end = nullptr;
 }
 

@@ -33,7 +33,7 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
 
   const auto total = ctx.counter<std::int64_t>("words");
   auto counts = text.flat_map<WordCount>(EmitWords())
-                    .reduce_by_key(std::plus<>(), {.checkpoint = arguments.checkpoint})
+                    .reduce_by_key(std::plus<>(), {.checkpoint = arguments.checkpoint, .label = ""})
                     .map_values([total](std::int64_t count) { return total += count, count; });
   if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);
   if (arguments.sort) counts = counts.sort_by_key();

@@ -1,5 +1,7 @@
 #include "fanin/base/block_store.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/spiller.hpp"
@@ -8,9 +10,15 @@ namespace fanin::detail {
 namespace {
 
 /// A list's first blocks are small, since most lists of a wide shuffle stay short.
-std::size_t usual_capacity(std::size_t blocks_before) {
-  return blocks_before == 0 ? 512 : blocks_before == 1 ? 4096 : Memory::page_bytes;
+std::size_t usual_capacity(std::size_t blocks_before, std::size_t most) {
+  return blocks_before == 0   ? BlockStore::least_block_bytes
+         : blocks_before == 1 ? std::min<std::size_t>(4096, most)
+                              : most;
 }
+
+// What the index takes, with the slack of its vectors and the heap's own headers.
+constexpr std::size_t index_bytes_per_list = 160;
+constexpr std::size_t index_bytes_per_block = 64;
 
 std::size_t capacity_for(std::size_t bytes) {
   const std::size_t padded = bytes + padding_bytes;
@@ -19,7 +27,11 @@ std::size_t capacity_for(std::size_t bytes) {
 
 }  // namespace
 
-BlockStore::BlockStore(Memory& memory, std::size_t lists) : memory_(memory), cursors_(lists), lists_(lists) {
+BlockStore::BlockStore(Memory& memory, std::size_t lists, std::size_t block_bytes)
+    : memory_(memory), block_bytes_(block_bytes) {
+  memory.budget().check_partitions(lists, index_bytes_per_list);
+  cursors_.resize(lists);
+  lists_.resize(lists);
   memory_.stores_.push_back(this);
 }
 
@@ -52,15 +64,24 @@ void BlockStore::free(Block& block) {
   block.shape.packed_bytes = 0;
 }
 
+void BlockStore::add_block(std::size_t list, const Block& block) {
+  lists_[list].blocks.push_back(block);
+  ++blocks_;
+  if (block_bytes_ == Memory::page_bytes || blocks_ * index_bytes_per_block <= memory_.budget().bookkeeping())
+    return;
+  throw usage_error(
+      fmt::format("a shuffle of this much data into so many partitions needs a budget of at least {}M for "
+                  "each rank: raise {}, or lower {}",
+                  (Budget::with_blocks(lists_.size() * Memory::page_bytes).total >> 20) + 1,
+                  setting("memory"), setting("partitions")));
+}
+
 void BlockStore::open_block(std::size_t list, std::size_t bytes) {
   close_block(list);
-  std::vector<Block>& blocks = lists_[list].blocks;
-  // Where a page for every list would crowd out the rest, blocks stay small.
-  const bool crowded = lists_.size() / 2 * Memory::page_bytes > memory_.budget().blocks();
-  const std::size_t usual = usual_capacity(std::min<std::size_t>(blocks.size(), crowded ? 1 : 2));
+  const std::size_t usual = usual_capacity(lists_[list].blocks.size(), block_bytes_);
   Block block;
   allocate(block, bytes + padding_bytes <= usual ? usual : capacity_for(bytes));
-  blocks.push_back(block);
+  add_block(list, block);
   cursors_[list] = {block.data, block.data + block.capacity - padding_bytes};
 }
 
@@ -80,6 +101,7 @@ std::uint64_t BlockStore::bytes(std::size_t list) const {
 
 void BlockStore::clear(std::size_t list) {
   for (Block& block : lists_[list].blocks) free(block);
+  blocks_ -= lists_[list].blocks.size();
   lists_[list] = {};
   cursors_[list] = {};
 }
@@ -187,7 +209,7 @@ void BlockStore::receive(std::size_t list, int source, Shape shape, std::string_
     allocate(block, capacity_for(content.size()));
     std::memcpy(block.data, content.data(), content.size());
   }
-  lists_[list].blocks.push_back(block);
+  add_block(list, block);
 }
 
 void BlockStore::order_by_source(std::size_t list, int own_rank) {

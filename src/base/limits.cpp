@@ -2,14 +2,18 @@
 
 #include <fmt/core.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
+#include <vector>
 
 #include "fanin/base/error.hpp"
 
@@ -24,11 +28,30 @@ std::optional<std::uint64_t> environment_number(const char* name) {
   return number != 0 ? std::optional(number) : std::nullopt;
 }
 
+/// The CPUs that Slurm counts for the job on this node, from a list such as "72(x2),36". If the step runs on
+/// only some of the job's nodes, its number for this one says nothing, and the greatest count stands in.
+std::optional<std::uint64_t> job_cpus_on_node() {
+  std::vector<std::uint64_t> by_node;
+  std::istringstream list(environment("SLURM_JOB_CPUS_PER_NODE").value_or(""));
+  for (std::string entry; std::getline(list, entry, ',');) {
+    char* rest = nullptr;
+    const std::uint64_t cpus = std::strtoull(entry.c_str(), &rest, 10);
+    by_node.insert(by_node.end(),
+                   std::string_view(rest).starts_with("(x") ? std::strtoull(rest + 2, nullptr, 10) : 1, cpus);
+  }
+  if (by_node.empty()) return std::nullopt;
+  const std::uint64_t node = environment_number("SLURM_NODEID").value_or(0);
+  const bool on_all_nodes =
+      environment_number("SLURM_STEP_NUM_NODES").value_or(by_node.size()) == by_node.size();
+  return on_all_nodes && node < by_node.size() ? by_node[node] : std::ranges::max(by_node);
+}
+
+// Under --hint=nomultithread, a step's SLURM_CPUS_ON_NODE counts the idle threads too, which get no memory.
 std::uint64_t slurm_limit() {
   if (const auto per_node = environment_number("SLURM_MEM_PER_NODE")) return *per_node << 20;
   const auto per_cpu = environment_number("SLURM_MEM_PER_CPU");
   const auto cpus = environment_number("SLURM_CPUS_ON_NODE");
-  return per_cpu && cpus ? *per_cpu * *cpus << 20 : UINT64_MAX;
+  return per_cpu && cpus ? *per_cpu * std::min(*cpus, job_cpus_on_node().value_or(*cpus)) << 20 : UINT64_MAX;
 }
 
 /// A limit may be set on any ancestor of the process's cgroup, in version 1 or 2 of the interface.
@@ -86,6 +109,21 @@ std::optional<std::string> environment(const char* name) {
 std::size_t host_memory_limit(const std::filesystem::path& root) {
   const std::uint64_t machine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   return std::min({machine, slurm_limit(), cgroup_limit(root)});
+}
+
+std::optional<std::size_t> address_space_left() {
+  std::array<std::size_t, 6> pages{};  // The first is all that is mapped, and the last is data and stack.
+  std::ifstream usage("/proc/self/statm");
+  for (std::size_t& count : pages) usage >> count;
+  std::optional<std::size_t> left;
+  for (const auto& [resource, used] :
+       {std::pair(RLIMIT_AS, pages.front()), std::pair(RLIMIT_DATA, pages.back())}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    const std::size_t used_bytes = std::min<std::size_t>(used * sysconf(_SC_PAGESIZE), limit.rlim_cur);
+    left = std::min<std::size_t>(left.value_or(SIZE_MAX), limit.rlim_cur - used_bytes);
+  }
+  return left;
 }
 
 std::string default_scratch() {

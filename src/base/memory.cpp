@@ -1,5 +1,6 @@
 #include "fanin/base/memory.hpp"
 
+#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -41,6 +42,17 @@ void free_large(void* memory, std::size_t bytes, std::size_t alignment) noexcept
   } else {
     munmap(memory, whole_huge_pages(bytes));
   }
+}
+
+void Budget::check_partitions(std::uint64_t partitions, std::size_t bytes_each) const {
+  const std::uint64_t bytes = partitions * bytes_each;
+  if (bytes > bookkeeping()) throw too_small(partitions, (bytes - fixed_bookkeeping) * 8);
+}
+
+Error Budget::too_small(std::uint64_t partitions, std::uint64_t needed_total) {
+  return usage_error(
+      fmt::format("{} partitions need a budget of at least {}M for each rank: raise {}, or lower {}",
+                  partitions, (needed_total >> 20) + 1, setting("memory"), setting("partitions")));
 }
 
 Memory::Memory(Budget budget, std::string scratch, Recorder& recorder, std::function<void()> check)

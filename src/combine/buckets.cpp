@@ -5,9 +5,20 @@
 #include "fanin/base/hash.hpp"
 
 namespace fanin::detail {
+namespace {
+
+/// Every bucket has a block open. Were those to outgrow the blocks' share, they would be spilled nearly
+/// empty.
+std::size_t block_bytes_for(const Budget& budget, std::size_t buckets) {
+  return std::clamp(budget.blocks() / (buckets * Buckets::sections), BlockStore::least_block_bytes,
+                    Memory::page_bytes);
+}
+
+}  // namespace
 
 Buckets::Buckets(Memory& memory, int partitions, std::size_t per_partition, int level)
-    : store_(memory, partitions * per_partition * sections),
+    : store_(memory, partitions * per_partition * sections,
+             block_bytes_for(memory.budget(), partitions * per_partition)),
       per_partition_(per_partition),
       level_(level),
       hash_bits_(level > 0 ? partitions * per_partition : 0) {}
@@ -17,6 +28,12 @@ std::size_t Buckets::fan_out(const Budget& budget, int partitions) {
   // pages.
   const std::size_t total = std::clamp<std::size_t>(budget.blocks() / (4 * Memory::page_bytes), 16, 1024);
   return std::max<std::size_t>(total / partitions, 1);
+}
+
+void Buckets::check_fit(const Budget& budget, int partitions) {
+  const std::uint64_t needed =
+      Budget::with_blocks(partitions * sections * BlockStore::least_block_bytes).total;
+  if (needed > budget.total) throw Budget::too_small(partitions, needed);
 }
 
 void Buckets::done_with(std::size_t bucket) {

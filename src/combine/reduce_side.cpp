@@ -42,7 +42,7 @@ class Unit {
     Charge charge(memory_);
     if (fill(memory_.budget().working_set(), charge)) return finish();
     too_many_bytes = absorbed_;
-    state_.clear();
+    state_.abandon();
     charge.set(0);
     if (!indivisible_) return split();
 

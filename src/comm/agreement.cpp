@@ -29,6 +29,29 @@ struct Unanimous {
   bool holds() const { return value == ~complement; }
 };
 
+/// The communicator whose operation this thread is in.
+thread_local const Communicator* operating = nullptr;
+
+class OperatingScope {
+ public:
+  explicit OperatingScope(const Communicator* comm) : outer_(std::exchange(operating, comm)) {}
+  OperatingScope(const OperatingScope&) = delete;
+  OperatingScope& operator=(const OperatingScope&) = delete;
+  ~OperatingScope() { operating = outer_; }
+
+ private:
+  const Communicator* outer_;
+};
+
+/// An operation runs users' functions on some ranks only, so the others would never join one started from
+/// there. With a single rank there is nobody to wait for.
+void refuse_inside_another(const Communicator* self, int ranks, std::string_view operation) {
+  if (operating == nullptr || operating == self || ranks == 1) return;
+  throw usage_error(fmt::format(
+      "{} is collective, and cannot be called from a function that an action of another context runs",
+      operation));
+}
+
 /// "rank 3" or "ranks 0-2, 5".
 std::string name_ranks(const std::vector<int>& ranks) {
   std::string text = ranks.size() == 1 ? "rank " : "ranks ";
@@ -46,7 +69,8 @@ struct Communicator::Vote {
   Unanimous operation;
   Unanimous step;  ///< Ranks that have failed or been interrupted abstain.
   std::uint64_t value = 0;
-  std::uint64_t failure = 0;  ///< The number of ranks less the first failed one, or 0.
+  std::uint64_t failure =
+      0;  ///< size - rank of a failed rank, so that a maximum picks the lowest; 0 if none failed.
 
   void merge(const Vote& other) {
     operation.merge(other.operation);
@@ -71,15 +95,17 @@ Error current_error() {
   }
 }
 
-Communicator::Communicator(MPI_Comm comm, Recorder& recorder) : recorder_(recorder) {
+Communicator::Communicator(MPI_Comm comm, Recorder& recorder, std::function<void()> poll)
+    : recorder_(recorder), poll_(std::move(poll)) {
   int initialized = 0;
   MPI_Initialized(&initialized);
   if (initialized == 0) throw usage_error("call MPI_Init before making a Context, or use fanin::run");
   if (comm == MPI_COMM_NULL) throw usage_error("a Context cannot be made on MPI_COMM_NULL");
+  MPI_Comm_size(comm, &size_);
+  refuse_inside_another(this, size_, "making a Context");
   MPI_Comm_dup(comm, &comm_);
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);  // So no call's status needs a look.
   MPI_Comm_rank(comm_, &rank_);
-  MPI_Comm_size(comm_, &size_);
   mailbox_ = std::make_unique<Mailbox>(comm_);
 }
 
@@ -92,6 +118,8 @@ Communicator::~Communicator() {
 
 void Communicator::collectively(std::string_view operation, FunctionRef<void()> body, std::uint64_t subject) {
   if (abandoned_) throw Error(*abandoned_);
+  refuse_inside_another(this, size_, operation);
+  const OperatingScope scope(this);
   if (depth_++ == 0) {
     operation_ = operation;
     signature_ = hash_words(hash_bytes(operation), subject);
@@ -137,8 +165,7 @@ void Communicator::check() {
   if (const std::int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000; ms >= next_look_ms_) {
     next_look_ms_ = ms + look_interval_ms;
     mailbox_->look_for_notice();
-    if (on_tick) on_tick();
-    if (suspension.saved && suspension.requested) throw Error(*suspension.saved);
+    poll_();
   }
   check_flags();
 }

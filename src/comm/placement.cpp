@@ -7,13 +7,19 @@
 
 namespace fanin::detail {
 
-std::uint64_t slice_start(std::uint64_t total, std::uint64_t index, std::uint64_t slices) {
-  return static_cast<std::uint64_t>(static_cast<Uint128>(total) * index / slices);
+Placement::Placement(SharedList<int> owners)
+    : partitions_(static_cast<int>(owners.size())), owners_(std::move(owners)) {}
+
+SharedList<int> Placement::owners() const {
+  if (owners_.size() == partitions_) return owners_;
+  std::vector<int> owners(partitions_);
+  for (int partition = 0; partition < partitions_; ++partition) owners[partition] = owner(partition);
+  return SharedList<int>(owners);
 }
 
-Placement::Placement(std::vector<int> owners)
-    : partitions_(static_cast<int>(owners.size())),
-      owners_(std::make_shared<const std::vector<int>>(std::move(owners))) {}
+Placement Placement::joined(const Placement& first, const Placement& second) {
+  return Placement(first.owners() + second.owners());
+}
 
 Placement Placement::balanced(std::span<const std::uint64_t> weights, int ranks) {
   const Uint128 total = std::accumulate(weights.begin(), weights.end(), Uint128{0});
@@ -25,21 +31,23 @@ Placement Placement::balanced(std::span<const std::uint64_t> weights, int ranks)
     owners.push_back(std::min(static_cast<int>((2 * before + weight) * ranks / (2 * total)), ranks - 1));
     before += weight;
   }
-  return Placement(std::move(owners));
+  return Placement(owners);
 }
 
 int Placement::owner(int partition) const {
-  return owners_ ? (*owners_)[partition] : static_cast<int>(std::int64_t{partition} * ranks_ / partitions_);
+  return owners_.size() != 0 ? owners_[partition]
+                             : static_cast<int>(std::int64_t{partition} * ranks_ / partitions_);
 }
 
 std::vector<int> Placement::owned_by(int rank) const {
   const auto first_of = [&](std::int64_t r) {
     return static_cast<int>((r * partitions_ + ranks_ - 1) / ranks_);
   };
-  const int end = owners_ ? partitions_ : first_of(rank + 1);
+  const bool listed = owners_.size() != 0;
+  const int end = listed ? partitions_ : first_of(rank + 1);
   std::vector<int> owned;
-  for (int partition = owners_ ? 0 : first_of(rank); partition < end; ++partition) {
-    if (!owners_ || (*owners_)[partition] == rank) owned.push_back(partition);
+  for (int partition = listed ? 0 : first_of(rank); partition < end; ++partition) {
+    if (!listed || owners_[partition] == rank) owned.push_back(partition);
   }
   return owned;
 }

@@ -16,6 +16,8 @@ namespace {
 
 /// What a process needs beside its budget: MPI, HDF5, the readers' buffers.
 constexpr std::size_t process_overhead = std::size_t{64} << 20;
+/// Growing arrays reserve addresses far ahead of what they touch (`make_room`), and `ulimit` counts those.
+constexpr std::size_t addresses_per_byte = 4;
 
 Hosts find_hosts(Communicator& comm) {
   Hosts hosts;
@@ -46,7 +48,10 @@ std::size_t own_budget(const Options& options, std::size_t ranks_on_host) {
   if (options.memory) return *options.memory;
   if (const auto text = environment("FANIN_MEMORY")) return parse_size(*text, "FANIN_MEMORY");
   const std::size_t share = host_memory_limit() / ranks_on_host / 5 * 4;
-  return std::max(share - std::min(share, process_overhead), Budget::minimum);
+  std::size_t budget = share - std::min(share, process_overhead);
+  if (const auto addresses = address_space_left())
+    budget = std::min(budget, (*addresses - std::min(*addresses, process_overhead)) / addresses_per_byte);
+  return std::max(budget, Budget::minimum);
 }
 
 Options complete_options(Options options, Communicator& comm, const Hosts& hosts) {
@@ -95,7 +100,11 @@ std::vector<int> Hosts::ranks_on(int host) const {
 }
 
 Runtime::Runtime(MPI_Comm ranks, const Options& given)
-    : comm(ranks, recorder),
+    : comm(ranks, recorder,
+           [this] {
+             if (on_tick) on_tick();
+             if (suspension.saved && suspension.requested) throw Error(*suspension.saved);
+           }),
       hosts(find_hosts(comm)),
       options(complete_options(given, comm, hosts)),
       memory(Budget{*options.memory}, *options.scratch, recorder, [this] { comm.check(); }),

@@ -6,13 +6,15 @@
 
 #include <filesystem>
 
-#include "fanin/codec/codec.hpp"
+#include "dataset/stored_state.hpp"
 #include "io/hdf5_module.hpp"
 
 namespace fanin::detail {
 namespace {
 
 constexpr const char* dataset_kind = "dataset";
+/// The fingerprint of a file that no later `checkpoint` can take up, and so any may replace.
+constexpr std::uint64_t unvouched = 0;
 
 /// The element type's name, the number of partitions, and the partitioner's name.
 using DatasetState = std::tuple<std::string, int, std::string>;
@@ -23,8 +25,9 @@ struct StoredDataset {
     if (reader.header().kind != dataset_kind)
       throw input_error(printable(path) + " is not the checkpoint of a dataset");
     int partitions = 0;
-    std::tie(type, partitions, partitioner) =
-        from_bytes<DatasetState>(ByteBuffer(reader.header().state).view());
+    auto stored = StoredState<DatasetState>::from(reader.header().state);
+    std::tie(type, partitions, partitioner) = stored.state;
+    counted = std::move(stored.counted);
     placement = {partitions, ranks};
     blocks.resize(partitions);
     for (std::size_t i = 0; i < reader.header().blocks.size(); ++i)
@@ -34,6 +37,7 @@ struct StoredDataset {
   io::CheckpointReader reader;
   std::string type;
   std::string partitioner;
+  Counters::Amounts counted;
   Placement placement;
   std::vector<std::vector<std::size_t>> blocks;
 };
@@ -44,32 +48,45 @@ NodePtr reading_node(const std::shared_ptr<Session>& session, std::shared_ptr<St
   // Range bounds come from a sample, which differs from run to run, and a user's rule may have changed.
   const Partitioner partitioner =
       stored->partitioner == "hash" ? HashPartitioner(stored->placement.partitions()) : known;
-  const std::uint64_t fingerprint = stored->reader.header().fingerprint;
   NodeSpec spec{.name = "checkpoint",
                 .placement = stored->placement,
                 .partitioner = partitioner,
-                .identity = fingerprint};
-  NodePtr node = make_node(session, std::move(spec),
-                           [stored = std::move(stored), type](Node& self, int partition, Sink sink) {
-                             for (const std::size_t block : stored->blocks[partition]) {
-                               self.runtime().comm.check();
-                               type.decode(stored->reader.block(block), sink);
-                             }
-                           });
-  node->define(fingerprint != 0 ? std::optional(fingerprint) : std::nullopt);
-  return node;
+                .identity = stored->reader.header().fingerprint};
+  return make_node(session, std::move(spec),
+                   [stored = std::move(stored), type](Node& self, int partition, Sink sink) {
+                     for (const std::size_t block : stored->blocks[partition]) {
+                       self.runtime().comm.check();
+                       type.decode(stored->reader.block(block), sink);
+                     }
+                   });
 }
 
-/// The file at `path` if it is this job's and intact, or null if it is to be written. Collective.
-std::shared_ptr<StoredDataset> take_up(Communicator& comm, const std::string& path,
-                                       std::optional<std::uint64_t> fingerprint, bool overwrite) {
+/// Nothing if the input cannot be recognised again.
+std::optional<Fingerprint> fingerprint_of(const Node& node, StoredType type, std::string_view label) {
+  if (!node.definition()) return std::nullopt;
+  return Fingerprint{hash_words(hash_words(*node.definition(), hash_bytes(type.name)), hash_bytes(label)) | 1,
+                     node.arguments()};
+}
+
+/// The file at `path` if the label vouches for it and it is intact, or null if it is to be written. One that
+/// is vouched for as something else, or is no checkpoint, is refused. Collective.
+std::shared_ptr<StoredDataset> take_up(const Node& node, const std::string& path,
+                                       const std::optional<Fingerprint>& fingerprint,
+                                       const CheckpointOptions& options) {
+  Communicator& comm = node.runtime().comm;
   if (!comm.any(comm.rank() == 0 && std::filesystem::exists(path))) return nullptr;
   std::shared_ptr<StoredDataset> stored;
   try {
     stored = std::make_shared<StoredDataset>(path, comm.size());
-    stored->reader.expect(dataset_kind, fingerprint, "remove it, or pass {.overwrite = true}");
+    const std::uint64_t found = stored->reader.header().fingerprint;
+    const bool same =
+        fingerprint && (found == fingerprint->whole() || found == fingerprint->without_arguments);
+    if (!same && found != unvouched) {
+      stored->reader.expect(dataset_kind, std::nullopt, "remove it, or pass " + setting("overwrite", true));
+    }
+    if (!same || !options.label) stored.reset();
   } catch (const Error&) {
-    if (!overwrite) throw;  // It may be any file of the user's.
+    if (!options.overwrite) throw;  // It may be any file of the user's.
     stored.reset();
   }
   try {
@@ -92,10 +109,13 @@ void write_dataset(Node& node, std::uint64_t fingerprint, StoredType type, const
     node.compute(partition, [&](Batch batch) { type.format.write(store, list, batch); });
   }
 
+  Counters& counters = node.session()->counters;
+  counters.share(node.runtime().comm);
+
   const PhaseTimer timer(node.runtime().recorder, Phase::writing);
-  const DatasetState state(type.name, node.partitions(), node.partitioner().name());
-  io::save_shared_checkpoint(node.runtime().comm, file,
-                             {dataset_kind, fingerprint, std::string(to_bytes(state).view())}, lists);
+  const StoredState<DatasetState> state{{type.name, node.partitions(), node.partitioner().name()},
+                                        counters.take_shared()};
+  io::save_shared_checkpoint(node.runtime().comm, file, {dataset_kind, fingerprint, state.encoded()}, lists);
 }
 
 /// Keeps results and metrics from replacing a checkpoint that is being read.
@@ -109,34 +129,48 @@ NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const Chec
                         StoredType type) {
   const auto& session = node->session();
   Communicator& comm = session->runtime.comm;
-  std::optional<std::uint64_t> fingerprint = node->definition();
-  if (fingerprint)
-    fingerprint = hash_words(hash_words(*fingerprint, hash_bytes(type.name)), hash_bytes(options.label)) | 1;
+  const std::optional<Fingerprint> fingerprint = fingerprint_of(*node, type, options.label.value_or(""));
 
   std::shared_ptr<StoredDataset> stored;
   std::optional<io::SharedFile> file;
   session->collectively("checkpoint", [&] {
     io::hdf5_module();
-    stored = take_up(comm, path, fingerprint, options.overwrite);
-    if (stored) return note_checkpoint_read(session->runtime, path);
-    file.emplace(session->runtime, path, FileRole::checkpoint, true);
+    stored = take_up(*node, path, fingerprint, options);
+    if (!stored) return void(file.emplace(session->runtime, path, FileRole::checkpoint, true));
+    note_checkpoint_read(session->runtime, path);
+    if (comm.rank() != 0) return;
+    session->counters.restore(stored->counted);
+    session->runtime.note(fmt::format("reusing the checkpoint {}, with the label {}", printable(path),
+                                      in_quotes(*options.label)));
   });
-  if (stored) return reading_node(session, stored, type, {});
-  node->run_action("checkpoint", [&] {
-    write_dataset(*node, fingerprint.value_or(0), type, *file);
-    stored = std::make_shared<StoredDataset>(path, comm.size());
-  });
-  return reading_node(session, stored, type, node->partitioner());
+  const bool reused = stored != nullptr;
+  if (!reused) {
+    session->counters.take_shared();  // What was counted before is no part of this work.
+    node->run_action("checkpoint", [&] {
+      write_dataset(*node, fingerprint && options.label ? fingerprint->whole() : unvouched, type, *file);
+      stored = std::make_shared<StoredDataset>(path, comm.size());
+    });
+  }
+  NodePtr result = reading_node(session, stored, type, reused ? Partitioner() : node->partitioner());
+  result->define(fingerprint ? std::optional(fingerprint->without_arguments) : std::nullopt);
+  result->define_argument(node->arguments());
+  return result;
 }
 
 NodePtr stored_node(const std::shared_ptr<Session>& session, const std::string& path, StoredType type) {
   std::shared_ptr<StoredDataset> stored;
+  std::uint64_t version = 0;  // As with any input, the file may be replaced by one with other contents.
   session->collectively("read_checkpoint", [&] {
     stored = std::make_shared<StoredDataset>(path, session->runtime.comm.size());
     if (stored->type != type.name) throw input_error(printable(path) + " holds elements of another type");
     note_checkpoint_read(session->runtime, path);
+    version = session->runtime.comm.max(hash_words(
+        std::filesystem::file_size(path), std::filesystem::last_write_time(path).time_since_epoch().count()));
   });
-  return reading_node(session, stored, type, {});
+  NodePtr node = reading_node(session, stored, type, {});
+  node->define(stored->reader.header().fingerprint);
+  node->define_argument(version);
+  return node;
 }
 
 }  // namespace fanin::detail

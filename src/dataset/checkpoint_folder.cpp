@@ -37,11 +37,12 @@ std::vector<std::string> tidy(const fs::path& folder) {
 }  // namespace
 
 CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::string kind,
-                                   std::uint64_t fingerprint)
+                                   std::uint64_t fingerprint, std::optional<std::uint64_t> former_fingerprint)
     : runtime_(runtime),
       folder_(std::move(folder)),
       kind_(std::move(kind)),
       fingerprint_(fingerprint),
+      former_fingerprint_(former_fingerprint),
       next_save_seconds_(runtime.recorder.elapsed_seconds() + runtime.options.checkpoint_seconds) {
   io::hdf5_module();
   const std::string name = "the checkpoint folder " + printable(folder_.string());
@@ -62,7 +63,8 @@ CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::strin
 std::optional<io::CheckpointReader> CheckpointFolder::open_intact(const std::string& part) const {
   try {
     io::CheckpointReader reader(part);
-    reader.expect(kind_, fingerprint_, "empty its folder, or name another");
+    const bool former = reader.header().fingerprint == former_fingerprint_;
+    reader.expect(kind_, former ? former_fingerprint_ : fingerprint_, "empty its folder, or name another");
     for (std::size_t block = 0; block < reader.header().blocks.size(); ++block)
       runtime_.comm.check(), reader.block(block);
     return reader;
@@ -83,8 +85,7 @@ void CheckpointFolder::save(std::string state, const std::vector<io::ListToSave>
 }
 
 bool CheckpointFolder::suspending() {
-  if (runtime_.comm.suspension.requested)
-    return File(folder_ / io::suspend_marker_name, O_WRONLY | O_CREAT), true;
+  if (runtime_.suspension.requested) return File(folder_ / io::suspend_marker_name, O_WRONLY | O_CREAT), true;
   if (runtime_.recorder.elapsed_seconds() < next_look_seconds_) return false;
   next_look_seconds_ = runtime_.recorder.elapsed_seconds() + marker_look_seconds;
   return fs::exists(folder_ / io::suspend_marker_name);
@@ -97,7 +98,7 @@ Error CheckpointFolder::suspended() const {
 }
 
 void CheckpointFolder::remove(Runtime& runtime, const fs::path& folder) {
-  runtime.comm.suspension.saved.reset();
+  runtime.suspension.saved.reset();
   runtime.comm.collectively("the checkpoint's removal", [&] {
     if (runtime.comm.rank() != 0 || !fs::is_directory(folder)) return;
     for (const std::string& part : tidy(folder)) fs::remove(part);
@@ -122,7 +123,7 @@ void IterationCheckpoint::offer_encoded(FunctionRef<ByteBuffer()> state) {
   if (!folder_) return;
   Communicator& comm = runtime_.comm;
   comm.collectively("the checkpoint", [&] {
-    const bool suspends = comm.any(comm.suspension.requested);
+    const bool suspends = comm.any(runtime_.suspension.requested);
     if (comm.rank() != 0 || !(suspends || folder_->due())) return;
     folder_->save(std::string(state().view()), {}, io::iteration_part_name);
     if (suspends) throw folder_->suspended();

@@ -14,9 +14,10 @@ namespace fanin::detail {
 /// The folder of a job that can be resumed. Its calls are for use inside `collectively`.
 class CheckpointFolder {
  public:
-  /// Makes the folder if need be, and lists what earlier runs have left. Collective.
+  /// Makes the folder if need be, and lists what earlier runs have left. Parts with the `former_fingerprint`,
+  /// by which an earlier release knew the same job, are taken up too. Collective.
   CheckpointFolder(Runtime& runtime, std::filesystem::path folder, std::string kind,
-                   std::uint64_t fingerprint);
+                   std::uint64_t fingerprint, std::optional<std::uint64_t> former_fingerprint = {});
 
   const std::filesystem::path& path() const { return folder_; }
   const std::vector<std::string>& parts() const { return parts_; }
@@ -40,6 +41,7 @@ class CheckpointFolder {
   std::filesystem::path folder_;
   std::string kind_;
   std::uint64_t fingerprint_;
+  std::optional<std::uint64_t> former_fingerprint_;
   std::vector<std::string> parts_;
   std::uint32_t run_ = 0;
   int saves_ = 0;

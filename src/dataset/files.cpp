@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 #include <set>
 
@@ -33,7 +32,6 @@ NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
 }
 
 NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options) {
-  if (options.partitions) checked_partitions(*options.partitions);
   std::shared_ptr<io::TextSource> source;
   session->collectively("text_file", [&] { source = io::open_text(session->runtime, paths.list, options); });
   return source_node(session, "text_file", source, [source](Node& self, int partition, Sink sink) {
@@ -53,7 +51,6 @@ std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, 
                                             const std::vector<std::string>& columns,
                                             std::initializer_list<io::Reading> readings,
                                             const ReadOptions& options) {
-  if (options.partitions) checked_partitions(*options.partitions);
   if (columns.size() != readings.size()) {
     throw usage_error(
         fmt::format("{} got {} types but {} column names", name, readings.size(), columns.size()));
@@ -82,44 +79,5 @@ Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
 }
 
 std::string Cells::text(std::size_t row) const { return io::as_text(column[row]); }
-
-double as_printed(float number) {
-  std::array<char, 32> text{};
-  double wide = number;
-  std::from_chars(text.data(), std::to_chars(text.begin(), text.end(), number).ptr, wide);
-  return wide;
-}
-
-std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec,
-                           std::vector<std::string> names, const std::vector<io::Kind>& kinds,
-                           FunctionRef<void(Batch, io::ColumnBuffer*)> fill) {
-  if (!names.empty() && names.size() != kinds.size()) {
-    throw usage_error(fmt::format("{} got {} column names for elements with {} columns", action, names.size(),
-                                  kinds.size()));
-  }
-  std::vector<io::OutputColumn> header;
-  for (std::size_t i = 0; i < kinds.size(); ++i)
-    header.push_back({names.empty() ? fmt::format("c{}", i + 1) : names[i], kinds[i]});
-
-  std::unique_ptr<io::Output> output;
-  node.session()->collectively(action, [&] { output = io::open_output(node.runtime(), spec); });
-  std::uint64_t rows = 0;
-  node.run_action(action, [&] {
-    output->start(header);
-    std::vector<io::ColumnBuffer> buffers(kinds.size());
-    std::vector<io::Column> columns(kinds.size());
-    for (const int partition : node.own_partitions()) {
-      node.compute(partition, [&](Batch batch) {
-        const PhaseTimer timer(node.runtime().recorder, Phase::writing);
-        for (io::ColumnBuffer& buffer : buffers) buffer.clear();
-        fill(batch, buffers.data());
-        std::ranges::transform(buffers, columns.begin(), &io::ColumnBuffer::view);
-        output->write(partition, batch.size, columns);
-      });
-    }
-    rows = output->commit();
-  });
-  return rows;
-}
 
 }  // namespace fanin::detail

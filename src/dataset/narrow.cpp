@@ -59,37 +59,6 @@ void count_partitions_first(Node& node, std::shared_ptr<std::vector<std::uint64_
                   false});
 }
 
-NodePtr union_node(const NodePtr& first, const NodePtr& second) {
-  NodeSpec spec{.name = "union_with", .parents = {{first}, {second}}};
-  if (first->partitioner() && first->partitioner() == second->partitioner()) {
-    spec.placement = first->placement();
-    spec.partitioner = first->partitioner();
-    return make_node(first->session(), std::move(spec), [](Node& self, int partition, Sink sink) {
-      self.parent(0).compute(partition, sink);
-      self.parent(1).compute(partition, sink);
-    });
-  }
-  std::vector<int> owners;
-  for (const auto& [parent, shuffle] : spec.parents) {
-    for (int partition = 0; partition < parent->partitions(); ++partition)
-      owners.push_back(parent->placement().owner(partition));
-  }
-  spec.placement = Placement(std::move(owners));
-  const int split = first->partitions();
-  if (first->host_finder() || second->host_finder()) {
-    spec.hosts = std::make_shared<HostFinder>(
-        [split, left = first->host_finder(), right = second->host_finder()](int partition) {
-          const auto& finder = partition < split ? left : right;
-          return finder ? (*finder)(partition < split ? partition : partition - split)
-                        : std::vector<std::string>();
-        });
-  }
-  return make_node(first->session(), std::move(spec), [split](Node& self, int partition, Sink sink) {
-    partition < split ? self.parent(0).compute(partition, sink)
-                      : self.parent(1).compute(partition - split, sink);
-  });
-}
-
 NodePtr coalesce_node(const NodePtr& parent, int partitions, RecordFormat format) {
   const int total = parent->partitions();
   const int count = std::min(checked_partitions(partitions), total);
@@ -102,29 +71,30 @@ NodePtr coalesce_node(const NodePtr& parent, int partitions, RecordFormat format
     owners.push_back(parent->placement().owner((first_of(partition) + first_of(partition + 1) - 1) / 2));
     destinations.resize(first_of(partition + 1), owners.back());
   }
-  NodePtr node =
-      make_node(parent->session(),
-                {.name = "coalesce", .parents = {{parent}}, .placement = Placement(std::move(owners))},
-                [=](Node& self, int partition, Sink sink) {
-                  for (int member = first_of(partition); member < first_of(partition + 1); ++member) {
-                    if (self.parent().placement().owner(member) == self.runtime().comm.rank()) {
-                      self.parent().compute(member, sink);
-                    } else {
-                      format.read(self.buckets->store(), Buckets::list(member, Section::first), sink);
-                    }
-                  }
-                });
-  const Placement moved(std::move(destinations));
+  const auto arrived = std::make_shared<std::optional<BlockStore>>();  // A list for each member.
+  NodePtr node = make_node(
+      parent->session(), {.name = "coalesce", .parents = {{parent}}, .placement = Placement(owners)},
+      [=](Node& self, int partition, Sink sink) {
+        for (int member = first_of(partition); member < first_of(partition + 1); ++member) {
+          if (self.parent().placement().owner(member) == self.runtime().comm.rank()) {
+            self.parent().compute(member, sink);
+          } else {
+            format.read(**arrived, member, sink);
+          }
+        }
+      });
+  node->define_argument(partitions);
+  const Placement moved(destinations);
   if (moved == parent->placement()) return node;
-  node->set_stage({[moved, format](Node& self) {
-                     self.buckets = std::make_unique<Buckets>(self.runtime().memory, moved.partitions(), 1);
+  node->set_stage({[moved, format, arrived](Node& self) {
+                     BlockStore& store = arrived->emplace(self.runtime().memory, moved.partitions());
                      for (const int member : self.parent().own_partitions()) {
                        if (moved.owner(member) == self.runtime().comm.rank()) continue;
-                       self.parent().compute(member, [&](Batch batch) {
-                         format.write(self.buckets->store(), Buckets::list(member, Section::first), batch);
-                       });
+                       self.parent().compute(member,
+                                             [&](Batch batch) { format.write(store, member, batch); });
                      }
-                     exchange(self.runtime(), *self.buckets, moved);
+                     exchange(self.runtime(), store,
+                              [&](std::size_t member) { return moved.owner(static_cast<int>(member)); });
                    },
                    false});
   return node;

@@ -18,7 +18,6 @@ Node::Node(std::shared_ptr<Session> session, NodeSpec spec, Compute compute)
                                                  .partitions = partitions(),
                                                  .partitioner = spec_.partitioner.name(),
                                                  .by_key = spec_.by_key})),
-      own_partitions_(spec_.placement.owned_by(runtime().comm.rank())),
       // Not the id: a rank may make datasets that the others do not, to explain them, say.
       fingerprint_(hash_words(hash_words(hash_bytes(compute_.type), spec_.identity), partitions())),
       definition_(hash_bytes(spec_.name)),
@@ -29,6 +28,7 @@ Node::Node(std::shared_ptr<Session> session, NodeSpec spec, Compute compute)
     lineage_->add_parent(parent->lineage_, shuffle);
     fingerprint_ = hash_words(fingerprint_, parent->fingerprint_);
     define(parent->definition_);
+    define_argument(parent->arguments_);
     follows_shuffle_ |= parent->follows_shuffle_;
   }
 }
@@ -42,6 +42,15 @@ Node::~Node() {
     if (node.use_count() == 1)
       std::ranges::move(std::exchange(node->spec_.parents, {}), std::back_inserter(doomed));
   }
+}
+
+const std::vector<int>& Node::own_partitions() const {
+  if (!own_partitions_) own_partitions_ = spec_.placement.owned_by(runtime().comm.rank());
+  return *own_partitions_;
+}
+
+void Node::forget_own_partitions() {
+  if (!session_->in_action()) own_partitions_.reset();
 }
 
 std::vector<std::string> Node::hosts(int partition) const {
@@ -80,8 +89,8 @@ void Node::run_action(const char* name, FunctionRef<void()> body) {
 
 void Node::compute(int partition, Sink sink) {
   if (!cache_) return compute_.call(*this, partition, sink);
-  cache_format_->read(*cache_, std::ranges::lower_bound(own_partitions_, partition) - own_partitions_.begin(),
-                      sink);
+  const std::vector<int>& own = own_partitions();
+  cache_format_->read(*cache_, std::ranges::lower_bound(own, partition) - own.begin(), sink);
 }
 
 void Node::prepare() {
@@ -120,23 +129,24 @@ void Node::run_stage() {
     lineage_->shuffled = true;
   }
   stage_.reset();
-  session_->share_counters();
+  session_->counters.share(runtime().comm);
 }
 
 void Node::fill_cache() {
   const int stage = begin_stage(fmt::format("cache of {}", spec_.name), false);
-  auto store = std::make_unique<BlockStore>(runtime().memory, own_partitions_.size());
-  for (std::size_t list = 0; list < own_partitions_.size(); ++list) {
-    compute(own_partitions_[list], [&](Batch batch) { cache_format_->write(*store, list, batch); });
+  auto store = std::make_unique<BlockStore>(runtime().memory, own_partitions().size());
+  for (std::size_t list = 0; list < own_partitions().size(); ++list) {
+    compute(own_partitions()[list], [&](Batch batch) { cache_format_->write(*store, list, batch); });
   }
   runtime().comm.barrier();
   cache_ = std::move(store);
   cache_stage_ = stage;
   release_parents_if_unneeded();
-  session_->share_counters();
+  session_->counters.share(runtime().comm);
 }
 
 int Node::begin_stage(const std::string& name, bool reads_parents) {
+  session_->release_stage_objects();
   std::vector<int> inputs;
   std::vector<const Node*> open{this};
   std::unordered_set<const Node*> seen;

@@ -1,35 +1,50 @@
 // A map side that can be resumed. Each rank saves on its own, and each part stands alone: it names some input
 // partitions, and holds all that they added to the buckets. So any set of parts that do not overlap is valid.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "dataset/checkpoint_folder.hpp"
-#include "fanin/codec/codec.hpp"
+#include "dataset/stored_state.hpp"
 #include "fanin/dataset/checkpoint.hpp"
 
 namespace fanin::detail {
 namespace {
 
 /// The partitions that a part covers, and the caller's own state.
-using PartState = std::pair<std::vector<int>, std::string>;
+using PartState = StoredState<std::pair<std::vector<int>, std::string>>;
 
-PartState state_of(const io::CheckpointReader& part) {
-  return from_bytes<PartState>(ByteBuffer(part.header().state).view());
+CheckpointFolder open_folder(Node& self, const std::string& folder, const std::string& label) {
+  if (!self.definition() || self.parent().follows_shuffle()) {
+    throw usage_error(
+        "a checkpoint needs input that a later run reads in the same way: files, not standard input, a pipe, "
+        "local data or a shuffle's result");
+  }
+  const Fingerprint fingerprint{hash_key(std::tuple(*self.definition(), self.parent().partitions(), label)),
+                                self.arguments()};
+  return {self.runtime(), folder, "map", fingerprint.whole(), fingerprint.without_arguments};
 }
 
 class ResumableMap {
  public:
   ResumableMap(Node& self, const std::string& folder, const MapState& state)
       : comm_(self.runtime().comm),
+        suspension_(self.runtime().suspension),
+        counters_(self.session()->counters),
         input_(self.parent()),
         state_(state),
         done_(input_.partitions()),
-        folder_(self.runtime(), folder, "map",
-                hash_key(std::tuple(self.definition().value(), input_.partitions(), state.label))) {}
+        folder_(open_folder(self, folder, state.label)) {
+    suspension_.saved.reset();
+    counters_.keep_additions();  // What was counted before belongs to no part.
+    restore();
+  }
+
+  /// Of all ranks, by earlier runs.
+  std::ptrdiff_t partitions_done() const { return std::count(done_.begin(), done_.end(), true); }
 
   void run(FunctionRef<void(int)> map) {
-    comm_.suspension.saved.reset();
-    restore();
     for (const auto& [path, file] : input_.runtime().bad_rows) file->due = true;
     bool suspends = false;
     for (const int partition : input_.own_partitions()) {
@@ -41,8 +56,9 @@ class ResumableMap {
       if (folder_.due()) save();
     }
     save();
-    if (comm_.any(suspends || comm_.suspension.requested)) throw folder_.suspended();
-    comm_.suspension.saved = folder_.suspended();
+    if (comm_.any(suspends || suspension_.requested)) throw folder_.suspended();
+    suspension_.saved = folder_.suspended();
+    for (MapSide* side : state_.sides) side->flush();
   }
 
  private:
@@ -52,7 +68,7 @@ class ResumableMap {
     std::vector<std::vector<int>> covered;
     for (std::size_t i = comm_.rank(); i < parts.size(); i += comm_.size()) {
       const auto part = folder_.open_intact(parts[i]);
-      covered.push_back(part ? state_of(*part).first : std::vector<int>());
+      covered.push_back(part ? PartState::from(part->header().state).state.first : std::vector<int>());
     }
     std::vector<decltype(covered)> by_rank;
     for (const ByteBuffer& bytes : comm_.all_gather(to_bytes(covered).view()))
@@ -70,7 +86,9 @@ class ResumableMap {
   }
 
   void add(io::CheckpointReader part) {
-    if (state_.restore) state_.restore(ByteBuffer(state_of(part).second).view());
+    const PartState stored = PartState::from(part.header().state);
+    counters_.restore(stored.counted);
+    if (state_.restore) state_.restore(ByteBuffer(stored.state.second).view());
     for (std::size_t block = 0; block < part.header().blocks.size(); ++block) {
       const std::uint64_t list = part.header().blocks[block].list;
       state_.sides.at(list / Buckets::sections)
@@ -96,13 +114,14 @@ class ResumableMap {
   void save() {
     if (unsaved_.empty()) return;
     for (MapSide* side : state_.sides) side->flush();
-    folder_.save(
-        std::string(
-            to_bytes(PartState(std::exchange(unsaved_, {}), state_.save ? state_.save() : "")).view()),
-        unsaved_lists());
+    const PartState state{{std::exchange(unsaved_, {}), state_.save ? state_.save() : ""},
+                          counters_.keep_additions()};
+    folder_.save(state.encoded(), unsaved_lists());
   }
 
   Communicator& comm_;
+  Suspension& suspension_;
+  Counters& counters_;
   Node& input_;
   const MapState& state_;
   std::vector<bool> done_;
@@ -115,16 +134,29 @@ class ResumableMap {
 
 void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state,
                               FunctionRef<void(int)> map) {
-  if (folder.empty()) {
-    for (const int partition : self.parent().own_partitions()) map(partition);
-  } else if (!self.definition() || self.parent().follows_shuffle()) {
-    throw usage_error(
-        "a checkpoint needs input that a later run reads in the same way: files, not standard input, a pipe, "
-        "local data or a shuffle's result");
-  } else {
-    ResumableMap(self, folder, state).run(map);
-  }
+  if (!folder.empty()) return ResumableMap(self, folder, state).run(map);
+  for (const int partition : self.parent().own_partitions()) map(partition);
   for (MapSide* side : state.sides) side->flush();
+}
+
+void map_partitions_if_labelled(Node& self, const std::string& folder,
+                                const std::optional<std::string>& label, MapSide& side,
+                                FunctionRef<void(int)> map) {
+  const Runtime& runtime = self.runtime();
+  const bool tells = runtime.comm.rank() == 0 && !folder.empty();
+  const MapState state{{&side}, label.value_or("")};
+  if (folder.empty() || !label) {
+    if (tells)
+      runtime.note(fmt::format("the checkpoint {} is not used, because no {} vouches for it",
+                               printable(folder), setting("label")));
+    return map_partitions_resumably(self, "", state, map);
+  }
+  ResumableMap resumable(self, folder, state);
+  if (const auto done = resumable.partitions_done(); tells && done > 0) {
+    runtime.note(fmt::format("reusing the checkpoint {}, where {} of {} partitions are done",
+                             printable(folder), done, self.parent().partitions()));
+  }
+  resumable.run(map);
 }
 
 }  // namespace fanin::detail

@@ -39,6 +39,7 @@ bool is_hdf5(const std::string& path) {
 
 std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vector<std::string>& paths,
                                        const ReadOptions& options) {
+  check_partitions_fit(runtime, options.partitions);
   std::unique_ptr<TableFiles> table;
   runtime.comm.collectively("finding the table", [&] {
     std::vector<InputFile> files = list_inputs(runtime, paths);

@@ -7,7 +7,7 @@
 #include <limits>
 #include <map>
 
-#include "fanin/shuffle/partitioner.hpp"
+#include "fanin/base/partitions.hpp"
 
 namespace fanin::io {
 
@@ -38,6 +38,11 @@ int partition_count(std::optional<int> wanted, std::uint64_t total_bytes) {
       std::clamp<std::uint64_t>((total_bytes + bytes - 1) / bytes, 1, std::numeric_limits<int>::max()));
 }
 
+void check_partitions_fit(const detail::Runtime& runtime, std::optional<int> wanted) {
+  constexpr std::size_t planned_bytes = 128;
+  if (wanted) runtime.memory.budget().check_partitions(detail::checked_partitions(*wanted), planned_bytes);
+}
+
 detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const PartitionLoad> loads) {
   std::map<HostSet, std::vector<std::size_t>> partitions_by_hosts;
   for (std::size_t partition = 0; partition < loads.size(); ++partition) {
@@ -55,7 +60,7 @@ detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const P
     const auto blocks = detail::Placement::balanced(weights, static_cast<int>(readers.size()));
     for (int i = 0; i < blocks.partitions(); ++i) owners[partitions[i]] = readers[blocks.owner(i)];
   }
-  return detail::Placement(std::move(owners));
+  return detail::Placement(owners);
 }
 
 }  // namespace fanin::io

@@ -28,6 +28,8 @@ std::uint64_t fingerprint_inputs(std::span<const InputFile> files, std::string_v
 /// `wanted` if it is set (below 1 is refused). Otherwise enough partitions for each to hold about 1/256 of
 /// the input, but from 1 to 64 MiB.
 int partition_count(std::optional<int> wanted, std::uint64_t total_bytes);
+/// Refuses more partitions than a rank has room to plan: each holds the cuts and the loads of all.
+void check_partitions_fit(const detail::Runtime& runtime, std::optional<int> wanted);
 
 struct PartitionLoad {
   std::uint64_t weight = 0;

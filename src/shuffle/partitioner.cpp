@@ -17,14 +17,6 @@ class HashRule final : public PartitionRule {
 
 }  // namespace
 
-int checked_partitions(int partitions) {
-  if (partitions < 1 || partitions > most_partitions) {
-    throw usage_error(
-        fmt::format("the number of partitions must be from 1 to {}, not {}", most_partitions, partitions));
-  }
-  return partitions;
-}
-
 void throw_bad_partition(long long partition, int partitions, const std::string& key) {
   throw Error(fmt::format("the partitioner chose partition {} for the key {}, but has only 0 to {}",
                           partition, key, partitions - 1));

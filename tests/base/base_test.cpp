@@ -105,6 +105,7 @@ TEST(Limits, TheLeastOfSlurmAndTheCgroupsCounts) {
   testing::write_file(root / "sys/fs/cgroup/job/memory.max", "500000000\n");
   unsetenv("SLURM_MEM_PER_NODE");
   unsetenv("SLURM_MEM_PER_CPU");
+  unsetenv("SLURM_JOB_CPUS_PER_NODE");
   EXPECT_EQ(host_memory_limit(root), 500'000'000U);
   testing::write_file(root / "proc/self/cgroup", "5:cpu:/job\n4:memory:/old\n");
   testing::write_file(root / "sys/fs/cgroup/memory/old/memory.limit_in_bytes", "400000000\n");
@@ -112,6 +113,14 @@ TEST(Limits, TheLeastOfSlurmAndTheCgroupsCounts) {
   setenv("SLURM_MEM_PER_CPU", "50", 1);
   setenv("SLURM_CPUS_ON_NODE", "4", 1);
   EXPECT_EQ(host_memory_limit(root), 200U << 20);
+  // As Slurm 22.05 sets them in a step under --hint=nomultithread, with two threads to a core.
+  setenv("SLURM_JOB_CPUS_PER_NODE", "3(x2),2", 1);
+  setenv("SLURM_STEP_NUM_NODES", "3", 1);
+  setenv("SLURM_NODEID", "2", 1);
+  EXPECT_EQ(host_memory_limit(root), 100U << 20);
+  setenv("SLURM_STEP_NUM_NODES", "1", 1);
+  setenv("SLURM_NODEID", "0", 1);
+  EXPECT_EQ(host_memory_limit(root), 150U << 20);
   setenv("SLURM_MEM_PER_NODE", "100", 1);
   EXPECT_EQ(host_memory_limit(root), 100U << 20);
 }

@@ -159,6 +159,21 @@ TEST(Failure, AnActionInsideAnActionIsRefused) {
               HasSubstr("count is collective"));
 }
 
+TEST(Failure, AnotherContextInsideAnActionIsRefusedUnlessItHasOneRank) {
+  const Context ctx(MPI_COMM_WORLD);
+  const auto numbers = ctx.range(0, 1, 1);
+  EXPECT_EQ(numbers.map([](Long /*number*/) { return Context(MPI_COMM_SELF).range(0, 7).count(); }).first(),
+            7);
+  if (ctx.size() == 1) return;
+  const auto others = Context(MPI_COMM_WORLD).range(0, 7);
+  EXPECT_THAT(error_of([&] { numbers.for_each([&](Long /*number*/) { others.count(); }); }),
+              HasSubstr("count is collective"));
+  EXPECT_THAT(
+      error_of([&] { numbers.for_each([](Long /*number*/) { const Context inner(MPI_COMM_WORLD); }); }),
+      HasSubstr("making a Context is collective"));
+  EXPECT_EQ(others.count(), 7);
+}
+
 TEST(Divergence, NamesTheRanksAndTheirOperations) {
   if (world_size() == 1) GTEST_SKIP() << "one rank cannot diverge";
   const Context ctx(MPI_COMM_WORLD);

@@ -135,6 +135,24 @@ TEST(Lineage, IsExplained) {
       "  #3 reduce_by_key: 4 partitions by hash; shuffle skipped: #2 has the same partitioner; cached\n");
 }
 
+TEST(Lineage, UnionsThatShareAStartKeepTheirOwnPartitions) {
+  const Context ctx(MPI_COMM_WORLD);
+  std::vector<std::pair<Dataset<Long>, std::vector<Long>>> made{{ctx.empty<Long>(), {}}};
+  for (Long i = 0; i < 40; ++i) {
+    auto [data, expected] = made[made.size() - 1 - (i % 5 == 4 ? 2 : 0)];
+    const auto more = ctx.range(3 * i, 3 * i + 3, static_cast<int>(1 + i % 3));
+    const bool in_front = i % 3 == 1;
+    expected.insert(in_front ? expected.begin() : expected.end(), {3 * i, 3 * i + 1, 3 * i + 2});
+    made.emplace_back(in_front ? more.union_with(data) : data.union_with(more), expected);
+  }
+  const auto& [last, elements] = made.back();
+  EXPECT_EQ(last.union_with(last).count(), 2 * std::ssize(elements));
+  for (std::size_t i = 0; i < made.size(); i += 7) made[i].first.cache();
+  for (const auto& [data, expected] : made) EXPECT_EQ(data.collect(), expected);
+  for (const auto& [data, expected] : made) data.unpersist();
+  EXPECT_EQ(last.collect(), elements);
+}
+
 TEST(Lineage, ShufflesAndCachesAreComputedOnce) {
   const Context ctx(MPI_COMM_WORLD);
   const auto calls = ctx.counter<Long>("calls");

@@ -60,6 +60,31 @@ TEST(Memory, AGroupMayTakeHalfTheBudgetAndIsNamedBeyondThat) {
               AllOf(HasSubstr("key -42"), HasSubstr("aggregate_by_key")));
 }
 
+TEST(Memory, TheAdviceForAGiantKeySuitsTheOperator) {
+  const Context ctx(MPI_COMM_WORLD, tiny_budget());
+  const Pairs skewed = cycling_pairs(ctx, 400'000, 1, 7);
+  using List = std::vector<Long>;
+  const auto lists = skewed.aggregate_by_key(
+      List(), [](List& list, Long value) { list.push_back(value); },
+      [](List& list, const List& more) { list.insert(list.end(), more.begin(), more.end()); });
+  EXPECT_THAT(error_of([&] { lists.count(); }),
+              AllOf(HasSubstr("in the combiner"), ::testing::Not(HasSubstr("with aggregate_by_key"))));
+  EXPECT_THAT(error_of([&] { skewed.join(skewed).count(); }), HasSubstr("both sides of the join"));
+  EXPECT_THAT(error_of([&] { skewed.cogroup(skewed).count(); }), HasSubstr("with aggregate_by_key"));
+}
+
+TEST(Memory, TooManyPartitionsAreRefusedWithTheBudgetThatWouldDo) {
+  const auto shuffle = [](std::size_t memory) {
+    return cycling_pairs(Context(MPI_COMM_WORLD, {.memory = memory}), 10, 10, 1).repartition(10'000).count();
+  };
+  EXPECT_THAT(error_of([&] { shuffle(24 << 20); }),
+              HasSubstr("10000 partitions need a budget of at least 25M"));
+  EXPECT_EQ(shuffle(25 << 20), 10);
+  const Pairs wide = cycling_pairs(Context(MPI_COMM_WORLD, tiny_budget()), 10, 10, 100'000);
+  EXPECT_EQ(wide.reduce_by_key(std::plus()).num_partitions(), 1024);
+  EXPECT_EQ(wide.sort_by_key().num_partitions(), 1024);
+}
+
 struct Members {
   std::set<Long> values;
   template <class Archive>

@@ -34,6 +34,21 @@ def test_an_action_on_one_rank_is_named(built):
     assert result.status == 1 and "rank 0 reached count; ranks 1-2 reached the end of the program" in message
 
 
+def test_a_slow_destructor_is_waited_for_after_an_agreed_error(built):
+    result = built("tests/faults")("slow_destructor", 1, ranks=3, timeout=60)
+    assert result.status == 1 and len(messages(result.stderr)) == 1 and "destroyed" in result.stdout
+
+
+def test_a_stopped_job_leaves_no_alarm_behind(built):
+    result = built("tests/faults")("terminated", 0)
+    assert result.status == 1 and "stopped by signal" in result.stderr and result.stdout == ""
+
+
+def test_a_request_to_suspend_is_kept_while_mpi_starts(built, tmp_path):
+    result = built("tests/faults")("signalled_at_start", 0, ranks=3, timeout=60)
+    assert result.status == 75 and parts(tmp_path)
+
+
 def test_the_launcher_of_another_mpi_is_refused(fanin):
     result = fanin("wordcount", "-", env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"})
     assert result.status == 1 and "4 processes were launched" in result.stderr

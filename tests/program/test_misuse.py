@@ -14,6 +14,7 @@ struct NoDefault {
   explicit NoDefault(int) {}
   template <class Archive> void serialize(Archive&, unsigned) {}
 };
+struct Viewing { int id; std::string_view name; };
 struct Derived : fanin::Partitioner {};
 template <class K, class V> using Pairs = fanin::Dataset<std::pair<K, V>>;
 void job(%s data) { %s; }
@@ -26,6 +27,9 @@ CASES = [
     ("Pairs<int, Opaque>", "data.group_by_key()", "give it a Boost.Serialization serialize function"),
     ("fanin::Dataset<NoDefault>", "data.collect()", "needs a default constructor"),
     ("fanin::Dataset<std::string>", "data.map([](std::string_view s) { return s; })", "own their bytes"),
+    ("Pairs<int, Viewing>", "data.group_by_key()", "also inside a struct"),
+    ("fanin::Dataset<int>", "data.map([p = std::make_unique<int>()](int) mutable { return ++*p; })",
+     "its own copy"),
     ("fanin::Dataset<int>", "data.sort_by_key()", "std::pair<Key, Value>"),
     ("Pairs<int, int>", "data.reduce_by_key([](int sum, int more) { sum += more; })", "by reference"),
     ("Pairs<int, int>", "data.partition_by(Derived{})", "must not derive"),

@@ -26,7 +26,11 @@ class BlockStore {
     std::uint64_t transfer_bytes() const { return packed_bytes != 0 ? packed_bytes : bytes; }
   };
 
-  BlockStore(Memory& memory, std::size_t lists);
+  static constexpr std::size_t least_block_bytes = 512;
+
+  /// Lists grow by blocks of up to `block_bytes`. Pass less than a page if many are filled side by side. The
+  /// index of such small blocks is not small, and the store fails if it outgrows `Budget::bookkeeping`.
+  BlockStore(Memory& memory, std::size_t lists, std::size_t block_bytes = Memory::page_bytes);
   BlockStore(const BlockStore&) = delete;
   BlockStore& operator=(const BlockStore&) = delete;
   ~BlockStore();
@@ -110,6 +114,7 @@ class BlockStore {
   };
 
   void allocate(Block& block, std::size_t capacity);
+  void add_block(std::size_t list, const Block& block);
   void open_block(std::size_t list, std::size_t bytes);
   void close_block(std::size_t list);
   void free(Block& block);
@@ -118,6 +123,8 @@ class BlockStore {
   void spill(std::size_t target, bool open_blocks_too);
 
   Memory& memory_;
+  std::size_t block_bytes_;
+  std::size_t blocks_ = 0;
   std::vector<Cursor> cursors_;
   std::vector<List> lists_;
   std::unique_ptr<Spiller> spiller_;

@@ -49,6 +49,46 @@ void feed(F& function, T& item, Emit& emit) {
       item);
 }
 
+/// Whether `function(item, after...)` can be called on a constant `F`, in one of `feed`'s forms.
+template <class F, class T, class... After>
+concept FeedsConst = std::invocable<const F&, Passed<T>, After...> ||
+                     std::invocable<const F&, T&&, After...> || std::invocable<const F&, T&, After...>;
+
+template <class F, class Into, class T>
+concept MergesConstInto = std::invocable<const F&, Into, Passed<T>> || std::invocable<const F&, Into, T&&> ||
+                          std::invocable<const F&, Into, T&>;
+
+// Each partition gets its own copy of a function, as in Spark, unless a call cannot change it. That holds for
+// a lambda that is not `mutable`, which may capture a large lookup table. A type that can be assigned is no
+// such lambda, and may hide state behind a constant call, as `std::function` does.
+
+template <class F>
+concept LikeALambda = !std::is_copy_assignable_v<F>;
+
+template <class F, class T, class... After>
+concept Stateless = std::is_empty_v<F> || (LikeALambda<F> && FeedsConst<F, T, After...>);
+
+template <class F, class C, class T>
+concept StatelessMerge =
+    std::is_empty_v<F> || (LikeALambda<F> && (MergesConstInto<F, C&&, T> || MergesConstInto<F, C&, T>));
+
+/// For a function that is called with just these arguments.
+template <class F, class... Args>
+concept StatelessOf = std::is_empty_v<F> || (LikeALambda<F> && std::invocable<const F&, Args...>);
+
+/// What one partition calls: a stateless function itself, and a copy of any other. Bind it to `auto&&`.
+template <bool stateless, class F>
+decltype(auto) own_copy(F& function) {
+  static_assert(stateless || std::is_copy_constructible_v<F>,
+                "fanin: each partition gets its own copy of a mutable function, so capture what cannot be "
+                "copied by reference");
+  if constexpr (stateless || !std::is_copy_constructible_v<F>) {
+    return (function);
+  } else {
+    return F(std::as_const(function));
+  }
+}
+
 [[noreturn]] void throw_narrow_accumulator();
 
 template <class T>

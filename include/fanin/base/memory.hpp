@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/metrics.hpp"
+#include "fanin/base/error.hpp"
+#include "fanin/base/recorder.hpp"
 
 namespace fanin::detail {
 
@@ -46,12 +47,22 @@ struct Budget {
 
   /// Shuffle buckets, caches, sorted runs and results waiting to be written.
   std::size_t blocks() const { return total / 5 * 2; }
+  static Budget with_blocks(std::size_t bytes) { return {(bytes + 1) / 2 * 5}; }
   /// One hash map or sort buffer, with the heap memory of its keys and combiners.
   std::size_t working_set() const { return total / 6; }
   /// One key's combiner, after all blocks have been spilled to make room.
   std::size_t lone_group() const { return total / 2; }
   /// Each of the send and the receive buffer.
   std::size_t exchange() const { return total / 20; }
+
+  /// What a table of partitions, or the index of a shuffle's small blocks, may take. The fixed part comes out
+  /// of the 64 MiB that a rank has beside its budget.
+  std::size_t bookkeeping() const { return fixed_bookkeeping + total / 8; }
+  static constexpr std::size_t fixed_bookkeeping = std::size_t{20} << 20;
+  /// Throws a usage error, with the budget that would do, unless that holds `bytes_each` for each partition.
+  void check_partitions(std::uint64_t partitions, std::size_t bytes_each) const;
+  /// That error.
+  static Error too_small(std::uint64_t partitions, std::uint64_t needed_total);
 };
 
 class BlockStore;

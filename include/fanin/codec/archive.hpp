@@ -15,6 +15,7 @@
 #include <memory>
 
 #include "fanin/base/function_ref.hpp"
+#include "fanin/base/hash.hpp"
 #include "fanin/codec/stream.hpp"
 #include "fanin/codec/traits.hpp"
 
@@ -41,6 +42,14 @@ struct HeapCount {
 };
 template <class T>
 std::size_t heap_bytes(const T& value);
+
+/// Likewise, for an archive that hashes them.
+struct ValueHash {
+  std::uint64_t hash = 0;
+  void append(std::string_view more) { hash = hash_words(hash, hash_bytes(more)); }
+};
+template <class T>
+std::uint64_t value_hash(const T& value);
 
 template <class Stream>
 class Archive {
@@ -97,6 +106,9 @@ class Archive {
     } else if constexpr (std::same_as<Stream, HeapCount> &&
                          (RawBytes<T> || (Standard<T> && !OwnSerialize<T>))) {
       stream_.bytes += sizeof value + heap_bytes(value);
+    } else if constexpr (std::same_as<Stream, ValueHash> &&
+                         (Tracked<T> || RawBytes<T> || (Standard<T> && !OwnSerialize<T>))) {
+      stream_.hash = hash_words(stream_.hash, value_hash(value));
     } else if constexpr (Tracked<T>) {
       const auto through = [&](auto& archive) {
         static_assert(

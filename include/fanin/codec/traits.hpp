@@ -15,6 +15,7 @@
 #include <variant>
 
 #include "fanin/base/compact_string.hpp"
+#include "fanin/codec/members.hpp"
 
 // How a type travels. Its own `serialize` function wins; otherwise trivially copyable types are raw bytes,
 // and tuples, optionals, variants and containers go member by member.
@@ -121,11 +122,33 @@ template <class T, template <class> class Test, class... Parts>
 inline constexpr bool all_parts<T, Test, std::tuple<Parts...>> = (Test<Parts>::value && ...);
 
 template <class T>
-struct OwnsBytes : std::bool_constant<!Borrowed<T> && all_parts<T, OwnsBytes>> {};
+struct HoldsNoAddress;
+
+/// Only an aggregate shows its members. Any other class is taken on trust.
+template <class T>
+consteval bool members_hold_no_address() {
+  if constexpr (std::is_aggregate_v<T> && std::is_class_v<T> && std::is_trivially_copyable_v<T> &&
+                !Standard<T>) {
+    if constexpr (!OnlyNumbers<T>) return members_pass<T, HoldsNoAddress>();
+  }
+  return true;
+}
+
+/// For a member of a struct that travels as raw bytes, where its own `serialize` function would not be
+/// called.
+template <class T>
+struct HoldsNoAddress
+    : std::bool_constant<!Borrowed<T> && all_parts<T, HoldsNoAddress> && members_hold_no_address<T>()> {};
+
+template <class T>
+concept OwnsMembers = OwnSerialize<T> || members_hold_no_address<T>();
+
+template <class T>
+struct OwnsBytes : std::bool_constant<!Borrowed<T> && OwnsMembers<T> && all_parts<T, OwnsBytes>> {};
 
 template <class T>
 struct IsRawBytes
-    : std::bool_constant<!Borrowed<T> && !OwnSerialize<T> &&
+    : std::bool_constant<!Borrowed<T> && !OwnSerialize<T> && OwnsMembers<T> &&
                          (Tuple<T> || std::is_trivially_copyable_v<T>)&&all_parts<T, IsRawBytes>> {};
 
 template <class T>
@@ -149,7 +172,7 @@ consteval bool check_storable() {
   constexpr bool constructible = HasBlank<T>::value;
   static_assert(owns,
                 "fanin: elements must own their bytes, so use std::string or std::vector in place of a "
-                "pointer, span or string_view");
+                "pointer, reference, span or string_view, also inside a struct");
   static_assert(
       !owns || encodable,
       "fanin: this type cannot be sent between ranks, so give it a Boost.Serialization serialize function");

@@ -11,7 +11,7 @@
 
 namespace fanin::detail {
 
-/// Keys with their state, as the reduce side sees them. The typed operators, joins and the program's
+/// Keys with their combiners, as the reduce side sees them. The typed operators, joins and the program's
 /// group-by each have one; all share the `GroupIndex` inside it and the spilling around it.
 class ReduceState {
  public:
@@ -33,6 +33,8 @@ class ReduceState {
   virtual void absorb(Section section, ByteReader& block) = 0;
   /// Copies one batch of records from the block to where `into` wants their keys.
   virtual void scatter(Section section, ByteReader& block, Buckets& into) = 0;
+  /// Gives up what it has absorbed since `start`, which it will be given again.
+  virtual void abandon() { clear(); }
   /// Hands on the results.
   virtual void finish() = 0;
 

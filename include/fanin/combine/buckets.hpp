@@ -24,6 +24,8 @@ class Buckets {
   Buckets(Memory& memory, int partitions, std::size_t per_partition, int level = 0);
   /// As many buckets to a partition as memory and cache allow.
   static std::size_t fan_out(const Budget& budget, int partitions);
+  /// Throws a usage error, with the budget that would do, unless each partition can have a block open.
+  static void check_fit(const Budget& budget, int partitions);
 
   BlockStore& store() { return store_; }
   int level() const { return level_; }

@@ -4,9 +4,8 @@
 #include <utility>
 
 #include "fanin/base/invoke.hpp"
-#include "fanin/combine/group_index.hpp"
 #include "fanin/combine/heap_gauge.hpp"
-#include "fanin/combine/key.hpp"
+#include "fanin/combine/key_lookup.hpp"
 
 namespace fanin::detail {
 
@@ -19,7 +18,8 @@ class CombinerMap {
   using C = typename Functions::Combiner;
   using Entry = std::pair<K, C>;
 
-  explicit CombinerMap(Functions& functions) : functions_(functions) {}
+  explicit CombinerMap(Functions& functions) : functions_(&functions) {}
+  void use(Functions& functions) { functions_ = &functions; }
 
   std::span<Entry> entries() { return entries_; }
   std::span<const Entry> entries() const { return entries_; }
@@ -40,31 +40,26 @@ class CombinerMap {
   // Both move from the records.
 
   void add_values(std::span<std::pair<K, V>> records) {
-    add(records, functions_.merge_value,
-        [this](V& value) -> C { return feed(functions_.create_combiner, value); });
+    add(records, functions_->merge_value,
+        [this](V& value) -> C { return feed(functions_->create_combiner, value); });
   }
   void add_combiners(std::span<Entry> records) {
-    add(records, functions_.merge_combiners, [](C& combiner) -> C { return pass(combiner); });
+    add(records, functions_->merge_combiners, [](C& combiner) -> C { return pass(combiner); });
   }
 
  private:
   template <class Item, class Merge, class Create>
-  struct Lookup {
-    std::pair<K, Item>* records;
-    Entry* entries;
+  struct Lookup : KeyLookup<std::pair<K, Item>, Entry> {
+    using Base = KeyLookup<std::pair<K, Item>, Entry>;
+    using Base::entries;
+    using Base::records;
+
     CombinerMap& map;
     Merge& merge;
     Create create;
 
-    [[gnu::always_inline]] std::uint64_t hash(std::size_t row) const {
-      prefetch_ahead(records + row);
-      return hash_key(records[row].first);
-    }
-    [[gnu::always_inline]] bool equal(std::size_t row, std::size_t group) const {
-      return same_key(records[row].first, entries[group].first);
-    }
     void prefetch(std::size_t group) const {
-      __builtin_prefetch(&entries[group].first);
+      Base::prefetch(group);
       if constexpr (64 % sizeof(Entry) != 0) __builtin_prefetch(&entries[group].second);
     }
     bool has_far_keys() const { return map.key_heap_ > map.entries_.size() * 16; }
@@ -78,9 +73,8 @@ class CombinerMap {
       merge_into(merge, entries[group].second, records[row].second);
     }
     void absent(std::size_t row) {
-      K& key = map.entries_.emplace_back(pass(records[row].first), create(records[row].second)).first;
-      make_canonical(key);
-      map.key_heap_ += heap_bytes(key);
+      map.key_heap_ +=
+          Base::adopt(map.entries_.emplace_back(pass(records[row].first), create(records[row].second)));
     }
   };
 
@@ -88,7 +82,7 @@ class CombinerMap {
   void add(std::span<std::pair<K, Item>> records, Merge& merge, Create create) {
     make_room(entries_, entries_.size() + records.size());
     index_.look_up(records.size(),
-                   Lookup<Item, Merge, Create>{records.data(), entries_.data(), *this, merge, create});
+                   Lookup<Item, Merge, Create>{{records.data(), entries_.data()}, *this, merge, create});
     if constexpr (!RawBytes<C>) {
       if (records.empty()) return;
       gauge_.added(records.size(), entries_.size(), [this] {
@@ -99,7 +93,7 @@ class CombinerMap {
     }
   }
 
-  Functions& functions_;
+  Functions* functions_;
   GroupIndex index_;
   LargeVector<Entry> entries_;
   HeapGauge gauge_;

@@ -15,7 +15,7 @@
 #include "fanin/base/bytes.hpp"
 #include "fanin/base/error.hpp"
 #include "fanin/base/function_ref.hpp"
-#include "fanin/base/metrics.hpp"
+#include "fanin/base/recorder.hpp"
 
 namespace fanin::detail {
 
@@ -29,8 +29,9 @@ class Mailbox;
 /// failure or a divergence together, before anyone blocks on data.
 class Communicator {
  public:
-  /// Duplicates `comm`. Collective.
-  Communicator(MPI_Comm comm, Recorder& recorder);
+  /// Duplicates `comm`. Collective. `check` calls `poll` about 100 times a second, and passes on what it
+  /// throws.
+  Communicator(MPI_Comm comm, Recorder& recorder, std::function<void()> poll);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -45,19 +46,10 @@ class Communicator {
   /// Throws if another rank has failed or the job is cancelled. Cheap: call it once per batch. What it
   /// throws must pass up to `collectively`.
   void check();
-  /// `check` calls this about 100 times a second, if it is set.
-  std::function<void()> on_tick;
   /// Makes the current or the next operation fail. Safe in a signal handler or another thread.
   void cancel() noexcept { cancelled_ = true; }
   /// The same for every later operation too.
   void terminate(int signal) noexcept { signal_ = signal; }
-
-  /// A job with a checkpoint can be asked to save its progress and end.
-  struct Suspension {
-    std::atomic<bool> requested = false;
-    /// Set once there is nothing more to save: `check` then throws it on request.
-    std::optional<Error> saved;
-  } suspension;
 
   /// Tells the other ranks that this one is leaving because of `error`, and waits up to `seconds` for them.
   /// Returns the error that all agreed on, or nothing if they did not answer. No operation works afterwards.
@@ -116,6 +108,7 @@ class Communicator {
   int rank_ = 0;
   int size_ = 1;
   Recorder& recorder_;
+  std::function<void()> poll_;
   std::unique_ptr<Mailbox> mailbox_;
   std::size_t message_bytes_ = std::size_t{1} << 30;
   std::string operation_;

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
-namespace fanin::detail {
+#include "fanin/base/partitions.hpp"
+#include "fanin/base/shared_list.hpp"
 
-/// Where slice `index` of `slices` starts among `total` items: Spark's floor(index * total / slices).
-std::uint64_t slice_start(std::uint64_t total, std::uint64_t index, std::uint64_t slices);
+namespace fanin::detail {
 
 /// Which rank owns each partition. It is the same on all ranks, and cheap to copy.
 class Placement {
@@ -16,9 +15,11 @@ class Placement {
   Placement() = default;
   /// Contiguous blocks of equal length.
   Placement(int partitions, int ranks) : partitions_(partitions), ranks_(ranks) {}
-  explicit Placement(std::vector<int> owners);
+  explicit Placement(const std::vector<int>& owners) : Placement(SharedList<int>(owners)) {}
   /// Contiguous blocks of about equal weight.
   static Placement balanced(std::span<const std::uint64_t> weights, int ranks);
+  /// The partitions of `first`, then those of `second`.
+  static Placement joined(const Placement& first, const Placement& second);
 
   int partitions() const { return partitions_; }
   int owner(int partition) const;
@@ -27,9 +28,12 @@ class Placement {
   bool operator==(const Placement& other) const;
 
  private:
+  explicit Placement(SharedList<int> owners);
+  SharedList<int> owners() const;
+
   int partitions_ = 0;
   int ranks_ = 1;
-  std::shared_ptr<const std::vector<int>> owners_;
+  SharedList<int> owners_;  ///< Empty for blocks of equal length.
 };
 
 }  // namespace fanin::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,30 +11,11 @@
 #include <vector>
 
 #include "fanin/base/memory.hpp"
-#include "fanin/base/metrics.hpp"
+#include "fanin/base/options.hpp"
+#include "fanin/base/recorder.hpp"
 #include "fanin/comm/communicator.hpp"
 
-namespace fanin {
-
-/// A context's settings. What is left unset comes from the environment variable named beside it.
-struct Options {
-  /// Bytes per rank (`FANIN_MEMORY`). By default, a share of what Slurm, the cgroup or the host allows.
-  std::optional<std::size_t> memory;
-  /// The folder for spill files (`FANIN_SCRATCH`). By default `TMPDIR`, or `/var/tmp` if that is in memory.
-  std::optional<std::string> scratch;
-  /// The JSON file that `run` or `Context::write_metrics` writes (`FANIN_METRICS`).
-  std::optional<std::string> metrics;
-  /// Whether that may replace an existing file. By default it replaces an earlier metrics file, and no other.
-  std::optional<bool> overwrite_metrics;
-  /// The most that a rank sends or receives in one round of a shuffle, or in one message.
-  std::optional<std::size_t> round_bytes;
-  /// How often work with a checkpoint folder saves its progress.
-  double checkpoint_seconds = 300;
-  /// How the errors that `run` prints, and notes, word the settings that they name.
-  SettingStyle setting_style = as_cpp_option;
-};
-
-namespace detail {
+namespace fanin::detail {
 
 class FileUses;
 
@@ -54,6 +36,13 @@ struct BadRowFile {
   std::uint64_t rows = 0;  ///< In the file as it was last written.
 };
 
+/// A job with a checkpoint can be asked to save its progress and end.
+struct Suspension {
+  std::atomic<bool> requested = false;
+  /// Set once there is nothing more to save: the next `check` then throws it on request.
+  std::optional<Error> saved;
+};
+
 /// Everything that the engine keeps for one rank. There is no global state.
 struct Runtime {
   /// Collective. All ranks get the smallest of their budgets.
@@ -63,6 +52,9 @@ struct Runtime {
   /// goes on.
   void note(std::string_view text) const;
 
+  Suspension suspension;
+  /// Called about 100 times a second during an operation, if it is set.
+  std::function<void()> on_tick;
   Recorder recorder;
   Communicator comm;
   Hosts hosts;
@@ -72,5 +64,4 @@ struct Runtime {
   std::shared_ptr<FileUses> file_uses;  ///< Keeps outputs from replacing inputs and each other.
 };
 
-}  // namespace detail
-}  // namespace fanin
+}  // namespace fanin::detail

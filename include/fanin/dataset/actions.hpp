@@ -37,10 +37,11 @@ std::vector<T> take_records(Node& node, const char* action,
 
 /// The greatest `limit` records, greatest first.
 template <class T, class Less>
-std::vector<T> top_records(Node& node, std::size_t limit, Less& less) {
-  const auto greater = [&](const T& a, const T& b) { return less(b, a); };
+std::vector<T> top_records(Node& node, std::size_t limit, Less& given) {
+  constexpr bool stateless = StatelessOf<Less, const T&, const T&>;
   std::vector<T> best;  // A heap, with the least in front.
-  const auto offer = [&](std::span<T> batch) {
+  const auto offer = [&](std::span<T> batch, Less& less) {
+    const auto greater = [&](const T& a, const T& b) { return less(b, a); };
     for (T& record : batch) {
       if (best.size() == limit) {
         if (limit == 0 || !less(best.front(), record)) continue;
@@ -53,13 +54,16 @@ std::vector<T> top_records(Node& node, std::size_t limit, Less& less) {
   };
   node.run_action("top", [&] {
     Communicator& comm = node.runtime().comm;
-    node.each_batch<T>(offer);
+    for (const int partition : node.own_partitions()) {
+      auto&& less = own_copy<stateless>(given);
+      node.each_batch<T>(partition, [&](std::span<T> batch) { offer(batch, less); });
+    }
     const auto candidates = comm.gather(to_bytes(std::exchange(best, {})).view(), 0);
     for (const ByteBuffer& bytes : candidates) {
       auto records = from_bytes<std::vector<T>>(bytes.view());
-      offer(records);
+      offer(records, given);
     }
-    std::sort_heap(best.begin(), best.end(), greater);
+    std::sort_heap(best.begin(), best.end(), [&](const T& a, const T& b) { return given(b, a); });
     ByteBuffer result = to_bytes(best);
     comm.broadcast(result, 0);
     best = from_bytes<std::vector<T>>(result.view());

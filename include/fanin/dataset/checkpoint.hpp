@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "fanin/combine/map_side.hpp"
@@ -8,9 +9,9 @@
 namespace fanin {
 
 struct CheckpointOptions {
-  /// For what fanin cannot see: the values that your functions capture, or their version. A checkpoint with
-  /// another label counts as one of another query.
-  std::string label;
+  /// Vouches that a stored result under this label is still right. fanin cannot see what your functions do or
+  /// capture, so change it when they change. Without a label, the result is always computed.
+  std::optional<std::string> label;
   /// Replace a checkpoint of other inputs or another query, in place of refusing it.
   bool overwrite = false;
 };
@@ -37,7 +38,7 @@ StoredType stored_type() {
   return {};
 }
 
-/// A node that reads `path`, which is written from `node` first unless it already holds that. Collective.
+/// A node that reads `path`, which is written from `node` first unless its label vouches for it. Collective.
 NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const CheckpointOptions& options,
                         StoredType type);
 /// A node that reads `path`, whatever it was made from. Collective.
@@ -54,9 +55,14 @@ struct MapState {
 
 /// Calls `map` for each of this rank's partitions of `self`'s parent, and flushes the map sides. With a
 /// `folder` it saves its progress there, now and then and when asked to suspend, and first takes up what an
-/// earlier run has saved. Collective.
+/// earlier run has saved. The caller vouches that `self`'s definition and arguments say all that matters.
+/// Collective.
 void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state,
                               FunctionRef<void(int)> map);
+/// The same for an aggregation with users' functions, which is saved and resumed only under a `label`.
+void map_partitions_if_labelled(Node& self, const std::string& folder,
+                                const std::optional<std::string>& label, MapSide& side,
+                                FunctionRef<void(int)> map);
 
 }  // namespace detail
 }  // namespace fanin

@@ -77,7 +77,10 @@ class Context {
   template <class T, class F>
   Dataset<T> generate(int partitions, F function) const {
     auto produce = [function = std::move(function)](detail::Node& /*self*/, int index,
-                                                    Emitter<T>& emit) mutable { function(index, emit); };
+                                                    Emitter<T>& emit) mutable {
+      auto&& own = detail::own_copy<detail::StatelessOf<F, int&, Emitter<T>&>>(function);
+      own(index, emit);
+    };
     return Dataset<T>(detail::defined_by<F>(local_source("generate", detail::checked_partitions(partitions),
                                                          0, detail::emitting<T>(std::move(produce)))));
   }

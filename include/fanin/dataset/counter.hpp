@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
+#include <typeinfo>
 
 #include "fanin/codec/codec.hpp"
 #include "fanin/dataset/session.hpp"
@@ -16,13 +18,11 @@ class Counter {
  public:
   Counter(detail::Session& session, const std::string& name) : state_(std::make_shared<State>()) {
     state_->name = name;
-    session.add_counter(state_);
+    state_->type = typeid(T).name();
+    session.counters.add_counter(state_);
   }
 
-  void add(const T& amount) const {
-    if (!state_->pending) state_->pending.emplace();
-    *state_->pending += amount;
-  }
+  void add(const T& amount) const { state_->add(State::fresh, amount); }
   const Counter& operator+=(const T& amount) const {
     add(amount);
     return *this;
@@ -34,14 +34,23 @@ class Counter {
 
  private:
   struct State final : detail::CounterState {
-    std::string name;
     T total{};
-    std::optional<T> pending;
+    std::array<std::optional<T>, 3> tallies;
 
-    detail::ByteBuffer take_pending() override {
-      return pending ? detail::to_bytes(*std::exchange(pending, std::nullopt)) : detail::ByteBuffer();
+    void add(Tally tally, const T& amount) {
+      std::optional<T>& sum = tallies[tally];
+      if (!sum) sum.emplace();
+      *sum += amount;
     }
-    void merge(std::string_view bytes) override { total += detail::from_bytes<T>(bytes); }
+    detail::ByteBuffer take(Tally tally) override {
+      const std::optional<T> sum = std::exchange(tallies[tally], std::nullopt);
+      return sum ? detail::to_bytes(*sum) : detail::ByteBuffer();
+    }
+    void add_encoded(Tally tally, std::string_view bytes) override {
+      const T amount = detail::from_bytes<T>(bytes);
+      add(tally, amount);
+      if (tally == shared) total += amount;
+    }
   };
 
   std::shared_ptr<State> state_;

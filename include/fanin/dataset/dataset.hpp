@@ -5,11 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "fanin/codec/value_hash.hpp"
 #include "fanin/dataset/actions.hpp"
 #include "fanin/dataset/by_key.hpp"
-#include "fanin/dataset/files.hpp"
+#include "fanin/dataset/distinct.hpp"
 #include "fanin/dataset/join.hpp"
 #include "fanin/dataset/narrow.hpp"
+#include "fanin/dataset/repartition.hpp"
+#include "fanin/dataset/save.hpp"
 #include "fanin/dataset/sort.hpp"
 #include "fanin/dataset/tree_actions.hpp"
 
@@ -39,7 +42,7 @@ using AsPair = std::conditional_t<Keyed<T>, T, std::pair<Nothing, Nothing>>;
 ///
 /// Transformations are lazy and local. Actions are collective: every rank must call the same ones in the same
 /// order, and gets the same result. A merging function either returns `void` and updates its first argument,
-/// or gets it moved in and returns the result.
+/// or gets it moved in and returns the result. Each partition gets its own copy of a mutable function.
 template <class T>
 class Dataset {
   using K = typename detail::AsPair<T>::first_type;
@@ -59,14 +62,14 @@ class Dataset {
 
   template <class F>
   auto map(F function) const {
-    return mapped<detail::FeedResult<F, T>, F>("map", false, std::move(function));
+    return mapped<detail::FeedResult<F, T>, F, detail::Stateless<F, T>>("map", false, std::move(function));
   }
 
   /// `function(element, emit)` calls `emit(U)` any number of times.
   template <class U, class F>
   Dataset<U> flat_map(F function) const {
-    return Dataset<U>(
-        detail::defined_by<F>(detail::flat_map_node<T, U>(node_, "flat_map", false, std::move(function))));
+    return Dataset<U>(detail::defined_by<F>(detail::flat_map_node<T, U, detail::Stateless<F, T, Emitter<U>&>>(
+        node_, "flat_map", false, std::move(function))));
   }
 
   template <class F>
@@ -86,10 +89,11 @@ class Dataset {
     requires detail::Keyed<T>
   {
     using Result = std::pair<K, detail::FeedResult<F, V>>;
-    return mapped<Result, F>("map_values", true, [function = std::move(function)](Item item) mutable {
-      T& pair = const_cast<T&>(item);  // `feed` copies a shared value before anything changes it.
-      return Result(detail::pass(pair.first), detail::feed(function, pair.second));
-    });
+    return mapped<Result, F, detail::Stateless<F, V>>(
+        "map_values", true, [function = std::move(function)](Item item) mutable {
+          T& pair = const_cast<T&>(item);  // `feed` copies a shared value before anything changes it.
+          return Result(detail::pass(pair.first), detail::feed(function, pair.second));
+        });
   }
 
   /// `function(value, emit)` calls `emit(U)` any number of times.
@@ -101,17 +105,19 @@ class Dataset {
       detail::ValueEmitter<K, U> emit_value{item.first, emit};
       detail::feed(function, const_cast<V&>(item.second), emit_value);
     };
-    return WithValue<U>(detail::defined_by<F>(
-        detail::flat_map_node<T, std::pair<K, U>>(node_, "flat_map_values", true, std::move(with_key))));
+    constexpr bool stateless = detail::Stateless<F, V, detail::ValueEmitter<K, U>&>;
+    return WithValue<U>(detail::defined_by<F>(detail::flat_map_node<T, std::pair<K, U>, stateless>(
+        node_, "flat_map_values", true, std::move(with_key))));
   }
 
   template <class F>
   auto key_by(F key_of) const {
     using Result = std::pair<std::decay_t<std::invoke_result_t<F&, const T&>>, T>;
-    return mapped<Result, F>("key_by", false, [key_of = std::move(key_of)](Item item) mutable {
-      auto key = std::invoke(key_of, std::as_const(item));
-      return Result(std::move(key), static_cast<Item>(item));
-    });
+    return mapped<Result, F, detail::StatelessOf<F, const T&>>(
+        "key_by", false, [key_of = std::move(key_of)](Item item) mutable {
+          auto key = std::invoke(key_of, std::as_const(item));
+          return Result(std::move(key), static_cast<Item>(item));
+        });
   }
 
   Dataset<K> keys() const
@@ -175,13 +181,12 @@ class Dataset {
   /// Folds each key's values, starting from its own copy of `zero`, which must be neutral.
   template <class Fold, class How = ShuffleOptions>
   Dataset fold_by_key(V zero, Fold fold, How how = {}) const {
-    return combined("fold_by_key", starting_from(std::move(zero), fold), fold, fold, std::move(how));
+    return folded("fold_by_key", std::move(zero), fold, fold, std::move(how));
   }
 
   template <class C, class Seq, class Comb, class How = ShuffleOptions>
   WithValue<C> aggregate_by_key(C zero, Seq seq, Comb comb, How how = {}) const {
-    return combined("aggregate_by_key", starting_from(std::move(zero), seq), seq, std::move(comb),
-                    std::move(how));
+    return folded("aggregate_by_key", std::move(zero), std::move(seq), std::move(comb), std::move(how));
   }
 
   /// Shuffles every value, and needs a key's values to fit in memory. Prefer `aggregate_by_key` where it will
@@ -193,7 +198,7 @@ class Dataset {
     options.map_side_combine = false;
     const auto add = [](Group& group, V value) { group.push_back(std::move(value)); };
     return combined(
-        "group_by_key", starting_from(Group(), add), add,
+        "group_by_key", detail::StartingFrom(Group(), add), add,
         [](Group& group, Group&& more) { group.append(std::move(more)); }, options);
   }
 
@@ -226,7 +231,12 @@ class Dataset {
 
   /// Orders by `operator<`, with NaN last. The order of equal keys is not promised.
   Dataset sort_by_key(SortOptions options = {}) const {
-    if constexpr (check_shuffle<>()) return Dataset(detail::sort_node<K, V>(node_, options));
+    if constexpr (check_shuffle<>()) {
+      const int partitions = options.partitions.value_or(detail::default_partitions({&*node_}));
+      const auto node = detail::sort_node<K, V>(node_, {partitions, options.ascending});
+      detail::define_partitioning(*node, {.partitions = options.partitions});
+      return Dataset(node);
+    }
     return *this;
   }
 
@@ -307,9 +317,12 @@ class Dataset {
   template <class F>
   void for_each(F function) const {
     node_->run_action("for_each", [&] {
-      node_->each_batch<T>([&](std::span<T> batch) {
-        for (T& item : batch) detail::feed(function, item);
-      });
+      for (const int partition : node_->own_partitions()) {
+        auto&& own = detail::own_copy<detail::Stateless<F, T>>(function);
+        node_->each_batch<T>(partition, [&](std::span<T> batch) {
+          for (T& item : batch) detail::feed(own, item);
+        });
+      }
     });
   }
 
@@ -349,8 +362,9 @@ class Dataset {
     return *this;
   }
 
-  /// Stores the elements in one HDF5 file, unless an earlier run of this program on the same input has done
-  /// so, with any number of ranks. This handle then reads the file, and has no lineage. Collective.
+  /// Stores the elements in one HDF5 file, unless an earlier run has done so from the same input and under
+  /// the same label, with any number of ranks. This handle then reads the file, and has no lineage.
+  /// Collective.
   Dataset checkpoint(const std::string& path, const CheckpointOptions& options = {}) const {
     node_ = detail::Handle(detail::checkpoint_node(node_, path, options, detail::stored_type<T>()));
     return *this;
@@ -386,19 +400,19 @@ class Dataset {
   }
 
   /// `function` is, or wraps, the user's function of type `Given`.
-  template <class U, class Given, class F>
+  template <class U, class Given, bool stateless = true, class F>
   Dataset<U> mapped(const char* name, bool keeps_partitioner, F function) const {
     return Dataset<U>(detail::defined_by<Given>(
-        detail::map_node<T, U>(node_, name, keeps_partitioner, std::move(function))));
+        detail::map_node<T, U, stateless>(node_, name, keeps_partitioner, std::move(function))));
   }
 
-  template <class C, class Seq>
-  static auto starting_from(C zero, Seq seq) {
-    return [zero = std::move(zero), seq = std::move(seq)](V value) mutable {
-      C combiner = zero;
-      detail::merge_into(seq, combiner, value);
-      return combiner;
-    };
+  template <class C, class Seq, class Comb, class How>
+  auto folded(const char* name, C zero, Seq seq, Comb comb, How how) const {
+    const std::uint64_t zero_hash = detail::value_hash(zero);
+    auto result =
+        combined(name, detail::StartingFrom(std::move(zero), seq), seq, std::move(comb), std::move(how));
+    result.node()->define_argument(zero_hash);
+    return result;
   }
 
   template <class Create, class MergeValue, class MergeCombiners, class How>

@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "fanin/dataset/narrow.hpp"
-#include "fanin/io/output.hpp"
 #include "fanin/io/source.hpp"
 
-// Between typed records and the columns of the readers and writers.
+// The file sources: from the columns of the readers to typed records.
 
 namespace fanin {
 
@@ -24,10 +23,6 @@ struct Paths {
   Paths(std::initializer_list<std::string> paths) : list(paths) {}
 
   std::vector<std::string> list;
-};
-
-struct SaveOptions {
-  bool overwrite = false;
 };
 
 namespace detail {
@@ -98,58 +93,6 @@ NodePtr table_node(const std::shared_ptr<Session>& session, const char* name, co
           }(std::index_sequence_for<Ts...>());
         });
       }));
-}
-
-/// Calls `visit` with each cell of a record. Pairs and tuples are flattened, however they nest.
-template <class T, class Visit>
-void each_cell(const T& record, Visit& visit) {
-  if constexpr (Tuple<T>) {
-    std::apply([&](const auto&... parts) { (each_cell(parts, visit), ...); }, record);
-  } else {
-    visit(record);
-  }
-}
-
-/// The double that prints as the float does: 0.1f is written as 0.1, not as 0.10000000149011612.
-double as_printed(float number);
-
-template <class T>
-void set_cell(io::ColumnBuffer& column, std::size_t row, const T& cell, io::Format format) {
-  if constexpr (is_instance<T, std::optional>) {
-    cell ? set_cell(column, row, *cell, format) : column.set_missing(row);
-  } else if constexpr (IsString<T>) {
-    column.set_text(row, column.keep(cell));
-  } else if constexpr (std::same_as<T, float>) {
-    column.set_real(row, format == io::Format::hdf5 ? cell : as_printed(cell));
-  } else if constexpr (std::floating_point<T>) {
-    column.set_real(row, static_cast<double>(cell));
-  } else {
-    static_assert(
-        std::integral<T>,
-        "fanin: only integers, floats, std::strings, and optionals, pairs and tuples of them can be saved");
-    std::is_signed_v<T> || sizeof(T) < 8 ? column.set_integer(row, cell) : column.set_whole(row, cell);
-  }
-}
-
-/// Writes `node` to a file. `fill` turns a batch into columns. Returns the number of rows.
-std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec,
-                           std::vector<std::string> names, const std::vector<io::Kind>& kinds,
-                           FunctionRef<void(Batch, io::ColumnBuffer*)> fill);
-
-template <class T>
-std::uint64_t save_records(Node& node, const char* action, const io::OutputSpec& spec,
-                           const std::vector<std::string>& names) {
-  std::vector<io::Kind> kinds;
-  auto note_kind = [&]<class Cell>(const Cell& /*cell*/) { kinds.push_back(kind_of<Cell>); };
-  each_cell(T(), note_kind);
-  return save_columns(node, action, spec, names, kinds, [&](Batch batch, io::ColumnBuffer* columns) {
-    for (std::size_t row = 0; row < batch.size; ++row) {
-      auto set = [&, column = columns](const auto& cell) mutable {
-        set_cell(*column++, row, cell, spec.format);
-      };
-      each_cell(batch.as<T>()[row], set);
-    }
-  });
 }
 
 }  // namespace detail

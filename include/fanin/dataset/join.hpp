@@ -2,8 +2,10 @@
 
 #include <optional>
 
+#include "fanin/combine/aggregation_state.hpp"
 #include "fanin/combine/compact_buffer.hpp"
-#include "fanin/dataset/by_key.hpp"
+#include "fanin/combine/key_lookup.hpp"
+#include "fanin/dataset/shuffle_node.hpp"
 
 // `cogroup` and the joins. The two sides share one set of buckets, a section each.
 
@@ -18,8 +20,8 @@ class KeySet {
 
   std::size_t size() const { return keys_.size(); }
   std::size_t bytes() const { return index_.bytes() + keys_.size() * sizeof(K) + heap_; }
-  K& operator[](std::size_t group) { return keys_[group].key; }
-  const K& operator[](std::size_t group) const { return keys_[group].key; }
+  K& operator[](std::size_t group) { return keys_[group].first; }
+  const K& operator[](std::size_t group) const { return keys_[group].first; }
   void clear() {
     index_.clear();
     keys_.clear();
@@ -29,31 +31,27 @@ class KeySet {
   /// Each record's group. A key that is absent is added, or gets `none`.
   template <class V>
   void look_up(std::span<std::pair<K, V>> records, bool add, Groups& groups) {
-    index_.look_up(records.size(), Lookup<V>{records.data(), *this, groups, add}, add);
+    make_room(keys_, keys_.size() + (add ? records.size() : 1));
+    index_.look_up(records.size(), Lookup<V>{{records.data(), keys_.data()}, *this, groups, add}, add);
   }
 
  private:
   struct Entry {
-    K key;
+    K first;
   };
 
   template <class V>
-  struct Lookup {
-    std::pair<K, V>* records;
+  struct Lookup : KeyLookup<std::pair<K, V>, Entry> {
     KeySet& set;
     Groups& groups;
     bool add;
 
-    std::uint64_t hash(std::size_t row) const { return hash_key(records[row].first); }
-    bool equal(std::size_t row, std::size_t group) const { return same_key(records[row].first, set[group]); }
-    void prefetch(std::size_t group) const { __builtin_prefetch(set.keys_.data() + group); }
     void found(std::size_t row, GroupIndex::Group group) { groups[row] = group; }
     void absent(std::size_t row) {
       groups[row] = add ? set.size() : none;
       if (!add) return;
-      set.keys_.push_back({pass(records[row].first)});
-      make_canonical(set.keys_.back().key);
-      set.heap_ += heap_bytes(set.keys_.back().key);
+      set.keys_.push_back({pass(this->records[row].first)});
+      set.heap_ += this->adopt(set.keys_.back());
     }
   };
 
@@ -70,9 +68,6 @@ class TwoSidedState : public ReduceState {
   void scatter(Section section, ByteReader& block, Buckets& into) override {
     if (section == Section::first) return route<K, V>(left_.next(block), section, into);
     route<K, W>(right_.next(block), section, into);
-  }
-  std::string too_large(const std::string& limit) const override {
-    return group_too_large(describe_key(keys_[0]), limit);
   }
 
  protected:
@@ -99,6 +94,9 @@ class CogroupState final : public TwoSidedState<K, V, W> {
   void absorb(Section section, ByteReader& block) override {
     if (section == Section::first) return gather<0>(this->left_.next(block));
     gather<1>(this->right_.next(block));
+  }
+  std::string too_large(const std::string& limit) const override {
+    return group_too_large(describe_key(this->keys_[0]), limit, summarise_instead);
   }
   void finish() override {
     for (std::size_t group = 0; group < values_.size(); ++group)
@@ -149,6 +147,11 @@ class JoinState final : public TwoSidedState<K, V, W> {
     section == held_ ? hold<1>(this->right_.next(block)) : match<1>(this->right_.next(block));
   }
   void finish() override { held_ == Section::first ? emit_unmatched<0>() : emit_unmatched<1>(); }
+  std::string too_large(const std::string& limit) const override {
+    return group_too_large(
+        describe_key(this->keys_[0]), limit,
+        "both sides of the join have many records of it, so aggregate or filter one first");
+  }
 
  private:
   static constexpr std::size_t no_row = SIZE_MAX;
@@ -232,7 +235,7 @@ NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* na
   using Result = typename State::Result;
   refuse_checkpoint(options, name);
   const Partitioner partitioner = choose_partitioner(options, {left.get(), right.get()});
-  return shuffle_node(
+  NodePtr node = shuffle_node(
       {name,
        {{left, left->partitioner() != partitioner}, {right, right->partitioner() != partitioner}},
        partitioner.num_partitions(),
@@ -245,6 +248,8 @@ NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* na
         State state(emit);
         reduce_partition(state, *self.buckets, partition);
       }));
+  define_partitioning(*node, options);
+  return node;
 }
 
 }  // namespace fanin::detail

@@ -18,11 +18,15 @@ inline constexpr RecordFormat record_format{
     [](BlockStore& store, std::size_t list, Batch batch) { write_records<T>(store, list, batch.as<T>()); },
     [](BlockStore& store, std::size_t list, Sink sink) { RecordReader<T>().read(store, list, sink); }};
 
-template <class T, class U, class F>
+// `stateless` says that all partitions may share `function`. It is a parameter because that may wrap the
+// user's function.
+
+template <class T, class U, bool stateless = true, class F>
 NodePtr map_node(const NodePtr& parent, const char* name, bool keeps_partitioner, F function) {
   return narrow_node(
       parent, name, keeps_partitioner,
-      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+      emitting<U>([given = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+        auto&& function = own_copy<stateless>(given);
         self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
           emit.emit_each(batch.size(), [&function, batch](std::size_t row) -> U {
             if constexpr (sizeof(T) > 8) prefetch_ahead(&batch[row]);
@@ -32,11 +36,12 @@ NodePtr map_node(const NodePtr& parent, const char* name, bool keeps_partitioner
       }));
 }
 
-template <class T, class U, class F>
+template <class T, class U, bool stateless = true, class F>
 NodePtr flat_map_node(const NodePtr& parent, const char* name, bool keeps_partitioner, F function) {
   return narrow_node(
       parent, name, keeps_partitioner,
-      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+      emitting<U>([given = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+        auto&& function = own_copy<stateless>(given);
         self.parent().each_batch<T>(partition, [&](std::span<T> batch) {
           for (T& item : batch) {
             if constexpr (RawBytes<T> && sizeof(T) > 8) prefetch_ahead(&item);
@@ -61,10 +66,12 @@ struct ValueEmitter {
 
 template <class T, class Keep>
 NodePtr filter_node(const NodePtr& parent, Keep keep) {
+  constexpr bool stateless = StatelessOf<Keep, const T&>;
   if constexpr (RawBytes<T> && sizeof(T) <= 64 && alignof(T) <= alignof(std::max_align_t)) {
     // Every record is copied and only the count depends on the test, so there is no branch to mispredict.
     return narrow_node(
-        parent, "filter", true, [keep = std::move(keep)](Node& self, int partition, Sink sink) mutable {
+        parent, "filter", true, [given = std::move(keep)](Node& self, int partition, Sink sink) mutable {
+          auto&& keep = own_copy<stateless>(given);
           const auto buffer = std::make_unique_for_overwrite<std::byte[]>(batch_rows * sizeof(T));
           T* out = reinterpret_cast<T*>(buffer.get());
           self.parent().each_batch<T>(partition, [&keep, out, sink](std::span<T> batch) {
@@ -79,11 +86,11 @@ NodePtr filter_node(const NodePtr& parent, Keep keep) {
           });
         });
   } else {
-    return flat_map_node<T, T>(parent, "filter", true,
-                               [keep = std::move(keep)](Passed<T> item, Emitter<T>& emit) mutable {
-                                 if (std::invoke(keep, std::as_const(item)))
-                                   emit(static_cast<Passed<T>>(item));
-                               });
+    return flat_map_node<T, T, stateless>(parent, "filter", true,
+                                          [keep = std::move(keep)](Passed<T> item, Emitter<T>& emit) mutable {
+                                            if (std::invoke(keep, std::as_const(item)))
+                                              emit(static_cast<Passed<T>>(item));
+                                          });
   }
 }
 
@@ -160,9 +167,11 @@ namespace detail {
 
 template <class T, class U, class F>
 NodePtr map_partitions_node(const NodePtr& parent, bool keeps_partitioner, F function) {
+  constexpr bool stateless = StatelessOf<F, int&, PartitionRange<T>&, Emitter<U>&>;
   return narrow_node(
       parent, "map_partitions", keeps_partitioner,
-      emitting<U>([function = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+      emitting<U>([given = std::move(function)](Node& self, int partition, Emitter<U>& emit) mutable {
+        auto&& function = own_copy<stateless>(given);
         typename PartitionRange<T>::Cursor cursor{{self.parent(), partition}, {}};
         PartitionRange<T> input(cursor);
         function(partition, input, emit);

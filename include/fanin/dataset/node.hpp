@@ -93,7 +93,10 @@ class Node {
   const Placement& placement() const { return spec_.placement; }
   int partitions() const { return spec_.placement.partitions(); }
   const Partitioner& partitioner() const { return spec_.partitioner; }
-  const std::vector<int>& own_partitions() const { return own_partitions_; }
+  /// In rising order. The list is made on first use, so that a long lineage does not hold one in each node.
+  const std::vector<int>& own_partitions() const;
+  /// Frees that list, unless an action may be walking it.
+  void forget_own_partitions();
   Node& parent(std::size_t index = 0) const { return *spec_.parents[index].node; }
   std::vector<std::string> hosts(int partition) const;
   const std::shared_ptr<const HostFinder>& host_finder() const { return spec_.hosts; }
@@ -103,6 +106,10 @@ class Node {
   std::optional<std::uint64_t> definition() const { return definition_; }
   /// Adds to that, before the node has children.
   void define(std::optional<std::uint64_t> part);
+  /// A hash of the counts, zeros and partitioners that were given to this node and its ancestors. They are
+  /// apart from the definition, by which alone release 0.1.0 knew its checkpoints.
+  std::uint64_t arguments() const { return arguments_; }
+  void define_argument(std::uint64_t argument) { arguments_ = hash_words(arguments_, argument); }
   /// Whether the partitions' contents may depend on the ranks.
   bool follows_shuffle() const { return follows_shuffle_; }
 
@@ -126,7 +133,7 @@ class Node {
   /// The same for all of this rank's partitions.
   template <class T, class Visit>
   void each_batch(Visit&& visit) {
-    for (const int partition : own_partitions_) each_batch<T>(partition, visit);
+    for (const int partition : own_partitions()) each_batch<T>(partition, visit);
   }
 
  private:
@@ -142,9 +149,10 @@ class Node {
   NodeSpec spec_;
   Compute compute_;
   std::shared_ptr<Lineage> lineage_;
-  std::vector<int> own_partitions_;
+  mutable std::optional<std::vector<int>> own_partitions_;
   std::uint64_t fingerprint_;
   std::optional<std::uint64_t> definition_;
+  std::uint64_t arguments_ = 0;
   bool follows_shuffle_;
   std::unique_ptr<Stage> stage_;
   std::optional<RecordFormat> cache_format_;

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "fanin/comm/runtime.hpp"
+#include "fanin/dataset/counters.hpp"
 
 namespace fanin::detail {
-
-/// A counter's state, without its type.
-class CounterState {
- public:
-  virtual ~CounterState() = default;
-  /// Encodes what this rank has added since the last action, if anything, and forgets it.
-  virtual ByteBuffer take_pending() = 0;
-  virtual void merge(std::string_view pending) = 0;
-};
 
 /// What a context and its datasets share. It lives as long as any of them.
 class Session {
@@ -28,17 +20,19 @@ class Session {
   int next_dataset_id() { return datasets_++; }
   /// A number that is the same on all ranks, for a source that they make together.
   std::uint64_t next_source_number() { return ++sources_; }
-  void add_counter(std::weak_ptr<CounterState> counter);
-  /// Adds up what the ranks have counted, for use after work that is kept. Collective.
-  void share_counters();
+  bool in_action() const { return busy_; }
+
+  /// Keeps `object` alive until the next stage begins, or the action ends.
+  void keep_for_stage(std::shared_ptr<const void> object) { stage_objects_.push_back(std::move(object)); }
+  void release_stage_objects() { stage_objects_.clear(); }
 
   Runtime runtime;
+  Counters counters;
 
  private:
   int datasets_ = 0;
   std::uint64_t sources_ = 0;
-  int counters_made_ = 0;
-  std::map<int, std::weak_ptr<CounterState>> counters_;
+  std::vector<std::shared_ptr<const void>> stage_objects_;
   bool busy_ = false;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fanin/codec/value_hash.hpp"
 #include "fanin/combine/sorter.hpp"
 #include "fanin/dataset/by_key.hpp"
 #include "fanin/shuffle/ranges.hpp"
@@ -28,6 +29,7 @@ std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int par
                                                   std::size_t per_partition, KeyOrder order, bool keep) {
   using Record = std::pair<K, V>;
   auto rule = std::make_shared<SampledRangeRule<K>>(partitions, per_partition, order);
+  rule->arguments = order.ascending;
   rule->learner =
       narrow_node(parent, "sample_keys", false, [](Node& /*self*/, int /*partition*/, Sink /*sink*/) {});
   rule->learner->set_stage(
@@ -117,6 +119,7 @@ class RangePartitioner : public Partitioner {
     }
     const auto rule =
         std::make_shared<detail::RangeRule<K>>(static_cast<int>(bounds.size()) + 1, 1, detail::KeyOrder());
+    rule->arguments = detail::value_hash(bounds);
     *rule->bounds = std::move(bounds);
     return rule;
   }

@@ -38,7 +38,8 @@ void fold_batch(Seq& seq, C& into, std::span<T> batch) {
 
 /// Folds a partition, starting from its first element. Null if it has none.
 template <class T, class Merge>
-Partial reduce_elements(Node& node, int partition, Merge& merge) {
+Partial reduce_elements(Node& node, int partition, Merge& given) {
+  auto&& merge = own_copy<StatelessMerge<Merge, T, T>>(given);
   std::shared_ptr<T> result;
   node.each_batch<T>(partition, [&](std::span<T> batch) {
     if (!result) {
@@ -81,7 +82,8 @@ C aggregate_records(Node& node, const char* action, const C& zero, Seq& seq, Com
         }
       }
       auto folded = std::make_shared<C>(zero);
-      node.each_batch<T>(partition, [&](std::span<T> batch) { fold_batch(seq, *folded, batch); });
+      auto&& own = own_copy<StatelessMerge<Seq, C, T>>(seq);
+      node.each_batch<T>(partition, [&](std::span<T> batch) { fold_batch(own, *folded, batch); });
       return folded;
     };
     const Partial result = run_reduction(

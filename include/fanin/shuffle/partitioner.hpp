@@ -4,18 +4,16 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <typeinfo>
 #include <utility>
 
 #include "fanin/base/error.hpp"
+#include "fanin/base/partitions.hpp"
+#include "fanin/codec/value_hash.hpp"
 #include "fanin/combine/key.hpp"
 
 namespace fanin {
 namespace detail {
-
-inline constexpr int most_partitions = 1 << 20;
-
-/// Throws a usage error for a count below 1 or above that.
-int checked_partitions(int partitions);
 
 class PartitionRule {
  public:
@@ -24,6 +22,9 @@ class PartitionRule {
   int partitions() const { return partitions_; }
   virtual const char* name() const = 0;
   virtual bool equals(const PartitionRule& other) const = 0;
+
+  /// A hash of what the rule was made from, beside its name and count, for checkpoints to recognise it by.
+  std::uint64_t arguments = 0;
 
  private:
   int partitions_;
@@ -48,7 +49,9 @@ concept UserPartitioner = requires(const P& partitioner, const K& key) {
 template <class K, class P>
 class UserRule final : public KeyRule<K> {
  public:
-  explicit UserRule(P user) : KeyRule<K>(static_cast<int>(user.num_partitions())), user_(std::move(user)) {}
+  explicit UserRule(P user) : KeyRule<K>(static_cast<int>(user.num_partitions())), user_(std::move(user)) {
+    this->arguments = hash_words(hash_bytes(typeid(P).name()), value_hash(user_));
+  }
   const char* name() const override { return "custom"; }
   int partition(const K& key) const override {
     const auto chosen = static_cast<long long>(user_.partition(key));

@@ -87,7 +87,8 @@ class TypedMerger final : public Carrier<C> {
   explicit TypedMerger(Comb& comb) : comb_(comb) {}
 
   void merge(void* left, void* right) override {
-    merge_into(comb_, *static_cast<C*>(left), *static_cast<C*>(right));
+    auto&& comb = own_copy<StatelessMerge<Comb, C, C>>(comb_);  // Which merges share a rank must not matter.
+    merge_into(comb, *static_cast<C*>(left), *static_cast<C*>(right));
   }
 
   std::size_t element_bytes() override {

@@ -159,6 +159,7 @@ namespace fanin::io {
 
 std::unique_ptr<TextSource> open_text(detail::Runtime& runtime, const std::vector<std::string>& paths,
                                       const TextOptions& options) {
+  check_partitions_fit(runtime, options.partitions);
   std::unique_ptr<TextSource> source;
   runtime.comm.collectively("opening text", [&] {
     auto inputs = std::make_shared<text::TextFiles>(runtime, list_inputs(runtime, paths));

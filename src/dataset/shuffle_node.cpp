@@ -1,8 +1,15 @@
-#include "fanin/dataset/by_key.hpp"
+#include "fanin/dataset/shuffle_node.hpp"
 
 #include <fmt/core.h>
 
 namespace fanin::detail {
+namespace {
+
+int most_partitions_of(std::initializer_list<const Node*> nodes) {
+  return std::ranges::max(nodes, {}, &Node::partitions)->partitions();
+}
+
+}  // namespace
 
 Partitioner choose_partitioner(const ShuffleOptions& options, std::initializer_list<const Node*> parents) {
   if (options.partitioner && options.partitions)
@@ -10,13 +17,22 @@ Partitioner choose_partitioner(const ShuffleOptions& options, std::initializer_l
   if (options.partitioner) return options.partitioner;
   if (options.partitions) return HashPartitioner(*options.partitions);
   Partitioner widest;
-  int most = 0;
   for (const Node* parent : parents) {
     if (parent->partitioner().num_partitions() > widest.num_partitions()) widest = parent->partitioner();
-    most = std::max(most, parent->partitions());
   }
-  if (widest && most < 10 * widest.num_partitions()) return widest;
-  return HashPartitioner(std::max(most, (*parents.begin())->runtime().comm.size()));
+  if (widest && most_partitions_of(parents) < 10 * widest.num_partitions()) return widest;
+  return HashPartitioner(default_partitions(parents));
+}
+
+int default_partitions(std::initializer_list<const Node*> parents) {
+  const int ranks = (*parents.begin())->runtime().comm.size();
+  return std::clamp(most_partitions_of(parents), ranks, std::max(1024, ranks));
+}
+
+void define_partitioning(Node& node, const ShuffleOptions& options) {
+  if (options.partitions) node.define_argument(*options.partitions);
+  if (const PartitionRule* rule = options.partitioner.rule().get())
+    node.define_argument(hash_key(std::tuple(hash_bytes(rule->name()), rule->partitions(), rule->arguments)));
 }
 
 void refuse_checkpoint(const ShuffleOptions& options, const char* name) {
@@ -26,6 +42,7 @@ void refuse_checkpoint(const ShuffleOptions& options, const char* name) {
 
 NodePtr shuffle_node(ShuffleSpec spec, Closure<void(Node&, Buckets&)> map, Compute reduce) {
   const auto session = spec.parents.front().node->session();
+  Buckets::check_fit(session->runtime.memory.budget(), spec.partitions);
   const auto shuffles = std::ranges::count(spec.parents, true, &NodeSpec::Parent::shuffle);
   const std::size_t per_partition =
       spec.bucketed ? Buckets::fan_out(session->runtime.memory.budget(), spec.partitions) : 1;
@@ -58,11 +75,10 @@ Compute read_buckets(RecordFormat format) {
   };
 }
 
-std::string group_too_large(const std::string& key, const std::string& limit) {
+std::string group_too_large(const std::string& key, const std::string& limit, const char* remedy) {
   return fmt::format(
-      "the values of key {} cannot grow within {}, half of a rank's memory budget: "
-      "summarise them with aggregate_by_key, or raise the budget",
-      key, limit);
+      "the values of key {} cannot grow within {}, half of a rank's memory budget: {}, or raise {}", key,
+      limit, remedy, setting("memory"));
 }
 
 }  // namespace fanin::detail

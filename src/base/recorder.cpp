@@ -1,4 +1,4 @@
-#include "fanin/base/metrics.hpp"
+#include "fanin/base/recorder.hpp"
 
 #include <algorithm>
 #include <utility>
