@@ -24,6 +24,22 @@ bool has_grouped_digits(std::string_view cell) {
          cell.find_first_not_of("0123456789,.' \xC2\xA0\xE2\x80\xAF") == std::string_view::npos;
 }
 
+/// Full-width, Arabic, Persian or Devanagari digits, or fractions such as a half, in UTF-8.
+bool has_other_digits(std::string_view cell) {
+  for (const auto& [first, last] :
+       std::initializer_list<std::pair<std::string_view, std::string_view>>{{"\uFF10", "\uFF19"},
+                                                                            {"\u0660", "\u0669"},
+                                                                            {"\u06F0", "\u06F9"},
+                                                                            {"\u0966", "\u096F"},
+                                                                            {"\u00BC", "\u00BE"}}) {
+    for (std::size_t at = 0; at < cell.size(); ++at) {
+      if (const std::string_view letter = cell.substr(at, first.size()); letter >= first && letter <= last)
+        return true;
+    }
+  }
+  return false;
+}
+
 /// For a cell with digits. It holds a value, which calling it missing would lose.
 std::string_view advice_on_value(std::string_view cell) {
   const auto has = [&](std::string_view part) { return cell.find(part) != std::string_view::npos; };
@@ -65,7 +81,8 @@ std::string why_not_a_number(std::string_view cell, char decimal_point) {
   }
   // Spreadsheets and C libraries write failed results as #DIV/0! and 1.#QNAN.
   const bool is_failure = (cell.starts_with('#') && cell.ends_with('!')) || cell.find(".#") != cell.npos;
-  if (!is_failure && std::ranges::any_of(cell, is_digit)) return with(advice_on_value(cell));
+  if (!is_failure && (std::ranges::any_of(cell, is_digit) || has_other_digits(cell)))
+    return with(advice_on_value(cell));
   if (text::is_among(in_lower_case(cell), "true false yes no t f y n on off .true. .false."))
     return with(fmt::format("to count such cells, compare the column with {}", shown));
   if (text::is_among(in_lower_case(cell), "unlimited infinite partition_limit"))

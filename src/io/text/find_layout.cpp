@@ -12,6 +12,7 @@
 #include "io/text/scan.hpp"
 #include "io/text/trial.hpp"
 #include "io/text/under_header.hpp"
+#include "io/text/units.hpp"
 
 namespace fanin::io::text {
 namespace {
@@ -217,7 +218,11 @@ class LayoutFinder {
           return heading;
       }
     }
-    const auto below = trial.rows_from(line + 1, true);
+    auto below = trial.rows_from(line + 1, true);
+    const auto is_unit = [](const Field& field) {
+      return field.text.empty() || is_dashes(field.text) || names_a_unit(field.text);
+    };
+    if (below.size() > 1 && std::ranges::all_of(below[0]->fields, is_unit)) below.erase(below.begin());
     for (std::size_t field = 0; field < width; ++field) {
       if (is_word((*top)->fields[field].text) && is_numeric(below, width, field)) {
         if (2 * (*top)->filled() <= width && !below.empty() && !has_number(*below[0])) break;

@@ -8,6 +8,7 @@
 
 #include "io/text/characters.hpp"
 #include "io/text/record.hpp"
+#include "io/text/units.hpp"
 
 namespace fanin::io::text {
 namespace {
@@ -75,6 +76,7 @@ class TotalsCheck {
   }
 
   Label label() const { return label_; }
+  bool follows_rule() const { return follows_rule_; }
 
   void add_rows_above(std::string_view text, const Layout& layout) {
     columns_.resize(fields_.size());
@@ -82,6 +84,7 @@ class TotalsCheck {
       if (record.parse(text, true, layout.dialect) != Record::Shape::row || record.width() != layout.width)
         continue;
       ++rows_above_;
+      follows_rule_ = std::ranges::all_of(record.fields(), is_dashes, &Field::text);
       const std::string_view key = record.fields()[label_field_].text;
       label_recurs_ = key == fields_[label_field_].text;
       if (label_recurs_) return;
@@ -129,7 +132,7 @@ class TotalsCheck {
       }
     }
     if (label_ == Label::possible) return sums > 0 && 2 * sums >= numbers ? unclear : data;
-    if (sums > 0 && 2 * sums >= numbers && !has_other_key) return totals;
+    if (sums > 0 && 2 * sums >= numbers && !has_other_key && !follows_rule_) return totals;
     return is_odd ? unclear : data;
   }
 
@@ -152,6 +155,7 @@ class TotalsCheck {
   std::size_t rows_above_ = 0;
   bool label_recurs_ = false;
   bool has_subtotals_ = false;
+  bool follows_rule_ = false;
 };
 
 }  // namespace
@@ -193,7 +197,8 @@ LastRow judge_last_row(const Window& window, std::string_view text, std::uint64_
   for (text.remove_prefix(record.text().size()); !pop_line(text, layout.dialect).empty();) ++footnotes;
   const std::string row =
       fmt::format("{}: the last row, {},", window.place(window.offset()), detail::in_quotes(record.text()));
-  const std::string skip = detail::setting("skip_footer", skip_footer.value_or(0) + footnotes + 1);
+  const std::string skip =
+      detail::setting("skip_footer", skip_footer.value_or(0) + footnotes + (check.follows_rule() ? 2 : 1));
   const std::string keep = detail::setting("skip_footer", std::int64_t{0});
   if (verdict == data || skip_footer)
     return {data, fmt::format("{} is read as data (if it holds totals, pass {})", row, skip)};

@@ -31,11 +31,6 @@ void each_record(const FirstLines& lines, const Dialect& dialect, Visit visit) {
   }
 }
 
-bool is_dashes(std::string_view cell) {
-  return cell.find_first_not_of("-=_+:| ") == std::string_view::npos &&
-         cell.find_first_of("-=_") != cell.npos;
-}
-
 /// A number, a date or a time of day.
 bool is_measured(std::string_view cell, const CellFormat& format) {
   if (!cell.empty() && is_digit(cell.front()) && cell.find_first_not_of("0123456789-+:/.,TZ ") == cell.npos)

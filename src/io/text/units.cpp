@@ -43,6 +43,11 @@ bool is_unit_token(std::string_view token) {
 
 }  // namespace
 
+bool is_dashes(std::string_view cell) {
+  return cell.find_first_not_of("-=_+:| ") == std::string_view::npos &&
+         cell.find_first_of("-=_") != cell.npos;
+}
+
 bool names_a_unit(std::string_view cell) {
   if (cell.size() > 64 || cell.find_first_of("#@!?<>=") != std::string_view::npos) return false;
   std::string text(cell);

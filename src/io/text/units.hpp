@@ -8,4 +8,7 @@ namespace fanin::io::text {
 /// `degrees_north`, `W m-2`, `float`, `yyyy-mm-dd`. A value with its unit, such as `12kg`, does not.
 bool names_a_unit(std::string_view cell);
 
+/// Whether a cell is part of a rule, such as `----` or `==+==`.
+bool is_dashes(std::string_view cell);
+
 }  // namespace fanin::io::text

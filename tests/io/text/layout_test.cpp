@@ -77,6 +77,7 @@ TEST_F(TextLayout, UnitsAndRulesUnderTheHeaderArePassedOver) {
         "k v\n[km]\na 1\nb 2\n", "k,v\n,%\n===,===\na,1\nb,2\n"}) {
     expect_rows(text, both);
   }
+  EXPECT_EQ(rows({write("Report,\nk,v\n,kg\na,1\n")}, {}).size(), 1U);
   EXPECT_TRUE(io::find_table(runtime, {write("k,v\n,kg\na,1\n")}, {})->columns({}).back().numeric);
 }
 
@@ -136,6 +137,7 @@ TEST_F(TextLayout, ALastRowThatMayHoldTotalsIsNamed) {
   EXPECT_THAT(refusal("k,v\na,1\nb,2\nc,3\nd,4\n,10\n"), HasSubstr("line 6"));
   EXPECT_THAT(refusal("k,v\na,1\nb,2\nTotal,3\n,\nSource: survey,\n\"Notes, in brief\",\n"),
               AllOf(HasSubstr("line 4"), HasSubstr("skip_footer = 3")));
+  EXPECT_THAT(refusal("k,v\na,1\nb,2\n---,---\nTotal,3\n"), HasSubstr("skip_footer = 2"));
   const std::string row = std::string(997, 'a') + ",1\n";
   EXPECT_THAT(refusal("k,v\n" + repeated(row, io::text::Window::opening_bytes / 990) + "Total,5\n"),
               HasSubstr("skip_footer = 1"));

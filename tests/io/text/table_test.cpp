@@ -47,8 +47,9 @@ TEST(Cells, AreNumbersMissingOrText) {
 
 TEST(Cells, ThatHoldAValueAreNeverAdvisedAway) {
   for (const std::string cell :
-       {"$1.5", "\u20AC3", "True", "no", "00:00:00", "1-02:03:04", "1T", "512M", "12kg", "5%", "<0.5", "(5)",
-        "2026-01-05", "0x10", "1/2", "UNLIMITED", "1,234", "1e999"}) {
+       {"$1.5", "\u20AC3",   "True",         "no",     "00:00:00", "1-02:03:04", "1T",
+        "512M", "12kg",      "5%",           "<0.5",   "(5)",      "2026-01-05", "0x10",
+        "1/2",  "UNLIMITED", "\uFF11\uFF10", "\u00BD", "1,234",    "1e999"}) {
     EXPECT_THAT(io::why_not_a_number(cell), ::testing::Not(HasSubstr("missing"))) << cell;
   }
   for (const std::string cell : {"?", "-", "***", "None", "n.d.", "#DIV/0!", "1.#QNAN"})
