@@ -71,7 +71,7 @@ void FileFinder::require_room() const {
 void FileFinder::add(const std::string& path, bool in_folder) {
   const FileStatus status = status_of(path);
   if (!status.is_folder) {
-    constexpr std::uint64_t bytes_per_file = 600;
+    constexpr std::uint64_t bytes_per_file = 800;
     constexpr std::uint64_t copies_of_path = 3;
     ++files_;
     listed_bytes_ += bytes_per_file + copies_of_path * path.size();

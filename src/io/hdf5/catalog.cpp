@@ -68,12 +68,17 @@ Catalog::Catalog(const std::string& path, const std::string& table, bool of_cate
   members_->push_back({name, keep(name, Handle(H5Oopen(table_, ".", H5P_DEFAULT)))});
 }
 
-const Variable* Catalog::keep(const std::string& name, Handle object) {
+const Variable* Catalog::keep(const std::string& name, Handle object, std::string link) {
   if (!object.empty() && H5Iget_type(object) == H5I_GROUP) {
-    if (const auto rows = anndata_rows(object)) object = open_if_linked(object, *rows, place_);
+    if (const auto rows = anndata_rows(object)) {
+      object = open_if_linked(object, *rows, place_);
+      link += "/" + *rows;
+    }
   }
   if (object.empty() || H5Iget_type(object) != H5I_DATASET) return nullptr;
-  auto variable = std::make_unique<Variable>(std::move(object));
+  std::function<hid_t()> reopen;
+  if (!link.empty()) reopen = [this, link] { return H5Oopen(table_, link.c_str(), H5P_DEFAULT); };
+  auto variable = std::make_unique<Variable>(std::move(object), std::move(reopen));
   dimensions_.complete(*variable);
   return (variables_[name] = std::move(variable)).get();
 }
@@ -82,9 +87,14 @@ const Variable* Catalog::open_member(const std::string& name) {
   if (const auto kept = variables_.find(name); kept != variables_.end()) return kept->second.get();
   if (table_.empty() || name.empty() || H5Iget_type(table_) != H5I_GROUP) return nullptr;
   const std::string renamed = std::string(name).insert(name.rfind('/') + 1, non_coordinate_prefix);
-  return keep(
-      name,
-      open_if_linked(table_, H5Lexists(table_, renamed.c_str(), H5P_DEFAULT) > 0 ? renamed : name, place_));
+  const std::string& link = H5Lexists(table_, renamed.c_str(), H5P_DEFAULT) > 0 ? renamed : name;
+  return keep(name, open_if_linked(table_, link, place_), link);
+}
+
+/// An open dataset takes about 20 KiB, and a table may have thousands that a query does not use.
+void Catalog::close_if_many(const Variable& variable) const {
+  constexpr std::size_t most_open = 200;
+  if (variables_.size() > most_open && !found_.contains(&variable)) variable.close();
 }
 
 const std::vector<Catalog::Member>& Catalog::members() {
@@ -102,6 +112,7 @@ const std::vector<Catalog::Member>& Catalog::members() {
     members.push_back({name, variable});
     for (const auto& attached : variable->scales) scales.insert(attached.begin(), attached.end());
     if (variable->is_scale) dimension_names_.emplace(variable->scales.front().back(), name);
+    close_if_many(*variable);
   }
   for (const ScaleId id : scales) {
     if (!dimension_names_.contains(id)) add_dimension(id, members);
@@ -137,6 +148,7 @@ std::vector<ColumnInfo> Catalog::columns(const std::vector<std::string>& hints) 
   for (const Member& member : members()) {
     if ((!is_scalar(member) || only_scalars) && !member.variable->is_bare_dimension)
       add_columns(member, columns);
+    close_if_many(*member.variable);
   }
   for (const std::string& hint : hints) {
     if (std::ranges::find(columns, hint, &ColumnInfo::name) != columns.end()) continue;
@@ -203,6 +215,7 @@ std::optional<StoredColumn> Catalog::column_in(const Variable& variable, const s
   const bool one_wide = shape.size() == 2 && shape[1] == 1 && !variable.has_scales();
   if (variable.is_letters || one_wide) component = {0};
   StoredColumn column{name, &variable, component, std::move(*field)};
+  found_.insert(&variable);
   interpreter_.interpret(column, path);
   return column;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,7 +44,9 @@ class Catalog {
 
  private:
   const Variable* open_member(const std::string& name);
-  const Variable* keep(const std::string& name, Handle object);
+  /// `link` leads from the table to `object`, which stays open without one.
+  const Variable* keep(const std::string& name, Handle object, std::string link = {});
+  void close_if_many(const Variable& variable) const;
   void add_dimension(ScaleId id, std::vector<Member>& members);
   void add_columns(const Member& member, std::vector<ColumnInfo>& columns);
   std::optional<StoredColumn> find_exactly(const std::string& name);
@@ -56,6 +59,7 @@ class Catalog {
   Handle file_;
   Handle table_;
   std::map<std::string, std::unique_ptr<Variable>> variables_;
+  std::set<const Variable*> found_;  ///< Those of columns that have been asked for. They stay open.
   std::optional<std::vector<Member>> members_;
   std::map<ScaleId, std::string> dimension_names_;  ///< As columns. Filled with `members_`.
   NetcdfDimensions dimensions_;

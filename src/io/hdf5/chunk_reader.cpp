@@ -36,6 +36,14 @@ void unshuffle(const char* planes, std::size_t count, std::size_t element_bytes,
   }
 }
 
+/// It keeps nothing between chunks, so all columns share one.
+libdeflate_decompressor* inflater() {
+  thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> shared(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!shared) throw std::bad_alloc();
+  return shared.get();
+}
+
 /// Decodes the usual chunks itself, because libdeflate is several times faster than HDF5's zlib.
 class RawChunks {
  public:
@@ -69,9 +77,7 @@ class RawChunks {
     if (read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, stored_.data()) < 0 ||
         skipped_filters != (skips_shuffle ? 1 : 0))
       return false;
-    if (!inflater_) inflater_.reset(libdeflate_alloc_decompressor());
-    if (!inflater_) throw std::bad_alloc();
-    if (libdeflate_zlib_decompress(inflater_.get(), stored_.data(), stored_.size(), into.data(), into.size(),
+    if (libdeflate_zlib_decompress(inflater(), stored_.data(), stored_.size(), into.data(), into.size(),
                                    nullptr) != LIBDEFLATE_SUCCESS) {
       return false;
     }
@@ -88,8 +94,6 @@ class RawChunks {
   bool usable_ = false;
   bool deflated_ = false;
   bool shuffled_ = false;
-  std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater_{
-      nullptr, libdeflate_free_decompressor};
   detail::ByteBuffer stored_;
 };
 

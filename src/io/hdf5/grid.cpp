@@ -58,7 +58,7 @@ std::optional<Axes> axes_within(const Extent& part, const Extent& whole) {
 std::vector<Extent> data_extents(Catalog& catalog) {
   std::set<std::string> bounds;
   for (const Catalog::Member& member : catalog.members()) {
-    for (const std::string& name : bounds_names(*member.variable)) bounds.insert(name);
+    for (const std::string& name : member.variable->bounds) bounds.insert(name);
   }
   std::vector<Extent> extents;
   for (const auto& [name, variable] : catalog.members()) {

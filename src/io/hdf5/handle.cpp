@@ -8,6 +8,18 @@
 #include "fanin/base/file.hpp"
 
 namespace fanin::io::hdf5 {
+namespace {
+
+/// By default the cache grows to 32 MiB of stored bytes, which take several times that in memory.
+void limit_metadata_cache(hid_t access) {
+  H5AC_cache_config_t config{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+  check(H5Pget_mdc_config(access, &config));
+  config.initial_size = config.min_size = 1 << 20;
+  config.max_size = 8 << 20;
+  check(H5Pset_mdc_config(access, &config));
+}
+
+}  // namespace
 
 Error last_error(std::string_view action, Error::Kind kind) {
   std::string cause = "HDF5 gives no cause";
@@ -46,6 +58,7 @@ Handle unlocked_access() {
 Handle open_for_reading(const std::string& path) {
   const auto open_with = [&](const Handle& access) {
     check(H5Pset_cache(access, 0, 0, 0, 0));
+    limit_metadata_cache(access);
     return Handle::if_valid(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
   };
   const Handle unlocked = unlocked_access();

@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,6 +45,26 @@ class Handle {
 
  private:
   hid_t id_ = H5I_INVALID_HID;
+};
+
+/// A handle that is opened when it is used, and may be closed in between to save memory.
+class LazyHandle {
+ public:
+  explicit LazyHandle(std::function<hid_t()> open, Handle opened = {})
+      : open_(std::move(open)), handle_(std::move(opened)) {}
+
+  operator hid_t() const {
+    if (handle_.empty()) handle_ = Handle(open_());
+    return handle_;
+  }
+  /// It stays open if there is no way to open it again.
+  void close() const {
+    if (open_) handle_ = Handle();
+  }
+
+ private:
+  std::function<hid_t()> open_;
+  mutable Handle handle_;
 };
 
 /// Keeps HDF5 from printing its errors. The setting is the whole program's, so it is put back.

@@ -111,7 +111,7 @@ const Variable* Interpreter::coordinate_bounded_by(const Variable& variable) {
   if (!coordinates_) {
     coordinates_.emplace();
     for (const Catalog::Member& member : catalog_.members()) {
-      for (const std::string& bounds : bounds_names(*member.variable))
+      for (const std::string& bounds : member.variable->bounds)
         coordinates_->emplace(bounds, member.variable);
     }
   }

@@ -72,9 +72,8 @@ std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile&
   const auto selection = Selection::of(catalog, requests);
   require_unchanged(file);
   if (!selection) return std::nullopt;
-  require_bookkeeping(
-      budget, selection->reader_bytes(),
-      fmt::format("{}: {} columns, with their sources and categories,", catalog.place(), requests.size()));
+  require_bookkeeping(budget, selection->reader_bytes(),
+                      catalog.place() + ": the columns, with their sources and categories,");
   Survey survey{index,
                 {cell_count(selection->shape()), selection->row_bytes(), selection->tiling(),
                  selection->other_files_fingerprint()}};
@@ -154,31 +153,6 @@ void guard_other_files(detail::Runtime& runtime, std::span<const Survey> surveys
   runtime.file_uses->note_read(paths);
 }
 
-/// Adds `count` partitions that hold the files from `first` to `last`.
-void cut_evenly(std::span<const FilePlan> plans, std::size_t first, std::size_t last, std::uint64_t weight,
-                const HostSet& hosts, std::uint64_t count, std::vector<Partition>& partitions) {
-  std::size_t file = first;
-  std::uint64_t tile = 0;
-  std::uint64_t before_file = 0;
-  for (std::uint64_t i = 1; i <= count; ++i) {
-    Partition& partition = partitions.emplace_back(Partition{.load = {.hosts = hosts}});
-    const std::uint64_t cut = detail::slice_start(weight, i, count);
-    while (file < last) {
-      const FilePlan& plan = plans[file];
-      const bool to_end = cut - before_file >= plan.weight();
-      const std::uint64_t end =
-          to_end ? plan.tiles() : detail::slice_start(plan.tiles(), cut - before_file, plan.weight());
-      if (end > tile) {
-        partition.stretches.push_back({file, tile, end});
-        partition.load.weight += detail::slice_start(plan.weight(), end - tile, plan.tiles());
-      }
-      tile = to_end ? 0 : end;
-      if (!to_end) break;
-      before_file += plans[file++].weight();
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<std::size_t> files_to_survey(const detail::Runtime& runtime, std::span<const InputFile> files) {
@@ -203,6 +177,8 @@ void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const
 
 std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                  const std::string& table, std::span<const ColumnRequest> requests) {
+  require_bookkeeping(runtime.memory.budget(), requests.size() * Selection::column_bytes,
+                      fmt::format("{} columns of HDF5", requests.size()));
   bool has_table = false;
   const detail::ByteBuffer own =
       detail::to_bytes(survey_own_files(runtime, files, table, requests, has_table));
@@ -218,29 +194,6 @@ std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const Input
   std::vector<FilePlan> plans(files.size());
   for (Survey& survey : surveys) plans[survey.file] = std::move(survey.plan);
   return plans;
-}
-
-std::vector<Partition> cut_partitions(std::span<const InputFile> files, std::span<const FilePlan> plans,
-                                      std::optional<int> wanted) {
-  std::uint64_t total = 0;
-  for (const FilePlan& plan : plans) total += plan.weight();
-  const std::uint64_t count = partition_count(wanted, total);
-
-  std::vector<Partition> partitions;
-  std::uint64_t done = 0;
-  for (std::size_t first = 0, last = 0; first < files.size(); first = last) {
-    std::uint64_t weight = 0;
-    for (; last < files.size() && files[last].hosts == files[first].hosts; ++last)
-      weight += plans[last].weight();
-    if (weight == 0) continue;
-    done += weight;
-    const std::uint64_t due = std::max(detail::slice_start(count, done, total), partitions.size() + 1);
-    cut_evenly(plans, first, last, weight, files[first].hosts, due - partitions.size(), partitions);
-  }
-  if (!wanted)
-    std::erase_if(partitions, [](const Partition& partition) { return partition.stretches.empty(); });
-  if (partitions.empty()) partitions.resize(count);
-  return partitions;
 }
 
 }  // namespace fanin::io::hdf5

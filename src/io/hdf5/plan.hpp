@@ -35,20 +35,4 @@ std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const Input
 [[noreturn]] void refuse_absent_table(detail::Runtime& runtime, const InputFile& first,
                                       const std::string& table, std::span<const ColumnRequest> requests);
 
-/// A range of one file's tiles.
-struct Stretch {
-  std::size_t file;
-  std::uint64_t begin;
-  std::uint64_t end;
-};
-
-struct Partition {
-  std::vector<Stretch> stretches;
-  PartitionLoad load;
-};
-
-/// Cuts the files into partitions of about equal weight. None spans files that lie on different hosts.
-std::vector<Partition> cut_partitions(std::span<const InputFile> files, std::span<const FilePlan> plans,
-                                      std::optional<int> wanted);
-
 }  // namespace fanin::io::hdf5

@@ -105,7 +105,7 @@ void Selection::add_to_feed(std::size_t index) {
        .converted = field.converted,
        .element_bytes = variable.is_bare_dimension
                             ? field.cell.bytes
-                            : H5Tget_size(field.converted.empty() ? variable.type : field.converted),
+                            : H5Tget_size(field.converted.empty() ? hid_t{variable.type} : field.converted),
        .variable_text = field.cell.type == CellType::Class::variable_text,
        .axes = grid_.axes[index],
        .components = reads_whole_rows(column) ? whole_rows : Box{column.component, Shape(inner_axes, 1)},
@@ -158,15 +158,11 @@ std::uint64_t Selection::other_files_fingerprint() const {
 }
 
 std::uint64_t Selection::reader_bytes() const {
-  // As measured with HDF5 1.10.
-  constexpr std::uint64_t column_bytes = 12 << 10;
-  constexpr std::uint64_t dataset_bytes = 12 << 10;
   constexpr std::uint64_t mapping_bytes = 8 << 10;
   std::uint64_t bytes = unread_storage_.sources.mappings.size() * mapping_bytes;
   for (const StoredColumn& column : columns_)
-    bytes += column_bytes + (column.categories ? 2 * sizeof(ColumnBuffer) + column.categories->bytes : 0);
-  for (const Feed& feed : feeds_)
-    bytes += dataset_bytes + feed.storage.sources.mappings.size() * mapping_bytes;
+    bytes += column_bytes + (column.categories ? sizeof(ColumnBuffer) + column.categories->bytes : 0);
+  for (const Feed& feed : feeds_) bytes += feed.storage.sources.mappings.size() * mapping_bytes;
   return bytes;
 }
 

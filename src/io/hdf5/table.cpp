@@ -5,9 +5,16 @@
 #include "io/hdf5/file_reader.hpp"
 #include "io/hdf5/plan.hpp"
 #include "io/hdf5_module.hpp"
+#include "io/split_plan.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
+
+std::vector<FileExtent> extents_of(std::span<const FilePlan> plans) {
+  std::vector<FileExtent> extents;
+  for (const FilePlan& plan : plans) extents.push_back({plan.weight(), plan.tiles()});
+  return extents;
+}
 
 class Hdf5Source : public TableSource {
  public:
@@ -19,30 +26,27 @@ class Hdf5Source : public TableSource {
         table_(options.table),
         requests_(requests),
         plans_(plan_files(runtime, files, table_, requests)),
-        partitions_(cut_partitions(files, plans_, options.partitions)) {
-    std::vector<PartitionLoad> loads(partitions_.size());
-    std::ranges::transform(partitions_, loads.begin(), &Partition::load);
-    placement_ = place_partitions(runtime.hosts, loads);
-    for (const int own : placement_.owned_by(runtime.comm.rank())) last_own_ = own;
+        splits_(runtime, files_, extents_of(plans_), options.partitions, SplitPlan::Sharing::by_weight) {
+    for (const int own : placement().owned_by(runtime.comm.rank())) last_own_ = own;
   }
 
-  const detail::Placement& placement() const override { return placement_; }
+  const detail::Placement& placement() const final { return splits_.placement(); }
   std::vector<std::string> hosts(int partition) const override {
-    return host_names(runtime_.hosts, partitions_[partition].load.hosts);
+    return host_names(runtime_.hosts, splits_.load(partition).hosts);
   }
-  std::uint64_t weight(int partition) const override { return partitions_[partition].load.weight; }
+  std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   bool repeatable() const override { return true; }
   std::optional<std::uint64_t> rows(int partition) const override {
     std::uint64_t rows = 0;
-    for (const Stretch& stretch : partitions_[partition].stretches) {
-      const Tiling& tiling = plans_[stretch.file].tiling;
-      rows += tiling.cells_before(stretch.end) - tiling.cells_before(stretch.begin);
+    for (const Slice& slice : splits_.slices(partition)) {
+      const Tiling& tiling = plans_[slice.file].tiling;
+      rows += tiling.cells_before(slice.end) - tiling.cells_before(slice.begin);
     }
     return rows;
   }
 
   std::uint64_t fingerprint() const override {
-    std::string reading = "hdf5" + std::to_string(partitions_.size()) + '\0' + table_;
+    std::string reading = "hdf5" + std::to_string(placement().partitions()) + '\0' + table_;
     for (const ColumnRequest& request : requests_) reading += '\0' + request.name;
     for (const FilePlan& plan : plans_) {
       if (plan.other_files != 0 || plan.revised) reading += '\0' + std::to_string(plan.other_files);
@@ -53,13 +57,13 @@ class Hdf5Source : public TableSource {
   void read(int partition, detail::FunctionRef<void(const Batch&)> visit) override {
     // The reader is ours alone while it runs, so `visit` may read this source too.
     std::unique_ptr<FileReader> reader = std::move(idle_reader_);
-    for (const Stretch& stretch : partitions_[partition].stretches) {
-      const FilePlan& plan = plans_[stretch.file];
-      const InputFile& file = files_[stretch.file];
+    for (const Slice& slice : splits_.slices(partition)) {
+      const FilePlan& plan = plans_[slice.file];
+      const InputFile& file = files_[slice.file];
       if (reader && reader->path() != file.path) reader.reset();
       try {
         if (!reader) reader = open_reader(file, plan);
-        reader->read(stretch.begin, stretch.end, [&](const Batch& batch) {
+        reader->read(slice.begin, slice.end, [&](const Batch& batch) {
           runtime_.comm.check();
           runtime_.recorder.stage().input_records += batch.rows;
           runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
@@ -95,8 +99,7 @@ class Hdf5Source : public TableSource {
   std::string table_;
   std::vector<ColumnRequest> requests_;
   std::vector<FilePlan> plans_;
-  std::vector<Partition> partitions_;
-  detail::Placement placement_;
+  SplitPlan splits_;
   int last_own_ = -1;
   std::unique_ptr<FileReader>
       idle_reader_;  ///< The next partition most likely starts in its file and its chunks.

@@ -37,12 +37,19 @@ std::vector<std::vector<ScaleId>> attached_scales(hid_t dataset, std::size_t axe
   return scales;
 }
 
+std::vector<std::string> bounds_names(hid_t coordinate) {
+  std::vector<std::string> names;
+  for (const char* role : {"bounds", "climatology"}) {
+    if (const auto path = text_attribute(coordinate, role))
+      names.push_back(path->substr(path->rfind('/') + 1));
+  }
+  return names;
+}
+
 }  // namespace
 
-Variable::Variable(Handle opened)
-    : dataset(std::move(opened)),
-      type(H5Dget_type(dataset)),
-      creation(H5Dget_create_plist(dataset)),
+Variable::Variable(Handle opened, std::function<hid_t()> reopen)
+    : dataset(std::move(reopen), std::move(opened)),
       path(path_of(dataset)),
       stored_shape(shape_of(dataset)),
       shape(stored_shape),
@@ -50,12 +57,19 @@ Variable::Variable(Handle opened)
       filters(filters_of(creation)),
       scales(attached_scales(dataset, shape.size())),
       is_scale(!shape.empty() && is_dimension_scale(dataset)),
-      is_bare_dimension(is_scale && lacks_coordinates(dataset)) {
+      is_bare_dimension(is_scale && lacks_coordinates(dataset)),
+      bounds(bounds_names(dataset)) {
   if (layout == H5D_CHUNKED) {
     chunk.resize(shape.size());
     check(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
   }
   if (is_scale) scales.front().push_back(scale_id(dataset));
+}
+
+void Variable::close() const {
+  creation.close();
+  type.close();
+  dataset.close();
 }
 
 bool Variable::has_scales() const {
@@ -78,15 +92,6 @@ void Variable::require_filters() const {
                     "HDF5_PLUGIN_PATH at its folder, or save the dataset again with gzip",
                     filter.name.substr(0, filter.name.find(';')), filter.id));
   }
-}
-
-std::vector<std::string> bounds_names(const Variable& coordinate) {
-  std::vector<std::string> names;
-  for (const char* role : {"bounds", "climatology"}) {
-    if (const auto path = text_attribute(coordinate.dataset, role))
-      names.push_back(path->substr(path->rfind('/') + 1));
-  }
-  return names;
 }
 
 Shape shape_of(hid_t dataset) {

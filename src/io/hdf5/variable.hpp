@@ -24,7 +24,13 @@ struct Filter {
 
 /// An open dataset, with what the reader needs to know of it.
 struct Variable {
-  explicit Variable(Handle opened);
+  /// Without `reopen`, the dataset stays open.
+  explicit Variable(Handle opened, std::function<hid_t()> reopen = {});
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+
+  /// Gives back HDF5's memory for the dataset until it is next used.
+  void close() const;
 
   bool has_scales() const;
   /// The path of the file that holds it, which for an external link is not the one that was opened.
@@ -35,9 +41,9 @@ struct Variable {
   /// Throws, with the cure, if a filter's plug-in is missing.
   void require_filters() const;
 
-  Handle dataset;
-  Handle type;
-  Handle creation;
+  LazyHandle dataset;
+  LazyHandle type{[this] { return H5Dget_type(dataset); }};
+  LazyHandle creation{[this] { return H5Dget_create_plist(dataset); }};
   std::string path;
   Shape stored_shape;
   Shape shape;  ///< Beyond `stored_shape` where a netCDF variable is shorter than an unlimited dimension.
@@ -52,10 +58,8 @@ struct Variable {
   bool is_bare_dimension = false;
   /// netCDF text: the last axis counts the letters of a string.
   bool is_letters = false;
+  std::vector<std::string> bounds;  ///< The names of the variables that hold the bounds of its cells.
 };
-
-/// The names of the variables that hold the bounds of a coordinate's cells.
-std::vector<std::string> bounds_names(const Variable& coordinate);
 
 Shape shape_of(hid_t dataset);
 bool is_compound(hid_t dataset);

@@ -202,11 +202,11 @@ class SourceFinder {
     }
   }
 
-  std::optional<Variable> open_source() const {
+  std::unique_ptr<Variable> open_source() const {
     const auto path = find_source_file(holder_path_, file_name_);
-    if (!path) return std::nullopt;
+    if (!path) return nullptr;
     Handle dataset = Handle::if_valid(H5Dopen2(open_for_reading(*path), dataset_name_.c_str(), H5P_DEFAULT));
-    return dataset.empty() ? std::nullopt : std::optional<Variable>(std::move(dataset));
+    return dataset.empty() ? nullptr : std::make_unique<Variable>(std::move(dataset));
   }
 
   void add_mapping(const Variable& source, hid_t cells, hid_t source_cells, std::uint64_t number) {

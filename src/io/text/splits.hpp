@@ -6,19 +6,10 @@
 #include <vector>
 
 #include "fanin/io/source.hpp"
-#include "io/inputs.hpp"
+#include "io/split_plan.hpp"
 #include "io/text/window.hpp"
 
 namespace fanin::io::text {
-
-/// The records of one file that start from `begin` up to `end`.
-struct Slice {
-  static constexpr std::uint64_t file_end = UINT64_MAX / 2;
-
-  std::size_t file = 0;
-  std::uint64_t begin = 0;
-  std::uint64_t end = file_end;
-};
 
 /// A list of text files, and the windows onto them.
 class TextFiles {
@@ -36,32 +27,17 @@ class TextFiles {
   std::vector<std::size_t> opened_streams_;
 };
 
-/// Text files cut into partitions by their bytes. Compressed files and streams stay whole.
-class Splits {
+/// Text files cut into partitions by their bytes. Compressed files and streams stay whole. A slice has the
+/// records that start in it.
+class Splits : public SplitPlan {
  public:
   /// Collective.
   Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions);
 
   TextFiles& inputs() const { return *inputs_; }
-  const detail::Placement& placement() const { return placement_; }
-  std::vector<Slice> slices(int partition) const;
-  PartitionLoad load(int partition) const;
 
  private:
-  struct Cut {
-    std::size_t file;
-    std::uint64_t offset;
-    auto operator<=>(const Cut&) const = default;
-  };
-
-  void cut_evenly(std::size_t first_file, std::size_t end_file, std::uint64_t bytes, int partitions,
-                  bool pack);
-  void keep_compressed_files_whole();
-  void move_to_file_edge(Cut& cut) const;
-
   std::shared_ptr<TextFiles> inputs_;
-  std::vector<Cut> cuts_;  ///< Each partition's start, and then the end.
-  detail::Placement placement_;
 };
 
 /// Adds what is read of a slice to the metrics.

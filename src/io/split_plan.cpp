@@ -1,0 +1,126 @@
+#include "io/split_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/bookkeeping.hpp"
+
+namespace fanin::io {
+
+SplitPlan::SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> files,
+                     std::vector<FileExtent> extents, std::optional<int> wanted, Sharing sharing,
+                     std::optional<FindUncuttable> find_uncuttable)
+    : files_(files), extents_(std::move(extents)) {
+  const std::vector<HostRun> runs = host_runs();
+  std::uint64_t total = 0;
+  for (const HostRun& run : runs) total += run.weight;
+  const std::uint64_t count = partition_count(wanted, total);
+  constexpr std::uint64_t partition_bytes = 96;
+  require_bookkeeping(runtime.memory.budget(), count * partition_bytes, fmt::format("{} partitions", count));
+
+  const std::uint64_t reserved = sharing == Sharing::by_weight ? 0 : runs.size();
+  if (wanted && count < reserved) {
+    throw detail::usage_error(
+        fmt::format("the files are on {0} sets of hosts, and need at least {0} partitions", runs.size()));
+  }
+  const std::uint64_t shared = count - std::min(count, reserved);
+  std::uint64_t weight_so_far = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (reserved == 0 && runs[i].weight == 0) continue;
+    weight_so_far += runs[i].weight;
+    const std::uint64_t due =
+        std::min(i + 1, reserved) + (total == 0 ? shared : detail::slice_start(shared, weight_so_far, total));
+    cut_evenly(runs[i], std::max(due, cuts_.size() + 1) - cuts_.size(), !wanted);
+  }
+  if (cuts_.empty()) cuts_.resize(count);
+  cuts_.push_back({files_.size(), 0});
+  if (find_uncuttable) keep_whole(*find_uncuttable);
+  if (!wanted) drop_empty_partitions();
+
+  std::vector<PartitionLoad> loads(cuts_.size() - 1);
+  for (int partition = 0; partition < std::ssize(loads); ++partition) loads[partition] = load(partition);
+  placement_ = place_partitions(runtime.hosts, loads);
+}
+
+std::vector<SplitPlan::HostRun> SplitPlan::host_runs() const {
+  std::vector<HostRun> runs;
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    if (file == 0 || files_[file].hosts != files_[file - 1].hosts) runs.push_back({file, file, 0});
+    runs.back().end_file = file + 1;
+    runs.back().weight += extents_[file].weight;
+  }
+  return runs;
+}
+
+/// With `pack`, a file without tiles is not cut if it is smaller than a partition.
+void SplitPlan::cut_evenly(const HostRun& run, std::uint64_t partitions, bool pack) {
+  cuts_.push_back({run.first_file, 0});
+  std::size_t file = run.first_file;
+  std::uint64_t file_start = 0;
+  for (std::uint64_t partition = 1; partition < partitions; ++partition) {
+    const std::uint64_t position = detail::slice_start(run.weight, partition, partitions);
+    while (file < run.end_file && file_start + extents_[file].weight <= position)
+      file_start += extents_[file++].weight;
+    Cut& cut = cuts_.emplace_back(Cut{file, position - file_start});
+    if (cut.offset == 0) continue;
+    if (const FileExtent& extent = extents_[file]; extent.tiles) {
+      cut.offset = detail::slice_start(*extent.tiles, cut.offset, extent.weight);
+    } else if (pack && extent.weight < run.weight / partitions) {
+      move_to_file_edge(cut);
+    }
+  }
+}
+
+void SplitPlan::move_to_file_edge(Cut& cut) const {
+  const FileExtent& extent = extents_[cut.file];
+  cut = {cut.offset * 2 > extent.tiles.value_or(extent.weight) ? cut.file + 1 : cut.file, 0};
+}
+
+void SplitPlan::keep_whole(FindUncuttable find_uncuttable) {
+  std::vector<std::size_t> cut_files;
+  for (const Cut& cut : cuts_) {
+    if (cut.offset != 0 && (cut_files.empty() || cut_files.back() != cut.file)) cut_files.push_back(cut.file);
+  }
+  if (cut_files.empty()) return;
+  const std::vector<std::uint64_t> uncuttable = find_uncuttable(cut_files);
+  for (Cut& cut : cuts_) {
+    if (cut.offset != 0 && uncuttable[std::ranges::lower_bound(cut_files, cut.file) - cut_files.begin()] != 0)
+      move_to_file_edge(cut);
+  }
+}
+
+void SplitPlan::drop_empty_partitions() {
+  std::vector<Cut> kept;
+  for (int partition = 0; partition + 1 < std::ssize(cuts_); ++partition) {
+    if (!slices(partition).empty()) kept.push_back(cuts_[partition]);
+  }
+  if (kept.empty()) kept.push_back(cuts_.front());
+  kept.push_back(cuts_.back());
+  cuts_ = std::move(kept);
+}
+
+std::vector<Slice> SplitPlan::slices(int partition) const {
+  std::vector<Slice> slices;
+  const Cut end = cuts_[partition + 1];
+  for (Cut at = cuts_[partition]; at < end; at = {at.file + 1, 0}) {
+    const std::uint64_t last =
+        at.file == end.file ? end.offset : extents_[at.file].tiles.value_or(Slice::file_end);
+    if (at.offset < last) slices.push_back({at.file, at.offset, last});
+  }
+  return slices;
+}
+
+PartitionLoad SplitPlan::load(int partition) const {
+  PartitionLoad load;
+  for (const Slice& slice : slices(partition)) {
+    const auto& [weight, tiles] = extents_[slice.file];
+    load.weight += tiles ? detail::slice_start(weight, slice.end - slice.begin, *tiles)
+                         : std::min(slice.end, weight) - slice.begin;
+    load.hosts = files_[slice.file].hosts;
+    load.stream = load.stream || files_[slice.file].stream;
+  }
+  return load;
+}
+
+}  // namespace fanin::io
