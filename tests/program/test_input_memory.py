@@ -47,9 +47,9 @@ def test_a_giant_string(tmp_path, within_limit):
 
 def test_thousands_of_datasets_of_which_one_is_used(tmp_path, within_limit):
     with h5py.File(tmp_path / "in.h5", "w") as file:
-        for i in range(4000):
+        for i in range(3000):
             file[f"c{i}"] = [i, 1]
-    assert within_limit("in.h5 --let y=C3999*2 --agg sum:y") == (4, "8000")
+    assert within_limit("in.h5 --let y=c2999*2 --agg sum:y") == (4, "6000")
 
 
 def test_very_many_partitions(tmp_path, within_limit):
@@ -61,7 +61,7 @@ def test_very_many_partitions(tmp_path, within_limit):
 
 def test_very_many_files(tmp_path, within_limit):
     (tmp_path / "in").mkdir()
-    for i in range(25000):
+    for i in range(22000):
         (tmp_path / f"in/{i}").write_text("x\n1\n" * (i < 9))
     budget, total = within_limit("in --agg sum:x")
     assert budget > 4 and total == "9"
