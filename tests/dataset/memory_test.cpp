@@ -119,7 +119,7 @@ TEST(Scratch, AFolderThatCannotBeWrittenIsNamed) {
   options.scratch = "/proc";
   const Context ctx(MPI_COMM_WORLD, options);
   EXPECT_THAT(error_of([&] { cycling_pairs(ctx, 2'000'000, 9, 7).cache().count(); }),
-              AllOf(HasSubstr("spill file in /proc"), HasSubstr("--scratch")));
+              AllOf(HasSubstr("spill file in /proc"), HasSubstr("scratch or FANIN_SCRATCH")));
   options.scratch = "/no/such/folder";
   EXPECT_THAT(error_of([&] { Context(MPI_COMM_WORLD, options); }), HasSubstr("/no/such/folder"));
 }
