@@ -170,6 +170,8 @@ RISING = {
     "time": ["2026-01-05T09:00:00", "2026-01-05 10:00:00", "2026-01-05T11:00:00", "6 Jan 2026", "2026-02-30"],
     "clock": ["2026-01-05 12:30:00 AM", "2026-01-05 01:30:00 AM", "2026-01-05 12:30:00 PM"],
     "day": ["2026-02-28", "2026-02-29", "2026-02-30", "2026-03-01"],
+    "zone": ["2026-01-05 09:00:00 IST", "2026-01-05 10:00:00 IST"],
+    "file": ["2026-01-05T10:00:00.csv", "2026-01-30T10:00:00.csv", "2026-01-31T10:00:00.csv"],
     "word": ["3M", "Apple", "IBM", "None", "Unknown", "Zeiss"],
 }
 
@@ -202,6 +204,7 @@ def test_texts_are_compared_by_what_they_mean(fanin, tmp_path, ranks, partitions
     (["2026-01-05", "pending"], ["a time", "--missing pending"]),
     (["6044K", "01:00:00"], ["a size", "01:00:00"]),
     (["01/02/2026", "03/01/2026"], ["dmy(x)"]),
+    (["2026-01-05 09:00:00 IST", "2026-01-05 08:00:00 UTC"], ["zone", "IST"]),
     (["6044K", "0"], ["bytes(x)"]),
 ])
 def test_texts_without_a_sure_order_stop_the_job(fanin, tmp_path, texts, words):
@@ -227,3 +230,17 @@ def test_a_population_of_one_does_not_vary(fanin, tmp_path):
     rows = [("a", 5), ("b", math.inf), ("c", None)]
     result = run(fanin, tmp_path, "kx", rows, ["pvar:x", "var:x"], "--by", "k", "--sort")
     assert result.rows()[1:] == [["a", "0", ""], ["b", "", ""], ["c", "", ""]]
+
+
+def test_a_checkpoint_keeps_the_states_and_the_order_of_text(fanin, tmp_path):
+    rng = random.Random(6)
+    rows = [(i % 5, rng.choice(RISING["size"]), rng.choice([1e200, 0.5, 3]), rng.choice([1e200, 2]), i)
+            for i in range(300)]
+    job = (fanin, tmp_path, "ksxwi", rows, ["max:s", "min:s", "argmax:s:i", "median:x@w", "mean:x@w"], "--by", "k",
+           "--sort", "--partitions", 4)
+    expected = run(*job).rows()
+    command = ["groupby", "t.csv", *(f"--agg={name}" for name in job[4]), *job[5:], "--checkpoint", "saved"]
+    assert fanin(*command, "--checkpoint-every", 0, "-o", "/dev/full").status == 1
+    assert list((tmp_path / "saved").iterdir())
+    assert "another query" in fanin(*(part.replace("x@w", "x") for part in map(str, command))).stderr
+    assert fanin(*command, ranks=3).rows() == expected

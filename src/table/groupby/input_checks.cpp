@@ -28,18 +28,6 @@ void refuse_number_as_text(const io::Batch& batch, std::size_t row, std::string_
                 : io::why_not_a_number(text)));
 }
 
-/// Adds what a checkpoint of 0.1.0 tells of a column whose texts it compared by bytes.
-void add_first_text(TextOrder& order, const std::string& text, const std::string& column) {
-  const auto quantity = read_quantity(text);
-  if (quantity && quantity->kind != Quantity::Kind::no_time && !TimeLayout::of(text)) {
-    throw detail::input_error(
-        fmt::format("the checkpoint has compared values of column {} such as {} as text: remove it",
-                    detail::in_quotes(column), detail::in_quotes(text)));
-  }
-  const std::string padded = text + std::string(detail::padding_bytes, ' ');
-  order.see({padded.data(), text.size()});
-}
-
 }  // namespace
 
 InputChecks::InputChecks(const AggregateSet& aggregates, std::size_t keys,
@@ -75,7 +63,9 @@ void InputChecks::add(const Seen& earlier) {
     if (own.first_text_partition < 0) own = other;
     own.has_numbers = has_numbers;
     if (next_order == contents.size()) {
-      add_first_text(*input.order, other.first_text, input.name);
+      const std::string padded = other.first_text + std::string(detail::padding_bytes, ' ');
+      input.order->see({padded.data(), other.first_text.size()});
+      input.resumed_by_bytes = true;
       continue;
     }
     detail::ByteBuffer padded;
@@ -145,6 +135,11 @@ std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
     for (const detail::ByteBuffer& bytes : comm.all_gather(detail::to_bytes(*input.order).view()))
       all.merge(detail::from_bytes<TextOrder>(bytes.view()));
     all.settle(input.name);
+    if (all.by_meaning() && input.resumed_by_bytes) {
+      throw detail::input_error(fmt::format(
+          "the checkpoint has compared the sizes, durations or times of column {} as text: remove it",
+          detail::in_quotes(input.name)));
+    }
     *input.order = std::move(all);
   }
   std::vector<io::Kind> kinds;

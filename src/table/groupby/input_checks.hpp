@@ -42,6 +42,7 @@ class InputChecks {
     std::string name;
     std::size_t position;  ///< In `Seen`, which has an entry for each aggregate.
     TextOrder* order;
+    bool resumed_by_bytes = false;  ///< From a checkpoint of 0.1.0, which knew no other order.
   };
   struct WeightInput {
     std::size_t column;

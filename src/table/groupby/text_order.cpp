@@ -22,8 +22,10 @@ std::optional<Quantity> quantity_in_any_calendar(std::string_view text, char dec
   if (!TimeLayout::of(text)) return std::nullopt;
   for (const char* last_day : {"31", "30", "29", "28"}) {
     if (text.substr(8, 2) <= last_day) continue;
-    if (const auto day = read_quantity(std::string(text.substr(0, 8)) + last_day))
-      return Quantity{day->kind, day->key + day_ns - 1};
+    const std::string earlier = std::string(text).replace(8, 2, last_day);
+    if (const auto quantity = read_quantity(earlier))
+      return Quantity{quantity->kind,
+                      read_quantity(earlier.substr(0, date_size)).value_or(*quantity).key + day_ns - 1};
   }
   return std::nullopt;
 }
@@ -83,8 +85,8 @@ bool TextOrder::see_other(std::string_view text) {
   if (words_.size() == enough) return false;
   if (text.empty() || std::ranges::find(words_, text) != words_.end()) return true;
   const std::optional<Quantity> quantity = quantity_in_any_calendar(text, decimal_point_);
-  const bool first_time = !layout_ && quantity && quantity->kind == Quantity::Kind::time;
-  if (first_time && example(Quantity::Kind::time).empty()) layout_ = TimeLayout::of(text);
+  const bool first_time = !mixed_layouts_ && !layout_ && quantity;
+  if (first_time) layout_ = TimeLayout::of(text);
   mixed_layouts_ |= !first_time || !layout_;
 
   if (!quantity && !parse_size(text, decimal_point_)) {
@@ -124,7 +126,10 @@ void TextOrder::settle(const std::string& column) {
     throw detail::input_error(
         fmt::format("column {} cannot be put in order: {}", detail::in_quotes(column), problem));
   };
-  if (!example(unclear_time).empty()) {
+  if (TimeLayout::of(example(unclear_time))) {
+    refuse(
+        fmt::format("the zone of {} stands for several offsets", detail::in_quotes(example(unclear_time))));
+  } else if (!example(unclear_time).empty()) {
     refuse(fmt::format("{} can be read as several times (for an order of day, month and year use {} or mdy)",
                        detail::in_quotes(example(unclear_time)), conversion_of(column, unclear_time)));
   }
