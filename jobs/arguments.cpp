@@ -6,10 +6,8 @@
 #include <algorithm>
 
 #include "comm/world.hpp"
-#include "table/expression/derive.hpp"
 
 namespace fanin::jobs {
-namespace {
 
 char delimiter_named(const std::string& text) {
   if (text == "tab" || text == "\\t") return '\t';
@@ -19,33 +17,9 @@ char delimiter_named(const std::string& text) {
       fmt::format("--delimiter: {} is not one character, \"tab\" or \"space\"", detail::in_quotes(text)));
 }
 
-std::vector<std::string> split_at_commas(const std::string& list) {
-  std::vector<std::string> names(1);
-  int depth = 0;
-  for (const char letter : list) {
-    depth += (letter == '(' || letter == '[') - (depth > 0 && (letter == ')' || letter == ']'));
-    if (letter == ',' && depth == 0) {
-      names.emplace_back();
-    } else {
-      names.back() += letter;
-    }
-  }
-  for (std::string& name : names) {
-    if (names.size() == 1) break;
-    name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
-  }
-  return names;
-}
-
-}  // namespace
-
-void TableArguments::add_to(const Command& command, bool with_expressions) {
+void TableArguments::add_to(const Command& command) {
   command.option(
       {"files", "FILE", "Text tables or HDF5: files, globs, folders, or - for standard input", true}, files);
-  if (with_expressions) {
-    command.option({"--let", "NAME=EXPR", "Add a column, such as 'r=sqrt(x^2+y^2)'"}, lets);
-    command.option({"--where", "EXPR", "Keep only the rows for which it holds, such as 'r<5'"}, wheres);
-  }
   const Command input = command.group("Input");
   input.option({"--table", "PATH", "HDF5: the group of columns or compound dataset (default: /)"},
                options.table);
@@ -72,12 +46,15 @@ void TableArguments::add_to(const Command& command, bool with_expressions) {
                options.bad_rows);
 }
 
-std::unique_ptr<io::TableFiles> TableArguments::find(detail::Runtime& runtime,
-                                                     const CommonArguments& common) const {
-  ReadOptions all = options;
-  all.partitions = common.partitions;
-  all.overwrite = common.overwrite;
-  return table::derive(io::find_table(runtime, files, all), {lets, wheres});
+ReadOptions CommonArguments::read_options() const {
+  ReadOptions options = input.options;
+  options.partitions = partitions;
+  options.overwrite = overwrite;
+  return options;
+}
+
+OutputOptions CommonArguments::output_options() const {
+  return {overwrite, output.spec(*this).format == io::Format::pretty, command_line, checkpoint};
 }
 
 void OutputArguments::add_to(const Command& command) {
@@ -99,34 +76,14 @@ std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime,
   return io::open_output(runtime, spec(common));
 }
 
-void add_checkpoint_options(const Command& command, std::string& folder) {
+void add_checkpoint_options(const Command& command) {
   const Command resuming = command.group("Resuming");
   resuming.option(
       {"--checkpoint", "DIR",
        "Save progress here, and go on from what is here. On SIGUSR1: save, and end with status 75"},
-      folder);
+      command.common().checkpoint);
   resuming.option({"--checkpoint-every", "SECONDS", "How often to save (default: 300)"},
                   command.common().context.checkpoint_seconds);
-}
-
-std::vector<std::string> column_names(const std::vector<std::string>& arguments, io::TableFiles& table,
-                                      std::vector<std::string> hints) {
-  bool has_lists = false;
-  for (const std::string& argument : arguments) {
-    const auto parts = split_at_commas(argument);
-    hints.insert(hints.end(), parts.begin(), parts.end());
-    if (parts.size() > 1) hints.push_back(argument);
-    has_lists |= parts.size() > 1;
-  }
-  if (!has_lists) return arguments;
-  const std::vector<io::ColumnInfo> columns = table.columns(hints);
-  std::vector<std::string> names;
-  for (const std::string& argument : arguments) {
-    const bool is_column = std::ranges::count(columns, argument, &io::ColumnInfo::name) > 0;
-    std::ranges::copy(is_column ? std::vector{argument} : split_at_commas(argument),
-                      std::back_inserter(names));
-  }
-  return names;
 }
 
 }  // namespace fanin::jobs

@@ -9,27 +9,18 @@
 #include "fanin/comm/runtime.hpp"
 #include "fanin/io/output.hpp"
 #include "fanin/io/source.hpp"
+#include "fanin/table.hpp"
 
 namespace fanin::jobs {
 
-/// What every job takes.
-struct CommonArguments {
-  Options context;
-  std::optional<int> partitions;
-  bool overwrite = false;
-  bool quiet = false;
-  std::string command_line;
-};
+struct CommonArguments;
 
 /// The input files of a table, and how to read them.
 struct TableArguments {
   std::vector<std::string> files;
   ReadOptions options;
-  std::vector<std::string> lets;
-  std::vector<std::string> wheres;
 
-  void add_to(const Command& command, bool with_expressions = true);
-  std::unique_ptr<io::TableFiles> find(detail::Runtime& runtime, const CommonArguments& common) const;
+  void add_to(const Command& command);
 };
 
 /// Where a result goes.
@@ -43,12 +34,26 @@ struct OutputArguments {
   std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common) const;
 };
 
-/// Adds `--checkpoint` and `--checkpoint-every`.
-void add_checkpoint_options(const Command& command, std::string& folder);
+/// What all steps of a command share.
+struct CommonArguments {
+  Options context;
+  std::optional<int> partitions;
+  std::optional<int> ranks;  ///< To launch.
+  bool overwrite = false;
+  bool quiet = false;
+  bool explain = false;
+  std::string checkpoint;
+  std::string command_line;
+  TableArguments input;
+  OutputArguments output;
+  std::vector<Command::Step> steps;  ///< Those before the last.
 
-/// Column names from arguments that are lists with commas. One that is exactly a column's name is not split,
-/// and neither are commas inside brackets.
-std::vector<std::string> column_names(const std::vector<std::string>& arguments, io::TableFiles& table,
-                                      std::vector<std::string> hints = {});
+  ReadOptions read_options() const;
+  OutputOptions output_options() const;
+};
+
+/// Adds `--checkpoint` and `--checkpoint-every`.
+void add_checkpoint_options(const Command& command);
+char delimiter_named(const std::string& text);
 
 }  // namespace fanin::jobs

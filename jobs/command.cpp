@@ -4,13 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <cmath>
-#include <map>
 
 #include "base/limits.hpp"
-#include "comm/world.hpp"
 #include "fanin/dataset/context.hpp"
 #include "job.hpp"
-#include "progress.hpp"
 
 namespace fanin::jobs {
 namespace {
@@ -21,7 +18,9 @@ CLI::Option* described(CLI::Option* option, const Command::Spec& spec, const std
   return spec.choices.empty() ? option : option->check(CLI::IsMember(spec.choices));
 }
 
-std::int64_t whole_number(const Command::Spec& spec, const std::string& text, std::int64_t least,
+}  // namespace
+
+std::int64_t whole_number(const std::string& option, const std::string& text, std::int64_t least,
                           std::int64_t most) {
   long double number = 0;
   if (!CLI::detail::lexical_cast(text, number) || number != std::floor(number) || number < least ||
@@ -29,51 +28,10 @@ std::int64_t whole_number(const Command::Spec& spec, const std::string& text, st
     const std::string range =
         most >= INT32_MAX ? fmt::format("of at least {}", least) : fmt::format("from {} to {}", least, most);
     throw detail::usage_error(
-        fmt::format("{}: {} is not a whole number {}", spec.names, detail::in_quotes(text), range));
+        fmt::format("{}: {} is not a whole number {}", option, detail::in_quotes(text), range));
   }
   return static_cast<std::int64_t>(number);
 }
-
-std::string shell_word(const std::string& text) {
-  const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::strchr("-_./:,=+", letter) != nullptr;
-  });
-  return plain ? text : "'" + CLI::detail::find_and_replace(text, "'", "'\\''") + "'";
-}
-
-/// The arguments as a shell would take them.
-std::string command_line(int argc, char** argv) {
-  std::string line = "fanin";
-  for (const std::string argument : std::span(argv + 1, argv + argc)) line += " " + shell_word(argument);
-  return line;
-}
-
-/// The `SettingStyle` of the program.
-std::string as_flag(const Setting& setting) {
-  if (setting == Setting{"clusters", {}}) return "-k";
-  static const std::map<std::string, std::string> renamed{{"keys", "by"}, {"aggregates", "agg"}};
-  const auto other = renamed.find(setting.name);
-  std::string name = other != renamed.end() ? other->second : setting.name;
-  std::ranges::replace(name, '_', '-');
-  if (const auto* on = std::get_if<bool>(&setting.value)) return (*on ? "--" : "--no-") + name;
-  if (const auto* number = std::get_if<std::int64_t>(&setting.value))
-    return fmt::format("--{} {}", name, *number);
-  if (const auto* text = std::get_if<std::string>(&setting.value))
-    return fmt::format("--{} {}", name, shell_word(*text));
-  return "--" + name;
-}
-
-/// How to call the subcommand that the arguments have led to.
-std::string innermost(const CLI::App* app) {
-  std::string call = app->get_name();
-  while (!app->get_subcommands().empty()) {
-    app = app->get_subcommands().front();
-    call += " " + app->get_name();
-  }
-  return call;
-}
-
-}  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& description,
                             const std::string& examples) const {
@@ -113,16 +71,26 @@ void Command::option(const Spec& spec, double& value) const {
 }
 
 void Command::option(const Spec& spec, std::int64_t& value, std::int64_t least, std::int64_t most) const {
-  option(spec, [=, &value](const std::string& text) { value = whole_number(spec, text, least, most); });
+  option(spec, [=, &value](const std::string& text) { value = whole_number(spec.names, text, least, most); });
 }
 
 void Command::option(const Spec& spec, std::optional<int>& value, int least) const {
   option(spec, [=, &value](const std::string& text) {
-    value = static_cast<int>(whole_number(spec, text, least, INT32_MAX));
+    value = static_cast<int>(whole_number(spec.names, text, least, INT32_MAX));
   });
 }
 
-void Command::runs(Body body) const {
+void Command::each(const Spec& spec, const std::function<void(const std::string&)>& take) const {
+  CLI::Option* added = spec.value_name.empty()
+                           ? app_->add_flag_callback(
+                                 spec.names, [take] { take(""); }, spec.help)
+                           : app_->add_option_function<std::string>(spec.names, take, spec.help);
+  described(added, spec, heading_)->trigger_on_parse();
+}
+
+bool Command::is_first_step() const { return common_->steps.empty(); }
+
+void Command::runs(Body body, Step step) const {
   const Command job = group("Every job");
   Options& context = common_->context;
   job.option({"--memory", "SIZE", "Memory per rank, such as 256M (default: a share of what is allowed)"},
@@ -131,57 +99,18 @@ void Command::runs(Body body) const {
              [&context](const std::string& text) { context.scratch = text; });
   job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"},
              [&partitions = common_->partitions](const std::string& text) {
-               partitions =
-                   static_cast<int>(whole_number({"--partitions"}, text, 1, detail::most_partitions));
+               partitions = static_cast<int>(whole_number("--partitions", text, 1, detail::most_partitions));
              });
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });
   job.flag("--overwrite", common_->overwrite, "Replace an existing output file, once the new one is whole");
   job.flag("-q,--quiet", common_->quiet, "No progress and no closing line");
-  app_->callback([chosen = chosen_, body = std::move(body)] { *chosen = body; });
+  job.option({"-n,--ranks", "N", "Start N ranks on this machine"}, common_->ranks, 1);
+  app_->callback([chosen = chosen_, choice = Choice{std::move(body), std::move(step)}] { *chosen = choice; });
 }
 
 Command::Body on_runtime(std::function<void(detail::Runtime&)> body) {
   return [body = std::move(body)](Context& ctx) { body(ctx.runtime()); };
-}
-
-int run_program(int argc, char** argv, const std::function<void(const Command&)>& add_jobs) {
-  CLI::App app("Grouped and global aggregates of CSV, HDF5 and text files, on any number of MPI ranks.",
-               "fanin");
-  app.set_version_flag("--version", "fanin " FANIN_VERSION);
-  app.require_subcommand(0, 1);
-  app.footer(
-      "Run it alone, or under mpirun or srun. \"fanin COMMAND --help\" shows a command's options and "
-      "examples.");
-  app.get_formatter()->column_width(32);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  CommonArguments common{.context = {.setting_style = as_flag}, .command_line = command_line(argc, argv)};
-  Command::Body body;
-  add_jobs({app, common, body});
-
-  std::string mistake;
-  try {
-    app.parse(argc, argv);
-    if (!body) mistake = "a command is needed";
-  } catch (const CLI::Success& request) {
-    return detail::launched_rank().value_or(0) == 0 ? app.exit(request) : 0;
-  } catch (const std::runtime_error& error) {
-    const auto unknown = app.remaining(true);  // A mistyped option explains whatever else is amiss.
-    mistake = unknown.empty() ? error.what() : "unknown argument " + detail::in_quotes(unknown.front());
-  }
-  if (!mistake.empty()) {
-    const Error error =
-        detail::usage_error(fmt::format("{} (see {} --help)", detail::printable(mistake), innermost(&app)));
-    return run(argc, argv, [&error](Context& /*ctx*/) { throw error; });
-  }
-  if (common.context.metrics) common.context.overwrite_metrics = common.overwrite;
-  return run(
-      argc, argv,
-      [&](Context& ctx) {
-        const Progress progress(ctx.runtime(), common.quiet);
-        body(ctx);
-      },
-      common.context);
 }
 
 }  // namespace fanin::jobs

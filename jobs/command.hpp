@@ -12,7 +12,8 @@ class App;
 
 namespace fanin {
 class Context;
-}
+class Table;
+}  // namespace fanin
 
 namespace fanin::jobs {
 
@@ -23,6 +24,13 @@ struct CommonArguments;
 class Command {
  public:
   using Body = std::function<void(Context&)>;
+  /// Gives a step's table from that of the step before it, if there is one.
+  using Step = std::function<Table(Context&, const std::optional<Table>&)>;
+  /// What the arguments have asked for.
+  struct Choice {
+    Body body;
+    Step step;  ///< Only if another step may follow.
+  };
   struct Spec {
     std::string names;
     std::string value_name;  ///< Shown in the help, such as "FILE".
@@ -31,7 +39,7 @@ class Command {
     std::vector<std::string> choices;
   };
 
-  Command(CLI::App& app, CommonArguments& common, Body& chosen)
+  Command(CLI::App& app, CommonArguments& common, Choice& chosen)
       : app_(&app), common_(&common), chosen_(&chosen) {}
 
   /// `examples` follow the options in the help.
@@ -50,19 +58,25 @@ class Command {
   void option(const Spec& spec, std::optional<int>& value, int least) const;
   /// `parse` may throw a usage error.
   void option(const Spec& spec, const std::function<void(const std::string&)>& parse) const;
+  /// `take` is called each time that the option stands, in the order of the command line. Without a name for
+  /// its value, it is a flag.
+  void each(const Spec& spec, const std::function<void(const std::string&)>& take) const;
 
-  /// Makes this command a job: it gets the options that all jobs have, and `body` runs if it is chosen.
-  void runs(Body body) const;
+  /// Makes this command a job: it gets the options that all jobs have, and `body` runs if it is chosen. If
+  /// `then` follows it, `step` is used instead.
+  void runs(Body body, Step step = {}) const;
+  bool is_first_step() const;
   CommonArguments& common() const { return *common_; }
 
  private:
   CLI::App* app_;
   CommonArguments* common_;
-  Body* chosen_;
+  Choice* chosen_;
   std::string heading_ = "Options";
 };
 
-/// Parses the command line and runs the chosen job. Returns the exit status.
-int run_program(int argc, char** argv, const std::function<void(const Command&)>& add_jobs);
+/// The value of an option, which may be written as 1e7. Throws a usage error.
+std::int64_t whole_number(const std::string& option, const std::string& text, std::int64_t least,
+                          std::int64_t most);
 
 }  // namespace fanin::jobs

@@ -1,67 +1,71 @@
-#include "fanin/dataset/context.hpp"
 #include "job.hpp"
-#include "table/groupby/group_by.hpp"
+#include "steps.hpp"
 
 namespace fanin::jobs {
 namespace {
 
-struct GroupByArguments {
-  TableArguments input;
-  OutputArguments output;
-  std::vector<std::string> by;
+struct GroupArguments {
+  std::vector<std::string> keys;
   std::vector<std::string> aggregates;
-  table::GroupByQuery query;
-};
+  GroupOptions options;
+  std::uint64_t rows_grouped = 0;
 
-void groupby(Context& ctx, const GroupByArguments& arguments, const CommonArguments& common) {
-  table::GroupByQuery query = arguments.query;
-  const auto output = arguments.output.open(ctx.runtime(), common);
-  const auto files = arguments.input.find(ctx.runtime(), common);
-  const auto is_column = [&](const std::string& name) {
-    return name.find_first_of(":@,'\"`") != std::string::npos &&
-           std::ranges::count(files->columns({name}), name, &io::ColumnInfo::name) > 0;
-  };
-  std::vector<std::string> aggregated;
-  for (const std::string& text : arguments.aggregates) {
-    const auto& columns = query.aggregates.emplace_back(table::Aggregate::parse(text, is_column)).columns;
-    aggregated.insert(aggregated.end(), columns.begin(), columns.end());
+  void add_to(const Command& command) {
+    command.option({"--by", "KEYS",
+                    "Columns or expressions, with commas or repeated; NAME= names one (default: one group)"},
+                   keys);
+    command.option({"--agg", "FUNC:X",
+                    "An aggregate; repeat it for more (default: count). One of: count,\n"
+                    "count:X, sum:X, mean:X, min:X, max:X, var:X, std:X, pvar:X, pstd:X,\n"
+                    "median:X, quantile:X:Q, top:X:N, corr:X:Y, argmin:X:V, argmax:X:V,\n"
+                    "count_distinct:X, approx_distinct:X. X is a column or an expression.\n"
+                    "NAME= in front names the result, and @W behind weights it"},
+                   aggregates);
+    command.option({"--weight", "W", "Weights every aggregate that can take a weight and has none"},
+                   [this](const std::string& column) { options.weight = column; });
   }
-  if (query.aggregates.empty()) query.aggregates.push_back(table::Aggregate::parse("count"));
 
-  query.keys = column_names(arguments.by, *files, aggregated);
-  const auto [rows, groups] = table::group_by(ctx.session(), *files, query, *output);
-  if (!query.checkpoint.empty()) ctx.remove_checkpoint(query.checkpoint);
-  report(
-      ctx.runtime(), common,
-      counted(rows, "row") + (arguments.input.wheres.empty() ? ", " : " kept, ") + counted(groups, "group"));
-}
+  Strings aggregates_or_count() const { return aggregates.empty() ? Strings("count") : Strings(aggregates); }
+};
 
 }  // namespace
 
 void add_groupby(const Command& program) {
-  const auto arguments = std::make_shared<GroupByArguments>();
+  const auto arguments = std::make_shared<GroupArguments>();
+  const auto input = std::make_shared<StepInput>();
   const Command command = program.subcommand(
-      "groupby", "Aggregate a table's rows by key",
+      "groupby", "One row for each group, with its aggregates",
       "  mpirun -n 4 fanin groupby sales.csv --by region,item --agg count --agg sum:price -o totals.csv\n"
-      "  mpirun -n 4 fanin groupby snap/ --table /PartType0 --by 'bin(Coordinates[2],0.5)' --agg "
-      "mean:Density\n"
-      "  fanin groupby runs.tsv --where 'seconds>60' --by host --agg quantile:seconds:0.9 --sort\n");
-  command.option(
-      {"--by", "COLUMNS", "The keys, with commas or repeated; also bin(COLUMN,WIDTH) (default: one group)"},
-      arguments->by);
-  command.option({"--agg", "[NAME=]FUNC:COLUMN[@WEIGHT]",
-                  "An aggregate; repeat it for more (default: count). One of: count,\n"
-                  "count:C, sum:C, mean:C, min:C, max:C, var:C, std:C, pvar:C, pstd:C,\n"
-                  "median:C, quantile:C:Q, top:C:N, corr:A:B, argmin:C:V, argmax:C:V,\n"
-                  "count_distinct:C, approx_distinct:C"},
-                 arguments->aggregates);
-  command.option({"--weight", "COLUMN", "Weights for every aggregate that can take them and has no @"},
-                 [&weight = arguments->query.weight](const std::string& column) { weight = column; });
-  command.flag("--sort", arguments->query.sort, "Order by key: empty, then numbers, then text");
-  arguments->output.add_to(command);
-  arguments->input.add_to(command);
-  add_checkpoint_options(command, arguments->query.checkpoint);
-  command.runs([arguments, &common = command.common()](Context& ctx) { groupby(ctx, *arguments, common); });
+      "  fanin groupby snap/ --table /PartType0 --by 'z=bin(Coordinates[2],0.5)' --agg "
+      "mean:Temperature@Masses\n"
+      "  fanin groupby jobs.txt --join projects.csv --on Account --by Faculty --agg "
+      "hours=sum:CPUTimeRAW/3600\n");
+  arguments->add_to(command);
+  command.flag("--sort", arguments->options.sort, "Order by key: empty, then numbers, then text");
+  arguments->options.on_grouped = [&grouped = arguments->rows_grouped](std::uint64_t rows) {
+    grouped = rows;
+  };
+  runs_as_step(
+      command, input,
+      [arguments](Context& /*ctx*/, const Table& table) {
+        return table.group_by(arguments->keys, arguments->aggregates_or_count(), arguments->options);
+      },
+      [arguments, input](std::uint64_t groups) {
+        return counted(arguments->rows_grouped, "row") + (input->filters() ? " kept, " : ", ") +
+               counted(groups, "group");
+      });
+}
+
+void add_transform(const Command& program) {
+  const auto arguments = std::make_shared<GroupArguments>();
+  const Command command = program.subcommand(
+      "transform", "Every row, with its group's aggregates beside it",
+      "  fanin transform tas/ --by 'month(time),lat,lon' --agg normal=mean:tas \\\n"
+      "      then groupby --by 'year=year(time),lat,lon' --agg anomaly=mean:tas-normal -o anomalies.h5\n");
+  arguments->add_to(command);
+  runs_as_step(command, std::make_shared<StepInput>(), [arguments](Context& /*ctx*/, const Table& table) {
+    return table.transform(arguments->keys, arguments->aggregates_or_count(), arguments->options);
+  });
 }
 
 }  // namespace fanin::jobs

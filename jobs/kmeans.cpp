@@ -3,7 +3,7 @@
 namespace fanin::jobs {
 namespace {
 
-struct KmeansArguments : NumericArguments, table::KmeansOptions {
+struct KmeansArguments : KmeansOptions {
   std::string start_path;
 };
 
@@ -16,7 +16,7 @@ void add_kmeans(const Command& program) {
       "  mpirun -n 4 fanin kmeans snap.*.hdf5 --table /PartType1 --features Coordinates -k 20\n"
       "  fanin kmeans points.csv --ignore id --init centres.csv -o better.csv\n");
   command.option({"-k,--clusters", "N", "The number of clusters"}, arguments->clusters, 1,
-                 table::KmeansOptions::most_clusters);
+                 KmeansOptions::most_clusters);
   command.option({"--init", "FILE",
                   "Centres to start from, such as an earlier result; input options do not apply to it"},
                  arguments->start_path);
@@ -26,17 +26,10 @@ void add_kmeans(const Command& program) {
       {"--tolerance", "X", "Stop when the squared moves sum to X times the mean variance (default: 1e-4)"},
       arguments->tolerance);
   command.option({"--max-iterations", "N", "0 gives the start itself (default: 300)"},
-                 arguments->most_iterations, 0);
-  arguments->add_to_model(command);
-  command.runs([arguments, &common = command.common()](Context& ctx) {
-    arguments->run(ctx, common, [&](io::TableFiles& files, const table::ModelOptions& options) {
-      const auto start = arguments->start_path.empty()
-                             ? nullptr
-                             : io::find_table(ctx.runtime(), {arguments->start_path}, {});
-      table::KmeansOptions clustering = *arguments;
-      clustering.start = start.get();
-      return table::kmeans(ctx.session(), files, options, clustering);
-    });
+                 arguments->max_iterations, 0);
+  runs_as_model_step(command, arguments, [arguments](Context& ctx, const Table& table) {
+    const std::string& path = arguments->start_path;
+    return table.kmeans(*arguments, path.empty() ? std::nullopt : std::optional(ctx.read_table(path)));
   });
 }
 

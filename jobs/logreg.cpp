@@ -1,14 +1,9 @@
 #include "numeric.hpp"
 
 namespace fanin::jobs {
-namespace {
-
-struct LogregArguments : NumericArguments, table::LogregOptions {};
-
-}  // namespace
 
 void add_logreg(const Command& program) {
-  const auto arguments = std::make_shared<LogregArguments>();
+  const auto arguments = std::make_shared<LogregOptions>();
   const Command command =
       program.subcommand("logreg", "Fit a logistic regression with an L2 penalty",
                          "  mpirun -n 4 fanin logreg trials.csv --label cured --features dose,age\n"
@@ -18,16 +13,12 @@ void add_logreg(const Command& program) {
   command.option({"--positive", "VALUE", "The label that counts as 1; all others count as 0"},
                  [&positive = arguments->positive](const std::string& text) { positive = text; });
   command.option({"--l2", "STRENGTH", "The penalty; scikit-learn's C is its inverse (default: 1)"},
-                 arguments->fit.l2);
+                 arguments->l2);
   command.option({"--tolerance", "X", "Stop when no slope of the mean loss is steeper (default: 1e-7)"},
-                 arguments->fit.tolerance);
-  command.option({"--max-iterations", "N", "(default: 1000)"}, arguments->fit.most_iterations, 0, INT32_MAX);
-  arguments->add_to_model(command);
-  command.runs([arguments, &common = command.common()](Context& ctx) {
-    arguments->run(ctx, common, [&](io::TableFiles& files, const table::ModelOptions& options) {
-      return table::logreg(ctx.session(), files, options, *arguments);
-    });
-  });
+                 arguments->tolerance);
+  command.option({"--max-iterations", "N", "(default: 1000)"}, arguments->max_iterations, 0, INT32_MAX);
+  runs_as_model_step(command, arguments,
+                     [arguments](Context& /*ctx*/, const Table& table) { return table.logreg(*arguments); });
 }
 
 }  // namespace fanin::jobs

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "job.hpp"
+#include "program.hpp"
 
 int main(int argc, char** argv) {
   // A closed pipe and a file-size limit become errors of the write, which are reported and cleaned up after.
@@ -9,6 +10,8 @@ int main(int argc, char** argv) {
   using namespace fanin::jobs;
   return run_program(argc, argv, [](const Command& program) {
     add_groupby(program);
+    add_transform(program);
+    add_select(program);
     add_wordcount(program);
     add_stats(program);
     add_logreg(program);

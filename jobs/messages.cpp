@@ -14,4 +14,16 @@ void report(detail::Runtime& runtime, const CommonArguments& common, const std::
   std::fprintf(stderr, "fanin: %s\n", line.c_str());
 }
 
+void print_text(Context& ctx, const std::string& lines) {
+  const auto output = io::open_output(ctx.runtime(), {.format = io::Format::lines});
+  output->start({{"line", io::Kind::text}});
+  if (ctx.rank() == 0 && !lines.empty()) {
+    const detail::ByteBuffer padded(lines);
+    const std::string_view text = padded.view().substr(0, padded.size() - 1);  // The output ends the last.
+    const io::Column column{.present = bit(io::Kind::text), .texts = &text};
+    output->write(0, 1, {&column, 1});
+  }
+  output->commit();
+}
+
 }  // namespace fanin::jobs

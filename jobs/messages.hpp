@@ -11,6 +11,9 @@ namespace fanin::jobs {
 /// malformed rows that were set aside.
 void report(detail::Runtime& runtime, const CommonArguments& common, const std::string& text);
 
+/// Rank 0 writes whole lines to standard output. Collective.
+void print_text(Context& ctx, const std::string& lines);
+
 using detail::counted;
 
 }  // namespace fanin::jobs

@@ -1,33 +1,35 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "fanin/dataset/context.hpp"
 #include "job.hpp"
-#include "table/numeric/jobs.hpp"
+#include "steps.hpp"
 
 // What stats, logreg and kmeans share.
 
 namespace fanin::jobs {
 
-struct NumericArguments {
-  TableArguments table;
-  OutputArguments output;
-  std::vector<std::string> chosen;
-  std::vector<std::string> ignored;
-  std::int64_t depth = 2;
-  bool drop_missing = false;
-  std::string checkpoint;
+/// Adds the options that all three have, and makes `command` the step `work`.
+template <class JobOptions>
+void runs_as_numeric_step(const Command& command, const std::shared_ptr<JobOptions>& options, StepWork work) {
+  command.option({"--ignore", "COLUMNS", "Columns to leave out, with commas or repeated"},
+                 options->ignore.list);
+  command.option({"--depth", "N", "Of the tree along which partitions merge (default: 2)"},
+                 [options](const std::string& text) {
+                   options->depth = static_cast<int>(whole_number("--depth", text, 1, INT32_MAX));
+                 });
+  const auto summary = std::make_shared<std::string>();
+  options->on_summary = [summary](const std::string& text) { *summary = text; };
+  runs_as_step(command, std::make_shared<StepInput>(), std::move(work),
+               [summary](std::uint64_t /*rows*/) { return *summary; });
+}
 
-  /// `choosing` is the option that lists the columns.
-  void add_to(const Command& command, const Command::Spec& choosing);
-  /// For a job that makes many passes over its features.
-  void add_to_model(const Command& command);
-
-  /// Runs the job on the input, and writes its result.
-  void run(Context& ctx, const CommonArguments& common,
-           detail::FunctionRef<table::NumericResult(io::TableFiles&, const table::ModelOptions&)> job) const;
-};
+/// The same for a job that makes many passes over its features.
+template <class JobOptions>
+void runs_as_model_step(const Command& command, const std::shared_ptr<JobOptions>& options, StepWork work) {
+  command.flag("--drop-missing", options->drop_missing,
+               "Leave out rows with a missing value, which otherwise stop the job");
+  command.option({"--features", "COLUMNS", "With commas or repeated (default: all numeric columns)"},
+                 options->features.list);
+  runs_as_numeric_step(command, options, std::move(work));
+}
 
 }  // namespace fanin::jobs

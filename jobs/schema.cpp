@@ -3,17 +3,8 @@
 namespace fanin::jobs {
 namespace {
 
-void show_schema(detail::Runtime& runtime, const TableArguments& table) {
-  const auto output = io::open_output(runtime, {.format = io::Format::lines});
-  const std::string description = io::find_table(runtime, table.files, table.options)->describe();
-  output->start({{"line", io::Kind::text}});
-  if (runtime.comm.rank() == 0 && !description.empty()) {
-    const detail::ByteBuffer padded(description);
-    const std::string_view lines = padded.view().substr(0, padded.size() - 1);  // The output ends the last.
-    const io::Column column{.present = bit(io::Kind::text), .texts = &lines};
-    output->write(0, 1, {&column, 1});
-  }
-  output->commit();
+void show_schema(Context& ctx, const TableArguments& table) {
+  print_text(ctx, io::find_table(ctx.runtime(), table.files, table.options)->describe());
 }
 
 }  // namespace
@@ -25,8 +16,8 @@ void add_schema(const Command& program) {
       "  fanin schema snap.0.hdf5\n"
       "  fanin schema snap.0.hdf5 --table /PartType0\n"
       "  fanin schema sales.csv\n");
-  table->add_to(command, false);
-  command.runs(on_runtime([table](detail::Runtime& runtime) { show_schema(runtime, *table); }));
+  table->add_to(command);
+  command.runs([table](Context& ctx) { show_schema(ctx, *table); });
 }
 
 }  // namespace fanin::jobs

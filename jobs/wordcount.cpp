@@ -9,7 +9,6 @@ struct WordcountArguments {
   OutputArguments output;
   std::optional<int> top;
   bool sort = false;
-  std::string checkpoint;
 };
 
 using WordCount = std::pair<CompactString, std::int64_t>;
@@ -33,13 +32,13 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
 
   const auto total = ctx.counter<std::int64_t>("words");
   auto counts = text.flat_map<WordCount>(EmitWords())
-                    .reduce_by_key(std::plus<>(), {.checkpoint = arguments.checkpoint, .label = ""})
+                    .reduce_by_key(std::plus<>(), {.checkpoint = common.checkpoint, .label = ""})
                     .map_values([total](std::int64_t count) { return total += count, count; });
   if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);
   if (arguments.sort) counts = counts.sort_by_key();
 
   const std::uint64_t rows = counts.save(arguments.output.spec(common), {"word", "count"});
-  if (!arguments.checkpoint.empty()) ctx.remove_checkpoint(arguments.checkpoint);
+  if (!common.checkpoint.empty()) ctx.remove_checkpoint(common.checkpoint);
   report(ctx.runtime(), common, counted(total.value(), "word") + ", " + counted(rows, "row") + " written");
 }
 
@@ -56,7 +55,7 @@ void add_wordcount(const Command& program) {
   command.option({"--top", "N", "Only the N most frequent words, most frequent first"}, arguments->top, 1);
   command.flag("--sort", arguments->sort, "Order the words by their bytes");
   arguments->output.add_to(command);
-  add_checkpoint_options(command, arguments->checkpoint);
+  add_checkpoint_options(command);
   command.runs([arguments, &common = command.common()](Context& ctx) { wordcount(ctx, *arguments, common); });
 }
 

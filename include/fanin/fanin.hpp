@@ -8,3 +8,4 @@
 #include "fanin/base/exact_sum.hpp"
 #include "fanin/dataset/context.hpp"
 #include "fanin/io/words.hpp"
+#include "fanin/table.hpp"

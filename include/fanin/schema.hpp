@@ -1,5 +1,8 @@
 #pragma once
 
+#include <bit>
+#include <concepts>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +23,18 @@ enum class ColumnType {
   float64,
   text,
 };
+
+/// The type of a column that holds values of the C++ type `T`.
+template <class T>
+inline constexpr ColumnType column_type_of =
+    std::integral<T> ? static_cast<ColumnType>(
+                           static_cast<int>(std::is_signed_v<T> ? ColumnType::int8 : ColumnType::uint8) +
+                           std::countr_zero(sizeof(T)))
+    : std::same_as<T, float> ? ColumnType::float32
+    : std::floating_point<T> ? ColumnType::float64
+                             : ColumnType::text;
+template <class T>
+inline constexpr ColumnType column_type_of<std::optional<T>> = column_type_of<T>;
 
 /// What is known of a column before any row is read.
 struct ColumnSchema {

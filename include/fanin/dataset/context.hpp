@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "fanin/arrays.hpp"
 #include "fanin/dataset/counter.hpp"
 #include "fanin/dataset/dataset.hpp"
 
@@ -107,7 +108,13 @@ class Context {
     return Dataset<T>(node);
   }
 
+  /// A table of this rank's rows, which are not copied. All ranks give the same columns.
+  Table from_arrays(std::vector<NamedArray> arrays) const;
+
   // The file sources are collective. They list and check their files at once, and read them lazily.
+
+  /// Text tables or HDF5, told apart by their content.
+  Table read_table(const Paths& paths, const ReadOptions& options = {}) const;
 
   /// Lines, without their ends.
   Dataset<std::string> text_file(const Paths& paths, const TextOptions& options = {}) const;

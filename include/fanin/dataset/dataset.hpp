@@ -18,6 +18,8 @@
 
 namespace fanin {
 
+class Table;
+
 struct MapPartitionsOptions {
   /// A promise that the function leaves keys as they are.
   bool preserves_partitioning = false;
@@ -369,6 +371,9 @@ class Dataset {
     node_ = detail::Handle(detail::checkpoint_node(node_, path, options, detail::stored_type<T>()));
     return *this;
   }
+
+  /// A table with a column for each number and string of an element. Pairs and tuples are flattened.
+  Table to_table(const Strings& names) const;
 
   // ---- Lineage. All of it is local. ----
 

@@ -9,21 +9,11 @@
 
 #include "fanin/dataset/narrow.hpp"
 #include "fanin/io/source.hpp"
+#include "fanin/strings.hpp"
 
 // The file sources: from the columns of the readers to typed records.
 
 namespace fanin {
-
-/// Files, globs, folders or "-": one, or a list.
-struct Paths {
-  Paths(const char* path) : list{path} {}
-  Paths(std::string path) : list{std::move(path)} {}
-  Paths(const std::filesystem::path& path) : list{path.string()} {}
-  Paths(std::vector<std::string> paths) : list(std::move(paths)) {}
-  Paths(std::initializer_list<std::string> paths) : list(paths) {}
-
-  std::vector<std::string> list;
-};
 
 namespace detail {
 
@@ -75,24 +65,42 @@ inline constexpr io::Kind kind_of = std::integral<T>         ? io::Kind::integer
 template <class T>
 inline constexpr io::Kind kind_of<std::optional<T>> = kind_of<T>;
 
+template <class T>
+inline constexpr io::Reading reading_of =
+    kind_of<T> == io::Kind::text ? io::Reading::key : io::Reading::number;
+
+template <class... Ts>
+void emit_tuples(const io::Batch& batch, const std::vector<std::string>& names,
+                 Emitter<std::tuple<Ts...>>& emit) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    const std::array<Cells, sizeof...(I)> cells{Cells{batch, batch.columns[I], names[I]}...};
+    emit.emit_each(batch.rows,
+                   [&](std::size_t row) { return std::tuple<Ts...>{cells[I].template get<Ts>(row)...}; });
+  }(std::index_sequence_for<Ts...>());
+}
+
 template <class... Ts>
 NodePtr table_node(const std::shared_ptr<Session>& session, const char* name, const Paths& paths,
                    const std::vector<std::string>& columns, const ReadOptions& options) {
   using Row = std::tuple<Ts...>;
-  const auto source =
-      open_table(*session, name, paths, columns,
-                 {(kind_of<Ts> == io::Kind::text ? io::Reading::key : io::Reading::number)...}, options);
-  return source_node(
-      session, name, source,
-      emitting<Row>([source, columns](Node& /*self*/, int partition, Emitter<Row>& emit) {
-        source->read(partition, [&](const io::Batch& batch) {
-          [&]<std::size_t... I>(std::index_sequence<I...>) {
-            const std::array<Cells, sizeof...(I)> cells{Cells{batch, batch.columns[I], columns[I]}...};
-            emit.emit_each(batch.rows,
-                           [&](std::size_t row) { return Row{cells[I].template get<Ts>(row)...}; });
-          }(std::index_sequence_for<Ts...>());
-        });
-      }));
+  const auto source = open_table(*session, name, paths, columns, {reading_of<Ts>...}, options);
+  return source_node(session, name, source,
+                     emitting<Row>([source, columns](Node& /*self*/, int partition, Emitter<Row>& emit) {
+                       source->read(partition,
+                                    [&](const io::Batch& batch) { emit_tuples(batch, columns, emit); });
+                     }));
+}
+
+/// The rows of a node whose records are `io::Batch`es.
+template <class... Ts>
+NodePtr tuples_node(const NodePtr& batches, std::vector<std::string> names) {
+  using Row = std::tuple<Ts...>;
+  return defined_by<Row>(narrow_node(
+      batches, "rows", false,
+      emitting<Row>([names = std::move(names)](Node& self, int partition, Emitter<Row>& emit) {
+        self.parent().each_batch<io::Batch>(
+            partition, [&](std::span<io::Batch> batch) { emit_tuples(batch.front(), names, emit); });
+      })));
 }
 
 }  // namespace detail

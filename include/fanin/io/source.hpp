@@ -83,6 +83,8 @@ struct ColumnRequest {
   std::string name;
   Reading reading = Reading::any;
   bool decoded_time = false;  ///< Its `units` may differ between files, because the caller decodes them.
+
+  bool operator==(const ColumnRequest&) const = default;
 };
 
 /// Where a batch came from. A batch never spans two files.
@@ -122,6 +124,12 @@ class TableSource : public Source {
   virtual std::optional<std::uint64_t> rows(int /*partition*/) const { return std::nullopt; }
 };
 
+enum class Visibility {
+  listed,
+  by_name,  ///< It is there for those who name it, such as a scalar dataset, but is not one of "all columns".
+  internal,  ///< An operation has computed it for its own use.
+};
+
 /// A column of a table, as the first input has it.
 struct ColumnInfo {
   std::string name;
@@ -131,6 +139,9 @@ struct ColumnInfo {
   std::string calendar;
   std::vector<std::string> dimensions;  ///< As in `ColumnSchema`.
   CellFormat format;                    ///< For the type `cell`.
+  bool has_words = false;               ///< Of a text table's column: whether its first rows hold a word.
+  bool key = false;  ///< It holds a group-by's keys, so each spelling of a cell is a value of its own.
+  Visibility visibility = Visibility::listed;
 };
 
 /// A table's files, listed but not yet read. Its calls are collective.

@@ -70,7 +70,7 @@ class KeySample {
   template <class Record>
   void add(std::span<Record> batch) {
     for (; next_ < batch.size(); next_ += 1 + scale_hash(hash_words(++draws_), 2 * stride_ - 1)) {
-      bytes_ += sizeof(K) + heap_bytes(keys_.emplace_back(batch[next_].first));
+      bytes_ += sizeof(K) + heap_bytes(keys_.emplace_back(as_bound(batch[next_].first)));
       if (keys_.size() < most_keys_ && (bytes_ < most_bytes_ || keys_.size() < 4)) continue;
       for (std::size_t i = 1; i < keys_.size() / 2; ++i) keys_[i] = std::move(keys_[2 * i]);
       keys_.erase(keys_.begin() + keys_.size() / 2, keys_.end());
@@ -89,16 +89,19 @@ class KeySample {
     }
     return bounds_of(std::move(weighted), order);
   }
-  /// The same for this rank's keys alone.
-  std::vector<K> own_bounds(KeyOrder order) const {
-    Weighted weighted;
-    for (const K& key : keys_) weighted.emplace_back(key, 1);
-    return bounds_of(std::move(weighted), order);
-  }
 
  private:
   using Weighted = std::vector<std::pair<K, std::uint64_t>>;
   static constexpr std::size_t keys_per_range = 32;
+
+  /// The start of a long text parts ranges as well as all of it, and there are many bounds to hold.
+  static decltype(auto) as_bound(const K& key) {
+    if constexpr (TextKey<K>) {
+      return K(std::string_view(key).substr(0, 1024));
+    } else {
+      return key;
+    }
+  }
 
   std::vector<K> bounds_of(Weighted weighted, KeyOrder order) const {
     Uint128 total = 0;

@@ -152,7 +152,8 @@ std::vector<ColumnInfo> Catalog::columns(const std::vector<std::string>& hints) 
   }
   for (const std::string& hint : hints) {
     if (std::ranges::find(columns, hint, &ColumnInfo::name) != columns.end()) continue;
-    if (const auto column = find_exactly(hint)) columns.push_back(column_info(*column));
+    if (const auto column = find_exactly(hint))
+      columns.emplace_back(column_info(*column)).visibility = Visibility::by_name;
   }
   return columns;
 }

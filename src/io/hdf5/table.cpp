@@ -110,7 +110,8 @@ struct SentColumn {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& column.name& column.numeric& column.type& column.units& column.calendar& column.dimensions;
+    archive& column.name& column.numeric& column.type& column.units& column.calendar& column
+        .dimensions& column.visibility;
   }
 };
 

@@ -346,8 +346,12 @@ class LayoutFinder {
         rows.back()->width() == layout.width && is_labelled_as_totals(rows.back()->fields, cells_.format())) {
       rows.pop_back();
     }
-    for (std::size_t i = 0; i < layout.columns.size(); ++i)
+    for (std::size_t i = 0; i < layout.columns.size(); ++i) {
       layout.columns[i].numeric = is_numeric(rows, layout.width, layout.first_field + i);
+      layout.columns[i].has_words = std::ranges::any_of(rows, [&](const SampleLine* row) {
+        return row->width() == layout.width && is_word(row->fields[layout.first_field + i].text);
+      });
+    }
   }
 
   const Sample& sample_;

@@ -51,15 +51,6 @@ std::string definition_of(const Aggregate& aggregate, const GroupByQuery& query)
 AggregateSet::AggregateSet(const GroupByQuery& query) {
   if (query.weight) check_weight_of_query(query, *query.weight);
   for (const Aggregate& aggregate : query.aggregates) add(aggregate, query);
-
-  std::vector<std::string> names = query.keys;
-  for (const Result& result : results) names.push_back(result.column.name);
-  std::ranges::sort(names);
-  if (const auto twin = std::ranges::adjacent_find(names); twin != names.end()) {
-    throw detail::usage_error(
-        fmt::format("the result would have two columns named {} (NAME=FUNC:COLUMN names an aggregate)",
-                    detail::in_quotes(*twin)));
-  }
 }
 
 void AggregateSet::add(const Aggregate& aggregate, const GroupByQuery& query) {

@@ -165,16 +165,7 @@ void Aggregator::scatter(Section section, ByteReader& block, Buckets& into) {
 void Aggregator::reduce(Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink) {
   clear();
   sink_ = sink;
-  buckets.read_once = true;
   detail::reduce_partition(*this, buckets, partition);
-}
-
-void Aggregator::sample(Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink) {
-  constexpr std::size_t share = 32;
-  clear();
-  sink_ = sink;
-  const std::size_t first = partition * buckets.per_partition();
-  detail::reduce_buckets(*this, buckets, first, first + (buckets.per_partition() - 1) / share + 1);
 }
 
 void Aggregator::finish() {
@@ -210,8 +201,8 @@ bool Aggregator::finish_in_passes(Replay replay) {
 
 std::string Aggregator::too_large(const std::string& limit) const {
   return fmt::format(
-      "one group's key and aggregates need more than {}, half of a rank's memory budget: raise --memory",
-      limit);
+      "one group's key and aggregates need more than {}, half of a rank's memory budget: raise {}", limit,
+      detail::setting("memory"));
 }
 
 }  // namespace fanin::table

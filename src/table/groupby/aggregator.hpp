@@ -29,11 +29,8 @@ class Aggregator final : public detail::CombineState {
 
   /// The map side. The columns are the keys, then the aggregates' inputs.
   void add(const RowsView& rows, detail::MapSide& side, detail::Buckets& buckets);
-  /// The reduce side, which uses the buckets up. `sink` gets the keys, then the aggregates' results.
+  /// The reduce side. `sink` gets the keys, then the aggregates' results.
   void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink);
-  /// The same for a few of the buckets, which it keeps. Hashes have chosen their groups, so that is a fair
-  /// sample.
-  void sample(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink);
 
   std::size_t groups() const override { return map_.size(); }
   std::size_t bytes() const override;

@@ -2,8 +2,8 @@
 
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/extreme_texts.hpp"
-#include "table/groupby/order_key.hpp"
 #include "table/groupby/ordered_number.hpp"
+#include "table/rows/order_key.hpp"
 
 namespace fanin::table {
 namespace {
@@ -54,14 +54,12 @@ class KeptValue {
   }
 
   detail::ByteBuffer order_key() const {
-    const PackedValue value =
-        kind_ == io::Kind::integer ? PackedValue::of_integer(as<std::int64_t>())
-        : kind_ == io::Kind::real
-            ? PackedValue::of_real(as<double>())
-            : PackedValue::far(kind_ == io::Kind::wide ? PackedValue::far_wide : PackedValue::far_text,
-                               bytes_.data(), bytes_.size());
+    const io::Value value = kind_ == io::Kind::integer ? io::Value(as<std::int64_t>())
+                            : kind_ == io::Kind::real  ? io::Value(as<double>())
+                            : kind_ == io::Kind::wide  ? io::Value(as<io::Int128>())
+                                                       : io::Value(std::string_view(bytes_));
     detail::ByteBuffer key;
-    append_order_key(key, {&value, 1});
+    ColumnOrder{.keys = true}.append_key(key, value);
     return key;
   }
 

@@ -1,12 +1,12 @@
 #include "table/groupby/group_by.hpp"
 
-#include <fmt/core.h>
+#include <cmath>
 
-#include "fanin/dataset/by_key.hpp"
-#include "table/batch_source.hpp"
+#include "fanin/dataset/checkpoint.hpp"
+#include "fanin/dataset/shuffle_node.hpp"
+#include "fanin/shuffle/exchange.hpp"
 #include "table/groupby/aggregator.hpp"
 #include "table/groupby/input_checks.hpp"
-#include "table/groupby/sorted_rows.hpp"
 
 namespace fanin::table {
 namespace {
@@ -25,73 +25,103 @@ class ConstantColumn {
   std::array<io::Number, detail::batch_rows> numbers_;
 };
 
-/// One query's aggregators, and how a batch of the source is fed to them.
+/// Where a query's inputs are in a batch.
+struct InputLayout {
+  struct Distinct {
+    std::size_t column;
+    std::size_t marker;
+  };
+
+  InputLayout(const GroupByQuery& query, const AggregateSet& aggregates) {
+    const auto request = [&](const io::ColumnRequest& column) {
+      return requests.push_back(column), requests.size() - 1;
+    };
+    for (const std::string& key : query.keys) request({key, io::Reading::key});
+    for (const auto& input : aggregates.inputs) input_columns.push_back(input ? request(*input) : no_input);
+    for (const AggregateSet::Marker& marker : aggregates.markers) {
+      if (marker.distinct_of) distinct.push_back({request(*marker.distinct_of), marker.input});
+    }
+    for (const Aggregate& aggregate : query.aggregates) {
+      if (aggregate.function != Aggregate::Function::approx_distinct) continue;
+      const auto inputs = std::span(requests).subspan(query.keys.size());
+      sketched.push_back(&*std::ranges::find(inputs, aggregate.columns[0], &io::ColumnRequest::name) -
+                         requests.data());
+    }
+  }
+
+  Requests requests;
+  std::vector<std::size_t> input_columns;  ///< For each of the aggregates' inputs.
+  std::vector<Distinct> distinct;
+  std::vector<std::size_t> sketched;
+};
+
+unsigned kinds_in(const io::Column& column, std::size_t rows) {
+  if ((column.present & (column.present - 1)) == 0) return column.present;
+  unsigned kinds = 0;
+  for (std::size_t row = 0; row < rows; ++row) kinds |= bit(column.kinds[row]);
+  return kinds;
+}
+
+/// One query's aggregators, and how a batch of the input is fed to them.
 ///
 /// `count_distinct` takes two shuffles. The first finds the distinct (keys, marker, value), so one group's
 /// values spread over all ranks. Each then goes to the main aggregator as a row that holds nothing but its
 /// marker.
 class GroupBy {
  public:
-  GroupBy(io::TableFiles& files, const GroupByQuery& query)
+  explicit GroupBy(const GroupByQuery& query)
       : keys_(query.keys.size()),
         aggregator_(keys_, AggregateSet(query)),
-        distinct_aggregator_(keys_ + 2, AggregateSet(), Equality::by_value) {
-    std::vector<io::ColumnRequest> requests;
-    const auto request = [&](const io::ColumnRequest& column) {
-      return requests.push_back(column), requests.size() - 1;
-    };
-    for (const std::string& key : query.keys) request({key, io::Reading::key});
-    for (const auto& input : aggregates().inputs)
-      input_columns_.push_back(input ? request(*input) : no_input);
-    for (const AggregateSet::Marker& marker : aggregates().markers) {
-      if (marker.distinct_of)
-        distinct_.push_back(
-            {request(*marker.distinct_of), ConstantColumn(static_cast<std::int64_t>(marker.input))});
-    }
-    source = files.open(requests);
-    checks_.emplace(aggregates(), keys_, input_columns_, *source);
+        distinct_aggregator_(keys_ + 2, AggregateSet(), Equality::by_value),
+        layout_(query, aggregates()),
+        kinds_seen_(layout_.requests.size()),
+        real_keys_(keys_) {
+    for (const InputLayout::Distinct& distinct : layout_.distinct)
+      markers_.emplace_back(static_cast<std::int64_t>(distinct.marker));
   }
 
-  std::shared_ptr<io::TableSource> source;
-  std::vector<io::Kind> key_kinds;
-  std::uint64_t rows_read = 0;
-
-  const AggregateSet& aggregates() const { return aggregator_.aggregates(); }
-
-  void map(Node& self, Buckets& buckets, const std::string& checkpoint) {
+  GroupByFindings map(Node& self, Buckets& buckets, const std::string& checkpoint) {
     detail::Runtime& runtime = self.runtime();
+    Node& input = self.parent();
+    InputChecks checks(aggregates(), keys_, layout_.input_columns, [&](int partition, VisitBatch visit) {
+      if (input.definition() && !input.follows_shuffle()) each_batch(input, partition, visit);
+    });
     detail::MapSide side(aggregator_, buckets, true);
     Buckets distinct_buckets(runtime.memory, self.partitions(),
-                             distinct_.empty() ? 1 : buckets.per_partition());
+                             markers_.empty() ? 1 : buckets.per_partition());
     detail::MapSide distinct_side(distinct_aggregator_, distinct_buckets, true);
 
     using Saved = std::pair<std::uint64_t, InputChecks::Seen>;
     std::uint64_t unsaved_rows = 0;
     const detail::MapState state{
-        {&side, &distinct_side},
-        "",
-        [&] {
-          return std::string(detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks_->seen())).view());
-        },
-        [&](std::string_view bytes) {
-          const auto [rows, seen] = detail::from_bytes<Saved>(bytes);
-          rows_read += rows;
-          checks_->add(seen);
-        }};
+        .sides = {&side, &distinct_side},
+        .save =
+            [&] {
+              return std::string(
+                  detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks.seen())).view());
+            },
+        .restore =
+            [&](std::string_view bytes) {
+              const auto [rows, seen] = detail::from_bytes<Saved>(bytes);
+              rows_ += rows;
+              checks.add(seen);
+            }};
     map_partitions_resumably(self, checkpoint, state, [&](int partition) {
-      self.parent().each_batch<io::Batch>(partition, [&](std::span<io::Batch> batches) {
-        const io::Batch& batch = batches.front();
-        checks_->check(batch, partition);
-        rows_read += batch.rows;
+      each_batch(input, partition, [&](const io::Batch& batch) {
+        checks.check(batch, partition);
+        rows_ += batch.rows;
         unsaved_rows += batch.rows;
+        for (const std::size_t column : layout_.sketched)
+          kinds_seen_[column] |= kinds_in(batch.columns[column], batch.rows);
         aggregator_.add(own_rows(batch), side, buckets);
-        for (const Distinct& distinct : distinct_)
-          distinct_aggregator_.add(distinct_rows(batch, distinct), distinct_side, distinct_buckets);
+        for (std::size_t i = 0; i < markers_.size(); ++i)
+          distinct_aggregator_.add(distinct_rows(batch, i), distinct_side, distinct_buckets);
       });
     });
-    if (!distinct_.empty()) {
+    if (!markers_.empty()) {
       exchange(runtime, distinct_buckets, self.placement());
       ++runtime.recorder.stage().shuffles;
+      distinct_buckets.read_once = true;
       for (const int partition : self.own_partitions()) {
         distinct_aggregator_.reduce(distinct_buckets, partition, [&](const RowsView& found) {
           aggregator_.add(marker_rows(found), side, buckets);
@@ -99,18 +129,23 @@ class GroupBy {
       }
     }
     side.flush();
-    key_kinds = checks_->finish(runtime.comm);
-    rows_read = runtime.comm.sum(rows_read);
+    const std::vector<io::Kind> key_kinds = checks.finish(runtime.comm);
+    for (std::size_t key = 0; key < keys_; ++key) {
+      if (key_kinds[key] == io::Kind::real) real_keys_[key] = std::make_unique<io::ColumnBuffer>();
+    }
+    rows_ = runtime.comm.sum(rows_);
+    return {rows_, mixed_inputs(runtime.comm)};
   }
 
-  void sample(Node& self, detail::FunctionRef<void(const RowsView&)> visit) {
-    for (const int partition : self.own_partitions()) aggregator_.sample(*self.buckets, partition, visit);
-  }
-
-  void reduce(Node& self, int partition, detail::Sink sink) {
-    const auto hand_on = [&](RowsView rows) { sink(std::span(&rows, 1)); };
-    aggregator_.reduce(*self.buckets, partition, hand_on);
-    if (keys_ > 0 || rows_read > 0 || partition > 0) return;
+  void reduce(Buckets& buckets, int partition, const io::Origin& origin, VisitBatch visit) {
+    aggregator_.reduce(buckets, partition, [&](const RowsView& rows) {
+      columns_.assign(rows.columns.begin(), rows.columns.end());
+      for (std::size_t key = 0; key < keys_; ++key) {
+        if (real_keys_[key]) columns_[key] = as_reals(columns_[key], rows.count, *real_keys_[key]);
+      }
+      visit({rows.count, columns_, origin});
+    });
+    if (keys_ > 0 || rows_ > 0 || partition > 0) return;
     // The whole input is one group even if it has no rows, as in SQL.
     std::vector<io::ColumnBuffer> buffers(aggregates().results.size());
     columns_.clear();
@@ -118,18 +153,38 @@ class GroupBy {
       aggregates().results[i].fill(0, 1, buffers[i]);
       columns_.push_back(buffers[i].view());
     }
-    hand_on({1, columns_});
+    visit({1, columns_, origin});
   }
 
  private:
-  struct Distinct {
-    std::size_t column;
-    ConstantColumn marker;
-  };
+  const AggregateSet& aggregates() const { return aggregator_.aggregates(); }
+
+  /// The key 2.0 is kept as 2, so that the two are one group. This makes it a float again, unless it is so
+  /// large that it would then be written with an exponent.
+  static io::Column as_reals(const io::Column& keys, std::size_t rows, io::ColumnBuffer& buffer) {
+    buffer.clear();
+    for (std::size_t row = 0; row < rows; ++row) {
+      const bool converts = keys.kind(row) == io::Kind::integer && std::abs(keys.real(row)) < 1e15;
+      buffer.set(row, converts ? keys.real(row) : keys[row]);
+    }
+    return buffer.view();
+  }
+
+  Names mixed_inputs(detail::Communicator& comm) const {
+    std::vector<std::size_t> columns = layout_.sketched;
+    for (const InputLayout::Distinct& distinct : layout_.distinct) columns.push_back(distinct.column);
+    Names mixed;
+    for (const std::size_t column : columns) {
+      const bool has_numbers = comm.any((kinds_seen_[column] & io::number_kinds) != 0);
+      if (has_numbers && comm.any((kinds_seen_[column] & bit(io::Kind::text)) != 0))
+        mixed.push_back(layout_.requests[column].name);
+    }
+    return mixed;
+  }
 
   RowsView own_rows(const io::Batch& batch) {
     columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
-    for (const std::size_t column : input_columns_)
+    for (const std::size_t column : layout_.input_columns)
       columns_.push_back(column != no_input ? batch.columns[column] : io::Column());
     for (const AggregateSet::Marker& marker : aggregates().markers) {
       if (!marker.distinct_of) columns_[keys_ + marker.input] = ones_.view();
@@ -137,26 +192,31 @@ class GroupBy {
     return {batch.rows, columns_};
   }
 
-  RowsView distinct_rows(const io::Batch& batch, const Distinct& distinct) {
+  RowsView distinct_rows(const io::Batch& batch, std::size_t distinct) {
     columns_.assign(batch.columns.begin(), batch.columns.begin() + keys_);
-    columns_.insert(columns_.end(), {distinct.marker.view(), batch.columns[distinct.column]});
+    columns_.insert(columns_.end(),
+                    {markers_[distinct].view(), batch.columns[layout_.distinct[distinct].column]});
     return {batch.rows, columns_};
   }
 
   RowsView marker_rows(const RowsView& found) {
     columns_.assign(found.columns.begin(), found.columns.begin() + keys_);
     columns_.resize(keys_ + aggregates().inputs.size());
-    marker_kinds_.resize(aggregates().inputs.size());
-    for (const AggregateSet::Marker& marker : aggregates().markers) {
-      auto& kinds = marker_kinds_[marker.input];
+    marker_kinds_.resize(layout_.distinct.size());
+    const io::Number* markers = found.columns[keys_].numbers;
+    const io::Column& values = found.columns[keys_ + 1];
+    for (std::size_t i = 0; i < layout_.distinct.size(); ++i) {
+      const auto [column, marker] = layout_.distinct[i];
+      unsigned seen = 0;
       for (std::size_t row = 0; row < found.count; ++row) {
-        const bool marked =
-            found.columns[keys_].numbers[row].integer == static_cast<std::int64_t>(marker.input) &&
-            found.columns[keys_ + 1].kind(row) != io::Kind::missing;
-        kinds[row] = marked ? io::Kind::integer : io::Kind::missing;
+        const io::Kind kind =
+            markers[row].integer == static_cast<std::int64_t>(marker) ? values.kind(row) : io::Kind::missing;
+        marker_kinds_[i][row] = kind != io::Kind::missing ? io::Kind::integer : io::Kind::missing;
+        seen |= bit(kind);
       }
-      columns_[keys_ + marker.input] = {bit(io::Kind::integer) | bit(io::Kind::missing), kinds.data(),
-                                        ones_.view().numbers};
+      kinds_seen_[column] |= seen;
+      columns_[keys_ + marker] = {bit(io::Kind::integer) | bit(io::Kind::missing), marker_kinds_[i].data(),
+                                  ones_.view().numbers};
     }
     return {found.count, columns_};
   }
@@ -164,62 +224,39 @@ class GroupBy {
   std::size_t keys_;
   Aggregator aggregator_;
   Aggregator distinct_aggregator_;
-  std::vector<std::size_t> input_columns_;  ///< Where each of the aggregates' inputs is in a batch.
-  std::vector<Distinct> distinct_;
-  std::optional<InputChecks> checks_;
+  InputLayout layout_;
+  std::vector<ConstantColumn> markers_;  ///< For each `count_distinct`.
   ConstantColumn ones_{1};
+  std::uint64_t rows_ = 0;
+  std::vector<unsigned> kinds_seen_;  ///< By input column, for those whose distinct values are counted.
+  std::vector<std::unique_ptr<io::ColumnBuffer>> real_keys_;  ///< For the keys that held floats.
   std::vector<io::Column> columns_;
   std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
 };
 
-/// Each column has batch buffers outside the budget's shares. Those of a few hundred fit the allowance.
-void check_width(std::size_t columns, std::size_t budget) {
-  constexpr std::size_t column_bytes = 100 << 10;
-  constexpr std::size_t allowance = 24 << 20;
-  if (columns * column_bytes <= allowance + budget / 8) return;
-  throw detail::usage_error(fmt::format("a result of {} columns needs a budget of at least --memory {}M",
-                                        columns, ((columns * column_bytes - allowance) * 8 >> 20) + 1));
-}
-
-NodePtr grouped_rows(const std::shared_ptr<detail::Session>& session, GroupBy& job,
-                     const GroupByQuery& query) {
-  const NodePtr input = batch_source(session, job.source);
-  const int ranks = session->runtime.comm.size();
-  NodePtr grouped = detail::shuffle_node(
-      {"groupby", {{input, true}}, ranks, HashPartitioner(ranks)},
-      [&](Node& self, Buckets& buckets) { job.map(self, buckets, query.checkpoint); },
-      [&job](Node& self, int partition, detail::Sink sink) { job.reduce(self, partition, sink); });
-  grouped->define(detail::hash_key(std::pair(query.keys, query.weight)));
-  for (const auto& definition : job.aggregates().definitions) grouped->define(detail::hash_key(definition));
-  return grouped;
-}
-
 }  // namespace
 
-GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table,
-                       const GroupByQuery& query, io::Output& output) {
-  GroupBy job(table, query);
-  const std::size_t width = query.keys.size() + job.aggregates().results.size();
-  check_width(width, session->runtime.memory.budget().total);
-  NodePtr result = grouped_rows(session, job, query);
-  if (query.sort && !query.keys.empty())
-    result = sorted_rows(result, query.keys.size(), width, std::bind_front(&GroupBy::sample, &job));
+Requests group_by_requests(const GroupByQuery& query) {
+  return InputLayout(query, AggregateSet(query)).requests;
+}
 
-  std::uint64_t groups = 0;
-  result->run_action("write", [&] {
-    std::vector<io::OutputColumn> header;
-    for (std::size_t i = 0; i < query.keys.size(); ++i) header.push_back({query.keys[i], job.key_kinds[i]});
-    for (const AggregateSet::Result& aggregate : job.aggregates().results) header.push_back(aggregate.column);
-    output.start(std::move(header));
-    for (const int partition : result->own_partitions()) {
-      result->each_batch<RowsView>(partition, [&](std::span<RowsView> batch) {
-        const detail::PhaseTimer timer(session->runtime.recorder, Phase::writing);
-        output.write(partition, batch.front().count, batch.front().columns);
+NodePtr group_by(const NodePtr& input, const GroupByQuery& query, GroupBySettings settings) {
+  const auto job = std::make_shared<std::optional<GroupBy>>();
+  const ResultOrigin origin = settings.origin;
+  NodePtr grouped = detail::shuffle_node(
+      {"groupby", {{input, true}}, input->runtime().comm.size()},
+      [job, query, settings = std::move(settings)](Node& self, Buckets& buckets) {
+        settings.on_mapped(job->emplace(query).map(self, buckets, settings.checkpoint));
+        buckets.read_once = !settings.read_twice;
+      },
+      [job, origin](Node& self, int partition, detail::Sink sink) {
+        (*job)->reduce(*self.buckets, partition, origin,
+                       [&](const io::Batch& batch) { emit_batch(sink, batch); });
       });
-    }
-    groups = output.commit();
-  });
-  return {job.rows_read, groups};
+  grouped->define(detail::hash_key(std::pair(query.keys, query.weight)));
+  for (const auto& definition : AggregateSet(query).definitions)
+    grouped->define(detail::hash_key(definition));
+  return grouped;
 }
 
 }  // namespace fanin::table

@@ -1,22 +1,33 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
-#include "fanin/dataset/session.hpp"
-#include "fanin/io/output.hpp"
-#include "fanin/io/source.hpp"
+#include "table/columns.hpp"
 #include "table/groupby/query.hpp"
+#include "table/rows/batches.hpp"
 
 namespace fanin::table {
 
-struct GroupByTotals {
+/// What the map side of a group-by has seen, on all ranks together.
+struct GroupByFindings {
   std::uint64_t rows = 0;
-  std::uint64_t groups = 0;
+  /// The inputs of `count_distinct` and `approx_distinct` that held both numbers and words.
+  Names mixed_inputs;
 };
 
-/// Runs a query on a table, and commits the result to `output`. Collective.
-GroupByTotals group_by(const std::shared_ptr<detail::Session>& session, io::TableFiles& table,
-                       const GroupByQuery& query, io::Output& output);
+struct GroupBySettings {
+  ResultOrigin origin;
+  std::string checkpoint;  ///< A folder, if the map side is to be resumable.
+  bool read_twice = false;
+  std::function<void(const GroupByFindings&)> on_mapped;
+};
+
+/// The columns that `group_by` needs of its input: the keys, then what is aggregated.
+Requests group_by_requests(const GroupByQuery& query);
+
+/// One row for each group: its keys, then the results of the query's `AggregateSet`.
+detail::NodePtr group_by(const detail::NodePtr& input, const GroupByQuery& query, GroupBySettings settings);
 
 }  // namespace fanin::table

@@ -31,8 +31,8 @@ void refuse_number_as_text(const io::Batch& batch, std::size_t row, std::string_
 }  // namespace
 
 InputChecks::InputChecks(const AggregateSet& aggregates, std::size_t keys,
-                         const std::vector<std::size_t>& columns, io::TableSource& source)
-    : source_(source), ordered_aggregates_(aggregates.ordered_inputs.size()), key_kinds_(keys) {
+                         const std::vector<std::size_t>& columns, Reread reread)
+    : reread_(std::move(reread)), ordered_aggregates_(aggregates.ordered_inputs.size()), key_kinds_(keys) {
   for (std::size_t position = 0; position < ordered_aggregates_; ++position) {
     const std::size_t input = aggregates.ordered_inputs[position];
     if (std::ranges::count(ordered_, aggregates.text_order(input), &OrderedInput::order) == 0)
@@ -163,12 +163,10 @@ void InputChecks::refuse_text(const OrderedInput& input, const std::string& plac
 }
 
 void InputChecks::refuse_earlier_text(const OrderedInput& input) const {
-  if (source_.repeatable()) {
-    source_.read(input.first_text_partition, [&](const io::Batch& batch) {
-      const auto row = first_of_kinds(bit(io::Kind::text), batch.columns[input.column], batch.rows);
-      if (row) refuse_text(input, batch.origin.locate(*row) + ", ");
-    });
-  }
+  reread_(input.first_text_partition, [&](const io::Batch& batch) {
+    const auto row = first_of_kinds(bit(io::Kind::text), batch.columns[input.column], batch.rows);
+    if (row) refuse_text(input, batch.origin.locate(*row) + ", ");
+  });
   refuse_text(input, "");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,9 +12,12 @@ namespace fanin::table {
 /// The faults of a group-by's input that no single cell shows, and the types of its keys.
 class InputChecks {
  public:
+  /// Passes the batches of one of this rank's partitions to a visitor again, if that can be done.
+  using Reread = std::function<void(int, detail::FunctionRef<void(const io::Batch&)>)>;
+
   /// `columns[i]` is the place of the aggregates' input i in a batch. The keys come first there.
   InputChecks(const AggregateSet& aggregates, std::size_t keys, const std::vector<std::size_t>& columns,
-              io::TableSource& source);
+              Reread reread);
 
   /// What an input of `min` or `max` has held. They take numbers or text, but not both.
   struct Contents {
@@ -56,7 +60,7 @@ class InputChecks {
   /// Reads the partition again to find the line, since finding lines for every text column would be slow.
   [[noreturn]] void refuse_earlier_text(const OrderedInput& input) const;
 
-  io::TableSource& source_;
+  Reread reread_;
   std::vector<OrderedInput> ordered_;
   std::size_t ordered_aggregates_;
   std::vector<WeightInput> weights_;

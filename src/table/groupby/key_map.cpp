@@ -73,6 +73,7 @@ struct KeyMap::Lookup {
   void found(std::size_t row, Group group) const { groups[row] = group; }
   void absent(std::size_t row) {
     groups[row] = static_cast<Group>(map.size());
+    if (map.frozen_) return;
     char* fresh = stored_row(map.size());
     for (std::size_t i = 0; i < width(); ++i)
       reinterpret_cast<PackedValue*>(fresh)[i] = values[row * stride + i];
@@ -144,6 +145,7 @@ void KeyMap::clear() {
   far_bytes_ = 0;
   has_wide_keys_ = false;
   direct_.clear();
+  frozen_ = false;
 }
 
 // One multiplication for each value, and one more at the end. No tag makes the second factor 0.
@@ -180,10 +182,11 @@ void KeyMap::look_up(const PackedRows& rows, std::span<Group> groups) {
   if (width_ == 0 && size() == 1) return void(std::ranges::fill(groups, 0));
   std::array<std::uint64_t, detail::batch_rows> hashes;
   const std::size_t far = hash_rows(rows, {hashes.data(), groups.size()});
-  if (!room_ && 2 * far > groups.size()) make_room_in_rows(rows, groups.size());
+  if (!room_ && !frozen_ && 2 * far > groups.size()) make_room_in_rows(rows, groups.size());
   rows_.reserve(size() + groups.size());
   const auto run = [&]<class L>(std::type_identity<L>) {
-    index_.look_up(groups.size(), L{*this, rows.row(0), rows.width(), hashes.data(), groups.data()});
+    index_.look_up(groups.size(), L{*this, rows.row(0), rows.width(), hashes.data(), groups.data()},
+                   !frozen_);
     rows_.grow_to(size());
   };
   const bool compares_far = far > 0 || has_wide_keys_;

@@ -27,6 +27,9 @@ class KeyMap {
   /// Returns how many of the keys' values are far.
   std::size_t hash_rows(const PackedRows& rows, std::span<std::uint64_t> hashes) const;
 
+  /// From now until `clear`, look-ups add no keys: one that is absent gets the group `size()`.
+  void freeze() { frozen_ = true; }
+
   // Both fill in a group for each row, and add the keys that are new.
 
   void look_up(const PackedRows& rows, std::span<Group> groups);
@@ -59,6 +62,7 @@ class KeyMap {
   std::size_t far_bytes_ = 0;
   bool has_wide_keys_ = false;
   DirectIndex direct_;
+  bool frozen_ = false;
 };
 
 }  // namespace fanin::table

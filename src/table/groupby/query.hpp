@@ -52,8 +52,6 @@ struct GroupByQuery {
   std::vector<std::string> keys;
   std::vector<Aggregate> aggregates;
   std::optional<std::string> weight;
-  bool sort = false;
-  std::string checkpoint;  ///< A folder, if the job is to be resumable.
 };
 
 }  // namespace fanin::table

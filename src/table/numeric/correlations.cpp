@@ -6,7 +6,6 @@
 
 #include "base/wording.hpp"
 #include "table/groupby/strips.hpp"
-#include "table/numeric/choice.hpp"
 #include "table/numeric/passes.hpp"
 
 namespace fanin::table {
@@ -56,21 +55,15 @@ struct PairMoments {
 
 }  // namespace
 
-NumericResult correlation_matrix(const SessionPtr& session, io::TableFiles& table,
-                                 const NumericOptions& options) {
-  const std::vector<std::string> names = chosen_numbers(session->runtime, table, options);
+NumericResult correlation_matrix(const OpenInput& open, const Names& names, int depth) {
   if (names.size() > most_correlated_columns) {
     throw detail::usage_error(fmt::format("{} takes at most {} columns, not {}: choose some with {}",
                                           detail::setting("corr"), most_correlated_columns, names.size(),
                                           detail::setting("columns")));
   }
   std::vector<io::ColumnRequest> requests;
-  std::vector<io::OutputColumn> header{{"column", io::Kind::text}};
-  for (const std::string& name : names) {
-    requests.push_back({name, io::Reading::number});
-    header.push_back({name, io::Kind::real});
-  }
-  const Passes passes(session, table, requests, options.depth,
+  for (const std::string& name : names) requests.push_back({name, io::Reading::number});
+  const Passes passes(open, requests, depth,
                       {.working_bytes = names.size() * 3 * Strip::full_rows * sizeof(double),
                        .accumulator_bytes = pair_index(names.size(), 0) * sizeof(Moments<2>)});
 
@@ -87,7 +80,7 @@ NumericResult correlation_matrix(const SessionPtr& session, io::TableFiles& tabl
   const auto cell = [all, names](std::size_t row, std::size_t column) {
     return column == 0 ? io::Value(names[row]) : all->correlation(row, column - 1);
   };
-  return {header, names.size(), cell,
+  return {names.size(), cell,
           detail::counted(all->rows, "row") + ", " + detail::counted(names.size(), "column")};
 }
 

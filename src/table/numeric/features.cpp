@@ -133,11 +133,10 @@ class TileWriter {
 
 }  // namespace
 
-Features::Features(const std::shared_ptr<detail::Session>& session, io::TableFiles& files,
-                   const FeatureSpec& spec)
+Features::Features(const OpenInput& open, const FeatureSpec& spec)
     : names_(spec.names),
-      passes_(session, files, feature_requests(spec), spec.depth, feature_needs(spec)),
-      store_(session->runtime.memory, passes_.node().own_partitions().size()),
+      passes_(open, feature_requests(spec), spec.depth, feature_needs(spec)),
+      store_(runtime().memory, passes_.node().own_partitions().size()),
       row_starts_(passes_.node().partitions() + 1) {
   if (spec.label) names_.push_back(*spec.label);
   detail::Node& node = passes_.node();

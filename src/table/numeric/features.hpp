@@ -32,7 +32,7 @@ struct Spread {
 /// otherwise on disk. All calls that make a pass are collective.
 class Features {
  public:
-  Features(const std::shared_ptr<detail::Session>& session, io::TableFiles& files, const FeatureSpec& spec);
+  Features(const OpenInput& open, const FeatureSpec& spec);
 
   detail::Runtime& runtime() const { return passes_.node().runtime(); }
   /// See `Node::definition`.

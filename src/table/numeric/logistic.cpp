@@ -13,7 +13,7 @@ namespace {
 /// that of the coefficients as they are reported, so the optimum is the same.
 class LogisticSearch {
  public:
-  LogisticSearch(Features& data, const Spread& spread, const LogisticOptions& options, LogisticState& state,
+  LogisticSearch(Features& data, const Spread& spread, const LogregOptions& options, LogisticState& state,
                  detail::FunctionRef<void()> on_pass)
       : data_(data),
         means_(spread.means),
@@ -75,7 +75,7 @@ class LogisticSearch {
     fit_ = std::move(latest_);
     fit_.iterations = iteration;
     fit_.converged = fit_.steepest_slope <= options_.tolerance;
-    finished_ = fit_.converged || iteration >= options_.most_iterations;
+    finished_ = fit_.converged || iteration >= options_.max_iterations;
   }
 
   double evaluate(const double* point, double* slopes) {
@@ -107,7 +107,7 @@ class LogisticSearch {
 
   Features& data_;
   const std::vector<double>& means_;
-  const LogisticOptions& options_;
+  const LogregOptions& options_;
   LogisticState& state_;
   detail::FunctionRef<void()> on_pass_;
   std::size_t features_;
@@ -122,7 +122,7 @@ class LogisticSearch {
 
 }  // namespace
 
-LogisticFit fit_logistic(Features& data, const Spread& spread, const LogisticOptions& options,
+LogisticFit fit_logistic(Features& data, const Spread& spread, const LogregOptions& options,
                          LogisticState& state, detail::FunctionRef<void()> on_pass) {
   return LogisticSearch(data, spread, options, state, on_pass).run();
 }

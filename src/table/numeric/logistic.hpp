@@ -26,7 +26,7 @@ struct LogisticFit {
 
 /// Minimises the loss by L-BFGS. The last column is the label, and must have both values. `on_pass` is called
 /// whenever `state` has grown. Collective.
-LogisticFit fit_logistic(Features& data, const Spread& spread, const LogisticOptions& options,
+LogisticFit fit_logistic(Features& data, const Spread& spread, const LogregOptions& options,
                          LogisticState& state, detail::FunctionRef<void()> on_pass);
 
 }  // namespace fanin::table

@@ -7,7 +7,6 @@
 
 #include "base/wording.hpp"
 #include "dataset/checkpoint_folder.hpp"
-#include "table/numeric/choice.hpp"
 #include "table/numeric/clusters.hpp"
 #include "table/numeric/logistic.hpp"
 
@@ -19,14 +18,6 @@ using detail::setting;
 
 void require_not_negative(const char* name, double value) {
   if (value < 0) throw detail::usage_error(fmt::format("{} must not be negative", setting(name)));
-}
-
-FeatureSpec feature_spec(detail::Runtime& runtime, io::TableFiles& table, const ModelOptions& model,
-                         const std::optional<std::string>& label = {}) {
-  return {.names = chosen_numbers(runtime, table, model, label),
-          .label = label,
-          .drop_missing = model.drop_missing,
-          .depth = model.depth};
 }
 
 /// `settings` is the hash of the job's own options that its iterations depend on.
@@ -62,13 +53,13 @@ void require_both_labels(const Features& data, const Spread& spread, const Logre
       options.positive ? detail::in_quotes(*options.positive) : "1", detail::in_quotes(options.label)));
 }
 
-void warn_of_doubts(detail::Runtime& runtime, const LogisticFit& fit, const LogisticOptions& options) {
+void warn_of_doubts(detail::Runtime& runtime, const LogisticFit& fit, const LogregOptions& options) {
   if (!fit.converged) {
     warn(runtime,
          fmt::format("not converged: the steepest slope is {:.2g}, above {} {} ({})", fit.steepest_slope,
                      setting("tolerance"), options.tolerance,
-                     fit.iterations < options.most_iterations ? "rounding allows no further step"
-                                                              : "raise " + setting("max_iterations")));
+                     fit.iterations < options.max_iterations ? "rounding allows no further step"
+                                                             : "raise " + setting("max_iterations")));
   }
   if (options.l2 == 0 && fit.accuracy == 1) {
     warn(runtime,
@@ -78,9 +69,8 @@ void warn_of_doubts(detail::Runtime& runtime, const LogisticFit& fit, const Logi
   }
 }
 
-std::vector<double> read_centres(const SessionPtr& session, const KmeansOptions& options,
-                                 const std::vector<std::string>& names) {
-  Features centres(session, *options.start, {.names = names});
+std::vector<double> read_centres(const OpenInput& init, const KmeansOptions& options, const Names& names) {
+  Features centres(init, {.names = names});
   const auto count = static_cast<std::int64_t>(centres.rows());
   if (options.clusters != 0 ? count != options.clusters : count < 1 || count > KmeansOptions::most_clusters) {
     throw detail::input_error(
@@ -93,75 +83,71 @@ std::vector<double> read_centres(const SessionPtr& session, const KmeansOptions&
 
 }  // namespace
 
-NumericResult logreg(const SessionPtr& session, io::TableFiles& table, const ModelOptions& model,
-                     const LogregOptions& options) {
-  require_not_negative("l2", options.fit.l2);
-  require_not_negative("tolerance", options.fit.tolerance);
-  detail::Runtime& runtime = session->runtime;
-  FeatureSpec spec = feature_spec(runtime, table, model, options.label);
-  spec.positive = options.positive;
+NumericResult logreg(const OpenInput& open, const Names& features, const LogregOptions& options,
+                     const CheckpointFinder& find_checkpoint) {
+  require_not_negative("l2", options.l2);
+  require_not_negative("tolerance", options.tolerance);
+  FeatureSpec spec{features, options.label, options.positive, options.drop_missing, options.depth};
   const std::size_t gradient_bytes = (spec.names.size() + 3) * sizeof(double);
   // The optimiser's memory, and the sums of each pass, of which a fit seldom needs more than a thousand.
-  spec.needs = {
-      .working_bytes = gradient_bytes * (100 + std::min<std::size_t>(options.fit.most_iterations, 1000)),
-      .accumulator_bytes = gradient_bytes};
-  Features data(session, table, spec);
+  spec.needs = {.working_bytes = gradient_bytes * (100 + std::min<std::size_t>(options.max_iterations, 1000)),
+                .accumulator_bytes = gradient_bytes};
+  Features data(open, spec);
+  detail::Runtime& runtime = data.runtime();
   const std::string input = describe_features(data, spec.names.size());
   const Spread spread = data.spread();
   require_both_labels(data, spread, options);
 
   LogisticState state;
-  auto checkpoint = open_checkpoint(model.checkpoint, "logreg", data, detail::hash_key(options.fit.l2));
+  auto checkpoint = open_checkpoint(find_checkpoint(), "logreg", data, detail::hash_key(options.l2));
   checkpoint.restore(state);
   const double start = runtime.recorder.elapsed_seconds();
-  const LogisticFit fit = fit_logistic(data, spread, options.fit, state, [&] { checkpoint.offer(state); });
+  const LogisticFit fit = fit_logistic(data, spread, options, state, [&] { checkpoint.offer(state); });
   const std::string iterations =
       describe_iterations(fit.converged, fit.iterations, runtime.recorder.elapsed_seconds() - start);
-  warn_of_doubts(runtime, fit, options.fit);
+  warn_of_doubts(runtime, fit, options);
 
   const auto cell = [names = spec.names, coefficients = fit.coefficients](std::size_t row,
                                                                           std::size_t column) -> io::Value {
     if (column == 1) return coefficients[row];
     return row < names.size() ? std::string_view(names[row]) : "(intercept)";
   };
-  return {{{"term", io::Kind::text}, {"coefficient", io::Kind::real}},
-          fit.coefficients.size(),
-          cell,
+  return {fit.coefficients.size(), cell,
           fmt::format("{}; {}; log loss {:.6g}, accuracy {:.4g}; done", input, iterations, fit.log_loss,
                       fit.accuracy)};
 }
 
-NumericResult kmeans(const SessionPtr& session, io::TableFiles& table, const ModelOptions& model,
-                     const KmeansOptions& options) {
-  if (options.clusters == 0 && options.start == nullptr)
+NumericResult kmeans(const OpenInput& open, const Names& features, const KmeansOptions& options,
+                     const OpenInput& init, const CheckpointFinder& find_checkpoint) {
+  if (options.clusters == 0 && !init)
     throw detail::usage_error(fmt::format("kmeans needs {} or {}", setting("clusters"), setting("init")));
   if (options.clusters < 0 || options.clusters > KmeansOptions::most_clusters)
     throw detail::usage_error(
         fmt::format("{} must be from 1 to {}", setting("clusters"), KmeansOptions::most_clusters));
   require_not_negative("tolerance", options.tolerance);
-  detail::Runtime& runtime = session->runtime;
-  FeatureSpec spec = feature_spec(runtime, table, model);
+  FeatureSpec spec{.names = features, .drop_missing = options.drop_missing, .depth = options.depth};
   const std::size_t width = spec.names.size();
   LloydState state;
-  if (options.start != nullptr) state.centres = read_centres(session, options, spec.names);
+  if (init) state.centres = read_centres(init, options, spec.names);
   // Seeding draws 2k rows in a pass and keeps 6k, in an array that doubles. An iteration has a few times k.
   const std::size_t centres_bytes =
       std::max<std::size_t>(options.clusters * width, state.centres.size()) * sizeof(double);
   spec.needs = state.centres.empty() ? MemoryNeeds{16 * centres_bytes, 2 * centres_bytes}
                                      : MemoryNeeds{6 * centres_bytes, centres_bytes};
-  Features data(session, table, spec);
+  Features data(open, spec);
+  detail::Runtime& runtime = data.runtime();
   const std::string input = describe_features(data, width);
   const std::vector<double> variances = data.spread().variances;
   const double settled_below = options.tolerance * std::accumulate(variances.begin(), variances.end(), 0.0) /
                                static_cast<double>(variances.size());
   auto checkpoint = open_checkpoint(
-      model.checkpoint, "kmeans", data,
+      find_checkpoint(), "kmeans", data,
       detail::hash_key(std::tuple(state.centres, options.clusters, options.seed, options.tolerance)));
   checkpoint.restore(state);
   if (state.centres.empty()) state.centres = seed_centres(data, options.clusters, options.seed);
 
   const double start = runtime.recorder.elapsed_seconds();
-  while (!state.converged && state.iterations < options.most_iterations) {
+  while (!state.converged && state.iterations < options.max_iterations) {
     lloyd_iteration(data, settled_below, state);
     checkpoint.offer(state);
   }
@@ -174,14 +160,12 @@ NumericResult kmeans(const SessionPtr& session, io::TableFiles& table, const Mod
   if (const auto empty = std::ranges::count(clusters.sizes, 0))
     warn(runtime, fmt::format("no row is nearest to {}", counted(empty, "centre")));
 
-  std::vector<io::OutputColumn> header{{"cluster"}, {"size"}};
-  for (const std::string& name : spec.names) header.push_back({name, io::Kind::real});
   auto cell = [width, centres = std::move(state.centres), sizes = clusters.sizes](
                   std::size_t row, std::size_t column) -> io::Value {
     if (column >= 2) return centres[row * width + column - 2];
     return column == 0 ? static_cast<std::int64_t>(row) : static_cast<std::int64_t>(sizes[row]);
   };
-  return {header, clusters.sizes.size(), std::move(cell),
+  return {clusters.sizes.size(), std::move(cell),
           fmt::format("{}; {}; inertia {:.10g}; done", input, iterations, clusters.inertia)};
 }
 

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "base/wording.hpp"
-#include "table/batch_source.hpp"
+#include "table/rows/batches.hpp"
 
 namespace fanin::table {
 namespace {
@@ -26,14 +26,14 @@ void check_memory(const detail::Node& node, std::size_t columns, MemoryNeeds nee
 
 }  // namespace
 
-Passes::Passes(const std::shared_ptr<detail::Session>& session, io::TableFiles& files,
-               const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs)
-    : node_(batch_source(session, files.open(requests))), depth_(depth) {
+Passes::Passes(const OpenInput& open, const std::vector<io::ColumnRequest>& requests, int depth,
+               MemoryNeeds needs)
+    : node_(open(requests)), depth_(depth) {
   check_memory(*node_, requests.size(), needs);
 }
 
 void Passes::read(int partition, detail::FunctionRef<void(const io::Batch&)> visit) const {
-  node_->each_batch<io::Batch>(partition, [&](std::span<io::Batch> batches) { visit(batches.front()); });
+  each_batch(*node_, partition, visit);
 }
 
 }  // namespace fanin::table

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fanin/dataset/tree_actions.hpp"
-#include "fanin/io/source.hpp"
+#include "table/numeric/jobs.hpp"
 
 namespace fanin::table {
 
@@ -15,8 +15,7 @@ struct MemoryNeeds {
 class Passes {
  public:
   /// Refuses a job that would pass the memory limit, and names the budget that it needs. Collective.
-  Passes(const std::shared_ptr<detail::Session>& session, io::TableFiles& files,
-         const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs);
+  Passes(const OpenInput& open, const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs);
 
   detail::Node& node() const { return *node_; }
   /// For use inside `aggregate`.

@@ -5,7 +5,6 @@
 #include "base/wording.hpp"
 #include "io/text/number.hpp"
 #include "table/groupby/aggregate_set.hpp"
-#include "table/numeric/choice.hpp"
 #include "table/numeric/passes.hpp"
 
 namespace fanin::table {
@@ -133,13 +132,12 @@ void warn_of_text(detail::Runtime& runtime, const std::string& column, std::int6
 
 }  // namespace
 
-NumericResult column_statistics(const SessionPtr& session, io::TableFiles& table,
-                                const NumericOptions& options) {
+NumericResult column_statistics(const OpenInput& open, const Columns& columns, int depth) {
   std::vector<io::ColumnRequest> requests;
-  for (const io::ColumnInfo& column : chosen_columns(table, options))
+  for (const io::ColumnInfo& column : columns)
     requests.push_back({column.name, column.numeric ? io::Reading::number : io::Reading::any});
   const std::size_t width = requests.size();
-  const Passes passes(session, table, requests, options.depth,
+  const Passes passes(open, requests, depth,
                       {.working_bytes = width * (16 << 10), .accumulator_bytes = width * 512});
 
   // The tree merges only between partitions, so one set of states serves both ends.
@@ -166,7 +164,7 @@ NumericResult column_statistics(const SessionPtr& session, io::TableFiles& table
   constexpr std::size_t stride = ColumnStates::results_per_column;
   std::vector<io::Value> values = states.results();
   for (std::size_t i = 0; i < width; ++i) {
-    warn_of_text(session->runtime, requests[i].name, std::get<std::int64_t>(values[i * stride]),
+    warn_of_text(passes.node().runtime(), requests[i].name, std::get<std::int64_t>(values[i * stride]),
                  totals.texts[i]);
     if (totals.texts[i].texts > 0) std::fill_n(&values[i * stride + 1], stride - 1, io::Value());
   }
@@ -176,11 +174,7 @@ NumericResult column_statistics(const SessionPtr& session, io::TableFiles& table
     if (field == 0) return requests[row].name;
     return field == 1 ? own[0] : field == 2 ? rows - std::get<std::int64_t>(own[0]) : own[field - 2];
   };
-  using enum io::Kind;
-  return {{{"column", text}, {"count"}, {"missing"}, {"mean", real}, {"std", real}, {"min"}, {"max"}},
-          width,
-          cell,
-          detail::counted(totals.rows, "row") + ", " + detail::counted(width, "column")};
+  return {width, cell, detail::counted(totals.rows, "row") + ", " + detail::counted(width, "column")};
 }
 
 }  // namespace fanin::table

@@ -1,22 +1,20 @@
-#include "table/groupby/group_by.hpp"
-
 #include <fmt/core.h>
 
 #include <map>
 #include <random>
 
-#include "fanin/dataset/context.hpp"
+#include "fanin/table.hpp"
 #include "support/support.hpp"
 
 namespace fanin::table {
 namespace {
 
 /// Two rows for each key, and what sorting and aggregating them must give.
-struct Table {
+struct Sample {
   std::string csv = "a,b,x\n";
   std::string expected = "a,b,count,sum_x,max_x,median_x,count_distinct_x\n";
 
-  Table(int groups, std::size_t key_bytes, bool shuffled) {
+  Sample(int groups, std::size_t key_bytes, bool shuffled) {
     std::vector<std::string> rows;
     for (int group = 0; group < groups; ++group) {
       const std::string key =
@@ -30,32 +28,29 @@ struct Table {
 };
 
 /// Returns the counts of this rank.
-Counts expect_sorted_groups(const Table& table) {
+Counts expect_sorted_groups(const Sample& table) {
   const Context ctx(MPI_COMM_WORLD, {.memory = detail::Budget::minimum});
   const auto folder = testing::shared_folder();
-  GroupByQuery query{.keys = {"a", "b"}, .sort = true};
-  for (const char* text : {"count", "sum:x", "max:x", "median:x", "count_distinct:x"})
-    query.aggregates.push_back(Aggregate::parse(text));
-  const auto input = io::find_table(ctx.runtime(), {testing::write_file(folder / "in.csv", table.csv)}, {});
-  group_by(ctx.session(), *input, query,
-           *io::open_output(ctx.runtime(), {folder / "out.csv", io::Format::csv}));
+  ctx.read_table(testing::write_file(folder / "in.csv", table.csv))
+      .group_by({"a", "b"}, {"count", "sum:x", "max:x", "median:x", "count_distinct:x"}, {.sort = true})
+      .save(folder / "out.csv");
   EXPECT_TRUE(testing::read_file(folder / "out.csv") == table.expected);
   return ctx.metrics();
 }
 
 TEST(GroupBy, SortsFewGroups) {
-  for (const int groups : {0, 1, 2, 700}) expect_sorted_groups(Table(groups, 1, true));
+  for (const int groups : {0, 1, 2, 700}) expect_sorted_groups(Sample(groups, 1, true));
 }
 
 TEST(GroupBy, SortsRangesThatOutgrowTheBudget) {
   for (const bool shuffled : {false, true}) {
-    const Counts counts = expect_sorted_groups(Table(4000 * testing::world_size(), 2000, shuffled));
-    EXPECT_GT(counts.bucket_splits, 0U);
+    const Counts counts = expect_sorted_groups(Sample(4000 * testing::world_size(), 2000, shuffled));
+    EXPECT_GT(counts.sorted_runs, 0U);
     EXPECT_GT(counts.disk_bytes_spilled, 0U);
   }
 }
 
-TEST(GroupBy, SortsKeysThatAreLargerThanABlock) { expect_sorted_groups(Table(40, 400'000, true)); }
+TEST(GroupBy, SortsKeysThatAreLargerThanABlock) { expect_sorted_groups(Sample(40, 400'000, true)); }
 
 }  // namespace
 }  // namespace fanin::table

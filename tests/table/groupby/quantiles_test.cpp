@@ -2,9 +2,8 @@
 
 #include <random>
 
-#include "fanin/dataset/context.hpp"
+#include "fanin/table.hpp"
 #include "support/support.hpp"
-#include "table/groupby/group_by.hpp"
 
 namespace fanin::table {
 namespace {
@@ -44,12 +43,9 @@ Counts expect_quartiles(const std::vector<std::size_t>& quarters, std::size_t me
 
   const Context ctx(MPI_COMM_WORLD, {.memory = memory});
   const auto folder = testing::shared_folder();
-  GroupByQuery query{.keys = {"k"}, .sort = true};
-  for (const char* text : {"quantile:x:0.25", "median:x", "quantile:x:0.75", "count", "median:y"})
-    query.aggregates.push_back(Aggregate::parse(text));
-  const auto input = io::find_table(ctx.runtime(), {testing::write_file(folder / "in.csv", csv)}, {});
-  group_by(ctx.session(), *input, query,
-           *io::open_output(ctx.runtime(), {folder / "out.csv", io::Format::csv}));
+  ctx.read_table(testing::write_file(folder / "in.csv", csv))
+      .group_by("k", {"quantile:x:0.25", "median:x", "quantile:x:0.75", "count", "median:y"}, {.sort = true})
+      .save(folder / "out.csv");
   EXPECT_TRUE(testing::read_file(folder / "out.csv") == expected);
 
   Counts counts = ctx.metrics();

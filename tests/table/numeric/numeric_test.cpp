@@ -5,6 +5,7 @@
 #include "support/support.hpp"
 #include "table/numeric/clusters.hpp"
 #include "table/numeric/logistic.hpp"
+#include "table/rows/batches.hpp"
 
 namespace fanin::table {
 namespace {
@@ -27,11 +28,12 @@ class NumericTable : public ::testing::Test {
     const std::string path = testing::write_file(testing::shared_folder() / "rows.csv", text);
     FeatureSpec spec{.label = "c13"};
     for (int column = 1; column <= 12; ++column) spec.names.push_back('c' + std::to_string(column));
-    data.emplace(session, *io::find_table(session->runtime, {path}, {.partitions = 5, .header = false}),
+    const auto files = io::find_table(session->runtime, {path}, {.partitions = 5, .header = false});
+    data.emplace([&](const Requests& requests) { return batch_source(session, files->open(requests)); },
                  spec);
   }
 
-  LogisticFit fit(LogisticState& state, const LogisticOptions& options = {}) {
+  LogisticFit fit(LogisticState& state, const LogregOptions& options = {}) {
     return fit_logistic(*data, data->spread(), options, state, [] {});
   }
 
@@ -46,7 +48,7 @@ TEST_F(NumericTable, SpillsAndAFitGoesOnFromItsState) {
   LogisticState resumed;
   const LogisticFit expected = fit(whole);
   ASSERT_TRUE(expected.converged);
-  ASSERT_FALSE(fit(resumed, {.most_iterations = 3}).converged);
+  ASSERT_FALSE(fit(resumed, {.max_iterations = 3}).converged);
   EXPECT_EQ(fit(resumed).coefficients, expected.coefficients);
   EXPECT_EQ(resumed.passes, whole.passes);
 }
@@ -55,7 +57,7 @@ TEST_F(NumericTable, EachInstructionSetGivesTheSameResult) {
   std::vector<double> first;
   testing::on_each_target([&] {
     LogisticState state;
-    std::vector<double> results = fit(state, {.most_iterations = 4}).coefficients;
+    std::vector<double> results = fit(state, {.max_iterations = 4}).coefficients;
     LloydState lloyd{seed_centres(*data, 7, 1)};
     lloyd_iteration(*data, 0, lloyd);
     results.insert(results.end(), lloyd.centres.begin(), lloyd.centres.end());

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "fanin/schema.hpp"
+
+namespace fanin {
+
+/// One rank's share of a column, in the caller's memory. It is not copied: each action reads it anew, so it
+/// must outlive them.
+class Array {
+ public:
+  /// Gives the text of the element at an address, which has `bytes` bytes.
+  using TextAt = std::string_view (*)(const char* element, std::size_t bytes);
+
+  /// Numbers, `std::string`s or `std::string_view`s. Elements such as `std::array<double, 3>` or `float[3]`
+  /// make an N x k column.
+  template <std::ranges::contiguous_range Range>
+    requires std::ranges::borrowed_range<Range>
+  Array(Range&& elements) : Array(std::ranges::data(elements), std::ranges::size(elements)) {}
+
+  /// One member of each struct: `Array(particles, &Particle::mass)`.
+  template <std::ranges::contiguous_range Range, class Struct, class Member>
+    requires std::ranges::borrowed_range<Range>
+  Array(Range&& structs, Member Struct::*member)
+      : Array(std::ranges::empty(structs) ? nullptr : &(std::ranges::data(structs)->*member),
+              std::ranges::size(structs), sizeof(std::ranges::range_value_t<Range>)) {}
+
+  /// `count` elements that lie `stride_bytes` apart.
+  template <class T>
+  Array(const T* first, std::size_t count, std::ptrdiff_t stride_bytes = sizeof(T))
+      : data(reinterpret_cast<const char*>(first)), rows(count), row_stride(stride_bytes) {
+    describe(static_cast<T*>(nullptr));
+  }
+
+  /// An N x k column from a flat array, row after row.
+  template <class T>
+  static Array matrix(const T* first, std::size_t rows, std::size_t components) {
+    Array array(first, rows, static_cast<std::ptrdiff_t>(components * sizeof(T)));
+    array.components = components;
+    return array;
+  }
+
+  /// Text in fields of `width` bytes. Zero bytes and blanks at the end of a field are padding.
+  static Array fixed_text(const char* first, std::size_t rows, std::size_t width);
+
+  const char* data;
+  std::size_t rows;
+  std::ptrdiff_t row_stride;  ///< In bytes.
+  ColumnType type = ColumnType::text;
+  std::size_t element_bytes = 0;
+  std::size_t components = 0;           ///< k of an N x k column, and otherwise 0.
+  std::ptrdiff_t component_stride = 0;  ///< In bytes. For Fortran's order, set both strides.
+  TextAt text_at = nullptr;
+
+ private:
+  template <class T, std::size_t K>
+  void describe(std::array<T, K>* /*type*/) {
+    describe(static_cast<T(*)[K]>(nullptr));
+  }
+  template <class T, std::size_t K>
+  void describe(T (* /*type*/)[K]) {
+    describe(static_cast<T*>(nullptr));
+    components = K;
+  }
+  template <class T>
+  void describe(T* /*type*/) {
+    component_stride = element_bytes = sizeof(T);
+    type = column_type_of<T>;
+    if constexpr (!(std::integral<T> && sizeof(T) <= 8) && !std::same_as<T, float> &&
+                  !std::same_as<T, double>) {
+      static_assert(std::same_as<T, std::string> || std::same_as<T, std::string_view>,
+                    "fanin: an array holds integers, floats, doubles, std::strings or std::string_views");
+      text_at = [](const char* element, std::size_t /*bytes*/) -> std::string_view {
+        return *reinterpret_cast<const T*>(element);
+      };
+    }
+  }
+};
+
+struct NamedArray {
+  std::string name;
+  Array array;
+  std::string units;
+};
+
+}  // namespace fanin

@@ -1,0 +1,131 @@
+#include "program.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "comm/world.hpp"
+#include "job.hpp"
+#include "progress.hpp"
+#include "shell_words.hpp"
+
+namespace fanin::jobs {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Cuts the arguments at each `then` that starts a step. Otherwise it is a file's name, or an option's value.
+std::vector<Words> split_steps(int argc, char** argv) {
+  static const Words step_names{"groupby", "transform", "select", "stats", "logreg", "kmeans"};
+  const Words words(argv + 1, argv + argc);
+  std::vector<Words> steps(1);
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "then" && word + 1 != words.end() && std::ranges::count(step_names, word[1]) > 0) {
+      steps.emplace_back();
+    } else {
+      steps.back().push_back(*word);
+    }
+  }
+  return steps;
+}
+
+/// How to call the subcommand that the arguments have led to.
+std::string innermost(const CLI::App* app) {
+  std::string call = app->get_name();
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    call += " " + app->get_name();
+  }
+  return call;
+}
+
+void describe_program(CLI::App& app) {
+  app.name("fanin");
+  app.description("Aggregates, joins and sorts tables from CSV and HDF5 files, on any number of MPI ranks.");
+  app.set_version_flag("--version", "fanin " FANIN_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Steps combine: fanin STEP FILE... [options] [then STEP [options]]...\n"
+      "A step is groupby, transform or select, and the last may be stats, logreg or kmeans.\n\n"
+      "Run it alone, with -n N, or under mpirun or srun. \"fanin COMMAND --help\" shows a command's options "
+      "and "
+      "examples.");
+  app.get_formatter()->column_width(32);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+}
+
+/// Throws a usage error, or `CLI::Success` if the arguments ask for help or the version.
+void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice,
+                const CommonArguments& common, bool is_last) {
+  std::string mistake;
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));
+    if (!choice.body) mistake = "a command is needed";
+    if (choice.body && !is_last && !choice.step) mistake = "then can only follow a step that gives a table";
+  } catch (const CLI::Success&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    const auto unknown = app.remaining(true);  // A mistyped option explains whatever else is amiss.
+    mistake = unknown.empty() ? error.what() : "unknown argument " + detail::in_quotes(unknown.front());
+  }
+  const bool stray_then =
+      mistake == "unknown argument \"then\"" ||
+      (std::ranges::count(common.input.files, "then") > 0 && !std::filesystem::exists("then"));
+  if (stray_then) mistake = "then must be followed by groupby, transform, select, stats, logreg or kmeans";
+  if (!mistake.empty())
+    throw detail::usage_error(fmt::format("{} (see {} --help)", detail::printable(mistake), innermost(&app)));
+}
+
+/// Replaces this process with the launcher of the MPI that it was built with, which runs the same arguments.
+[[noreturn]] void launch(int ranks, int argc, char** argv) {
+  Words words{FANIN_MPIEXEC, FANIN_MPIEXEC_RANKS_FLAG, std::to_string(ranks),
+              std::filesystem::read_symlink("/proc/self/exe")};
+  words.insert(words.end(), argv + 1, argv + argc);
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  execv(pointers.front(), pointers.data());
+  throw detail::system_error("cannot start " FANIN_MPIEXEC);
+}
+
+}  // namespace
+
+int run_program(int argc, char** argv, const std::function<void(const Command&)>& add_jobs) {
+  CommonArguments common{.context = {.setting_style = as_flag}, .command_line = command_line(argc, argv)};
+  Command::Choice choice;
+  try {
+    const std::vector<Words> steps = split_steps(argc, argv);
+    for (const Words& words : steps) {
+      if (choice.step) common.steps.push_back(std::exchange(choice, {}).step);
+      CLI::App app;
+      describe_program(app);
+      const Command program(app, common, choice);
+      program.option({"-n,--ranks", "N", "Start N ranks on this machine"}, common.ranks, 1);
+      add_jobs(program);
+      try {
+        parse_step(app, words, choice, common, &words == &steps.back());
+      } catch (const CLI::Success& request) {
+        return detail::launched_rank().value_or(0) == 0 ? app.exit(request) : 0;
+      }
+    }
+    if (common.ranks > 1 && !detail::launched_rank()) launch(*common.ranks, argc, argv);
+  } catch (const Error& error) {
+    return run(argc, argv, [&error](Context& /*ctx*/) { throw error; }, {.setting_style = as_flag});
+  }
+  if (common.context.metrics) common.context.overwrite_metrics = common.overwrite;
+  return run(
+      argc, argv,
+      [&](Context& ctx) {
+        if (common.ranks && *common.ranks != ctx.size())
+          throw detail::usage_error(
+              fmt::format("-n is {}, but a launcher has started {}: leave one of the two out", *common.ranks,
+                          counted(ctx.size(), "rank")));
+        const Progress progress(ctx.runtime(), common.quiet);
+        choice.body(ctx);
+      },
+      common.context);
+}
+
+}  // namespace fanin::jobs

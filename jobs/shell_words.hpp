@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "fanin/base/error.hpp"
+
+// Text for users to copy into a shell.
+
+namespace fanin::jobs {
+
+/// The arguments as a shell would take them.
+std::string command_line(int argc, char** argv);
+/// The `SettingStyle` of the program.
+std::string as_flag(const Setting& setting);
+
+}  // namespace fanin::jobs

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+#include "fanin/table.hpp"
+
+// What the steps of a pipeline share: their input, their joins and expressions, and their order and limit.
+
+namespace fanin::jobs {
+
+/// What comes before a step's own work.
+class StepInput {
+ public:
+  /// Only a command's first step has files.
+  void add_to(const Command& command);
+  /// The step's files, or else the table of the step before, with its joins, lets and conditions.
+  Table table(Context& ctx, const CommonArguments& common, const std::optional<Table>& before) const;
+  bool filters() const { return !wheres_.empty(); }
+
+ private:
+  struct Join {
+    std::string path;
+    JoinOptions options;
+    ReadOptions reading;
+    bool decimal_point = false;
+  };
+
+  void add_join_options(const Command& command);
+
+  std::vector<Join> joins_;
+  std::vector<std::string> lets_;
+  std::vector<std::string> wheres_;
+};
+
+using StepWork = std::function<Table(Context&, const Table&)>;
+
+/// Makes `command` a step that gives a table: `work` of its input, in order and cut to its limit. If it is
+/// the last, the table is saved, and `summary(rows)` is for the closing line.
+void runs_as_step(const Command& command, const std::shared_ptr<StepInput>& input, StepWork work,
+                  std::function<std::string(std::uint64_t)> summary = {});
+
+}  // namespace fanin::jobs

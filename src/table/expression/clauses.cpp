@@ -1,0 +1,130 @@
+#include "table/expression/clauses.hpp"
+
+#include <xxhash.h>
+
+#include "io/letter_case.hpp"
+#include "table/expression/evaluator.hpp"
+#include "table/expression/rewriting.hpp"
+
+namespace fanin::table::expression {
+namespace {
+
+class EvaluatedSource final : public io::TableSource {
+ public:
+  EvaluatedSource(std::unique_ptr<io::TableSource> source, Program program, std::string definition,
+                  std::function<void(const io::Batch&)> check)
+      : source_(std::move(source)),
+        evaluator_(std::move(program)),
+        definition_(std::move(definition)),
+        check_(std::move(check)) {}
+
+  const detail::Placement& placement() const override { return source_->placement(); }
+  std::vector<std::string> hosts(int partition) const override { return source_->hosts(partition); }
+  std::uint64_t weight(int partition) const override { return source_->weight(partition); }
+  bool repeatable() const override { return source_->repeatable(); }
+  std::uint64_t fingerprint() const override {
+    return XXH3_64bits_withSeed(definition_.data(), definition_.size(), source_->fingerprint());
+  }
+  void read(int partition, detail::FunctionRef<void(const io::Batch&)> visit) override {
+    source_->read(partition, [&](const io::Batch& batch) {
+      if (check_) check_(batch);
+      evaluator_.run(batch, visit);
+    });
+  }
+
+ private:
+  std::unique_ptr<io::TableSource> source_;
+  Evaluator evaluator_;
+  std::string definition_;
+  std::function<void(const io::Batch&)> check_;
+};
+
+}  // namespace
+
+bool Clauses::is_let(const std::string& name) const {
+  const io::ColumnInfo* column = find_column(columns_, name);
+  return column != nullptr && !column->name.empty() &&
+         std::ranges::any_of(clauses_,
+                             [&](const Clause& clause) { return clause.syntax.name == column->name; });
+}
+
+bool Clauses::only_hidden_lets() const {
+  return std::ranges::count(clauses_, io::Visibility::listed, &Clause::visibility) == 0;
+}
+
+void Clauses::add_let(const Syntax& syntax, io::Visibility visibility) {
+  io::ColumnInfo column = describe_let(syntax, formulas_[formulas_.add_let(syntax)]);
+  column.name = syntax.name;
+  column.visibility = visibility;
+  put_column(columns_, std::move(column));
+  clauses_.push_back({syntax, visibility});
+}
+
+void Clauses::add_condition(const Syntax& syntax) {
+  conditions_.push_back(formulas_.add_condition(syntax));
+  clauses_.push_back({syntax});
+}
+
+io::ColumnInfo Clauses::describe_let(const Syntax& syntax, const Formula& formula) const {
+  const Names operands = column_names(syntax);
+  if (syntax.terms.size() == 1 && operands.size() == 1) return *find_column(columns_, operands.front());
+  const Type result = formula.function.result;
+  io::ColumnInfo column{.numeric = formula.numeric,
+                        .type = result == Type::text ? ColumnType::text : ColumnType::number};
+  for (const std::string& name : operands) {
+    const io::ColumnInfo& operand = *find_column(columns_, name);
+    if (operand.dimensions.size() > column.dimensions.size()) column.dimensions = operand.dimensions;
+    if (operand.type == ColumnType::cell) column.format = operand.format;
+  }
+  // `if`, `min` and `max` give their last arguments as they are.
+  for (const Formula* branch = &formula; result == Type::any && branch != nullptr;) {
+    if (branch->column) {
+      const io::ColumnInfo& operand = *find_column(columns_, *branch->column);
+      if (!holds_numbers(operand.type)) column.type = operand.type, column.has_words = operand.has_words;
+    }
+    branch = branch->arguments.empty() ? nullptr : &formulas_[branch->arguments.back()];
+  }
+  return column;
+}
+
+Program Clauses::compile(const Requests& requests) {
+  std::vector<OutputRequest> outputs;
+  for (const auto& [name, reading, decoded_time] : requests)
+    outputs.push_back({formulas_.add_reading(formulas_.add_name(name), reading), reading, decoded_time});
+  return make_program(formulas_, conditions_, outputs);
+}
+
+// These are the bytes that checkpoint format 1 has for lets that are followed by conditions.
+std::string Clauses::definition(const Requests& requests) const {
+  std::string definition;
+  for (const io::ColumnRequest& request : requests)
+    definition += request.name + '\0' + std::to_string(static_cast<int>(request.reading)) + '\0';
+  for (const auto& [syntax, visibility] : clauses_) {
+    if (visibility == io::Visibility::listed)
+      definition += (syntax.name.empty() ? "--where" : "--let") + syntax.source + '\0';
+  }
+  return definition;
+}
+
+Names Clauses::describe(const Requests& requests) const {
+  Names needed = names_of(requests);
+  Names lines;
+  for (auto clause = clauses_.rbegin(); clause != clauses_.rend(); ++clause) {
+    const Syntax& syntax = clause->syntax;
+    const auto is_this = [&](const std::string& name) { return io::equal_ignoring_case(name, syntax.name); };
+    if (!syntax.name.empty() && std::erase_if(needed, is_this) == 0) continue;
+    std::ranges::copy(column_names(syntax), std::back_inserter(needed));
+    lines.push_back((syntax.name.empty() ? "where " : "let ") + syntax.source);
+  }
+  std::ranges::reverse(lines);
+  return lines;
+}
+
+std::unique_ptr<io::TableSource> evaluated(std::unique_ptr<io::TableSource> source, Program program,
+                                           std::string definition,
+                                           std::function<void(const io::Batch&)> check) {
+  return std::make_unique<EvaluatedSource>(std::move(source), std::move(program), std::move(definition),
+                                           std::move(check));
+}
+
+}  // namespace fanin::table::expression

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "table/columns.hpp"
+#include "table/expression/program.hpp"
+
+namespace fanin::table::expression {
+
+/// Lets and conditions over one input, which become one program. Each sees the lets before it, and the rows
+/// that have passed so far.
+class Clauses {
+ public:
+  explicit Clauses(Columns input) : columns_(input), formulas_(std::move(input)) {}
+
+  /// The input's, and the lets.
+  const Columns& columns() const { return columns_; }
+  bool is_let(const std::string& name) const;
+  /// The input's column that `name` is, perhaps under a let's name.
+  std::string source_of(const std::string& name) {
+    return formulas_[formulas_.add_name(name)].column.value_or(name);
+  }
+  bool has_conditions() const { return !conditions_.empty(); }
+  /// Whether there is nothing but what operations have added for their own use.
+  bool only_hidden_lets() const;
+
+  // Both throw a `Syntax::mistake`.
+
+  void add_let(const Syntax& syntax, io::Visibility visibility = io::Visibility::listed);
+  void add_condition(const Syntax& syntax);
+
+  Program compile(const Requests& requests);
+  /// Everything that such a program is made from, for a fingerprint.
+  std::string definition(const Requests& requests) const;
+  /// For a plan: the conditions, and the lets that they or the requests need, in their order.
+  Names describe(const Requests& requests) const;
+
+ private:
+  struct Clause {
+    Syntax syntax;  ///< A condition has no name.
+    io::Visibility visibility = io::Visibility::listed;
+  };
+
+  io::ColumnInfo describe_let(const Syntax& syntax, const Formula& formula) const;
+
+  Columns columns_;
+  Formulas formulas_;
+  std::vector<Clause> clauses_;
+  std::vector<std::size_t> conditions_;
+};
+
+/// `source`, which was opened with the program's requests, with the program run on each of its batches.
+/// `check`, if there is one, sees each batch first.
+std::unique_ptr<io::TableSource> evaluated(std::unique_ptr<io::TableSource> source, Program program,
+                                           std::string definition,
+                                           std::function<void(const io::Batch&)> check = {});
+
+}  // namespace fanin::table::expression

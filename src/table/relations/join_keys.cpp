@@ -1,0 +1,132 @@
+#include "table/relations/join_keys.hpp"
+
+#include <fmt/core.h>
+
+#include "io/letter_case.hpp"
+#include "table/relations/operands.hpp"
+#include "table/rows/batches.hpp"
+
+namespace fanin::table {
+namespace {
+
+/// The dimensions of the widest variable that is used, or else of the widest of all. Those without
+/// coordinates count last, so that a variable comes before the bounds of a coordinate.
+Names grid_of(const Columns& columns, const Names& hints) {
+  Names grid;
+  std::tuple<bool, std::size_t, std::size_t> best;
+  for (const io::ColumnInfo& column : listed_columns(columns)) {
+    const Names& dimensions = column.dimensions;
+    const bool is_coordinate = dimensions == Names{column.name};
+    const bool is_used = std::ranges::any_of(
+        hints, [&](const std::string& hint) { return io::equal_ignoring_case(hint, column.name); });
+    const auto coordinates = std::ranges::count_if(dimensions, [&](const std::string& name) {
+      const io::ColumnInfo* coordinate = find_column(columns, name);
+      return coordinate != nullptr && coordinate->visibility == io::Visibility::listed;
+    });
+    const decltype(best) score(is_used && !is_coordinate, coordinates, dimensions.size());
+    if (dimensions.empty() || score <= best) continue;
+    best = score;
+    grid = dimensions;
+  }
+  return grid;
+}
+
+JoinKey compared(const std::string& name, const io::ColumnInfo& left, const io::ColumnInfo& right) {
+  const auto mismatch = [&](const std::string& how) {
+    return detail::input_error(fmt::format("the join's key {} {}", detail::in_quotes(name), how));
+  };
+  const bool as_numbers = holds_numbers(left.type) || holds_numbers(right.type);
+  if (as_numbers && (left.type == ColumnType::text || right.type == ColumnType::text))
+    throw mismatch("is text on one side, and numbers on the other (number() or text() converts it)");
+  const bool are_times = is_time(left) && is_time(right);
+  if (are_times && !same_calendar(left.calendar, right.calendar))
+    throw mismatch(fmt::format("has the calendars {} and {}", detail::in_quotes(left.calendar),
+                               detail::in_quotes(right.calendar)));
+  const bool decodes = are_times && left.units != right.units;
+  const auto request = [&](const io::ColumnInfo& column) {
+    return io::ColumnRequest{
+        column.name, as_numbers && column.type == ColumnType::cell ? io::Reading::number : io::Reading::key,
+        decodes};
+  };
+  return {name, request(left), request(right), false,
+          !decodes && (left.type == ColumnType::float32) != (right.type == ColumnType::float32)};
+}
+
+}  // namespace
+
+void add_join_hints(const Names& on, Names& left, Names& right) {
+  for (const std::string& list : on) {
+    left.push_back(list);
+    right.push_back(list);
+    for (const std::string& item : split_list(list)) {
+      const auto sides = split_at_equals(item).value_or(std::pair(item, item));
+      add_hints(left, {sides.first});
+      add_hints(right, {sides.second});
+    }
+  }
+}
+
+Names shared_dimensions(const Columns& left, const Names& left_hints, const Columns& right,
+                        const Names& right_hints) {
+  Names shared = grid_of(left, left_hints);
+  const Names others = grid_of(right, right_hints);
+  const bool both_grids = !shared.empty() && !others.empty();
+  const std::string both =
+      fmt::format("{} and {}", detail::printable(joined(shared)), detail::printable(joined(others)));
+  std::erase_if(shared, [&](const std::string& name) { return std::ranges::count(others, name) == 0; });
+  if (!shared.empty()) return shared;
+  throw detail::usage_error(fmt::format(
+      "{}: name the keys of the join with {}",
+      both_grids ? "the grids share no dimension (they have " + both + ")" : "the tables are not both grids",
+      detail::setting("on")));
+}
+
+std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const Names& on) {
+  Operands left_operands(left, "on");
+  Operands right_operands(right, "on");
+  const auto on_both = [&](const std::string& text) {
+    return left_operands.is_column(text) && right_operands.is_column(text);
+  };
+  std::vector<JoinKey> keys;
+  for (const std::string& list : on) {
+    for (const std::string& item : on_both(list) ? Names{list} : split_list(list)) {
+      const auto [left_text, right_text] =
+          (on_both(item) ? std::nullopt : split_at_equals(item)).value_or(std::pair(item, item));
+      const bool merged = io::equal_ignoring_case(left_text, right_text) && on_both(left_text);
+      const Names left_columns = left_operands.columns(left_text);
+      const Names right_columns = right_operands.columns(right_text);
+      if (left_columns.size() != right_columns.size())
+        throw detail::usage_error(fmt::format(
+            "the sides of the join's key {} differ in their number of components", detail::in_quotes(item)));
+      for (std::size_t i = 0; i < left_columns.size(); ++i) {
+        keys.push_back(compared(left_columns.size() > 1 ? left_columns[i] : left_text,
+                                left->columns()[position_of(left->columns(), left_columns[i])],
+                                right->columns()[position_of(right->columns(), right_columns[i])]));
+        keys.back().merged = merged;
+      }
+    }
+  }
+  return keys;
+}
+
+detail::NodePtr with_rounded_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys) {
+  if (std::ranges::none_of(keys, &JoinKey::as_float32)) return input;
+  return transformed(input, "round keys",
+                     [keys, buffers = std::vector<io::ColumnBuffer>(keys.size()),
+                      columns = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
+                       columns.assign(batch.columns.begin(), batch.columns.end());
+                       for (std::size_t i = 0; i < keys.size(); ++i) {
+                         const io::Column key = columns[i];
+                         if (!keys[i].as_float32 || key.float32 || !key.may_hold(io::Kind::real)) continue;
+                         buffers[i].clear();
+                         for (std::size_t row = 0; row < batch.rows; ++row)
+                           buffers[i].set(row, key.kind(row) == io::Kind::real
+                                                   ? io::Value(double{static_cast<float>(key.real(row))})
+                                                   : key[row]);
+                         columns[i] = buffers[i].view();
+                       }
+                       visit({batch.rows, columns, batch.origin});
+                     });
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "fanin/table.hpp"
+#include "table/relations/relation.hpp"
+
+// What each of `Table`'s operations makes of its input.
+
+namespace fanin::table {
+
+// Sources.
+
+Binder scan_files(std::shared_ptr<io::TableFiles> files, const Names& paths);
+Binder scan_arrays(std::vector<NamedArray> arrays);
+/// `batches` has these columns.
+Binder scan_batches(detail::NodePtr batches, Columns columns);
+
+Binder with_let(Binder input, expression::Syntax definition);
+Binder with_filter(Binder input, expression::Syntax condition);
+Binder selection(Binder input, Names columns);
+Binder grouping(Binder input, Names keys, Names aggregates, GroupOptions options);
+Binder transformation(Binder input, Names keys, Names aggregates, GroupOptions options);
+Binder joining(Binder left, Binder right, JoinOptions options);
+Binder ordering(Binder input, Names columns);
+Binder limiting(Binder input, std::uint64_t rows);
+Binder union_of(Binder first, Binder second);
+Binder caching(Binder input);
+Binder statistics(Binder input, StatsOptions options);
+Binder regression(Binder input, LogregOptions options);
+/// `init` may be empty.
+Binder clustering(Binder input, KmeansOptions options, Binder init);
+
+/// `input` in the order of its first `keys` columns, in which no two rows agree.
+RelationPtr ordered_by_keys(RelationPtr input, std::size_t keys);
+
+}  // namespace fanin::table

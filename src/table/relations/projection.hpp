@@ -1,0 +1,55 @@
+#pragma once
+
+#include "table/expression/clauses.hpp"
+#include "table/relations/relation.hpp"
+
+namespace fanin::table {
+
+class Scan;
+
+/// Lets and conditions over another relation. Those that follow each other share one.
+///
+/// Every source, be it files or a stored result, has one above it. A source gives times in its own units,
+/// which may differ from file to file. Above that, a request with `decoded_time` gets `common_time_units`.
+class Projection final : public Relation {
+ public:
+  enum class Over { source, operation };
+
+  Projection(RelationPtr input, Over over);
+
+  bool defines(const std::string& name) const;
+  /// Whether its expressions can call `file` and `attr` themselves.
+  bool knows_origins() const { return scan_ != nullptr; }
+  void add_let(const expression::Syntax& definition, io::Visibility visibility);
+
+  Stream open(const Demand& demand) override;
+  bool pushes_filters() const override { return !clauses_.has_conditions() && input_->pushes_filters(); }
+  bool take_filter(const expression::Syntax& condition) override;
+  void add_condition(const expression::Syntax& condition) { clauses_.add_condition(condition); }
+  void expect_limit(std::uint64_t rows) override;
+  [[noreturn]] void refuse_column(const std::string& name) override;
+
+ private:
+  /// Replaces the requests for decoded times by their seconds since 1970. Returns the times' names.
+  Names convert_times(Requests& requests);
+  Stream evaluate(const Demand& input_demand, expression::Program program, const std::string& definition);
+
+  RelationPtr input_;
+  Scan* scan_;
+  Over over_;
+  expression::Clauses clauses_;
+};
+
+// These put a projection above `relation` if need be.
+
+void add_let(RelationPtr& relation, const expression::Syntax& definition,
+             io::Visibility visibility = io::Visibility::listed);
+/// Filters as far down as the condition allows.
+void add_filter(RelationPtr& relation, const expression::Syntax& condition);
+/// A source, ready for the operations above it.
+RelationPtr as_source(RelationPtr source);
+
+/// The hints for an expression's input.
+Names hints_of(const expression::Syntax& syntax);
+
+}  // namespace fanin::table

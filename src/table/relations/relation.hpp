@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/columns.hpp"
+#include "table/expression/syntax.hpp"
+#include "table/rows/execution.hpp"
+
+// A `Table` is a function that binds its operations to their input's columns. Each action calls it anew, and
+// gets a tree of relations. It then opens the root, which asks its inputs for only the columns that it needs,
+// and builds the engine's nodes on the way back up.
+
+namespace fanin::table {
+
+/// What a consumer wants of a relation.
+struct Demand {
+  Execution& execution;
+  Requests requests;
+  bool ordered = true;      ///< The consumer depends on the order of the rows.
+  bool read_twice = false;  ///< It may compute a partition more than once.
+  int depth = 0;            ///< In the plan that `explain` shows.
+
+  /// The same demand on an input, for other columns.
+  Demand of_input(Requests others) const {
+    return {execution, std::move(others), ordered, read_twice, depth + 1};
+  }
+  /// The demand of an operation that reads its input once, in any order, before it gives its first row.
+  Demand of_drained_input(Requests others) const {
+    return {execution, std::move(others), false, false, depth + 1};
+  }
+  /// Adds a line to the plan.
+  void describe(const std::string& line) const { execution.describe(depth, line); }
+};
+
+/// An opened relation. The node's records are `io::Batch`es, with one column for each request.
+struct Stream {
+  detail::NodePtr node;
+  /// The size of the files that it reads, if that says something of its own size.
+  std::optional<std::uint64_t> bytes;
+  /// A partition's number of rows, if that is known without reading it.
+  std::function<std::optional<std::uint64_t>(int)> rows;
+};
+
+/// An operation whose columns are known. It belongs to one action.
+class Relation {
+ public:
+  virtual ~Relation() = default;
+
+  const Columns& columns() const { return columns_; }
+  /// Collective. It may run the other side of a join, to see how large that is.
+  virtual Stream open(const Demand& demand) = 0;
+
+  /// Whether `take_filter` can ever move a condition beneath some real work.
+  virtual bool pushes_filters() const { return false; }
+  /// Applies a condition itself, as early as it can, or returns false.
+  virtual bool take_filter(const expression::Syntax& /*condition*/) { return false; }
+  /// A hint that only so many of the first rows will be used.
+  virtual void expect_limit(std::uint64_t /*rows*/) {}
+  /// Throws the error for a name that none of its columns has. Collective.
+  [[noreturn]] virtual void refuse_column(const std::string& name) { throw no_column(columns_, name); }
+
+ protected:
+  Columns columns_;
+};
+
+using RelationPtr = std::unique_ptr<Relation>;
+
+/// Makes an operation's relation. `hints` are the names that later operations use. They help to find a text
+/// table's header, and bring out the columns that a table has but does not list. Collective.
+using Binder = std::function<RelationPtr(const Names& hints)>;
+
+}  // namespace fanin::table

@@ -1,0 +1,52 @@
+#include "table/rows/execution.hpp"
+
+#include <fmt/core.h>
+
+#include "dataset/checkpoint_folder.hpp"
+
+namespace fanin::table {
+
+Execution::Execution(std::shared_ptr<detail::Session> session, Purpose purpose, std::string checkpoint)
+    : session_(std::move(session)),
+      purpose_(purpose),
+      checkpoint_(std::move(checkpoint)),
+      broadcast_room_(runtime().memory.budget().total / 10) {}
+
+void Execution::describe(int depth, const std::string& line) {
+  if (only_explains())
+    plan_ += std::string(2 * static_cast<std::size_t>(depth), ' ') + detail::printable(line) + '\n';
+}
+
+std::string Execution::checkpoint_of(int stage) const {
+  return stage == 0 ? checkpoint_ : fmt::format("{}/fanin-stage-{}", checkpoint_, stage);
+}
+
+std::string Execution::next_checkpoint() {
+  return checkpoint_.empty() ? std::string() : checkpoint_of(stages_++);
+}
+
+std::string Execution::next_checkpoint(const detail::Node& input) {
+  const std::string folder = next_checkpoint();
+  return input.follows_shuffle() ? std::string() : folder;
+}
+
+void Execution::remove_checkpoints() const {
+  for (int stage = stages_; stage-- > 0;) detail::CheckpointFolder::remove(runtime(), checkpoint_of(stage));
+}
+
+bool Execution::reserve_broadcast(std::uint64_t bytes) {
+  if (bytes > broadcast_room_) return false;
+  broadcast_room_ -= bytes;
+  return true;
+}
+
+// Each column has batch buffers outside the budget's shares. Those of a few hundred fit the allowance.
+void Execution::check_width(std::size_t columns, std::size_t column_bytes) const {
+  constexpr std::size_t allowance = 24 << 20;
+  if (columns * column_bytes <= allowance + runtime().memory.budget().total / 8) return;
+  const std::size_t mebibytes = ((columns * column_bytes - allowance) * 8 >> 20) + 1;
+  throw detail::usage_error(fmt::format("a result of {} columns needs a budget of at least {}", columns,
+                                        detail::setting("memory", fmt::format("{}M", mebibytes))));
+}
+
+}  // namespace fanin::table

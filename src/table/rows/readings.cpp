@@ -1,0 +1,131 @@
+#include "table/rows/readings.hpp"
+
+#include <fmt/core.h>
+
+#include "io/text/cells.hpp"
+#include "io/text/scan.hpp"
+
+namespace fanin::table {
+namespace {
+
+using io::Kind;
+
+/// A shuffle forgets which columns are float32, and a table's files need not agree on it.
+bool holds_only_float32(const io::Column& column, std::size_t rows) {
+  for (std::size_t row = 0; column.may_hold(Kind::real) && row < rows; ++row) {
+    const double real = column.kind(row) == Kind::real ? column.numbers[row].real : 0;
+    if (real != static_cast<float>(real)) return false;
+  }
+  return true;
+}
+
+bool has_leading_zero(std::string_view cell) {
+  return cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9';
+}
+
+}  // namespace
+
+struct ColumnReading::Parser {
+  explicit Parser(const io::CellFormat& format)
+      : cells(ReadOptions{.decimal_comma = format.decimal_point == ',', .missing = format.missing}) {}
+
+  io::text::CellReader cells;
+  detail::ByteBuffer bytes;
+  io::ColumnBuffer buffer;
+};
+
+ColumnReading::ColumnReading(io::ColumnInfo column, io::Reading reading, As as)
+    : column_(std::move(column)), reading_(reading), as_(as) {}
+ColumnReading::ColumnReading(ColumnReading&& other) noexcept = default;
+ColumnReading& ColumnReading::operator=(ColumnReading&& other) noexcept = default;
+ColumnReading::~ColumnReading() = default;
+
+io::Column ColumnReading::read(io::Column stored, const io::Batch& batch) {
+  if (column_.type == ColumnType::float32 && !stored.float32)
+    stored.float32 = holds_only_float32(stored, batch.rows);
+  const bool parses =
+      reading_ == io::Reading::number || (reading_ == io::Reading::any && column_.type == ColumnType::cell);
+  if (!stored.may_hold(Kind::text) || !parses) return stored;
+  if (!parser_) parser_ = std::make_unique<Parser>(column_.format);
+  return as_ == As::codes ? without_markers(stored, batch.rows) : parse(stored, batch);
+}
+
+io::Column ColumnReading::parse(const io::Column& stored, const io::Batch& batch) {
+  auto& [cells, bytes, buffer] = *parser_;
+  const auto text_at = [&](std::size_t row) {
+    return stored.kind(row) == Kind::text ? stored.texts[row] : std::string_view();
+  };
+
+  // The vector parser reads some bytes before each cell, so the cells are copied behind a lead.
+  std::size_t size = io::text::cell_lead;
+  for (std::size_t row = 0; row < batch.rows; ++row) size += text_at(row).size();
+  bytes.resize(size);
+  char* at = std::fill_n(bytes.data(), io::text::cell_lead, ' ');
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const std::string_view text = text_at(row);
+    if (!text.empty()) detail::copy_padded(at, text.data(), text.size());
+    buffer.texts[row] = {std::exchange(at, at + text.size()), text.size()};
+  }
+  if (const auto row = cells.read(buffer, batch.rows, reading_)) {
+    throw detail::input_error(fmt::format("{}, column {}: {}", batch.origin.locate(*row),
+                                          detail::in_quotes(column_.name), cells.explain(text_at(*row))));
+  }
+  if ((stored.present & io::number_kinds) == 0 && as_ != As::plain_numbers) return buffer.view();
+
+  const io::Column parsed = buffer.view();
+  buffer.present = 0;
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const bool stays =
+        stored.kind(row) != Kind::text || (as_ == As::plain_numbers && has_leading_zero(stored.texts[row]));
+    buffer.set(row, stays ? stored[row] : parsed[row]);
+  }
+  return buffer.view();
+}
+
+io::Column ColumnReading::without_markers(const io::Column& stored, std::size_t rows) {
+  io::Column column = stored;
+  Kind* kinds = parser_->buffer.kinds.data();
+  column.kinds = kinds;
+  const bool has_own_markers = !column_.format.missing.empty();
+  for (std::size_t row = 0; row < rows; ++row) {
+    kinds[row] = stored.kind(row);
+    if (kinds[row] != Kind::text) continue;
+    // The usual markers are short, and end in no digit.
+    const std::string_view text = stored.texts[row];
+    if (!has_own_markers && text.back() >= '0' && text.back() <= '9') continue;
+    if (!std::holds_alternative<std::monostate>(column_.format.parse(text))) continue;
+    kinds[row] = Kind::missing;
+    column.present |= bit(Kind::missing);
+  }
+  return column;
+}
+
+detail::NodePtr reread(const detail::NodePtr& input, std::vector<ColumnReading> readings) {
+  return transformed(input, "read cells",
+                     [readings = std::move(readings), columns = std::vector<io::Column>()](
+                         const io::Batch& batch, VisitBatch visit) mutable {
+                       columns.clear();
+                       for (ColumnReading& reading : readings)
+                         columns.push_back(reading.read(batch.columns[columns.size()], batch));
+                       visit({batch.rows, columns, batch.origin});
+                     });
+}
+
+detail::NodePtr reread(const detail::NodePtr& input, const Columns& columns, const Requests& requests) {
+  std::vector<ColumnReading> readings;
+  std::vector<int> definition;
+  for (const io::ColumnRequest& request : requests) {
+    readings.emplace_back(columns[position_of(columns, request.name)], request.reading);
+    definition.push_back(static_cast<int>(request.reading));
+  }
+  detail::NodePtr node = reread(input, std::move(readings));
+  node->define(detail::hash_key(definition));
+  return node;
+}
+
+ResultOrigin origin_of(std::string place, const Columns& columns) {
+  const auto cell = std::ranges::find(columns, ColumnType::cell, &io::ColumnInfo::type);
+  return ResultOrigin(std::move(place), cell != columns.end() ? cell->format : io::CellFormat());
+}
+
+}  // namespace fanin::table

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fanin/dataset/shuffle_node.hpp"
+#include "table/groupby/packed_value.hpp"
+#include "table/rows/sorted_rows.hpp"
+
+namespace fanin::table {
+
+/// A row in the form that is sorted: its order keys, then its packed values, then the size of those in four
+/// bytes. So rows whose keys tie are still in one order, whatever the ranks.
+using SortRecord = std::pair<std::string, detail::Nothing>;
+
+/// Turns rows into records and back.
+class SortCodec {
+ public:
+  explicit SortCodec(SortSpec spec) : spec_(std::move(spec)), row_(spec_.width), packed_(0) {}
+
+  /// The first order key alone. It lasts until the next call, as does the result of `encode`.
+  std::string_view leading_key(const io::Batch& batch, std::size_t row);
+  std::string_view encode(const io::Batch& batch, std::size_t row);
+  /// The columns last until the next call.
+  std::span<const io::Column> decode(std::span<const SortRecord> records);
+
+ private:
+  SortSpec spec_;
+  detail::ByteBuffer bytes_;
+  std::vector<PackedValue> row_;
+  PackedRows packed_;
+  std::vector<io::ColumnBuffer> buffers_;
+  std::vector<io::Column> columns_;
+};
+
+}  // namespace fanin::table
