@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 
-#include "comm/world.hpp"
 
 namespace fanin::jobs {
 
@@ -13,8 +11,8 @@ char delimiter_named(const std::string& text) {
   if (text == "tab" || text == "\\t") return '\t';
   if (text == "space" || text == "blank") return ' ';
   if (text.size() == 1) return text[0];
-  throw detail::usage_error(
-      fmt::format("--delimiter: {} is not one character, \"tab\" or \"space\"", detail::in_quotes(text)));
+  throw usage_error(
+      fmt::format("--delimiter: {} is not one character, \"tab\" or \"space\"", in_quotes(text)));
 }
 
 void TableArguments::add_to(const Command& command) {
@@ -54,26 +52,14 @@ ReadOptions CommonArguments::read_options() const {
 }
 
 OutputOptions CommonArguments::output_options() const {
-  return {overwrite, output.spec(*this).format == io::Format::pretty, command_line, checkpoint};
+  // Under a launcher, standard output looks like a terminal even when it is a file.
+  const bool to_terminal = (output.path.empty() || output.path == "-") && !launched_rank() && isatty(STDOUT_FILENO) != 0;
+  return {overwrite, output.pretty || to_terminal, command_line, checkpoint};
 }
 
 void OutputArguments::add_to(const Command& command) {
   command.option({"-o,--output", "FILE", "A .csv, .tsv or .h5 file (default: standard output)"}, path);
   command.flag("--pretty", pretty, "An aligned table, for people");
-}
-
-io::OutputSpec OutputArguments::spec(const CommonArguments& common) const {
-  const std::string file = path == "-" ? "" : path;
-  if (pretty && io::format_of(file) == io::Format::hdf5)
-    throw detail::usage_error("--pretty makes text, not HDF5");
-  // Under a launcher, standard output looks like a terminal even when it is a file.
-  const bool aligned = pretty || (file.empty() && !detail::launched_rank() && isatty(STDOUT_FILENO) != 0);
-  return {file, aligned ? io::Format::pretty : io::format_of(file), common.overwrite, common.command_line};
-}
-
-std::unique_ptr<io::Output> OutputArguments::open(detail::Runtime& runtime,
-                                                  const CommonArguments& common) const {
-  return io::open_output(runtime, spec(common));
 }
 
 void add_checkpoint_options(const Command& command) {

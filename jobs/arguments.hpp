@@ -6,14 +6,11 @@
 #include <vector>
 
 #include "command.hpp"
-#include "fanin/comm/runtime.hpp"
-#include "fanin/io/output.hpp"
-#include "fanin/io/source.hpp"
-#include "fanin/table.hpp"
+#include "fanin/fanin.hpp"
 
 namespace fanin::jobs {
 
-struct CommonArguments;
+inline Error usage_error(const std::string& cause) { return Error(cause, Error::Kind::usage); }
 
 /// The input files of a table, and how to read them.
 struct TableArguments {
@@ -25,13 +22,10 @@ struct TableArguments {
 
 /// Where a result goes.
 struct OutputArguments {
-  std::string path;
+  std::string path = "-";
   bool pretty = false;
 
   void add_to(const Command& command);
-  io::OutputSpec spec(const CommonArguments& common) const;
-  /// Refuses an existing file at once. Collective.
-  std::unique_ptr<io::Output> open(detail::Runtime& runtime, const CommonArguments& common) const;
 };
 
 /// What all steps of a command share.

@@ -5,8 +5,6 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 
-#include "base/limits.hpp"
-#include "fanin/dataset/context.hpp"
 #include "job.hpp"
 
 namespace fanin::jobs {
@@ -27,8 +25,8 @@ std::int64_t whole_number(const std::string& option, const std::string& text, st
       number > most) {
     const std::string range =
         most >= INT32_MAX ? fmt::format("of at least {}", least) : fmt::format("from {} to {}", least, most);
-    throw detail::usage_error(
-        fmt::format("{}: {} is not a whole number {}", option, detail::in_quotes(text), range));
+    throw usage_error(
+        fmt::format("{}: {} is not a whole number {}", option, in_quotes(text), range));
   }
   return static_cast<std::int64_t>(number);
 }
@@ -66,7 +64,7 @@ void Command::option(const Spec& spec, std::vector<std::string>& values) const {
 void Command::option(const Spec& spec, double& value) const {
   option(spec, [spec, &value](const std::string& text) {
     if (CLI::detail::lexical_cast(text, value) && std::isfinite(value)) return;
-    throw detail::usage_error(fmt::format("{}: {} is not a number", spec.names, detail::in_quotes(text)));
+    throw usage_error(fmt::format("{}: {} is not a number", spec.names, in_quotes(text)));
   });
 }
 
@@ -94,12 +92,12 @@ void Command::runs(Body body, Step step) const {
   const Command job = group("Every job");
   Options& context = common_->context;
   job.option({"--memory", "SIZE", "Memory per rank, such as 256M (default: a share of what is allowed)"},
-             [&context](const std::string& text) { context.memory = detail::parse_size(text, "--memory"); });
+             [&context](const std::string& text) { context.memory = parse_size(text, "--memory"); });
   job.option({"--scratch", "DIR", "Folder for spill files (default: TMPDIR)"},
              [&context](const std::string& text) { context.scratch = text; });
   job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"},
              [&partitions = common_->partitions](const std::string& text) {
-               partitions = static_cast<int>(whole_number("--partitions", text, 1, detail::most_partitions));
+               partitions = static_cast<int>(whole_number("--partitions", text, 1, INT32_MAX));
              });
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });
@@ -107,10 +105,6 @@ void Command::runs(Body body, Step step) const {
   job.flag("-q,--quiet", common_->quiet, "No progress and no closing line");
   job.option({"-n,--ranks", "N", "Start N ranks on this machine"}, common_->ranks, 1);
   app_->callback([chosen = chosen_, choice = Choice{std::move(body), std::move(step)}] { *chosen = choice; });
-}
-
-Command::Body on_runtime(std::function<void(detail::Runtime&)> body) {
-  return [body = std::move(body)](Context& ctx) { body(ctx.runtime()); };
 }
 
 }  // namespace fanin::jobs

@@ -1,24 +1,8 @@
-#include "base/limits.hpp"
 #include "job.hpp"
 #include "synthetic.hpp"
 
 namespace fanin::jobs {
 namespace {
-
-template <class Synthetic>
-struct GenerateArguments {
-  Synthetic data;
-  OutputArguments output;
-};
-
-template <class Synthetic>
-void generate(detail::Runtime& runtime, const Synthetic& data, const io::OutputSpec& spec,
-              const CommonArguments& common) {
-  const auto output = io::open_output(runtime, spec);
-  runtime.comm.collectively("generate", [&] { write_synthetic(runtime.comm, data, *output); });
-  report(runtime, common,
-         counted(output->commit(), spec.format == io::Format::lines ? "line" : "row") + " written");
-}
 
 void add_seed(const Command& command, std::int64_t& seed) {
   command.option({"--seed", "N", "The same seed gives the same data on any number of ranks (default: 1)"},
@@ -26,8 +10,8 @@ void add_seed(const Command& command, std::int64_t& seed) {
 }
 
 void add_generate_table(const Command& parent) {
-  const auto arguments = std::make_shared<GenerateArguments<SyntheticTable>>();
-  SyntheticTable& table = arguments->data;
+  const auto arguments = std::make_shared<SyntheticTable>();
+  SyntheticTable& table = *arguments;
   const Command command =
       parent.subcommand("table", "db-benchmark's group-by table: keys id1 to id6, and values v1 to v3",
                         "  mpirun -n 4 fanin generate table -o table.csv\n"
@@ -46,32 +30,32 @@ void add_generate_table(const Command& parent) {
                   {"plain", "long"}},
                  [&table](const std::string& keys) { table.long_keys = keys == "long"; });
   add_seed(command, table.seed);
-  arguments->output.add_to(command);
-  command.runs(on_runtime([arguments, &common = command.common()](detail::Runtime& runtime) {
-    const double percent = arguments->data.missing_percent;
-    if (percent < 0 || percent > 100) throw detail::usage_error("--missing must be from 0 to 100");
-    generate(runtime, arguments->data, arguments->output.spec(common), common);
-  }));
+  command.common().output.add_to(command);
+  command.runs([arguments, &common = command.common()](Context& ctx) {
+    const double percent = arguments->missing_percent;
+    if (percent < 0 || percent > 100) throw usage_error("--missing must be from 0 to 100");
+    const std::uint64_t rows = synthetic_table(ctx, *arguments).save(common.output.path, common.output_options());
+    report(ctx, common, counted(rows, "row") + " written");
+  });
 }
 
 void add_generate_text(const Command& parent) {
-  const auto arguments = std::make_shared<GenerateArguments<SyntheticText>>();
-  SyntheticText& text = arguments->data;
+  const auto arguments = std::make_shared<SyntheticText>();
+  SyntheticText& text = *arguments;
   const Command command =
       parent.subcommand("text", "Lines of made-up words whose frequencies follow Zipf's law",
                         "  mpirun -n 4 fanin generate text --bytes 2G -o words.txt\n");
   command.option({"--bytes", "SIZE", "The most to write (default: 500M)"},
-                 [&text](const std::string& size) { text.bytes = detail::parse_size(size, "--bytes"); });
+                 [&text](const std::string& size) { text.bytes = parse_size(size, "--bytes"); });
   command.option({"--vocabulary", "N", "The number of words to draw from (default: 1e6)"}, text.vocabulary,
                  1);
   add_seed(command, text.seed);
-  command.option({"-o,--output", "FILE", "(default: standard output)"}, arguments->output.path);
-  command.runs(on_runtime([arguments, &common = command.common()](detail::Runtime& runtime) {
-    const std::string& path = arguments->output.path;
-    if (io::format_of(path) == io::Format::hdf5)
-      throw detail::usage_error("generate text makes text, not HDF5");
-    generate(runtime, arguments->data, {path, io::Format::lines, common.overwrite}, common);
-  }));
+  command.option({"-o,--output", "FILE", "(default: standard output)"}, command.common().output.path);
+  command.runs([arguments, &common = command.common()](Context& ctx) {
+    const std::string path = common.output.path == "-" ? "" : common.output.path;
+    const std::uint64_t lines = synthetic_text(ctx, *arguments).save_text(path, {.overwrite = common.overwrite});
+    report(ctx, common, counted(lines, "line") + " written");
+  });
 }
 
 }  // namespace

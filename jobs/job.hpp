@@ -5,9 +5,6 @@
 
 namespace fanin::jobs {
 
-/// A job's body, for jobs that need no datasets and so need not compile them.
-Command::Body on_runtime(std::function<void(detail::Runtime&)> body);
-
 void add_generate(const Command& program);
 void add_groupby(const Command& program);
 void add_kmeans(const Command& program);

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
 
-#include "comm/world.hpp"
 #include "job.hpp"
-#include "progress.hpp"
 #include "shell_words.hpp"
 
 namespace fanin::jobs {
@@ -68,14 +68,14 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
     throw;
   } catch (const std::runtime_error& error) {
     const auto unknown = app.remaining(true);  // A mistyped option explains whatever else is amiss.
-    mistake = unknown.empty() ? error.what() : "unknown argument " + detail::in_quotes(unknown.front());
+    mistake = unknown.empty() ? error.what() : "unknown argument " + in_quotes(unknown.front());
   }
   const bool stray_then =
       mistake == "unknown argument \"then\"" ||
       (std::ranges::count(common.input.files, "then") > 0 && !std::filesystem::exists("then"));
   if (stray_then) mistake = "then must be followed by groupby, transform, select, stats, logreg or kmeans";
   if (!mistake.empty())
-    throw detail::usage_error(fmt::format("{} (see {} --help)", detail::printable(mistake), innermost(&app)));
+    throw usage_error(fmt::format("{} (see {} --help)", printable(mistake), innermost(&app)));
 }
 
 /// Replaces this process with the launcher of the MPI that it was built with, which runs the same arguments.
@@ -87,7 +87,7 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   execv(pointers.front(), pointers.data());
-  throw detail::system_error("cannot start " FANIN_MPIEXEC);
+  throw Error(fmt::format("cannot start {}: {}", FANIN_MPIEXEC, std::strerror(errno)));
 }
 
 }  // namespace
@@ -107,22 +107,22 @@ int run_program(int argc, char** argv, const std::function<void(const Command&)>
       try {
         parse_step(app, words, choice, common, &words == &steps.back());
       } catch (const CLI::Success& request) {
-        return detail::launched_rank().value_or(0) == 0 ? app.exit(request) : 0;
+        return launched_rank().value_or(0) == 0 ? app.exit(request) : 0;
       }
     }
-    if (common.ranks > 1 && !detail::launched_rank()) launch(*common.ranks, argc, argv);
+    if (common.ranks > 1 && !launched_rank()) launch(*common.ranks, argc, argv);
   } catch (const Error& error) {
     return run(argc, argv, [&error](Context& /*ctx*/) { throw error; }, {.setting_style = as_flag});
   }
+  common.context.progress = !common.quiet;
   if (common.context.metrics) common.context.overwrite_metrics = common.overwrite;
   return run(
       argc, argv,
       [&](Context& ctx) {
         if (common.ranks && *common.ranks != ctx.size())
-          throw detail::usage_error(
+          throw usage_error(
               fmt::format("-n is {}, but a launcher has started {}: leave one of the two out", *common.ranks,
                           counted(ctx.size(), "rank")));
-        const Progress progress(ctx.runtime(), common.quiet);
         choice.body(ctx);
       },
       common.context);

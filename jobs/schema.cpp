@@ -4,7 +4,7 @@ namespace fanin::jobs {
 namespace {
 
 void show_schema(Context& ctx, const TableArguments& table) {
-  print_text(ctx, io::find_table(ctx.runtime(), table.files, table.options)->describe());
+  print_text(ctx, ctx.describe_table(table.files, table.options));
 }
 
 }  // namespace

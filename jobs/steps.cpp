@@ -19,7 +19,7 @@ void StepInput::add_join_options(const Command& command) {
   const auto of_join = [&](const Command::Spec& spec, void (*set)(Join&, const std::string&)) {
     command.each(spec, [this, set, name = spec.names](const std::string& text) {
       if (joins_.empty())
-        throw Error(name + " belongs to a --join, which must stand before it", Error::Kind::usage);
+        throw usage_error(name + " belongs to a --join, which must stand before it");
       set(joins_.back(), text);
     });
   };
@@ -89,7 +89,7 @@ void runs_as_step(const Command& command, const std::shared_ptr<StepInput>& inpu
         if (common.explain) return print_text(ctx, table.explain());
         const std::uint64_t rows = table.save(common.output.path, common.output_options());
         const bool summarises = summary && ending->limit < 0;
-        report(ctx.runtime(), common, summarises ? summary(rows) : counted(rows, "row") + " written");
+        report(ctx, common, summarises ? summary(rows) : counted(rows, "row") + " written");
       },
       step);
 }

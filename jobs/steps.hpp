@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "command.hpp"
-#include "fanin/table.hpp"
+#include "fanin/fanin.hpp"
 
 // What the steps of a pipeline share: their input, their joins and expressions, and their order and limit.
 

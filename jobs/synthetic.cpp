@@ -6,13 +6,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "fanin/comm/placement.hpp"
-
 namespace fanin::jobs {
 namespace {
 
-using detail::batch_rows;
-using detail::Uint128;
+__extension__ using Uint128 = unsigned __int128;
 
 /// SplitMix64, which can start anywhere: each row or block has its own stream, whichever rank makes it.
 class RandomBits {
@@ -125,42 +122,39 @@ class LongKeys {
   std::vector<std::size_t> starts_;
 };
 
-class TableBatches {
+class TableRows {
  public:
   static constexpr std::size_t text_keys = 3;
-  static constexpr std::size_t columns = 9;
+  using Whole = std::optional<std::int64_t>;
+  /// An empty key is missing.
+  using Row = std::tuple<CompactString, CompactString, CompactString, Whole, Whole, Whole, Whole, Whole, std::optional<double>>;
 
-  explicit TableBatches(const SyntheticTable& table) : table_(table), buffers_(columns) {
+  explicit TableRows(const SyntheticTable& table) : table_(table) {
     const std::uint64_t few = table.groups;
     const std::uint64_t many = std::max<std::uint64_t>(1, table.rows / table.groups);
     choices_ = {few, few, many, few, few, many, 5, 15, 100'000'000};
-    text_.room(batch_rows * text_keys * LongKeys::longest);
   }
 
-  std::array<io::Column, columns> make(std::uint64_t first, std::size_t rows) {
-    for (io::ColumnBuffer& buffer : buffers_) buffer.clear();
-    char* text = text_.data();
-    for (std::size_t row = 0; row < rows; ++row) {
-      RandomBits random(table_.seed, first + row);
-      text = set_keys(row, first + row, random, text);
-      for (std::size_t column = text_keys; column < columns; ++column) {
-        std::uint64_t bits = random.next();
-        const auto number = static_cast<std::int64_t>(pick(bits, choices_[column]));
-        column + 1 < columns ? buffers_[column].set_integer(row, number + 1)
-                             : buffers_[column].set_real(row, static_cast<double>(number) / 1e6);
-      }
-      for (std::size_t column = 0; column < columns && table_.missing_percent > 0; ++column) {
-        if (static_cast<double>(random.next() >> 11) * 0x1p-53 * 100 < table_.missing_percent)
-          buffers_[column].set_missing(row);
-      }
+  Row make(std::uint64_t index) const {
+    RandomBits random(table_.seed, index);
+    std::array<char, text_keys * LongKeys::longest> text;
+    const auto [id1, id2, id3] = keys(index, random, text.data());
+    std::array<std::int64_t, std::tuple_size_v<Row>> numbers{};
+    for (std::size_t column = text_keys; column < numbers.size(); ++column) {
+      std::uint64_t bits = random.next();
+      numbers[column] = static_cast<std::int64_t>(pick(bits, choices_[column]));
     }
-    std::array<io::Column, columns> batch;
-    std::ranges::transform(buffers_, batch.begin(), &io::ColumnBuffer::view);
-    return batch;
+    Row row(id1, id2, id3, numbers[3] + 1, numbers[4] + 1, numbers[5] + 1, numbers[6] + 1, numbers[7] + 1, static_cast<double>(numbers[8]) / 1e6);
+    const auto maybe_drop = [&]<class Cell>(Cell& cell) {
+      if (static_cast<double>(random.next() >> 11) * 0x1p-53 * 100 < table_.missing_percent) cell = Cell();
+    };
+    if (table_.missing_percent > 0) std::apply([&](auto&... cells) { (maybe_drop(cells), ...); }, row);
+    return row;
   }
 
  private:
-  char* set_keys(std::size_t row, std::uint64_t row_in_table, RandomBits& random, char* text) {
+  std::array<std::string_view, text_keys> keys(std::uint64_t row_in_table, RandomBits& random, char* text) const {
+    std::array<std::string_view, text_keys> keys;
     std::uint64_t fraction =
         table_.sorted ? (static_cast<Uint128>(row_in_table) << 64 | random.next()) / table_.rows : 0;
     for (std::size_t column = 0; column < text_keys; ++column) {
@@ -174,73 +168,49 @@ class TableBatches {
       } else {
         text = put_id(text, pick(fraction, choices_[column]) + 1, column + 1 < text_keys ? 3 : 10);
       }
-      buffers_[column].set_text(row, {start, text});
+      keys[column] = {start, text};
     }
-    return text;
+    return keys;
   }
 
   SyntheticTable table_;
-  std::array<std::uint64_t, columns> choices_{};
+  std::array<std::uint64_t, std::tuple_size_v<Row>> choices_{};
   Zipf few_ = Zipf(table_.groups);
   Zipf many_{std::max<std::uint64_t>(1, table_.rows / table_.groups)};
   LongKeys long_keys_;
-  std::vector<io::ColumnBuffer> buffers_;
-  detail::ByteBuffer text_;
 };
 
-/// Calls `visit` with this rank's share of `total` items, in steps of `step` that start at its multiples.
-void for_own_steps(detail::Communicator& comm, std::uint64_t total, std::size_t step,
-                   detail::FunctionRef<void(std::uint64_t first, std::size_t size)> visit) {
-  const std::uint64_t steps = (total + step - 1) / step;
-  const std::uint64_t end = detail::slice_start(steps, comm.rank() + 1, comm.size());
-  for (std::uint64_t i = detail::slice_start(steps, comm.rank(), comm.size()); i < end; ++i) {
-    comm.check();
-    visit(i * step, std::min<std::uint64_t>(step, total - i * step));
+constexpr std::size_t block_bytes = 64 << 10;
+
+/// The lines of the block of text that starts at byte `first`.
+void emit_lines(const SyntheticText& text, std::uint64_t first, Emitter<std::string>& emit) {
+  constexpr std::ptrdiff_t line_bytes = 72;
+  const Zipf ranks(text.vocabulary);
+  RandomBits random(text.seed, first);
+  std::array<char, block_bytes + longest_word> block;
+  const char* const block_end = block.data() + std::min<std::uint64_t>(block_bytes, text.bytes - first);
+  char* line = block.data();
+  char* at = block.data();
+  for (char* end = at; (end = put_word(at, ranks.at(random.next()))) < block_end; at = end + 1) {
+    *end = ' ';
+    if (end - line <= line_bytes) continue;
+    emit.emplace(line, at - 1);
+    line = at;
   }
+  if (at != line) emit.emplace(line, at - 1);
 }
 
 }  // namespace
 
-void write_synthetic(detail::Communicator& comm, const SyntheticTable& table, io::Output& output) {
-  using io::Kind;
-  output.start({{"id1", Kind::text},
-                {"id2", Kind::text},
-                {"id3", Kind::text},
-                {"id4"},
-                {"id5"},
-                {"id6"},
-                {"v1"},
-                {"v2"},
-                {"v3", Kind::real}});
-  TableBatches batches(table);
-  for_own_steps(comm, table.rows, batch_rows, [&](std::uint64_t first, std::size_t rows) {
-    output.write(comm.rank(), rows, batches.make(first, rows));
-  });
+Table synthetic_table(const Context& ctx, const SyntheticTable& table) {
+  return ctx.range(0, table.rows)
+      .map([rows = TableRows(table)](std::int64_t index) { return rows.make(index); })
+      .to_table({"id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"});
 }
 
-void write_synthetic(detail::Communicator& comm, const SyntheticText& text, io::Output& output) {
-  constexpr std::size_t block_bytes = 64 << 10;
-  constexpr std::ptrdiff_t line_bytes = 72;
-  output.start({{"line", io::Kind::text}});
-  const Zipf ranks(text.vocabulary);
-  detail::ByteBuffer block;
-  block.room(block_bytes + longest_word);
-  std::vector<std::string_view> lines;
-  for_own_steps(comm, text.bytes, block_bytes, [&](std::uint64_t first, std::size_t bytes) {
-    RandomBits random(text.seed, first);
-    lines.clear();
-    const char* line = block.data();
-    char* at = block.data();
-    for (char* end = at; (end = put_word(at, ranks.at(random.next()))) < block.data() + bytes; at = end + 1) {
-      *end = ' ';
-      if (end - line <= line_bytes) continue;
-      lines.emplace_back(line, at - 1);
-      line = at;
-    }
-    if (at != line) lines.emplace_back(line, at - 1);
-    const io::Column column{.present = bit(io::Kind::text), .texts = lines.data()};
-    output.write(comm.rank(), lines.size(), {&column, 1});
-  });
+Dataset<std::string> synthetic_text(const Context& ctx, const SyntheticText& text) {
+  return ctx.range(0, static_cast<std::int64_t>((text.bytes + block_bytes - 1) / block_bytes))
+      .flat_map<std::string>([text](std::int64_t block, Emitter<std::string>& emit) { emit_lines(text, block * block_bytes, emit); });
 }
 
 }  // namespace fanin::jobs

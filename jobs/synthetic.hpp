@@ -2,8 +2,7 @@
 
 #include <cstdint>
 
-#include "fanin/comm/runtime.hpp"
-#include "fanin/io/output.hpp"
+#include "fanin/fanin.hpp"
 
 namespace fanin::jobs {
 
@@ -24,9 +23,9 @@ struct SyntheticText {
   std::int64_t seed = 1;
 };
 
-// Both start `output` and write this rank's share. The result does not depend on the number of ranks.
+// Neither depends on the number of ranks.
 
-void write_synthetic(detail::Communicator& comm, const SyntheticTable& table, io::Output& output);
-void write_synthetic(detail::Communicator& comm, const SyntheticText& text, io::Output& output);
+Table synthetic_table(const Context& ctx, const SyntheticTable& table);
+Dataset<std::string> synthetic_text(const Context& ctx, const SyntheticText& text);
 
 }  // namespace fanin::jobs

@@ -6,7 +6,6 @@ namespace {
 
 struct WordcountArguments {
   std::vector<std::string> files;
-  OutputArguments output;
   std::optional<int> top;
   bool sort = false;
 };
@@ -25,10 +24,10 @@ bool rarer(const WordCount& a, const WordCount& b) {
 }
 
 void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonArguments& common) {
-  // A bad output is refused before any work. `save` opens it again.
-  auto trial = arguments.output.open(ctx.runtime(), common);
   const auto text = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true});
-  trial.reset();
+  OutputOptions output = common.output_options();
+  output.checkpoint.clear();  // It is the count's, not the output's.
+  check_output(ctx, common.output.path, output);
 
   const auto total = ctx.counter<std::int64_t>("words");
   auto counts = text.flat_map<WordCount>(EmitWords())
@@ -37,9 +36,9 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
   if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);
   if (arguments.sort) counts = counts.sort_by_key();
 
-  const std::uint64_t rows = counts.save(arguments.output.spec(common), {"word", "count"});
+  const std::uint64_t rows = counts.to_table({"word", "count"}).save(common.output.path, output);
   if (!common.checkpoint.empty()) ctx.remove_checkpoint(common.checkpoint);
-  report(ctx.runtime(), common, counted(total.value(), "word") + ", " + counted(rows, "row") + " written");
+  report(ctx, common, counted(total.value(), "word") + ", " + counted(rows, "row") + " written");
 }
 
 }  // namespace
@@ -54,7 +53,7 @@ void add_wordcount(const Command& program) {
       arguments->files);
   command.option({"--top", "N", "Only the N most frequent words, most frequent first"}, arguments->top, 1);
   command.flag("--sort", arguments->sort, "Order the words by their bytes");
-  arguments->output.add_to(command);
+  command.common().output.add_to(command);
   add_checkpoint_options(command);
   command.runs([arguments, &common = command.common()](Context& ctx) { wordcount(ctx, *arguments, common); });
 }

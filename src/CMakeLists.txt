@@ -18,7 +18,7 @@ target_link_libraries(fanin_hdf5 PRIVATE HDF5::HDF5)
 target_link_options(fanin_hdf5 PRIVATE LINKER:-z,undefs)
 add_dependencies(fanin fanin_hdf5)
 
-# What the library's own sources, the program and the tests see beyond the public headers.
+# What the library's own sources and the tests see beyond the public headers.
 add_library(fanin_internals INTERFACE)
 target_include_directories(fanin_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fanin_internals SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE_DIR})

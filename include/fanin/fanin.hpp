@@ -9,3 +9,4 @@
 #include "fanin/dataset/context.hpp"
 #include "fanin/io/words.hpp"
 #include "fanin/table.hpp"
+#include "fanin/wording.hpp"

@@ -133,6 +133,9 @@ class Table {
   std::shared_ptr<const table::Query> query_;
 };
 
+/// Refuses at once what `Table::save` would refuse of a path, for jobs that do other work first. Collective.
+void check_output(const Context& ctx, const std::string& path, const OutputOptions& options = {});
+
 namespace detail {
 
 /// `fill` turns a batch of `node`'s records into columns of these types.

@@ -21,14 +21,14 @@ void reduce(const fanin::Context& ctx, std::uint64_t rows, std::uint64_t keys, b
 
 /// Like a tree action, it leaves the sum on every rank. It is recorded as a stage, to be timed like one.
 Sums mpi_reduce(const fanin::Context& ctx, const Sums& zero) {
-  ctx.runtime().recorder.begin_stage("MPI_Reduce");
+  fanin::detail::session_of(ctx)->runtime.recorder.begin_stage("MPI_Reduce");
   Sums own = zero;
   own[ctx.rank() % own.size()] += ctx.rank();
   const int count = static_cast<int>(own.size());
   MPI_Reduce(ctx.rank() == 0 ? MPI_IN_PLACE : own.data(), own.data(), count, MPI_DOUBLE, MPI_SUM, 0,
              MPI_COMM_WORLD);
   MPI_Bcast(own.data(), count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-  ctx.runtime().recorder.end_stage();
+  fanin::detail::session_of(ctx)->runtime.recorder.end_stage();
   return own;
 }
 

@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
+#include "fanin/wording.hpp"
+
 namespace fanin::detail {
 
-/// "256M", "1.5G" or a number of bytes. Throws a usage error that names `origin`.
-std::size_t parse_size(const std::string& text, const std::string& origin);
 std::string format_size(std::uint64_t bytes);
 
 /// An environment variable, unless it is unset or empty.

@@ -13,6 +13,14 @@ Context::Context(MPI_Comm comm, const Options& options)
   detail::check_metrics_file(*session_);
 }
 
+const std::shared_ptr<detail::Session>& detail::session_of(const Context& ctx) { return ctx.session_; }
+
+std::map<std::string, std::uint64_t> Context::bad_rows() const {
+  std::map<std::string, std::uint64_t> rows;
+  for (const auto& [path, file] : runtime().bad_rows) rows[path] = file->rows;
+  return rows;
+}
+
 void Context::write_metrics() const { detail::write_metrics_file(*session_); }
 
 Dataset<std::int64_t> Context::range(std::int64_t begin, std::int64_t end,

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "comm/world.hpp"
+#include "dataset/progress.hpp"
 #include "dataset/signals.hpp"
 #include "fanin/dataset/context.hpp"
 
@@ -25,10 +26,12 @@ int print_error(const Error& error, bool prints, SettingStyle style) {
 }
 
 int run_job(Context& ctx, const std::function<void(Context&)>& job, const detail::Signals& signals) {
-  detail::Communicator& comm = ctx.runtime().comm;
-  const SettingStyle style = ctx.runtime().options.setting_style;
-  const detail::Signals::Delivery delivery(signals, ctx.runtime());
+  detail::Runtime& runtime = detail::session_of(ctx)->runtime;
+  detail::Communicator& comm = runtime.comm;
+  const SettingStyle style = runtime.options.setting_style;
+  const detail::Signals::Delivery delivery(signals, runtime);
   try {
+    const detail::Progress progress(runtime);
     job(ctx);
     comm.collectively("the end of the program", [] {});
     ctx.write_metrics();
@@ -51,6 +54,8 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job, const detail
 }
 
 }  // namespace
+
+std::optional<int> launched_rank() { return detail::launched_rank(); }
 
 int run(int argc, char** argv, const std::function<void(Context&)>& job, const Options& options) {
   const detail::Signals signals;

@@ -50,6 +50,11 @@ detail::NodePtr rows_to_save(table::Relation& relation, const Columns& columns, 
 
 }  // namespace
 
+void check_output(const Context& ctx, const std::string& path, const OutputOptions& options) {
+  detail::Session& session = *detail::session_of(ctx);
+  session.collectively("check_output", [&] { io::open_output(session.runtime, output_spec(path, options)); });
+}
+
 std::uint64_t Table::save(const std::string& path, const OutputOptions& options) const {
   const io::OutputSpec spec = output_spec(path, options);
   std::unique_ptr<io::Output> output;

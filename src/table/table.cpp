@@ -67,6 +67,12 @@ Table Context::read_table(const Paths& paths, const ReadOptions& options) const 
                               session_->next_source_number());
 }
 
+std::string Context::describe_table(const Paths& paths, const ReadOptions& options) const {
+  std::string description;
+  session_->collectively("describe_table", [&] { description = io::find_table(runtime(), paths.list, options)->describe(); });
+  return description;
+}
+
 Table Context::from_arrays(std::vector<NamedArray> arrays) const {
   std::uint64_t shape = 0;
   for (const auto& [name, array, units] : arrays)

@@ -274,7 +274,7 @@ TEST(Messages, FollowThePlanOfEachDepth) {
                                     {2, {{0, 1}, {0, 2}, {3, 4}, {5, 6}, {3, 5}, {0, 3}}},
                                     {3, {{0, 1}, {2, 3}, {4, 5}, {4, 6}, {0, 2}, {0, 4}}}};
   const auto numbers = ctx.range(0, 7, 7);
-  const auto owner = [&](int partition) { return numbers.node()->placement().owner(partition); };
+  const auto owner = [&](int partition) { return detail::node_of(numbers)->placement().owner(partition); };
   for (const auto& [depth, merges] : plans) {
     std::vector<int> expected;
     for (const auto& [left, right] : merges) {

@@ -23,6 +23,8 @@ struct Options {
   std::optional<std::size_t> round_bytes;
   /// How often work with a checkpoint folder saves its progress.
   double checkpoint_seconds = 300;
+  /// Whether `run` shows on standard error how far a long job has come.
+  bool progress = false;
   /// How the errors that `run` prints, and notes, word the settings that they name.
   SettingStyle setting_style = as_cpp_option;
 };

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -15,6 +16,12 @@
 
 namespace fanin {
 
+class Context;
+
+namespace detail {
+const std::shared_ptr<Session>& session_of(const Context& ctx);
+}
+
 /// The ranks of a job, and the source of its datasets. Every rank runs the same code on it.
 class Context {
  public:
@@ -25,6 +32,10 @@ class Context {
   int size() const { return runtime().comm.size(); }
   /// This rank's counts so far. Local.
   const Metrics& metrics() const { return runtime().recorder.finished(); }
+  /// The time since the context was made. Local.
+  double elapsed_seconds() const { return runtime().recorder.elapsed_seconds(); }
+  /// For each file of `ReadOptions::bad_rows`, how many rows it lists. Local.
+  std::map<std::string, std::uint64_t> bad_rows() const;
   /// Writes all ranks' metrics to the file that `Options::metrics` names, if any. `run` ends with it.
   /// Collective.
   void write_metrics() const;
@@ -60,7 +71,7 @@ class Context {
       content = detail::hash_key(elements);
     auto data = sliced<T>("parallelize", count, partitions, content.value_or(0),
                           [elements = std::move(elements)](std::size_t i) -> T { return elements[i]; });
-    if (!content) data.node()->define(std::nullopt);
+    if (!content) detail::node_of(data)->define(std::nullopt);
     return data;
   }
 
@@ -116,6 +127,10 @@ class Context {
   /// Text tables or HDF5, told apart by their content.
   Table read_table(const Paths& paths, const ReadOptions& options = {}) const;
 
+  /// Whole lines that tell people how `read_table` reads the first input: its tables, columns and attributes, or
+  /// its header and separator.
+  std::string describe_table(const Paths& paths, const ReadOptions& options = {}) const;
+
   /// Lines, without their ends.
   Dataset<std::string> text_file(const Paths& paths, const TextOptions& options = {}) const;
 
@@ -145,11 +160,10 @@ class Context {
   /// Removes what `{.checkpoint = folder}` has saved, once the result is safe. Collective.
   void remove_checkpoint(const std::string& folder) const;
 
-  // For the layers above; not part of the stable interface.
-  detail::Runtime& runtime() const { return session_->runtime; }
-  const std::shared_ptr<detail::Session>& session() const { return session_; }
-
  private:
+  friend const std::shared_ptr<detail::Session>& detail::session_of(const Context& ctx);
+
+  detail::Runtime& runtime() const { return session_->runtime; }
   static int default_slices(std::uint64_t count);
   detail::NodePtr local_source(const char* name, int partitions, std::uint64_t identity,
                                detail::Compute compute) const;
@@ -171,6 +185,9 @@ class Context {
 
   std::shared_ptr<detail::Session> session_;
 };
+
+/// This process's rank as its launcher gave it, which is known before MPI starts. Nothing without a launcher.
+std::optional<int> launched_rank();
 
 /// Starts MPI, runs `job` with a context on all ranks, and ends MPI. Returns the exit status. An error on any
 /// rank, SIGTERM and SIGINT end the job on all, with one message.

@@ -38,6 +38,11 @@ concept Keyed = is_instance<T, std::pair>;
 template <class T>
 using AsPair = std::conditional_t<Keyed<T>, T, std::pair<Nothing, Nothing>>;
 
+template <class T>
+const NodePtr& node_of(const Dataset<T>& data) {
+  return data.node_;
+}
+
 }  // namespace detail
 
 /// Elements of type `T`, in partitions that are spread over the ranks. It is a cheap, copyable handle.
@@ -346,10 +351,6 @@ class Dataset {
                           SaveOptions options = {}) const {
     return save("save_hdf5", {path, io::Format::hdf5, options.overwrite}, columns);
   }
-  /// The general form of those three, which can also write to standard output.
-  std::uint64_t save(const io::OutputSpec& output, const std::vector<std::string>& columns) const {
-    return save("save", output, columns);
-  }
 
   // ---- Keeping ----
 
@@ -386,9 +387,11 @@ class Dataset {
   /// The stages that lead here, with the shuffles that are skipped or already done.
   std::string explain() const { return node_->lineage().explain(); }
 
-  const detail::NodePtr& node() const { return node_; }
-
  private:
+  template <class>
+  friend class Dataset;
+  friend const detail::NodePtr& detail::node_of<T>(const Dataset& data);
+
   template <class... Others>
   static consteval bool check_shuffle() {
     static_assert(detail::Keyed<T>,
@@ -416,7 +419,7 @@ class Dataset {
     const std::uint64_t zero_hash = detail::value_hash(zero);
     auto result =
         combined(name, detail::StartingFrom(std::move(zero), seq), seq, std::move(comb), std::move(how));
-    result.node()->define_argument(zero_hash);
+    result.node_->define_argument(zero_hash);
     return result;
   }
 
@@ -438,7 +441,7 @@ class Dataset {
   auto paired(const char* name, const WithValue<W>& other, How how) const {
     using Result = Dataset<typename State::Result>;
     if constexpr (check_shuffle<W>()) {
-      return Result(detail::two_sided_node<K, V, W, State>(node_, other.node(), name,
+      return Result(detail::two_sided_node<K, V, W, State>(node_, other.node_, name,
                                                            detail::shuffle_options<K>(std::move(how))));
     }
     return Result(node_);

@@ -17,6 +17,9 @@ struct SortOptions {
 
 namespace detail {
 
+template <class T>
+const NodePtr& node_of(const Dataset<T>& data);
+
 template <class K>
 struct SampledRangeRule final : RangeRule<K>, LearnsFirst {
   using RangeRule<K>::RangeRule;
@@ -109,7 +112,7 @@ class RangePartitioner : public Partitioner {
   /// Ranges with about equally many of `data`'s records. It is sampled by the first action that needs them.
   template <class K, class V>
   RangePartitioner(int partitions, const Dataset<std::pair<K, V>>& data, bool ascending = true)
-      : Partitioner(detail::sampled_rule<K, V>(data.node(), partitions, 1, {ascending}, false)) {}
+      : Partitioner(detail::sampled_rule<K, V>(detail::node_of(data), partitions, 1, {ascending}, false)) {}
 
  private:
   template <class K>

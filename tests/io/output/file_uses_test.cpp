@@ -67,7 +67,7 @@ TEST_F(ReplacingFiles, OnlyACheckpointReplacesACheckpoint) {
 
 TEST_F(ReplacingFiles, TwoOpenOutputsCannotShareAFile) {
   on_first_rank([&] { fs::create_symlink("out.csv", folder / "link.csv"); });
-  const auto output = io::open_output(ctx.runtime(), {folder / "out.csv"});
+  const auto output = io::open_output(detail::session_of(ctx)->runtime, {folder / "out.csv"});
   EXPECT_THAT(refusal_to_save(folder / "link.csv"), HasSubstr("name the same file"));
   output->start({{"k"}});
   output->commit();

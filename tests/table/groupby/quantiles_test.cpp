@@ -50,7 +50,7 @@ Counts expect_quartiles(const std::vector<std::size_t>& quarters, std::size_t me
 
   Counts counts = ctx.metrics();
   for (std::uint64_t* count : {&counts.oversized_groups, &counts.records_bypassed})
-    *count = ctx.runtime().comm.sum(*count);
+    *count = detail::session_of(ctx)->runtime.comm.sum(*count);
   return counts;
 }
 

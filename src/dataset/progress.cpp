@@ -1,4 +1,4 @@
-#include "progress.hpp"
+#include "dataset/progress.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 
-namespace fanin::jobs {
+namespace fanin::detail {
 namespace {
 
 constexpr double first_bar_seconds = 1;
@@ -24,11 +24,11 @@ std::string rough_duration(double seconds) {
 
 }  // namespace
 
-Progress::Progress(detail::Runtime& runtime, bool quiet)
+Progress::Progress(Runtime& runtime)
     : runtime_(runtime),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
-  if (quiet || runtime.comm.rank() != 0) return;
+  if (!runtime.options.progress || runtime.comm.rank() != 0) return;
   runtime.on_tick = [this] { show(); };
   runtime.recorder.on_stage_end = [this] {
     if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
@@ -41,7 +41,7 @@ Progress::~Progress() {
 }
 
 void Progress::show() {
-  detail::Recorder& recorder = runtime_.recorder;
+  Recorder& recorder = runtime_.recorder;
   const double now = recorder.elapsed_seconds();
   if (now < next_seconds_) return;
   next_seconds_ = now + (on_terminal_ ? bar_interval_seconds : std::min(now, longest_line_interval_seconds));
@@ -53,7 +53,7 @@ void Progress::show() {
   bar_shown_ = on_terminal_;
   std::string text = fmt::format("{}, {} so far", recorder.stage().name, rough_duration(now));
   if (reading && expected == 0) {
-    text = fmt::format("{} read in {}", detail::format_size(read), rough_duration(now));
+    text = fmt::format("{} read in {}", format_size(read), rough_duration(now));
   } else if (reading && read < expected) {
     const double share = static_cast<double>(read) / expected;
     const std::string bar =
@@ -64,4 +64,4 @@ void Progress::show() {
   std::fprintf(stderr, on_terminal_ ? "\rfanin: %s\x1b[K\r" : "fanin: %s\n", text.c_str());
 }
 
-}  // namespace fanin::jobs
+}  // namespace fanin::detail

@@ -2,13 +2,14 @@
 
 #include "fanin/comm/runtime.hpp"
 
-namespace fanin::jobs {
+namespace fanin::detail {
 
 /// Shows how far a long job has come, on rank 0's standard error: as a bar on a terminal, and otherwise as
 /// an occasional line. Input is shared evenly, so rank 0's part stands for the whole.
 class Progress {
  public:
-  Progress(detail::Runtime& runtime, bool quiet);
+  /// It does nothing unless `Options::progress` is set.
+  explicit Progress(Runtime& runtime);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -16,10 +17,10 @@ class Progress {
  private:
   void show();
 
-  detail::Runtime& runtime_;
+  Runtime& runtime_;
   bool on_terminal_;
   bool bar_shown_ = false;
   double next_seconds_;
 };
 
-}  // namespace fanin::jobs
+}  // namespace fanin::detail

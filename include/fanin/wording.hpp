@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "fanin/base/error.hpp"
+
+// For front ends, so that they read and write what the library's own messages do.
+
+namespace fanin {
+namespace detail {
+
+/// "1 row" or "12,345 rows".
+inline std::string counted(std::uint64_t count, const std::string& noun) {
+  std::string digits = std::to_string(count);
+  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, 1, ',');
+  return digits + " " + noun + (count == 1 ? "" : "s");
+}
+
+/// "256M", "1.5G" or a number of bytes. Throws a usage error that names `origin`.
+std::size_t parse_size(const std::string& text, const std::string& origin);
+
+}  // namespace detail
+
+using detail::counted;
+using detail::in_quotes;
+using detail::parse_size;
+using detail::printable;
+
+}  // namespace fanin
