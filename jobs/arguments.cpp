@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-
-
 namespace fanin::jobs {
 
 char delimiter_named(const std::string& text) {
@@ -53,7 +51,8 @@ ReadOptions CommonArguments::read_options() const {
 
 OutputOptions CommonArguments::output_options() const {
   // Under a launcher, standard output looks like a terminal even when it is a file.
-  const bool to_terminal = (output.path.empty() || output.path == "-") && !launched_rank() && isatty(STDOUT_FILENO) != 0;
+  const bool to_terminal =
+      (output.path.empty() || output.path == "-") && !launched_rank() && isatty(STDOUT_FILENO) != 0;
   return {overwrite, output.pretty || to_terminal, command_line, checkpoint};
 }
 

@@ -25,8 +25,7 @@ std::int64_t whole_number(const std::string& option, const std::string& text, st
       number > most) {
     const std::string range =
         most >= INT32_MAX ? fmt::format("of at least {}", least) : fmt::format("from {} to {}", least, most);
-    throw usage_error(
-        fmt::format("{}: {} is not a whole number {}", option, in_quotes(text), range));
+    throw usage_error(fmt::format("{}: {} is not a whole number {}", option, in_quotes(text), range));
   }
   return static_cast<std::int64_t>(number);
 }

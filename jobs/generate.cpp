@@ -34,7 +34,8 @@ void add_generate_table(const Command& parent) {
   command.runs([arguments, &common = command.common()](Context& ctx) {
     const double percent = arguments->missing_percent;
     if (percent < 0 || percent > 100) throw usage_error("--missing must be from 0 to 100");
-    const std::uint64_t rows = synthetic_table(ctx, *arguments).save(common.output.path, common.output_options());
+    const std::uint64_t rows =
+        synthetic_table(ctx, *arguments).save(common.output.path, common.output_options());
     report(ctx, common, counted(rows, "row") + " written");
   });
 }
@@ -53,7 +54,8 @@ void add_generate_text(const Command& parent) {
   command.option({"-o,--output", "FILE", "(default: standard output)"}, command.common().output.path);
   command.runs([arguments, &common = command.common()](Context& ctx) {
     const std::string path = common.output.path == "-" ? "" : common.output.path;
-    const std::uint64_t lines = synthetic_text(ctx, *arguments).save_text(path, {.overwrite = common.overwrite});
+    const std::uint64_t lines =
+        synthetic_text(ctx, *arguments).save_text(path, {.overwrite = common.overwrite});
     report(ctx, common, counted(lines, "line") + " written");
   });
 }

@@ -120,9 +120,8 @@ int run_program(int argc, char** argv, const std::function<void(const Command&)>
       argc, argv,
       [&](Context& ctx) {
         if (common.ranks && *common.ranks != ctx.size())
-          throw usage_error(
-              fmt::format("-n is {}, but a launcher has started {}: leave one of the two out", *common.ranks,
-                          counted(ctx.size(), "rank")));
+          throw usage_error(fmt::format("-n is {}, but a launcher has started {}: leave one of the two out",
+                                        *common.ranks, counted(ctx.size(), "rank")));
         choice.body(ctx);
       },
       common.context);

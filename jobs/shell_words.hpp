@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 // Text for users to copy into a shell.
 

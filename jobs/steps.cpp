@@ -18,8 +18,7 @@ void StepInput::add_join_options(const Command& command) {
                [this](const std::string& path) { joins_.push_back({path}); });
   const auto of_join = [&](const Command::Spec& spec, void (*set)(Join&, const std::string&)) {
     command.each(spec, [this, set, name = spec.names](const std::string& text) {
-      if (joins_.empty())
-        throw usage_error(name + " belongs to a --join, which must stand before it");
+      if (joins_.empty()) throw usage_error(name + " belongs to a --join, which must stand before it");
       set(joins_.back(), text);
     });
   };

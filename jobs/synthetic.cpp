@@ -127,7 +127,8 @@ class TableRows {
   static constexpr std::size_t text_keys = 3;
   using Whole = std::optional<std::int64_t>;
   /// An empty key is missing.
-  using Row = std::tuple<CompactString, CompactString, CompactString, Whole, Whole, Whole, Whole, Whole, std::optional<double>>;
+  using Row = std::tuple<CompactString, CompactString, CompactString, Whole, Whole, Whole, Whole, Whole,
+                         std::optional<double>>;
 
   explicit TableRows(const SyntheticTable& table) : table_(table) {
     const std::uint64_t few = table.groups;
@@ -144,7 +145,8 @@ class TableRows {
       std::uint64_t bits = random.next();
       numbers[column] = static_cast<std::int64_t>(pick(bits, choices_[column]));
     }
-    Row row(id1, id2, id3, numbers[3] + 1, numbers[4] + 1, numbers[5] + 1, numbers[6] + 1, numbers[7] + 1, static_cast<double>(numbers[8]) / 1e6);
+    Row row(id1, id2, id3, numbers[3] + 1, numbers[4] + 1, numbers[5] + 1, numbers[6] + 1, numbers[7] + 1,
+            static_cast<double>(numbers[8]) / 1e6);
     const auto maybe_drop = [&]<class Cell>(Cell& cell) {
       if (static_cast<double>(random.next() >> 11) * 0x1p-53 * 100 < table_.missing_percent) cell = Cell();
     };
@@ -153,7 +155,8 @@ class TableRows {
   }
 
  private:
-  std::array<std::string_view, text_keys> keys(std::uint64_t row_in_table, RandomBits& random, char* text) const {
+  std::array<std::string_view, text_keys> keys(std::uint64_t row_in_table, RandomBits& random,
+                                               char* text) const {
     std::array<std::string_view, text_keys> keys;
     std::uint64_t fraction =
         table_.sorted ? (static_cast<Uint128>(row_in_table) << 64 | random.next()) / table_.rows : 0;
@@ -210,7 +213,9 @@ Table synthetic_table(const Context& ctx, const SyntheticTable& table) {
 
 Dataset<std::string> synthetic_text(const Context& ctx, const SyntheticText& text) {
   return ctx.range(0, static_cast<std::int64_t>((text.bytes + block_bytes - 1) / block_bytes))
-      .flat_map<std::string>([text](std::int64_t block, Emitter<std::string>& emit) { emit_lines(text, block * block_bytes, emit); });
+      .flat_map<std::string>([text](std::int64_t block, Emitter<std::string>& emit) {
+        emit_lines(text, block * block_bytes, emit);
+      });
 }
 
 }  // namespace fanin::jobs

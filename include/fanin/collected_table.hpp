@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/dataset/files.hpp"
+#include "fanin/detail/dataset/files.hpp"
 #include "fanin/schema.hpp"
 
 namespace fanin {

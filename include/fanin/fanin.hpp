@@ -5,8 +5,8 @@
 #include <functional>
 #include <iostream>
 
-#include "fanin/base/exact_sum.hpp"
-#include "fanin/dataset/context.hpp"
-#include "fanin/io/words.hpp"
+#include "fanin/context.hpp"
+#include "fanin/exact_sum.hpp"
 #include "fanin/table.hpp"
 #include "fanin/wording.hpp"
+#include "fanin/words.hpp"

@@ -10,7 +10,7 @@
 
 #include "fanin/arrays.hpp"
 #include "fanin/collected_table.hpp"
-#include "fanin/dataset/context.hpp"
+#include "fanin/context.hpp"
 #include "fanin/numeric_options.hpp"
 #include "fanin/schema.hpp"
 #include "fanin/strings.hpp"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 // For front ends, so that they read and write what the library's own messages do.
 

@@ -1,4 +1,4 @@
-#include "fanin/base/block_store.hpp"
+#include "fanin/detail/base/block_store.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "fanin/base/bytes.hpp"
+#include "fanin/detail/base/bytes.hpp"
 
 #include <algorithm>
 #include <new>

@@ -1,4 +1,4 @@
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 #include <fmt/core.h>
 #include <sysexits.h>
@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "fanin/base/invoke.hpp"
+#include "fanin/detail/base/invoke.hpp"
 
 namespace fanin {
 

@@ -1,4 +1,4 @@
-#include "fanin/base/exact_sum.hpp"
+#include "fanin/exact_sum.hpp"
 
 #include <algorithm>
 #include <bit>

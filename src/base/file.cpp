@@ -1,4 +1,4 @@
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/function_ref.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/paths.hpp"
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "fanin/base/hash.hpp"
+#include "fanin/detail/base/hash.hpp"
 
 // The shared library picks no vector unit either, and inlining saves a call for each key.
 #define XXH_INLINE_ALL

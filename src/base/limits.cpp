@@ -15,7 +15,7 @@
 #include <sstream>
 #include <vector>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 namespace {

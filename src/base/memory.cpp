@@ -1,4 +1,4 @@
-#include "fanin/base/memory.hpp"
+#include "fanin/detail/base/memory.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -7,7 +7,7 @@
 #include <new>
 
 #include "base/scratch_file.hpp"
-#include "fanin/base/block_store.hpp"
+#include "fanin/detail/base/block_store.hpp"
 
 namespace fanin::detail {
 namespace {

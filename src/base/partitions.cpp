@@ -1,9 +1,9 @@
-#include "fanin/base/partitions.hpp"
+#include "fanin/detail/base/partitions.hpp"
 
 #include <fmt/core.h>
 
-#include "fanin/base/bytes.hpp"
-#include "fanin/base/error.hpp"
+#include "fanin/detail/base/bytes.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 

@@ -1,4 +1,4 @@
-#include "fanin/base/recorder.hpp"
+#include "fanin/detail/base/recorder.hpp"
 
 #include <algorithm>
 #include <utility>

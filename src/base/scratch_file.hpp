@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fanin/base/error.hpp"
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 // In the text of a message, a setting is: `opening`, its name, `separator`, a digit for the alternative of
 // its value, the value, and `closing`. Users' text cannot imitate that, because messages escape control

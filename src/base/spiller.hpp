@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "base/scratch_file.hpp"
-#include "fanin/base/bytes.hpp"
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/bytes.hpp"
+#include "fanin/detail/base/function_ref.hpp"
 
 namespace fanin::detail {
 

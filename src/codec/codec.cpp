@@ -1,10 +1,10 @@
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 
 #include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>
 #include <sstream>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -1,8 +1,8 @@
-#include "fanin/combine/buckets.hpp"
+#include "fanin/detail/combine/buckets.hpp"
 
 #include <algorithm>
 
-#include "fanin/base/hash.hpp"
+#include "fanin/detail/base/hash.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -1,8 +1,8 @@
-#include "fanin/combine/combine_policy.hpp"
+#include "fanin/detail/combine/combine_policy.hpp"
 
 #include <algorithm>
 
-#include "fanin/combine/group_index.hpp"
+#include "fanin/detail/combine/group_index.hpp"
 
 namespace fanin::detail {
 

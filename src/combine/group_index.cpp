@@ -1,8 +1,8 @@
-#include "fanin/combine/group_index.hpp"
+#include "fanin/detail/combine/group_index.hpp"
 
 #include <bit>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "fanin/combine/map_side.hpp"
+#include "fanin/detail/combine/map_side.hpp"
 
 namespace fanin::detail {
 

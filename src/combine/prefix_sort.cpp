@@ -1,4 +1,4 @@
-#include "fanin/combine/prefix_sort.hpp"
+#include "fanin/detail/combine/prefix_sort.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
-#include "fanin/base/error.hpp"
-#include "fanin/combine/aggregation_state.hpp"
-#include "fanin/combine/group_index.hpp"
+#include "fanin/detail/combine/aggregation_state.hpp"
+#include "fanin/detail/combine/group_index.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 namespace {

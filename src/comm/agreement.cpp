@@ -8,9 +8,9 @@
 #include <new>
 
 #include "comm/mailbox.hpp"
-#include "fanin/base/hash.hpp"
-#include "fanin/codec/codec.hpp"
-#include "fanin/comm/communicator.hpp"
+#include "fanin/detail/base/hash.hpp"
+#include "fanin/detail/codec/codec.hpp"
+#include "fanin/detail/comm/communicator.hpp"
 
 namespace fanin::detail {
 namespace {

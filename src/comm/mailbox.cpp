@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "fanin/base/bytes.hpp"
+#include "fanin/detail/base/bytes.hpp"
 
 namespace fanin::detail {
 

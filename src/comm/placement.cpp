@@ -1,9 +1,9 @@
-#include "fanin/comm/placement.hpp"
+#include "fanin/detail/comm/placement.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "fanin/base/bytes.hpp"
+#include "fanin/detail/base/bytes.hpp"
 
 namespace fanin::detail {
 

@@ -1,4 +1,4 @@
-#include "fanin/comm/runtime.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 
 #include <fmt/core.h>
 

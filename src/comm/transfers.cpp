@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "comm/mailbox.hpp"
-#include "fanin/comm/communicator.hpp"
+#include "fanin/detail/comm/communicator.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "base/limits.hpp"
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "fanin/dataset/actions.hpp"
+#include "fanin/detail/dataset/actions.hpp"
 
 #include <map>
 

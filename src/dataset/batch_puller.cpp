@@ -2,7 +2,7 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <exception>
 
-#include "fanin/dataset/narrow.hpp"
+#include "fanin/detail/dataset/narrow.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>

@@ -1,6 +1,6 @@
 // `Dataset::checkpoint` and `Context::read_checkpoint`.
 
-#include "fanin/dataset/checkpoint.hpp"
+#include "fanin/detail/dataset/checkpoint.hpp"
 
 #include <fmt/core.h>
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "fanin/codec/codec.hpp"
-#include "fanin/comm/runtime.hpp"
+#include "fanin/detail/codec/codec.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 #include "io/checkpoint_file.hpp"
 
 namespace fanin::detail {

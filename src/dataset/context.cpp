@@ -1,4 +1,4 @@
-#include "fanin/dataset/context.hpp"
+#include "fanin/context.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
-#include "fanin/dataset/counters.hpp"
+#include "fanin/detail/dataset/counters.hpp"
 
 #include <fmt/core.h>
 
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 
 namespace fanin::detail {
 

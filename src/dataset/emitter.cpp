@@ -1,4 +1,4 @@
-#include "fanin/dataset/emitter.hpp"
+#include "fanin/detail/dataset/emitter.hpp"
 
 namespace fanin::detail {
 

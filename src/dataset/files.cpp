@@ -1,4 +1,4 @@
-#include "fanin/dataset/files.hpp"
+#include "fanin/detail/dataset/files.hpp"
 
 #include <fmt/core.h>
 

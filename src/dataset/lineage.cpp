@@ -1,4 +1,4 @@
-#include "fanin/dataset/lineage.hpp"
+#include "fanin/detail/dataset/lineage.hpp"
 
 #include <fmt/core.h>
 

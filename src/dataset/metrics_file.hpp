@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fanin/dataset/session.hpp"
+#include "fanin/detail/dataset/session.hpp"
 
 namespace fanin::detail {
 

@@ -1,11 +1,11 @@
-#include "fanin/dataset/narrow.hpp"
+#include "fanin/detail/dataset/narrow.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <numeric>
 
-#include "fanin/shuffle/exchange.hpp"
+#include "fanin/detail/shuffle/exchange.hpp"
 
 namespace fanin::detail {
 

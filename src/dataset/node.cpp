@@ -1,4 +1,4 @@
-#include "fanin/dataset/node.hpp"
+#include "fanin/detail/dataset/node.hpp"
 
 #include <fmt/core.h>
 

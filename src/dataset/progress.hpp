@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fanin/comm/runtime.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 
 namespace fanin::detail {
 

@@ -7,7 +7,7 @@
 
 #include "dataset/checkpoint_folder.hpp"
 #include "dataset/stored_state.hpp"
-#include "fanin/dataset/checkpoint.hpp"
+#include "fanin/detail/dataset/checkpoint.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include "comm/world.hpp"
 #include "dataset/progress.hpp"
 #include "dataset/signals.hpp"
-#include "fanin/dataset/context.hpp"
+#include "fanin/context.hpp"
 
 namespace fanin {
 namespace {

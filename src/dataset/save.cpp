@@ -1,4 +1,4 @@
-#include "fanin/dataset/save.hpp"
+#include "fanin/detail/dataset/save.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "fanin/dataset/session.hpp"
+#include "fanin/detail/dataset/session.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "fanin/dataset/shuffle_node.hpp"
+#include "fanin/detail/dataset/shuffle_node.hpp"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-#include "fanin/comm/runtime.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 
 namespace fanin::detail {
 

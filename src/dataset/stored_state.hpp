@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "fanin/codec/codec.hpp"
-#include "fanin/dataset/counters.hpp"
+#include "fanin/detail/codec/codec.hpp"
+#include "fanin/detail/dataset/counters.hpp"
 
 namespace fanin::detail {
 

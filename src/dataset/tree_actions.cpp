@@ -1,4 +1,4 @@
-#include "fanin/dataset/tree_actions.hpp"
+#include "fanin/detail/dataset/tree_actions.hpp"
 
 namespace fanin::detail {
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "fanin/dataset/narrow.hpp"
+#include "fanin/detail/dataset/narrow.hpp"
 
 namespace fanin::detail {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <cstdio>
 
-#include "fanin/base/hash.hpp"
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/base/hash.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "io/hdf5_module.hpp"
 #include "io/output/whole_file.hpp"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/block_store.hpp"
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/block_store.hpp"
+#include "fanin/detail/base/file.hpp"
 #include "io/output/shared_file.hpp"
 
 // The one file format of all checkpoints. docs/checkpoints.md describes it.

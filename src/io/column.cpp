@@ -1,4 +1,4 @@
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 #include <fmt/core.h>
 

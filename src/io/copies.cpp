@@ -8,8 +8,8 @@
 #include <fstream>
 #include <map>
 
-#include "fanin/base/file.hpp"
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/base/file.hpp"
+#include "fanin/detail/codec/codec.hpp"
 
 namespace fanin::io {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/hdf5_module.hpp"
 #include "io/inputs.hpp"
 #include "io/text/table.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/inputs.hpp"
 #include "io/output/writer.hpp"

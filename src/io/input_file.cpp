@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::io {
 

@@ -7,7 +7,7 @@
 #include <limits>
 #include <map>
 
-#include "fanin/base/partitions.hpp"
+#include "fanin/detail/base/partitions.hpp"
 
 namespace fanin::io {
 

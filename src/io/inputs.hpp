@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fanin/comm/placement.hpp"
-#include "fanin/comm/runtime.hpp"
+#include "fanin/detail/comm/placement.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 #include "io/input_file.hpp"
 
 namespace fanin::io {

@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "io/copies.hpp"
 #include "io/directory.hpp"
 #include "io/input_guard.hpp"

@@ -1,4 +1,4 @@
-#include "fanin/io/words.hpp"
+#include "fanin/words.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,10 +1,10 @@
-#include "fanin/shuffle/exchange.hpp"
+#include "fanin/detail/shuffle/exchange.hpp"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-#include "fanin/codec/stream.hpp"
+#include "fanin/detail/codec/stream.hpp"
 
 // What one rank has for another is a stream of frames, each a header and a block. Rounds cut the streams
 // at any byte, so no record is too large, and no pair of ranks too busy, for a bounded round.

@@ -1,4 +1,4 @@
-#include "fanin/shuffle/partitioner.hpp"
+#include "fanin/partitioner.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fanin/io/output.hpp"
+#include "fanin/detail/io/output.hpp"
 #include "table/query.hpp"
 #include "table/relations/operands.hpp"
 #include "table/rows/readings.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 
 // Questions about a table's list of columns.
 

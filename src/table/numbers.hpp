@@ -3,7 +3,7 @@
 #include <limits>
 #include <optional>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 // Small helpers for numbers, which expressions and times share.
 namespace fanin::table {

@@ -69,7 +69,8 @@ Table Context::read_table(const Paths& paths, const ReadOptions& options) const 
 
 std::string Context::describe_table(const Paths& paths, const ReadOptions& options) const {
   std::string description;
-  session_->collectively("describe_table", [&] { description = io::find_table(runtime(), paths.list, options)->describe(); });
+  session_->collectively("describe_table",
+                         [&] { description = io::find_table(runtime(), paths.list, options)->describe(); });
   return description;
 }
 

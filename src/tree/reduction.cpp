@@ -1,4 +1,4 @@
-#include "fanin/tree/reduction.hpp"
+#include "fanin/detail/tree/reduction.hpp"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fanin/comm/placement.hpp"
+#include "fanin/detail/comm/placement.hpp"
 #include "tree/shape.hpp"
 
 // What one rank does, worked out without any message.

@@ -6,8 +6,8 @@
 #include <bit>
 #include <cmath>
 
-#include "fanin/base/error.hpp"
-#include "fanin/tree/levels.hpp"
+#include "fanin/detail/tree/levels.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin {
 

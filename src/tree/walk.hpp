@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fanin/tree/reduction.hpp"
+#include "fanin/detail/tree/reduction.hpp"
 #include "tree/schedule.hpp"
 
 namespace fanin::detail {

@@ -3,9 +3,9 @@
 
 #include "base/limits.hpp"
 #include "base/spiller.hpp"
-#include "fanin/base/compact_string.hpp"
-#include "fanin/base/exact_sum.hpp"
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/base/compact_string.hpp"
+#include "fanin/detail/codec/codec.hpp"
+#include "fanin/exact_sum.hpp"
 #include "support/support.hpp"
 
 namespace fanin::detail {

@@ -1,4 +1,4 @@
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 
 #include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>

@@ -1,8 +1,8 @@
 #include <cstring>
 #include <map>
 
-#include "fanin/base/exact_sum.hpp"
-#include "fanin/codec/value_hash.hpp"
+#include "fanin/detail/codec/value_hash.hpp"
+#include "fanin/exact_sum.hpp"
 #include "support/support.hpp"
 
 namespace fanin::detail {

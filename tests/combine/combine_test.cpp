@@ -1,9 +1,9 @@
 #include <map>
 #include <random>
 
-#include "fanin/combine/aggregator.hpp"
-#include "fanin/combine/combine_policy.hpp"
-#include "fanin/combine/compact_buffer.hpp"
+#include "fanin/detail/combine/aggregator.hpp"
+#include "fanin/detail/combine/combine_policy.hpp"
+#include "fanin/detail/combine/compact_buffer.hpp"
 #include "support/support.hpp"
 
 namespace fanin::detail {

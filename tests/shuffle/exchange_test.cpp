@@ -1,4 +1,4 @@
-#include "fanin/shuffle/exchange.hpp"
+#include "fanin/detail/shuffle/exchange.hpp"
 
 #include "support/support.hpp"
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "fanin/base/error.hpp"
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::testing {
 

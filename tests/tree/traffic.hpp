@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/function_ref.hpp"
 #include "tree/walk.hpp"
 
 // Watches the real messages through MPI's profiling interface. One file of a program may include this.

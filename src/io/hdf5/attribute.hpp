@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "io/hdf5/handle.hpp"
 
 namespace fanin::io::hdf5 {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <span>
 
-#include "fanin/base/bytes.hpp"
-#include "fanin/base/error.hpp"
+#include "fanin/detail/base/bytes.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/function_ref.hpp"
 
 namespace fanin::io::hdf5 {
 

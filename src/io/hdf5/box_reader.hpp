@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
 #include "io/hdf5/selection.hpp"
 #include "io/hdf5/strings.hpp"
 

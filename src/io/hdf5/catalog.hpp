@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/hdf5/interpreter.hpp"
 #include "io/hdf5/netcdf.hpp"
 #include "io/hdf5/stored_column.hpp"

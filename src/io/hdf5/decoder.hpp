@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "io/hdf5/conventions.hpp"
 
 namespace fanin::io::hdf5 {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <charconv>
 
-#include "fanin/base/bytes.hpp"
+#include "fanin/detail/base/bytes.hpp"
 #include "io/hdf5/box.hpp"
 #include "io/letter_case.hpp"
 

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "fanin/base/file.hpp"
-#include "fanin/base/memory.hpp"
-#include "fanin/io/source.hpp"
+#include "fanin/detail/base/file.hpp"
+#include "fanin/detail/base/memory.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/box_reader.hpp"
 #include "io/hdf5/decoder.hpp"

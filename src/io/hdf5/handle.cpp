@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "fanin/base/error.hpp"
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::io::hdf5 {
 

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/file_uses.hpp"
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "io/bookkeeping.hpp"
 #include "io/hdf5/selection.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/hdf5/box.hpp"
 #include "io/inputs.hpp"
 

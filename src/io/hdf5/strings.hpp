@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fanin/base/bytes.hpp"
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/bytes.hpp"
+#include "fanin/detail/base/file.hpp"
 #include "io/hdf5/variable.hpp"
 
 namespace fanin::io::hdf5 {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "io/hdf5/describe.hpp"
 #include "io/hdf5/file_reader.hpp"
 #include "io/hdf5/plan.hpp"

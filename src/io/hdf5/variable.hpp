@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
 #include "io/hdf5/box.hpp"
 #include "io/hdf5/handle.hpp"
 

@@ -2,7 +2,7 @@
 #include <deque>
 #include <set>
 
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/file_layout.hpp"
 #include "io/hdf5_module.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "io/output/spool.hpp"
 
 namespace fanin::io::output {

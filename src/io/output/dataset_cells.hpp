@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 namespace fanin::io::output {
 

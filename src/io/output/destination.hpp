@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "fanin/io/output.hpp"
+#include "fanin/detail/io/output.hpp"
 #include "io/output/shared_file.hpp"
 
 namespace fanin::io::output {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fanin/io/output.hpp"
+#include "fanin/detail/io/output.hpp"
 
 namespace fanin::io::output {
 

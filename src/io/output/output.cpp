@@ -1,4 +1,4 @@
-#include "fanin/io/output.hpp"
+#include "fanin/detail/io/output.hpp"
 
 #include <algorithm>
 

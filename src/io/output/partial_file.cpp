@@ -15,7 +15,7 @@
 #include <random>
 #include <sstream>
 
-#include "fanin/base/hash.hpp"
+#include "fanin/detail/base/hash.hpp"
 
 namespace fanin::io {
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
 
 namespace fanin::io {
 

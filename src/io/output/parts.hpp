@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fanin/base/function_ref.hpp"
-#include "fanin/comm/communicator.hpp"
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/detail/comm/communicator.hpp"
 #include "io/output/shared_file.hpp"
 
 namespace fanin::io::output {

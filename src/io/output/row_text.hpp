@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/bytes.hpp"
-#include "fanin/base/function_ref.hpp"
-#include "fanin/io/output.hpp"
+#include "fanin/detail/base/bytes.hpp"
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/detail/io/output.hpp"
 
 namespace fanin::io::output {
 

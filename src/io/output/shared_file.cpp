@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/paths.hpp"
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "io/checkpoint_names.hpp"
 #include "io/output/whole_file.hpp"
 

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/file_uses.hpp"
-#include "fanin/base/file.hpp"
-#include "fanin/base/function_ref.hpp"
-#include "fanin/comm/runtime.hpp"
+#include "fanin/detail/base/file.hpp"
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 #include "io/output/file_layout.hpp"
 
 namespace fanin::io {

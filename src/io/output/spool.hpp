@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "fanin/base/block_store.hpp"
-#include "fanin/base/error.hpp"
+#include "fanin/detail/base/block_store.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::io::output {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 #include "io/text/characters.hpp"
 #include "io/text/number.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::io::text {
 

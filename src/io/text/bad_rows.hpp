@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/output.hpp"
+#include "fanin/detail/io/output.hpp"
 #include "io/text/slice_reader.hpp"
 
 namespace fanin::io::text {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "io/text/characters.hpp"
 #include "io/text/number.hpp"
 

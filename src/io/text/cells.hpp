@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 
 namespace fanin::io::text {
 

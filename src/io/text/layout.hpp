@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/text/dialect.hpp"
 #include "io/text/sample.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/text/characters.hpp"
 #include "io/text/scan.hpp"
 #include "io/text/splits.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 namespace fanin::io {
 

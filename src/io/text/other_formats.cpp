@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <span>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 #include "io/text/characters.hpp"
 
 namespace fanin::io::text {

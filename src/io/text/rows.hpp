@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/text/cells.hpp"
 #include "io/text/layout.hpp"
 #include "io/text/record.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/text/window.hpp"
 
 namespace fanin::io::text {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "io/text/dialect.hpp"
 
 // The loops that run on vectors, compiled for several instruction sets and chosen at run time.

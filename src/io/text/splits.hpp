@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/split_plan.hpp"
 #include "io/text/window.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "fanin/base/file.hpp"
+#include "fanin/detail/base/file.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::text {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::text {

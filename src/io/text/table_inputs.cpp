@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 
 namespace fanin::io::text {
 

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <set>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::table::expression {
 namespace {

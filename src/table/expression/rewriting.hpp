@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/function_ref.hpp"
+#include "fanin/detail/base/function_ref.hpp"
 #include "table/expression/syntax.hpp"
 
 // Looking into parsed expressions, and changing them, so that they can run in another place of a plan.

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 // The loops that most of an expression's time goes into, in the widest vectors that the processor has.
 // All are correctly rounded, so the bits do not depend on that width.

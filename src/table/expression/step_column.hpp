@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "table/expression/simd_kernels.hpp"
 #include "table/numbers.hpp"
 

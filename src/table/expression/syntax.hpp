@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::table::expression {
 

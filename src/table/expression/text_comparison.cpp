@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 #include "table/expression/functions.hpp"
 #include "table/time/durations.hpp"
 #include "table/time/fields.hpp"

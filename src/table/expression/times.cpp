@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 #include "table/expression/functions.hpp"
 #include "table/time/time_axis.hpp"
 

@@ -6,7 +6,7 @@
 #include <cwchar>
 #include <cwctype>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::table::expression {
 namespace {

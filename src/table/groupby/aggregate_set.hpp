@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "fanin/io/output.hpp"
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/output.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "table/groupby/query.hpp"
 #include "table/groupby/state.hpp"
 #include "table/groupby/text_order.hpp"

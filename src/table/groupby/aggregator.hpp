@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "fanin/combine/map_side.hpp"
+#include "fanin/detail/combine/map_side.hpp"
 #include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fanin/base/hash.hpp"
+#include "fanin/detail/base/hash.hpp"
 
 namespace fanin::table {
 

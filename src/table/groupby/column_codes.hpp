@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 // Small codes for the values of a column that has few. Equal codes mean equal values, until `bits` changes.
 // `code` returns false once the column has turned out not to suit.

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "fanin/combine/group_index.hpp"
+#include "fanin/detail/combine/group_index.hpp"
 #include "table/groupby/column_codes.hpp"
 
 namespace fanin::table {

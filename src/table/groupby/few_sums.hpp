@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fanin/base/exact_sum.hpp"
+#include "fanin/exact_sum.hpp"
 #include "table/groupby/state.hpp"
 
 namespace fanin::table {

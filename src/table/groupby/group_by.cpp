@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "fanin/dataset/checkpoint.hpp"
-#include "fanin/dataset/shuffle_node.hpp"
-#include "fanin/shuffle/exchange.hpp"
+#include "fanin/detail/dataset/checkpoint.hpp"
+#include "fanin/detail/dataset/shuffle_node.hpp"
+#include "fanin/detail/shuffle/exchange.hpp"
 #include "table/groupby/aggregator.hpp"
 #include "table/groupby/input_checks.hpp"
 

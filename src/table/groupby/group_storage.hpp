@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "fanin/base/bytes.hpp"
-#include "fanin/base/memory.hpp"
+#include "fanin/detail/base/bytes.hpp"
+#include "fanin/detail/base/memory.hpp"
 
 namespace fanin::table {
 

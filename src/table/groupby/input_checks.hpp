@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "fanin/comm/communicator.hpp"
+#include "fanin/detail/comm/communicator.hpp"
 #include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {

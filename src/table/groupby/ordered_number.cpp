@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::table {
 

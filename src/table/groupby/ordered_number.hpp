@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "fanin/combine/prefix_sort.hpp"
-#include "fanin/io/column.hpp"
+#include "fanin/detail/combine/prefix_sort.hpp"
+#include "fanin/detail/io/column.hpp"
 
 namespace fanin::table {
 

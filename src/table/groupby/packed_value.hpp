@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "fanin/base/block_store.hpp"
-#include "fanin/base/hash.hpp"
-#include "fanin/io/column.hpp"
+#include "fanin/detail/base/block_store.hpp"
+#include "fanin/detail/base/hash.hpp"
+#include "fanin/detail/io/column.hpp"
 
 namespace fanin::table {
 

@@ -8,7 +8,7 @@
 #include <climits>
 #include <cmath>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 
 namespace fanin::table {
 namespace {

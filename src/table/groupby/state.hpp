@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "fanin/codec/codec.hpp"
+#include "fanin/detail/codec/codec.hpp"
 #include "table/groupby/key_map.hpp"
 
 namespace fanin::table {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "fanin/base/function_ref.hpp"
-#include "fanin/io/column.hpp"
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "table/groupby/column_kernels.hpp"
 #include "table/groupby/moments.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <cfloat>
 
-#include "fanin/base/exact_sum.hpp"
+#include "fanin/exact_sum.hpp"
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/column_kernels.hpp"
 #include "table/groupby/few_sums.hpp"

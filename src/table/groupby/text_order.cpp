@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "fanin/base/error.hpp"
-#include "fanin/base/hash.hpp"
+#include "fanin/detail/base/hash.hpp"
+#include "fanin/error.hpp"
 #include "table/time/calendar.hpp"
 
 namespace fanin::table {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "fanin/base/exact_sum.hpp"
+#include "fanin/exact_sum.hpp"
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/group_values.hpp"
 #include "table/groupby/selection.hpp"

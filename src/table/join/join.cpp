@@ -1,7 +1,7 @@
 #include "table/join/join.hpp"
 
-#include "fanin/dataset/shuffle_node.hpp"
-#include "fanin/shuffle/exchange.hpp"
+#include "fanin/detail/dataset/shuffle_node.hpp"
+#include "fanin/detail/shuffle/exchange.hpp"
 #include "table/join/join_buckets.hpp"
 #include "table/rows/sorted_rows.hpp"
 #include "table/rows/stored.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "fanin/combine/aggregation_state.hpp"
+#include "fanin/detail/combine/aggregation_state.hpp"
 #include "table/join/join_index.hpp"
 
 // A join's rows in hash buckets. A record is a row's packed values.

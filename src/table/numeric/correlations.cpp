@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "base/wording.hpp"
+#include "fanin/wording.hpp"
 #include "table/groupby/strips.hpp"
 #include "table/numeric/passes.hpp"
 

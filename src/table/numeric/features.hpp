@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/block_store.hpp"
+#include "fanin/detail/base/block_store.hpp"
 #include "table/numeric/kernels.hpp"
 #include "table/numeric/passes.hpp"
 

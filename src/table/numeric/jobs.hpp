@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "fanin/dataset/node.hpp"
+#include "fanin/detail/dataset/node.hpp"
 #include "fanin/numeric_options.hpp"
 #include "table/columns.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/wording.hpp"
 #include "dataset/checkpoint_folder.hpp"
+#include "fanin/wording.hpp"
 #include "table/numeric/clusters.hpp"
 #include "table/numeric/logistic.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "base/wording.hpp"
+#include "fanin/wording.hpp"
 #include "table/rows/batches.hpp"
 
 namespace fanin::table {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fanin/dataset/tree_actions.hpp"
+#include "fanin/detail/dataset/tree_actions.hpp"
 #include "table/numeric/jobs.hpp"
 
 namespace fanin::table {

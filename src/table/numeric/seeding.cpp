@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fanin/base/hash.hpp"
+#include "fanin/detail/base/hash.hpp"
 #include "table/numeric/clusters.hpp"
 
 namespace fanin::table {

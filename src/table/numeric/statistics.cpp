@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/wording.hpp"
+#include "fanin/wording.hpp"
 #include "io/text/number.hpp"
 #include "table/groupby/aggregate_set.hpp"
 #include "table/numeric/passes.hpp"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "fanin/dataset/narrow.hpp"
+#include "fanin/detail/dataset/narrow.hpp"
 #include "table/expression/rewriting.hpp"
 #include "table/relations/operations.hpp"
 #include "table/relations/projection.hpp"

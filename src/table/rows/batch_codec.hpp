@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "fanin/codec/stream.hpp"
+#include "fanin/detail/codec/stream.hpp"
 #include "table/rows/batches.hpp"
 
 // Batches as bytes, column by column: the form in which they are cached, collected and checkpointed.

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "fanin/dataset/files.hpp"
+#include "fanin/detail/dataset/files.hpp"
 
 namespace fanin::table {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "fanin/dataset/node.hpp"
-#include "fanin/io/source.hpp"
+#include "fanin/detail/dataset/node.hpp"
+#include "fanin/detail/io/source.hpp"
 
 // Nodes whose records are `io::Batch`es, one at a time.
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "fanin/dataset/shuffle_node.hpp"
+#include "fanin/detail/dataset/shuffle_node.hpp"
 
 namespace fanin::table {
 namespace {

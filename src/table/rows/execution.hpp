@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "fanin/dataset/node.hpp"
+#include "fanin/detail/dataset/node.hpp"
 
 namespace fanin::table {
 

@@ -1,6 +1,6 @@
 #include "table/rows/order_key.hpp"
 
-#include "fanin/combine/prefix_sort.hpp"
+#include "fanin/detail/combine/prefix_sort.hpp"
 #include "io/text/number.hpp"
 #include "table/quantity.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 
 namespace fanin::table {
 

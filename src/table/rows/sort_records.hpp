@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/dataset/shuffle_node.hpp"
+#include "fanin/detail/dataset/shuffle_node.hpp"
 #include "table/groupby/packed_value.hpp"
 #include "table/rows/sorted_rows.hpp"
 

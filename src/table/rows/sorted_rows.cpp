@@ -1,6 +1,6 @@
 #include "table/rows/sorted_rows.hpp"
 
-#include "fanin/dataset/sort.hpp"
+#include "fanin/detail/dataset/sort.hpp"
 #include "table/rows/best_rows.hpp"
 
 namespace fanin::table {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "fanin/dataset/checkpoint.hpp"
-#include "fanin/shuffle/exchange.hpp"
+#include "fanin/detail/dataset/checkpoint.hpp"
+#include "fanin/detail/shuffle/exchange.hpp"
 #include "table/rows/batch_codec.hpp"
 
 namespace fanin::table {

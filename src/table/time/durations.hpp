@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "fanin/base/bytes.hpp"
+#include "fanin/detail/base/bytes.hpp"
 
 namespace fanin::table {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 #include "table/numbers.hpp"
 #include "table/time/fields.hpp"
 

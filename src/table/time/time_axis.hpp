@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "fanin/io/column.hpp"
+#include "fanin/detail/io/column.hpp"
 #include "table/numbers.hpp"
 #include "table/time/timestamps.hpp"
 

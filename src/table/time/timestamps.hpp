@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "fanin/base/bytes.hpp"
+#include "fanin/detail/base/bytes.hpp"
 #include "table/time/calendar.hpp"
 
 // Dates and times as text.

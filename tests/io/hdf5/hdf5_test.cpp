@@ -8,8 +8,8 @@
 #include <random>
 #include <thread>
 
-#include "fanin/base/file.hpp"
-#include "fanin/io/source.hpp"
+#include "fanin/detail/base/file.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/box.hpp"
 #include "support/support.hpp"

@@ -1,4 +1,4 @@
-#include "fanin/io/output.hpp"
+#include "fanin/detail/io/output.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include <limits>
 #include <random>
 
-#include "fanin/io/source.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "support/support.hpp"
 
 namespace fanin::io {

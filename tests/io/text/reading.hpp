@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "fanin/codec/codec.hpp"
-#include "fanin/io/source.hpp"
+#include "fanin/detail/codec/codec.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "support/support.hpp"
 
 namespace fanin::testing {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/base/error.hpp"
+#include "fanin/error.hpp"
 #include "io/names.hpp"
 #include "table/expression/evaluator.hpp"
 

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "base/vectors.hpp"
-#include "fanin/dataset/session.hpp"
+#include "fanin/detail/dataset/session.hpp"
 #include "support/support.hpp"
 #include "table/numeric/clusters.hpp"
 #include "table/numeric/logistic.hpp"

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "fanin/detail/codec/codec.hpp"
+
+namespace fanin::detail {
+
+/// A hash of all that can be seen of a value, which is the same in every run of a program. Unlike its
+/// encoding, it leaves out padding. It leaves out pointers too, and raw structs that hold a union.
+template <class T>
+std::uint64_t value_hash([[maybe_unused]] const T& value) {
+  ValueHash sum;
+  [[maybe_unused]] const auto add = [&](const auto& part) {
+    sum.hash = hash_words(sum.hash, value_hash(part));
+  };
+  if constexpr (OwnSerialize<T>) {
+    Archive<ValueHash>(sum) << value;
+  } else if constexpr (std::floating_point<T>) {
+    return std::bit_cast<std::uint64_t>(static_cast<double>(value));
+  } else if constexpr (Tuple<T>) {
+    std::apply([&](const auto&... parts) { (add(parts), ...); }, value);
+  } else if constexpr (is_instance<T, std::optional>) {
+    add(value.has_value());
+    if (value) add(*value);
+  } else if constexpr (is_instance<T, std::variant>) {
+    add(value.index());
+    std::visit(add, value);
+  } else if constexpr (Standard<T>) {
+    add(std::ranges::size(value));
+    for (const typename T::value_type& part : value) add(part);
+  } else if constexpr (OnlyNumbers<T> && std::has_unique_object_representations_v<T>) {
+    sum.append({reinterpret_cast<const char*>(&value), sizeof value});
+  } else if constexpr (OnlyNumbers<T>) {
+#if __has_builtin(__builtin_clear_padding)
+    T copy = value;
+    __builtin_clear_padding(&copy);
+    sum.append({reinterpret_cast<const char*>(&copy), sizeof copy});
+#endif
+  }
+  return sum.hash;
+}
+
+}  // namespace fanin::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fanin/detail/comm/runtime.hpp"
+#include "fanin/detail/io/column.hpp"
+
+namespace fanin::io {
+
+enum class Format {
+  csv,
+  tsv,
+  hdf5,
+  pretty,  ///< An aligned table for people.
+  lines,   ///< One text column, without header or quotes.
+};
+
+/// The format that a path's ending asks for: CSV unless it is .tsv, .h5, .hdf5 or the like.
+Format format_of(const std::string& path);
+
+struct OutputSpec {
+  std::string path;  ///< Empty for standard output.
+  Format format = Format::csv;
+  bool overwrite = false;
+  std::string command;  ///< Kept as an attribute in HDF5.
+};
+
+struct OutputColumn {
+  std::string name;
+  /// The least type that HDF5 stores it as. Values raise it: from integer to real to text.
+  Kind kind = Kind::integer;
+};
+
+/// A result on its way to a file, which is whole or absent. Rows wait in spillable blocks until `commit`.
+class Output {
+ public:
+  virtual ~Output() = default;
+  /// Names the columns, on every rank, before any `write`.
+  virtual void start(std::vector<OutputColumn> columns) = 0;
+  /// Local. The file holds the parts in rising order. A part belongs to one rank, which writes its own parts
+  /// in rising order.
+  virtual void write(int part, std::size_t rows, std::span<const Column> columns) = 0;
+  /// Collective. Returns the number of rows. Without it, nothing is left behind.
+  virtual std::uint64_t commit() = 0;
+};
+
+/// Collective. Refuses an existing file or a folder that cannot be written now, before any work is done.
+std::unique_ptr<Output> open_output(detail::Runtime& runtime, const OutputSpec& spec);
+
+}  // namespace fanin::io

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fanin/detail/base/function_ref.hpp"
+#include "fanin/detail/comm/placement.hpp"
+#include "fanin/detail/comm/runtime.hpp"
+#include "fanin/detail/io/column.hpp"
+#include "fanin/error.hpp"
+#include "fanin/read_options.hpp"
+#include "fanin/schema.hpp"
+
+namespace fanin::io {
+
+/// Input that is cut into partitions. The cuts depend on the input and the options alone, never on the ranks.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual const detail::Placement& placement() const = 0;
+  /// The hosts that have a partition's files, or none if all do.
+  virtual std::vector<std::string> hosts(int partition) const = 0;
+  /// About how many bytes reading a partition adds to `input_bytes` in the metrics; 0 if unknown.
+  virtual std::uint64_t weight(int partition) const = 0;
+  /// Changes when the files' names, sizes or times of change do, or the way in which they are read.
+  virtual std::uint64_t fingerprint() const = 0;
+  /// False for standard input and pipes.
+  virtual bool repeatable() const = 0;
+};
+
+class TextSource : public Source {
+ public:
+  /// Calls `visit` with up to `batch_rows` lines (without their ends) or pieces at a time. Local.
+  virtual void read(int partition, detail::FunctionRef<void(std::span<const std::string_view>)> visit) = 0;
+};
+
+/// What a cell of a text table becomes. HDF5 cells have their stored type, but `number` refuses strings.
+enum class Reading {
+  key,     ///< Text as written; only an empty cell is missing.
+  number,  ///< A number or missing; anything else stops the job.
+  any,     ///< A number or missing if it reads as one, otherwise text.
+};
+
+struct ColumnRequest {
+  std::string name;
+  Reading reading = Reading::any;
+  bool decoded_time = false;  ///< Its `units` may differ between files, because the caller decodes them.
+
+  bool operator==(const ColumnRequest&) const = default;
+};
+
+/// Where a batch came from. A batch never spans two files.
+class Origin {
+ public:
+  virtual ~Origin() = default;
+  virtual const std::string& path() const = 0;
+  /// For messages, such as `sales.csv, line 25002` or `snap.h5, /PartType0, row 17`. It may be slow.
+  virtual std::string locate(std::size_t row) const = 0;
+  /// For messages: says that a cell is not a number, and what would help.
+  virtual std::string not_a_number(std::string_view cell) const {
+    return detail::in_quotes(cell) + " is not a number";
+  }
+  /// How text in this batch spells numbers.
+  virtual const CellFormat& cell_format() const {
+    static const CellFormat plain;
+    return plain;
+  }
+  /// The values of an HDF5 attribute, such as "/Header/MassTable"; none if it does not exist. Text is
+  /// padded, and lasts as long as the batch.
+  virtual std::vector<Value> attribute(const std::string& /*path*/) const { return {}; }
+  /// The first value of an attribute of a requested column, such as "units"; missing if there is none.
+  virtual Value column_attribute(std::size_t /*column*/, const std::string& /*name*/) const { return {}; }
+};
+
+struct Batch {
+  std::size_t rows;                 ///< From 1 to `batch_rows`.
+  std::span<const Column> columns;  ///< One for each request.
+  const Origin& origin;
+};
+
+class TableSource : public Source {
+ public:
+  /// Local. Reading a rank's partitions in rising order is fastest.
+  virtual void read(int partition, detail::FunctionRef<void(const Batch&)> visit) = 0;
+  /// How many rows a partition has, if that is known without reading it. Any rank may ask.
+  virtual std::optional<std::uint64_t> rows(int /*partition*/) const { return std::nullopt; }
+};
+
+enum class Visibility {
+  listed,
+  by_name,  ///< It is there for those who name it, such as a scalar dataset, but is not one of "all columns".
+  internal,  ///< An operation has computed it for its own use.
+};
+
+/// A column of a table, as the first input has it.
+struct ColumnInfo {
+  std::string name;
+  bool numeric = false;  ///< For a text table: judged from its first rows.
+  ColumnType type = ColumnType::cell;
+  std::string units;
+  std::string calendar;
+  std::vector<std::string> dimensions;  ///< As in `ColumnSchema`.
+  CellFormat format;                    ///< For the type `cell`.
+  bool has_words = false;               ///< Of a text table's column: whether its first rows hold a word.
+  bool key = false;  ///< It holds a group-by's keys, so each spelling of a cell is a value of its own.
+  Visibility visibility = Visibility::listed;
+};
+
+/// A table's files, listed but not yet read. Its calls are collective.
+class TableFiles {
+ public:
+  virtual ~TableFiles() = default;
+  /// The table's columns. `hints` are names that may be among them, which help to find a text table's header.
+  virtual std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) = 0;
+  /// A column may be requested more than once. With no request, batches only count rows.
+  virtual std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) = 0;
+  /// For `fanin schema`: whole lines that tell people how the first input is read, such as a text table's
+  /// header line, separator and columns.
+  virtual std::string describe() { return {}; }
+};
+
+// Both are collective. `paths` are files, globs, folders or "-". The runtime must outlive the result.
+
+std::unique_ptr<TextSource> open_text(detail::Runtime& runtime, const std::vector<std::string>& paths,
+                                      const TextOptions& options);
+/// Text tables or HDF5, told apart by content.
+std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vector<std::string>& paths,
+                                       const ReadOptions& options);
+
+}  // namespace fanin::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "fanin/detail/base/block_store.hpp"
+#include "fanin/detail/combine/buckets.hpp"
+#include "fanin/detail/comm/placement.hpp"
+#include "fanin/detail/comm/runtime.hpp"
+
+namespace fanin::detail {
+
+/// Moves each list of `store` to the rank that `owner(list)` names, by `MPI_Alltoallv` in rounds of bounded
+/// size. A list then holds the blocks of rank 0, then those of rank 1, and so on. A rank's own lists stay
+/// where they are. Collective.
+void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)> owner);
+
+/// The same for buckets, which go to their partitions' owners.
+void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement);
+
+}  // namespace fanin::detail
