@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import h5py
 import pytest
@@ -52,9 +53,9 @@ def test_a_failed_write_ends_all_ranks_and_keeps_the_older_result(fanin, tmp_pat
 
 
 def test_a_failed_write_of_a_checkpoint_is_an_error(fanin, tmp_path):
-    result = subprocess.run(injecting("pwrite64:error=EDQUOT") + fanin.command(*QUERY, "--checkpoint", "saved"),
-                            cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1 and "Disk quota" in result.stderr and not names_in(tmp_path / "saved")
+    fanin.interpreter = injecting("pwrite64:error=EDQUOT")
+    result = fanin(*QUERY, "--checkpoint", "saved")
+    assert result.status == 1 and "Disk quota" in result.stderr and not names_in(tmp_path / "saved")
 
 
 def test_a_killed_jobs_partial_file_goes_with_the_next_job(fanin, tmp_path):
@@ -77,8 +78,9 @@ def test_two_jobs_with_one_output_do_not_mix(fanin, tmp_path, overwrite):
     with subprocess.Popen(injecting("pwrite64:signal=STOP:when=1") + fanin.command(*job(1)), cwd=tmp_path,
                           start_new_session=True) as first:
         try:
-            while not any(entry.stat().st_size for entry in lasting_partial_files(tmp_path)):
+            while not has_started_writing(tmp_path):
                 assert first.poll() is None
+                time.sleep(0.01)
             assert fanin(*job(2), ranks=3).status == 0 and values() == {2}
         finally:
             while first.poll() is None:
@@ -88,11 +90,10 @@ def test_two_jobs_with_one_output_do_not_mix(fanin, tmp_path, overwrite):
     assert names_in(tmp_path) == ["in.csv", "out.h5"]
 
 
-def lasting_partial_files(folder):
-    """Not the one with which a job tries its folder out."""
-    before = set(folder.glob(".*.partial"))
-    time.sleep(0.05)
-    return before & set(folder.glob(".*.partial"))
+def has_started_writing(folder):
+    with suppress(FileNotFoundError):  # A job first tries its folder out, with an empty file.
+        return any(path.stat().st_size for path in folder.glob(".*.partial"))
+    return False
 
 
 @pytest.mark.parametrize("line, ranks", [
@@ -116,7 +117,8 @@ def test_an_input_is_never_written(fanin, tmp_path, line, ranks):
 
 
 @pytest.mark.parametrize("options", [
-    "-o out --metrics here/out", "-o dangling --metrics out", "--metrics out > out", "-o out --checkpoint out/"])
+    "-o out --metrics here/out", "-o dangling --metrics out", "--metrics out > out",
+    "-o out --checkpoint out/"])
 def test_two_outputs_cannot_share_a_file(fanin, tmp_path, options):
     (tmp_path / "here").symlink_to(".")
     (tmp_path / "dangling").symlink_to("out")
