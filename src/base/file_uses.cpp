@@ -13,6 +13,7 @@ const char* role_name(FileRole role) {
   switch (role) {
     case FileRole::input: return "an input";
     case FileRole::result: return "the result";
+    case FileRole::bad_rows: return "the list of bad rows";
     case FileRole::checkpoint: return "a checkpoint";
     default: return "the metrics file";
   }

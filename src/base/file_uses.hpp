@@ -13,7 +13,7 @@
 
 namespace fanin::detail {
 
-enum class FileRole : std::uint8_t { input, result, checkpoint, metrics };
+enum class FileRole : std::uint8_t { input, result, bad_rows, checkpoint, metrics };
 
 /// The files that a context reads and writes, kept so that no output replaces an input or another output.
 ///

@@ -97,10 +97,14 @@ std::shared_ptr<StoredDataset> take_up(const Node& node, const std::string& path
     io::warn_of(damage);
     stored.reset();
   }
-  return comm.any(!stored) ? nullptr : stored;
+  if (comm.any(!stored)) return nullptr;
+  stored->reader.expect_token(comm.max(stored->reader.header().token));
+  return stored;
 }
 
-void write_dataset(Node& node, std::uint64_t fingerprint, StoredType type, const io::SharedFile& file) {
+/// Returns the file's token.
+std::uint64_t write_dataset(Node& node, std::uint64_t fingerprint, StoredType type,
+                            const io::SharedFile& file) {
   BlockStore store(node.runtime().memory, node.own_partitions().size());
   std::vector<io::ListToSave> lists;
   for (const int partition : node.own_partitions()) {
@@ -115,7 +119,8 @@ void write_dataset(Node& node, std::uint64_t fingerprint, StoredType type, const
   const PhaseTimer timer(node.runtime().recorder, Phase::writing);
   const StoredState<DatasetState> state{{type.name, node.partitions(), node.partitioner().name()},
                                         counters.take_shared()};
-  io::save_shared_checkpoint(node.runtime().comm, file, {dataset_kind, fingerprint, state.encoded()}, lists);
+  return io::save_shared_checkpoint(node.runtime().comm, file, {dataset_kind, fingerprint, state.encoded()},
+                                    lists);
 }
 
 /// Keeps results and metrics from replacing a checkpoint that is being read.
@@ -147,8 +152,10 @@ NodePtr checkpoint_node(const NodePtr& node, const std::string& path, const Chec
   if (!reused) {
     session->counters.take_shared();  // What was counted before is no part of this work.
     node->run_action("checkpoint", [&] {
-      write_dataset(*node, fingerprint && options.label ? fingerprint->whole() : unvouched, type, *file);
+      const std::uint64_t token =
+          write_dataset(*node, fingerprint && options.label ? fingerprint->whole() : unvouched, type, *file);
       stored = std::make_shared<StoredDataset>(path, comm.size());
+      stored->reader.expect_token(token);
     });
   }
   NodePtr result = reading_node(session, stored, type, reused ? Partitioner() : node->partitioner());
@@ -163,6 +170,7 @@ NodePtr stored_node(const std::shared_ptr<Session>& session, const std::string& 
   session->collectively("read_checkpoint", [&] {
     stored = std::make_shared<StoredDataset>(path, session->runtime.comm.size());
     if (stored->type != type.name) throw input_error(printable(path) + " holds elements of another type");
+    stored->reader.expect_token(session->runtime.comm.max(stored->reader.header().token));
     note_checkpoint_read(session->runtime, path);
     version = session->runtime.comm.max(hash_words(
         std::filesystem::file_size(path), std::filesystem::last_write_time(path).time_since_epoch().count()));

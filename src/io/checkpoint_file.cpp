@@ -74,14 +74,15 @@ void save_checkpoint(const std::string& path, CheckpointHeader header, const std
   whole.commit();
 }
 
-void save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file, CheckpointHeader header,
-                            const std::vector<ListToSave>& lists) {
+std::uint64_t save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file,
+                                     CheckpointHeader header, const std::vector<ListToSave>& lists) {
   std::vector<std::uint64_t> starts{0};  // Of each rank's blocks.
   for (const detail::ByteBuffer& bytes : comm.gather(detail::to_bytes(blocks_of(lists)).view(), 0)) {
     const auto blocks = detail::from_bytes<std::vector<CheckpointHeader::Block>>(bytes.view());
     header.blocks.insert(header.blocks.end(), blocks.begin(), blocks.end());
     starts.push_back(starts.back() + stored_bytes(blocks));
   }
+  header.token = comm.max(comm.rank() == 0 ? random_token() : 0);
   const CheckpointLayout layout = comm.rank() == 0 ? lay_out_checkpoint(header) : CheckpointLayout();
   for (std::uint64_t& start : starts) start += layout.blocks_offset;
   detail::ByteBuffer announced = detail::to_bytes(starts);
@@ -93,6 +94,7 @@ void save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file, 
     if (access.file != nullptr)
       throw Error("cannot write " + access.file->name() + ": all ranks must see its folder");
   });
+  return header.token;
 }
 
 DamagedCheckpoint::DamagedCheckpoint(const std::string& path)
@@ -121,6 +123,13 @@ void CheckpointReader::expect(const std::string& kind, std::optional<std::uint64
   if (header_.kind == kind && header_.fingerprint == fingerprint) return;
   throw detail::input_error(
       fmt::format("{} is a checkpoint of other inputs or another query: {}", file_.name(), cure));
+}
+
+void CheckpointReader::expect_token(std::uint64_t token) const {
+  if (header_.token == token) return;
+  throw detail::input_error(
+      file_.name() +
+      " was replaced while it was being opened, or differs between hosts: give each job a path of its own");
 }
 
 std::string_view CheckpointReader::block(std::size_t index) {

@@ -26,6 +26,8 @@ struct CheckpointHeader {
   std::uint64_t fingerprint = 0;  ///< Of the inputs and the query.
   std::string state;              ///< Encoded by whoever writes this kind.
   std::vector<Block> blocks;      ///< In the order in which they lie in the file.
+  /// Random, in a file that several ranks share. It tells the file from one that has replaced it.
+  std::uint64_t token = 0;
 };
 
 /// Blocks of a store that are to be saved: those of one list, from `first_block` on.
@@ -48,9 +50,9 @@ std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks);
 /// Writes a file of this rank's own. It is whole or absent, and replaces an older one.
 void save_checkpoint(const std::string& path, CheckpointHeader header,
                      const std::vector<ListToSave>& lists = {});
-/// Writes one file with the lists of all ranks, which must all see its folder. Collective.
-void save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file, CheckpointHeader header,
-                            const std::vector<ListToSave>& lists);
+/// Writes one file with the lists of all ranks, which must all see its folder. Returns its token. Collective.
+std::uint64_t save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file,
+                                     CheckpointHeader header, const std::vector<ListToSave>& lists);
 
 /// Thrown for a file that does not read back as it was written.
 struct DamagedCheckpoint : Error {
@@ -66,6 +68,8 @@ class CheckpointReader {
   /// Throws unless the file is of this kind and for this job.
   void expect(const std::string& kind, std::optional<std::uint64_t> fingerprint,
               const std::string& cure) const;
+  /// Throws unless this is the file with that token.
+  void expect_token(std::uint64_t token) const;
   /// A block that has passed its checksum. It is padded and aligned, and lasts until the next call.
   std::string_view block(std::size_t index);
 

@@ -107,6 +107,7 @@ def has_started_writing(folder):
     ("groupby in.csv -o /dev/fd/5 5>> in.csv", None),
     ("wordcount in.csv --top 1 -o in.csv", None),
     ("stats in.csv -o in.csv", None),
+    ("groupby in.csv --bad-rows link.csv", None),
     ("schema in.csv >> in.csv", None)])
 def test_an_input_is_never_written(fanin, tmp_path, line, ranks):
     (tmp_path / "here").symlink_to(".")
@@ -118,7 +119,7 @@ def test_an_input_is_never_written(fanin, tmp_path, line, ranks):
 
 @pytest.mark.parametrize("options", [
     "-o out --metrics here/out", "-o dangling --metrics out", "--metrics out > out",
-    "-o out --checkpoint out/"])
+    "-o out --checkpoint out/", "-o out --bad-rows here/out"])
 def test_two_outputs_cannot_share_a_file(fanin, tmp_path, options):
     (tmp_path / "here").symlink_to(".")
     (tmp_path / "dangling").symlink_to("out")

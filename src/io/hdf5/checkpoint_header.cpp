@@ -35,6 +35,7 @@ CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t ch
     write_attribute(root, "kind", header.kind);
     write_attribute(root, "fingerprint", H5T_NATIVE_UINT64, &header.fingerprint);
     write_attribute(root, "checksum", H5T_NATIVE_UINT64, &checksum);
+    write_attribute(root, "token", H5T_NATIVE_UINT64, &header.token);
     write_array(root, "state", H5T_NATIVE_UINT8, {header.state.size()}, header.state.data());
     write_array(root, "index", H5T_NATIVE_UINT64, {header.blocks.size(), 2}, header.blocks.data());
     layout.blocks_offset =
@@ -52,6 +53,7 @@ StoredHeader read_header(const std::string& path) try {
   stored.blocks_offset = H5Dget_offset(Handle(H5Dopen2(root, "blocks", H5P_DEFAULT)));
   stored.header.kind = text_attribute(root, "kind").value_or("");
   stored.header.fingerprint = number_attribute(root, "fingerprint");
+  if (H5Aexists(root, "token") > 0) stored.header.token = number_attribute(root, "token");
   read_array(root, "state", H5T_NATIVE_UINT8, stored.header.state);
   read_array(root, "index", H5T_NATIVE_UINT64, stored.header.blocks);
   return stored;

@@ -13,8 +13,7 @@ namespace fanin::io::output {
 class Destination {
  public:
   /// Collective. Refuses now what could not be written later.
-  Destination(detail::Runtime& runtime, const OutputSpec& spec,
-              detail::FileRole role = detail::FileRole::result);
+  Destination(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role);
 
   detail::Runtime& runtime() const { return *runtime_; }
   const OutputSpec& spec() const { return spec_; }

@@ -4,6 +4,7 @@
 
 #include "io/hdf5_module.hpp"
 #include "io/output/format.hpp"
+#include "io/output/output_role.hpp"
 #include "io/output/writer.hpp"
 
 namespace fanin::io {
@@ -21,8 +22,8 @@ Column rows_from(Column column, std::size_t first) {
 
 class FormattedOutput : public Output {
  public:
-  FormattedOutput(detail::Runtime& runtime, const OutputSpec& spec)
-      : runtime_(runtime), destination_(runtime, spec) {
+  FormattedOutput(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role)
+      : runtime_(runtime), destination_(runtime, spec, role) {
     if (spec.format != Format::hdf5) return;
     hdf5_module();
     if (destination_.is_stream()) {
@@ -76,10 +77,15 @@ class FormattedOutput : public Output {
 }  // namespace
 
 std::unique_ptr<Output> open_output(detail::Runtime& runtime, const OutputSpec& spec) {
+  return open_output_as(detail::FileRole::result, runtime, spec);
+}
+
+std::unique_ptr<Output> open_output_as(detail::FileRole role, detail::Runtime& runtime,
+                                       const OutputSpec& spec) {
   std::unique_ptr<Output> opened;
   runtime.comm.collectively("open the output", [&] {
     output::refuse_misleading_ending(spec);
-    opened = std::make_unique<FormattedOutput>(runtime, spec);
+    opened = std::make_unique<FormattedOutput>(runtime, spec, role);
   });
   return opened;
 }

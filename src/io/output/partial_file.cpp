@@ -23,11 +23,6 @@ namespace {
 /// Where locks prove nothing, a file counts as abandoned once nobody has written to it for this long.
 constexpr std::chrono::days abandoned_after(7);
 
-std::uint64_t random_word() {
-  std::random_device random;
-  return std::uniform_int_distribution<std::uint64_t>()(random);
-}
-
 /// Whether the mount's locks are kept where the files are, and so hold among all hosts that mount it so.
 bool has_global_locks(dev_t device) {
   const std::string wanted = fmt::format("{}:{}", major(device), minor(device));
@@ -51,11 +46,11 @@ bool has_global_locks(dev_t device) {
 /// 0 for global locks. Any others hold within one mount on one running kernel.
 std::uint64_t lock_scope(const std::filesystem::path& folder) {
   struct stat status {};
-  if (stat(folder.c_str(), &status) != 0) return random_word();
+  if (stat(folder.c_str(), &status) != 0) return random_token();
   if (has_global_locks(status.st_dev)) return 0;
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  return boot.empty() ? random_word() : detail::hash_words(detail::hash_bytes(boot), status.st_dev);
+  return boot.empty() ? random_token() : detail::hash_words(detail::hash_bytes(boot), status.st_dev);
 }
 
 std::string partial_prefix(std::uint64_t scope) { return fmt::format(".fanin-{:016x}-", scope); }
@@ -84,14 +79,19 @@ Lock try_lock(const detail::File& file, short type) {
 
 }  // namespace
 
+std::uint64_t random_token() {
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>()(random);
+}
+
 PartialFile::PartialFile(const std::filesystem::path& folder, mode_t mode, const std::string& name)
     : file_(-1, name) {
   const std::string failure = "cannot write " + name;
   // Until it is locked, a new file looks abandoned. If another job takes it for that, start again, in a scope
   // that nobody shares. A file that cannot be locked gets such a scope too.
   for (const bool is_last : {false, true}) {
-    const std::uint64_t scope = is_last ? random_word() : lock_scope(folder);
-    path_ = folder / partial_name(scope, random_word());
+    const std::uint64_t scope = is_last ? random_token() : lock_scope(folder);
+    path_ = folder / partial_name(scope, random_token());
     const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0) throw detail::system_error(failure);
     file_ = detail::File(descriptor, name);

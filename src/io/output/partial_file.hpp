@@ -2,12 +2,16 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
 #include "fanin/detail/base/file.hpp"
 
 namespace fanin::io {
+
+/// A number that no other job has.
+std::uint64_t random_token();
 
 /// A hidden file with a name that no other job has, which is removed when this object goes. It is locked
 /// until then, so that other jobs can tell it from one that a killed job has left.

@@ -6,6 +6,8 @@
 #include <array>
 #include <filesystem>
 
+#include "io/output/output_role.hpp"
+
 namespace fanin::io::text {
 namespace {
 
@@ -70,7 +72,7 @@ bool BadRowList::can_read_again() const { return std::ranges::none_of(tables_, h
 void BadRowList::restart() {
   output_.reset();
   written_ = false;
-  output_ = open_output(runtime_, spec_);
+  output_ = open_output_as(detail::FileRole::bad_rows, runtime_, spec_);
   output_->start(
       {{"file", Kind::text}, {"line", Kind::integer}, {"problem", Kind::text}, {"row", Kind::text}});
   own_parts_.clear();

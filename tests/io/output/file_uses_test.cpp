@@ -65,6 +65,13 @@ TEST_F(ReplacingFiles, OnlyACheckpointReplacesACheckpoint) {
   EXPECT_THAT(refusal_to_save(path), HasSubstr("both the result and a checkpoint"));
 }
 
+TEST_F(ReplacingFiles, AListOfBadRowsIsNotReplacedByALaterResult) {
+  const std::string table = write_file(folder / "table.csv", "x,y\n1,2\n3,four\n5,6\n");
+  const std::string list = folder / "bad.csv";
+  EXPECT_EQ(ctx.read_csv<double>(table, {"y"}, {.bad_rows = list}).count(), 2);
+  EXPECT_THAT(refusal_to_save(list), HasSubstr("both the result and the list of bad rows"));
+}
+
 TEST_F(ReplacingFiles, TwoOpenOutputsCannotShareAFile) {
   on_first_rank([&] { fs::create_symlink("out.csv", folder / "link.csv"); });
   const auto output = io::open_output(detail::session_of(ctx)->runtime, {folder / "out.csv"});
@@ -88,6 +95,21 @@ TEST_F(ReplacingFiles, MetricsMayBeReadBackButNotReplacedByAResult) {
   EXPECT_EQ(error_of([&] { measured.write_metrics(); }), "(no error)");
   EXPECT_THAT(error_of([&] { measured.range(0, 3).save_text(input, {.overwrite = true}); }),
               HasSubstr("name the same file"));
+}
+
+// Rank 0's path leads to a folder that all see. The other ranks find another job's file under it, as they
+// would if that job had just replaced this one's.
+TEST_F(ReplacingFiles, AnotherJobsCheckpointIsNotTakenForOnesOwn) {
+  if (world_size() == 1) GTEST_SKIP();
+  ctx.range(10, 15).checkpoint(folder / "theirs");
+  const fs::path before = fs::current_path();
+  const fs::path own = folder / std::to_string(world_rank());
+  fs::create_directory(own);
+  fs::current_path(own);
+  fs::create_symlink(folder / (world_rank() == 0 ? "ours" : "theirs"), "stored");
+  EXPECT_THAT(error_of([&] { ctx.range(0, 5).checkpoint("stored"); }), HasSubstr("was replaced"));
+  EXPECT_THAT(error_of([&] { ctx.read_checkpoint<std::int64_t>("stored"); }), HasSubstr("was replaced"));
+  fs::current_path(before);
 }
 
 TEST_F(ReplacingFiles, ACheckpointNeedsAFolderThatAllRanksSee) {
