@@ -1,4 +1,4 @@
-// in_situ: a toy simulation that owns MPI, and after each step sums its particles' mass by cell.
+// in_situ: a toy simulation that owns MPI, and after each step finds the mass and velocity in each cell.
 
 #include <fanin/fanin.hpp>
 #include <span>
@@ -18,6 +18,17 @@ std::vector<std::pair<int, double>> mass_by_cell(const fanin::Context& ctx, std:
       .collect();
 }
 
+/// The mass-weighted mean velocity in each cell, in the order of the cells.
+std::vector<double> velocity_by_cell(const fanin::Context& ctx, std::span<const Particle> own) {
+  return ctx
+      .from_arrays({{"x", {own, &Particle::position}},
+                    {"v", {own, &Particle::velocity}},
+                    {"m", {own, &Particle::mass}}})
+      .group_by({"cell=floor(x*4)"}, {"v=mean:v@m"}, {.sort = true})
+      .collect()
+      .column<double>("v");
+}
+
 void simulate(MPI_Comm comm) {
   const fanin::Context ctx(comm, {.memory = 64 << 20});
   std::vector<Particle> particles;
@@ -27,9 +38,10 @@ void simulate(MPI_Comm comm) {
     for (Particle& particle : particles) particle.position += particle.velocity;
     auto cells = mass_by_cell(ctx, particles);
     std::sort(cells.begin(), cells.end());
+    const std::vector<double> velocities = velocity_by_cell(ctx, particles);
     if (ctx.rank() != 0) continue;
-    for (const auto& [cell, mass] : cells)
-      std::cout << "step " << step << ", cell " << cell << ": " << mass << '\n';
+    for (std::size_t i = 0; const auto& [cell, mass] : cells)
+      std::cout << "step " << step << ", cell " << cell << ": " << mass << " at " << velocities[i++] << '\n';
   }
 }
 

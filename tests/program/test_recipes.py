@@ -14,6 +14,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "recipes.md"
 RECIPES = {re.search(r"-o (\w+)\.csv", command)[1]: command
            for command in re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL)}
 BOX = 100.0
+PARTICLES = 20000
 
 
 @pytest.fixture(params=[1, 3], ids=lambda ranks: f"{ranks}ranks")
@@ -28,21 +29,21 @@ def cook(request, fanin, tmp_path):
     return run
 
 
-def write_pieces(folder, group, columns):
+def write_pieces(folder, group, columns, pieces=3):
     folder.mkdir()
-    for piece in range(3):
+    for piece in range(pieces):
         with h5py.File(folder / f"part.{piece}.hdf5", "w") as file:
             file.create_group("Header").attrs["BoxSize"] = BOX
             for name, values in columns.items():
-                file[f"{group}/{name}"] = np.array_split(values, 3)[piece]
+                file[f"{group}/{name}"] = np.array_split(values, pieces)[piece]
 
 
-def snapshot(folder, centre):
+def snapshot(folder, centres, **others):
     random = np.random.default_rng(1)
-    gas = {"Coordinates": random.normal(centre, 3, (20000, 3)) % BOX,
-           "Masses": random.uniform(1, 2, 20000).astype("f4"),
-           "Temperatures": random.lognormal(10, 2, 20000).astype("f4")}
-    write_pieces(folder / "snap", "PartType0", gas)
+    gas = {"Coordinates": random.normal(centres, 3, (PARTICLES, 3)) % BOX,
+           "Masses": random.uniform(1, 2, PARTICLES).astype("f4"),
+           "Temperatures": random.lognormal(10, 2, PARTICLES).astype("f4")}
+    write_pieces(folder / "snap", "PartType0", gas | others)
     return {name: values.astype("f8") for name, values in gas.items()}
 
 
@@ -55,8 +56,13 @@ def assert_histogram(result, column, values, edges, weights=None, per=None):
     np.testing.assert_allclose(result[column], expected, rtol=1e-9)
 
 
+def assert_rows(result, expected):
+    """The result has the rows of `expected` in their order: first its index, then its values."""
+    pd.testing.assert_frame_equal(result, expected.reset_index(), check_dtype=False, rtol=1e-11, atol=1e-11)
+
+
 def test_every_recipe_is_checked():
-    assert set(RECIPES) == {"profile", "periodic", "mass_function", "climatology", "core_hours"}
+    assert set(RECIPES) == set(re.findall(r'cook\("(\w+)"\)', Path(__file__).read_text()))
 
 
 def test_radial_profile(cook, tmp_path):
@@ -64,15 +70,22 @@ def test_radial_profile(cook, tmp_path):
     radius = np.linalg.norm(gas["Coordinates"] - 50, axis=1)
     result, edges = cook("profile"), np.arange(51) / 10
     assert_histogram(result, "count", radius, edges)
-    heat = gas["Masses"] * gas["Temperatures"]
-    assert_histogram(result, "mean_Temperatures", radius, edges, heat, per=gas["Masses"])
+    assert_histogram(result, "T", radius, edges, gas["Masses"] * gas["Temperatures"], per=gas["Masses"])
 
 
-def test_periodic_profile(cook, tmp_path):
-    gas = snapshot(tmp_path, [1, 99, 50])
-    apart = np.abs(gas["Coordinates"] - [1, 99, 50])
-    radius = np.linalg.norm(np.minimum(apart, BOX - apart), axis=1)
-    assert_histogram(cook("periodic"), "sum_Masses", radius, np.arange(51) / 10, gas["Masses"])
+def test_halo_profiles(cook, tmp_path):
+    """The catalogue has 12 files, so that their natural order matters. One halo lies on the box's edges."""
+    random = np.random.default_rng(5)
+    centres, sizes = random.uniform(0, BOX, (30, 3)), random.uniform(3, 6, 30)
+    centres[17] = 1, 99, 50
+    write_pieces(tmp_path / "groups", "Group", {"GroupPos": centres, "Group_R_Crit200": sizes}, pieces=12)
+    halo = random.integers(-1, 30, PARTICLES)
+    gas = snapshot(tmp_path, centres[halo], HaloID=halo)
+
+    apart = np.abs(gas["Coordinates"] - centres[halo])
+    radius = np.linalg.norm(np.minimum(apart, BOX - apart), axis=1) / sizes[halo]
+    particles = pd.DataFrame({"HaloID": halo, "r": np.floor(radius * 10) / 10, "M": gas["Masses"]})
+    assert_rows(cook("halo_profiles"), particles[halo >= 0].groupby(["HaloID", "r"]).M.sum())
 
 
 def test_halo_mass_function(cook, tmp_path):
@@ -82,11 +95,11 @@ def test_halo_mass_function(cook, tmp_path):
     logs = np.log10(mass[length >= 32].astype("f8") * 1e10)
     result, edges = cook("mass_function"), np.arange(80) / 4
     assert_histogram(result, "count", logs, edges)
-    assert_histogram(result, "sum_density", logs, edges, np.full(len(logs), 4 / BOX**3))
+    assert_histogram(result, "density", logs, edges, np.full(len(logs), 4 / BOX**3))
 
 
-@pytest.mark.parametrize("calendar", ["standard", "noleap", "360_day"])
-def test_monthly_means(cook, tmp_path, calendar):
+def temperatures(folder, calendar):
+    """Writes two files with their own time units and some fill values, and returns all that they hold."""
     random = np.random.default_rng(3)
     for year, units, step in [(1999, "days", 5.5), (2003, "hours", 132)]:
         tas = random.normal(285, 10, (250, 9, 6)).astype("f4")
@@ -94,32 +107,71 @@ def test_monthly_means(cook, tmp_path, calendar):
         time = ("time", np.arange(250) * step, {"units": f"{units} since {year}-01-01", "calendar": calendar})
         grid = {"time": time, "lat": np.linspace(-80, 80, 9), "lon": np.arange(6) * 60.0}
         xr.Dataset({"tas": (("time", "lat", "lon"), tas, {"units": "K"})}, grid).to_netcdf(
-            tmp_path / f"tas_{year}.nc", encoding={"tas": {"_FillValue": 1e20, "zlib": True}})
-
-    tas = xr.concat([xr.load_dataset(path).tas.astype("f8") for path in tmp_path.glob("*.nc")], "time")
-    weights = np.cos(np.deg2rad(tas.lat))
-    months = tas.groupby("time.month")
-    result = cook("climatology")
-    assert dict(zip(result.m, result.mean_tas)) == pytest.approx(
-        {month: float(values.weighted(weights).mean()) for month, values in months}, rel=1e-11)
+            folder / f"tas_{year}.nc", encoding={"tas": {"_FillValue": 1e20, "zlib": True}})
+    return xr.concat([xr.load_dataset(path).tas.astype("f8") for path in sorted(folder.glob("*.nc"))], "time")
 
 
-def test_core_hours(cook, tmp_path):
-    """The listing is short, since the launcher of MPICH gives up on more than 64 KiB of waiting input."""
+def weighted_means(tas, weights, period):
+    means = {key: float(values.weighted(weights).mean()) for key, values in tas.groupby(f"time.{period}")}
+    return pd.Series(means, name="tas").rename_axis(period)
+
+
+@pytest.mark.parametrize("calendar", ["standard", "noleap", "360_day"])
+def test_monthly_means(cook, tmp_path, calendar):
+    tas = temperatures(tmp_path, calendar)
+    assert_rows(cook("climatology"), weighted_means(tas, np.cos(np.deg2rad(tas.lat)), "month"))
+
+
+def test_anomalies(cook, tmp_path):
+    months = temperatures(tmp_path, "noleap").groupby("time.month")
+    maps = (months - months.mean()).groupby("time.year").mean()
+    assert_rows(cook("anomalies"), maps.transpose("year", "lat", "lon").to_series().rename("anomaly"))
+
+
+def test_regional_means(cook, tmp_path):
+    """The file of areas has its axes swapped and its latitudes reversed."""
+    tas = temperatures(tmp_path, "standard")
+    random = np.random.default_rng(6)
+    grid = {"lat": tas.lat, "lon": tas.lon}
+    area = xr.DataArray(random.uniform(1e9, 9e9, (9, 6)), grid, name="areacella")
+    area[::-1].transpose().to_netcdf(tmp_path / "areacella.nc")
+    region = xr.DataArray(random.choice([1, 2, 10, np.nan], (9, 6)), grid, name="region")
+    region.to_netcdf(tmp_path / "regions.nc", encoding={"region": {"dtype": "i2", "_FillValue": -1}})
+
+    means = {number: weighted_means(tas.where(region == number), area, "year") for number in (1, 2, 10)}
+    assert_rows(cook("regional_means"), pd.concat(means, names=["region"]))
+
+
+def accounting(path):
     random = np.random.default_rng(4)
     starts = pd.Timestamp("2026-01-01") + pd.to_timedelta(random.integers(0, 300 * 86400, 500), "s")
     jobs = pd.DataFrame({"JobID": [f"{i}_{i % 7}" if i % 5 == 0 else str(i) for i in range(500)],
-                         "User": random.choice(["u1", "u2", "007"], 500),
+                         "User": random.choice(["007", *(f"u{i}" for i in range(8))], 500),
+                         "Account": random.choice(["astro", "bio", "geo", "007"], 500),
                          "Start": starts.strftime("%Y-%m-%dT%H:%M:%S"),
                          "CPUTimeRAW": random.integers(0, 10**7, 500)})
     jobs.loc[::50, ["Start", "CPUTimeRAW"]] = "Unknown", 0
     jobs.loc[::75, ["Start", "CPUTimeRAW"]] = "None", 0
-    steps = [jobs.assign(JobID=jobs.JobID + step, User="") for step in (".batch", ".0")]
-    listing = pd.concat([jobs, *steps]).sort_index(kind="stable")
-    listing.to_csv(tmp_path / "sacct.txt", sep="|", index=False)
+    jobs.to_csv(path, sep="|", index=False)
+    return jobs.assign(hours=jobs.CPUTimeRAW / 3600)
 
-    month = pd.to_datetime(jobs.Start, errors="coerce").dt.month.fillna(0)
-    expected = jobs.CPUTimeRAW.groupby([jobs.User, month]).sum() / 3600
-    result = cook("core_hours").fillna({"m": 0})
-    hours = result.set_index(["User", "m"]).sum_hours
-    assert hours.to_dict() == pytest.approx(expected.to_dict(), rel=1e-12)
+
+def test_core_hours(cook, tmp_path):
+    jobs = accounting(tmp_path / "sacct.txt")
+    jobs["month"] = pd.to_datetime(jobs.Start, errors="coerce").dt.month.fillna(0)
+    assert_rows(cook("core_hours").fillna({"month": 0}), jobs.groupby(["User", "month"]).hours.sum())
+
+
+def test_core_hours_by_faculty(cook, tmp_path):
+    jobs = accounting(tmp_path / "jobs.txt")
+    projects = pd.DataFrame({"Account": ["geo", "007", "7", "astro", "bio"],
+                             "Faculty": ["Physics", "Law", "Arts", "Physics", "Life, Earth"]})
+    projects.to_csv(tmp_path / "projects.csv", index=False)
+    hours = jobs.merge(projects, validate="many_to_one").groupby("Faculty").hours.sum()
+    assert_rows(cook("faculties"), hours.sort_values(ascending=False))
+
+
+def test_top_users(cook, tmp_path):
+    hours = accounting(tmp_path / "jobs.txt").groupby("User").hours.sum()
+    users = pd.DataFrame({"hours": hours, "share": hours / hours.sum()})
+    assert_rows(cook("top_users"), users.nlargest(5, "share"))
