@@ -36,18 +36,43 @@ def copy(select: str, output: str, memory_bytes: Optional[int] = None) -> tuple[
     return time.perf_counter() - start, output
 
 
+def read_csv(path: str, types: dict[str, str], options: str = "") -> str:
+    return f"read_csv({literal(path)}, auto_detect=false, header=true, quote='\"', escape='\"', " \
+        f"columns={types}{options})"
+
+
 def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str,
             memory_bytes: Optional[int] = None) -> tuple[float, str]:
     # The reader's default buffers, of 32 MB each, would take most of a small limit.
     buffers = ", buffer_size=2097152, max_line_size=65536" if memory_bytes else ""
-    source = f"read_parquet({literal(path)})" if path.endswith(".parquet") else \
-        f"read_csv({literal(path)}, auto_detect=false, header=true, quote='\"', escape='\"', " \
-        f"columns={types}{buffers})"
+    source = f"read_parquet({literal(path)})" if path.endswith(".parquet") else read_csv(path, types, buffers)
     lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
     aggregates = [AGGREGATES[function].format(*columns)
                   for function, *columns in (text.split(":") for text in query["aggregates"].split())]
     return copy(f"SELECT {query['by']}, {', '.join(aggregates)} FROM (SELECT *{lets} FROM {source}) "
                 f"WHERE {query['where'] or 'true'} GROUP BY {query['by']}", output, memory_bytes)
+
+
+def join(left: str, left_types: dict[str, str], right: str, right_types: dict[str, str], key: str, how: str,
+         columns: list[str], output: str) -> tuple[float, str]:
+    """The right table's columns start with "y."."""
+    listed = ", ".join(f'{name if "." in name else "x." + name} AS "{name}"' for name in columns)
+    return copy(f"SELECT {listed} FROM {read_csv(left, left_types)} AS x {how} JOIN "
+                f"{read_csv(right, right_types)} AS y ON x.{key} = y.{key}", output)
+
+
+def lookup(path: str, types: dict[str, str], regions: str, output: str) -> tuple[float, str]:
+    other = read_csv(regions, {"id6": "BIGINT", "region": "VARCHAR"})
+    return copy(f"SELECT region, sum(v1), avg(v3) FROM {read_csv(path, types)} JOIN {other} USING (id6) "
+                "GROUP BY region", output)
+
+
+def top(path: str, types: dict[str, str], rows: int, output: str) -> tuple[float, str]:
+    return copy(f"SELECT * FROM {read_csv(path, types)} ORDER BY v3 DESC, id6 LIMIT {rows}", output)
+
+
+def filtered(path: str, types: dict[str, str], condition: str, output: str) -> tuple[float, str]:
+    return copy(f"SELECT * FROM {read_csv(path, types)} WHERE {condition}", output)
 
 
 def wordcount(path: str, output: str) -> tuple[float, str]:

@@ -24,10 +24,13 @@ def sink(plan: Callable[[], Any], output: str) -> tuple[float, str]:
     return time.perf_counter() - start, output
 
 
+def scan_csv(path: str, types: dict[str, str]) -> Any:
+    return pl.scan_csv(path, schema={name: TYPES[kind] for name, kind in types.items()})
+
+
 def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str) -> tuple[float, str]:
     def plan() -> Any:
-        frame = pl.scan_parquet(path) if path.endswith(".parquet") else \
-            pl.scan_csv(path, schema={name: TYPES[kind] for name, kind in types.items()})
+        frame = pl.scan_parquet(path) if path.endswith(".parquet") else scan_csv(path, types)
         frame = frame.with_columns(**{name: pl.sql_expr(text) for name, text in query["lets"].items()})
         if query["where"]:
             frame = frame.filter(pl.sql_expr(query["where"]))
@@ -40,6 +43,32 @@ def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str
                                        for place in range(2)).drop(name)
         return frame
     return sink(plan, output)
+
+
+def join(left: str, left_types: dict[str, str], right: str, right_types: dict[str, str], key: str, how: str,
+         columns: list[str], output: str) -> tuple[float, str]:
+    """The right table's columns start with "y."."""
+    def plan() -> Any:
+        prefixed = {name: f"y.{name}" for name in right_types if name != key}
+        other = scan_csv(right, right_types).rename(prefixed)
+        return scan_csv(left, left_types).join(other, on=key, how=how, maintain_order="none").select(columns)
+    return sink(plan, output)
+
+
+def lookup(path: str, types: dict[str, str], regions: str, output: str) -> tuple[float, str]:
+    def plan() -> Any:
+        other = scan_csv(regions, {"id6": "BIGINT", "region": "VARCHAR"})
+        joined = scan_csv(path, types).join(other, on="id6", maintain_order="none")
+        return joined.group_by("region").agg(pl.sum("v1"), pl.mean("v3"))
+    return sink(plan, output)
+
+
+def top(path: str, types: dict[str, str], rows: int, output: str) -> tuple[float, str]:
+    return sink(lambda: scan_csv(path, types).top_k(rows, by=["v3", "id6"], reverse=[False, True]), output)
+
+
+def filtered(path: str, types: dict[str, str], condition: str, output: str) -> tuple[float, str]:
+    return sink(lambda: scan_csv(path, types).filter(pl.sql_expr(condition)), output)
 
 
 def wordcount(path: str, output: str) -> tuple[float, str]:
