@@ -40,6 +40,9 @@ class FileUses {
   /// Whether this is the first call for that folder.
   bool is_new_folder(const std::filesystem::path& folder);
 
+  /// Release 0.1.0 would have read the inputs in another order, or with other values.
+  bool reading_is_revised = false;
+
  private:
   using Identity = std::pair<std::uint64_t, std::uint64_t>;
   struct Use {

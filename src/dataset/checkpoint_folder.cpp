@@ -52,7 +52,18 @@ CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::strin
     std::ignore = runtime.file_uses->claim({(folder_ / "").parent_path(), FileRole::checkpoint});
     if (std::error_code error; !fs::create_directories(folder_, error) && error)
       throw Error(fmt::format("cannot make {}: {}", name, error.message()));
-    listing = to_bytes(std::pair(tidy(folder_), std::uint32_t{std::random_device()()}));
+    std::vector<std::string> parts = tidy(folder_);
+    const auto is_outdated = [&](const std::string& part) {
+      const io::hdf5::StoredHeader stored = io::hdf5_module().read_header(part);
+      return !stored.has_revised_reading && stored.header.kind == kind_ &&
+             stored.header.fingerprint != fingerprint_ && stored.header.fingerprint != former_fingerprint_;
+    };
+    if (runtime.file_uses->reading_is_revised && std::erase_if(parts, is_outdated) != 0) {
+      runtime.note(name +
+                   " holds work of fanin 0.1.0, which ordered or decoded these inputs in another way, so "
+                   "that work is done again");
+    }
+    listing = to_bytes(std::pair(parts, std::uint32_t{std::random_device()()}));
   }
   runtime.comm.broadcast(listing, 0);
   std::tie(parts_, run_) = from_bytes<std::pair<std::vector<std::string>, std::uint32_t>>(listing.view());

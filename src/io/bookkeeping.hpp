@@ -5,7 +5,7 @@
 
 #include "fanin/detail/base/memory.hpp"
 
-// Each rank keeps lists of the input's files, partitions and columns, which cannot be spilled. They live in
+// Each rank keeps lists of the input's files and columns, which cannot be spilled. They live in
 // the budget's slack, and in a part of what a rank may use beyond its budget.
 
 namespace fanin::io {

@@ -59,7 +59,9 @@ std::vector<InputFile> FileFinder::find(const std::string& name) {
   if (is_there(name)) {
     add(name, false);
   } else if (is_glob(name)) {
-    for (const std::string& path : glob_matches(name)) add(path, false);
+    const std::vector<std::string> matches = glob_matches(name);
+    has_reordered_ |= !std::ranges::is_sorted(matches);
+    for (const std::string& path : matches) add(path, false);
   }
   return std::exchange(found_, {});
 }
@@ -104,6 +106,7 @@ void FileFinder::add_folder(const std::string& path) {
   }
   if (error) throw input_error(fmt::format("cannot list {}: {}", printable(path), error.message()));
   std::ranges::sort(entries, naturally_before);
+  has_reordered_ |= !std::ranges::is_sorted(entries);
   for (const std::string& entry : entries) add(entry, true);
 }
 

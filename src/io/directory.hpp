@@ -19,6 +19,8 @@ class FileFinder {
   std::vector<InputFile> find(const std::string& name);
   /// Refuses the job if it has too many files for the budget. `find` then has only counted the later ones.
   void require_room() const;
+  /// Whether natural order has differed from byte order in a folder or a glob.
+  bool has_reordered() const { return has_reordered_; }
 
  private:
   void add(const std::string& path, bool in_folder);
@@ -26,6 +28,7 @@ class FileFinder {
   void remember(std::pair<std::uint64_t, std::uint64_t> identity, const std::string& path);
 
   detail::Budget budget_;
+  bool has_reordered_ = false;
   std::uint64_t files_ = 0;
   std::uint64_t listed_bytes_ = 0;  ///< What a rank will keep for them.
   std::vector<InputFile> found_;

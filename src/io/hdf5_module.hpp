@@ -27,6 +27,7 @@ struct StoredHeader {
   std::uint64_t version = 0;
   std::uint64_t checksum = 0;
   std::uint64_t blocks_offset = 0;
+  bool has_revised_reading = false;  ///< False if release 0.1.0 wrote it.
   CheckpointHeader header;
 };
 CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t checksum);

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "base/file_uses.hpp"
 #include "fanin/detail/codec/codec.hpp"
 #include "io/copies.hpp"
 #include "io/directory.hpp"
@@ -52,6 +53,7 @@ std::vector<Sighting> look_for(const detail::Runtime& runtime, const std::vector
     }
   }
   finder.require_room();
+  runtime.file_uses->reading_is_revised |= finder.has_reordered();
   return sightings;
 }
 
@@ -95,7 +97,9 @@ Listing join_sightings(const detail::Hosts& hosts, const std::vector<std::string
 }  // namespace
 
 std::vector<InputFile> list_inputs(detail::Runtime& runtime, std::vector<std::string> paths) {
+  const std::vector<std::string> given = paths;
   undo_shell_order(paths);
+  runtime.file_uses->reading_is_revised |= paths != given;
   detail::Communicator& comm = runtime.comm;
   Listing listing;
   comm.collectively(

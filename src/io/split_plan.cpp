@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/bookkeeping.hpp"
+#include "fanin/detail/base/partitions.hpp"
 
 namespace fanin::io {
 
@@ -16,8 +16,6 @@ SplitPlan::SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> 
   std::uint64_t total = 0;
   for (const HostRun& run : runs) total += run.weight;
   const std::uint64_t count = partition_count(wanted, total);
-  constexpr std::uint64_t partition_bytes = 96;
-  require_bookkeeping(runtime.memory.budget(), count * partition_bytes, fmt::format("{} partitions", count));
 
   const std::uint64_t reserved = sharing == Sharing::by_weight ? 0 : runs.size();
   if (wanted && count < reserved) {

@@ -52,13 +52,6 @@ def test_thousands_of_datasets_of_which_one_is_used(tmp_path, within_limit):
     assert within_limit("in.h5 --let y=c2999*2 --agg sum:y") == (4, "6000")
 
 
-def test_very_many_partitions(tmp_path, within_limit):
-    with h5py.File(tmp_path / "in.h5", "w") as file:
-        file["x"] = [1, 2]
-    budget, total = within_limit("in.h5 --agg sum:x --partitions 300000")
-    assert budget > 4 and total == "3"
-
-
 def test_very_many_files(tmp_path, within_limit):
     (tmp_path / "in").mkdir()
     for i in range(22000):

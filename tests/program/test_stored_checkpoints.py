@@ -36,3 +36,14 @@ def test_a_stored_checkpoint_is_resumed(fanin, tmp_path, name):
         [rank] = json.loads((tmp_path / "m.json").read_text())["ranks"]
         work.append(len(rank["stages"]) + rank["totals"]["input_bytes"])
     assert results[1] == results[0] and work[1] < work[0]
+
+
+@pytest.mark.parametrize("name", ["groupby", "kmeans"])
+def test_work_on_files_that_now_come_in_another_order_is_done_again(fanin, tmp_path, name):
+    write_input(tmp_path)
+    for number in (1, 2, 10):
+        shutil.copy(tmp_path / "t.csv", tmp_path / f"t.{number}.csv")
+    shutil.copytree(STORED / name, tmp_path / "saved")
+    assert "other inputs" in fanin(*JOBS[name], "t.?.csv", "--checkpoint", "saved").stderr
+    again = fanin(*JOBS[name], "t.*.csv", "--checkpoint", "saved")
+    assert "done again" in again.stderr and again.rows() == fanin(*JOBS[name], "t.*.csv").rows()

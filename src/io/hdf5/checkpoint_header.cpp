@@ -32,6 +32,8 @@ CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t ch
   CheckpointLayout layout;
   layout.file = lay_out_file(H5P_DEFAULT, [&](hid_t root) {
     write_attribute(root, "fanin_checkpoint", H5T_NATIVE_UINT64, &checkpoint_version);
+    const std::uint64_t reading_revision = 1;
+    write_attribute(root, "reading_revision", H5T_NATIVE_UINT64, &reading_revision);
     write_attribute(root, "kind", header.kind);
     write_attribute(root, "fingerprint", H5T_NATIVE_UINT64, &header.fingerprint);
     write_attribute(root, "checksum", H5T_NATIVE_UINT64, &checksum);
@@ -49,6 +51,7 @@ StoredHeader read_header(const std::string& path) try {
   const Handle root = open_for_reading(path);
   StoredHeader stored{.version = number_attribute(root, "fanin_checkpoint")};
   if (stored.version != checkpoint_version) return stored;
+  stored.has_revised_reading = H5Aexists(root, "reading_revision") > 0;
   stored.checksum = number_attribute(root, "checksum");
   stored.blocks_offset = H5Dget_offset(Handle(H5Dopen2(root, "blocks", H5P_DEFAULT)));
   stored.header.kind = text_attribute(root, "kind").value_or("");

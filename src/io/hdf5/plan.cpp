@@ -191,6 +191,8 @@ std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const Input
   for (const Survey& survey : surveys) require_same_meanings(surveys.front(), survey, files, requests);
   refuse_double_counting(surveys, files);
   if (runtime.comm.rank() == 0) guard_other_files(runtime, surveys);
+  runtime.file_uses->reading_is_revised |=
+      std::ranges::any_of(surveys, [](const Survey& survey) { return survey.plan.revised; });
   std::vector<FilePlan> plans(files.size());
   for (Survey& survey : surveys) plans[survey.file] = std::move(survey.plan);
   return plans;
