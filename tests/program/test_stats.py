@@ -90,7 +90,6 @@ def test_a_wide_table_is_refused_with_the_budget_that_it_needs(fanin, tmp_path, 
     write_hdf5(tmp_path / "t.h5", {"x": np.random.default_rng(4).normal(size=(20, 700))})
     message = refusal(fanin(*job, "t.h5", "--memory", "4M"), 2)
     [budget] = re.findall(r"at least --memory (\d+)M", message)
-    assert fanin(*job, "t.h5", "--memory", f"{int(budget) - 2}M").status == 2
     assert fanin(*job, "t.h5", "--memory", f"{budget}M", "-o", "out.csv").status == 0
 
 

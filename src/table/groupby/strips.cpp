@@ -63,9 +63,8 @@ void SplitNumbers::append_any(const io::Column& column, std::size_t begin, std::
   const std::size_t count = end - begin;
   double* out = near_.data() + size_;
   if ((column.present & io::number_kinds) == 0) return void(std::fill_n(out, count, NAN));
-  if (column.all(io::Kind::integer)) {
-    for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<double>(column.numbers[begin + i].integer);
-  } else if (column.may_hold(io::Kind::wide)) {
+  if (column.all(io::Kind::integer)) return append_large_integers(column.numbers + begin, count);
+  if (column.may_hold(io::Kind::wide)) {
     for (std::size_t i = 0; i < count; ++i) out[i] = column.real(begin + i);
   } else {
     // Indexed by kind, since a branch on it would often be mispredicted.
@@ -87,14 +86,32 @@ void SplitNumbers::append_any(const io::Column& column, std::size_t begin, std::
   rests_.resize(size_ + count);
   for (std::size_t i = 0; i < count; ++i) {
     double& rest = rests_[size_ + i];
-    if (column.kind(begin + i) == io::Kind::integer && out[i] < 0x1p63) {
-      rest = static_cast<double>(column.numbers[begin + i].integer - static_cast<std::int64_t>(out[i]));
-    } else if (const auto whole = column.whole(begin + i); whole && out[i] < 0x1p127) {
+    if (const auto whole = column.whole(begin + i); whole && out[i] < 0x1p127)
       rest = static_cast<double>(*whole - static_cast<io::Int128>(out[i]));
-    }
     found |= rest != 0;
   }
   if (!had_rests && !found) rests_.clear();
+}
+
+void SplitNumbers::append_large_integers(const io::Number* numbers, std::size_t count) {
+  const bool had_rests = has_rests();
+  rests_.resize(size_ + count);
+  double* near = near_.data() + size_;
+  double* rests = rests_.data() + size_;
+  std::uint64_t rest_bits = 0;
+#pragma omp simd reduction(| : rest_bits)
+  for (std::size_t i = 0; i < count; ++i) {
+    // Both halves are exact, and so is the error of their sum.
+    const auto bits = static_cast<std::uint64_t>(numbers[i].integer);
+    const double high = static_cast<std::int32_t>(bits >> 32) * 0x1p32;
+    const double low = static_cast<std::int32_t>(static_cast<std::uint32_t>(bits) ^ 1U << 31) + 0x1p31;
+    const double sum = high + low;
+    const double rest = low - (sum - high);
+    near[i] = sum;
+    rests[i] = rest;
+    rest_bits |= std::bit_cast<std::uint64_t>(rest);
+  }
+  if (!had_rests && rest_bits == 0) rests_.clear();
 }
 
 void Strip::close() {
@@ -107,8 +124,10 @@ void Strip::close() {
   double* relative = relative_.data();
 #pragma omp simd
   for (std::size_t row = 0; row < rows; ++row) relative[row] = near[row] - origin;
-  for (std::size_t row = 0; numbers.has_rests() && row < numbers.size(); ++row)
-    relative[row] += numbers.rest(row);
+  const double* rests = numbers.rests().data();
+  const std::size_t rest_count = numbers.rests().size();
+#pragma omp simd
+  for (std::size_t row = 0; row < rest_count; ++row) relative[row] += rests[row];
   sums_ = centred_sums(std::array<const double*, 1>{relative}, {0.0}, rows);
 }
 

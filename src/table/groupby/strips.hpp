@@ -22,6 +22,7 @@ class SplitNumbers {
   std::size_t size() const { return size_; }
   /// NaN fills them up to a multiple of `sum_lanes`.
   const double* near() const { return near_.data(); }
+  const std::vector<double>& rests() const { return rests_; }
   double rest(std::size_t row) const { return row < rests_.size() ? rests_[row] : 0; }
 
   bool may_have_gaps() const { return may_have_gaps_; }
@@ -30,6 +31,7 @@ class SplitNumbers {
   bool moderate(std::size_t row) const { return moderate_ || all_moderate(&near_[row], 1, bound_); }
 
  private:
+  void append_large_integers(const io::Number* numbers, std::size_t count);
   void append_any(const io::Column& column, std::size_t begin, std::size_t end);
 
   double bound_;

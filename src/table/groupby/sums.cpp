@@ -76,8 +76,8 @@ class Sums final : public BoundedState {
   void update(const GroupedBatch& rows) override {
     if (!rows.has_one_group()) return add(rows, rows.inputs[input_]);
     by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, const io::Column& column) {
-      if (!column.all(Kind::integer) || !add_small_integers(column.numbers, count, rows.storage))
-        add({rows.groups.first(count), rows.storage, {}}, column);
+      column.all(Kind::integer) ? add_integers(column.numbers, count, rows.storage)
+                                : add({rows.groups.first(count), rows.storage, {}}, column);
     });
   }
 
@@ -132,20 +132,21 @@ class Sums final : public BoundedState {
     }
   }
 
-  /// For one group. Adds nothing and returns false unless all fit 52 bits, so that a batch cannot overflow.
-  bool add_small_integers(const io::Number* numbers, std::size_t count, GroupStorage& storage) {
-    constexpr std::uint64_t half_range = std::uint64_t{1} << 51;
-    std::uint64_t sum = 0;
-    std::uint64_t used_bits = 0;
-#pragma omp simd reduction(+ : sum) reduction(| : used_bits)
+  /// For one group. The halves of a batch's integers, shifted to be positive, sum without overflow.
+  void add_integers(const io::Number* numbers, std::size_t count, GroupStorage& storage) {
+    constexpr std::uint64_t shift = std::uint64_t{1} << 63;
+    std::uint64_t lows = 0;
+    std::uint64_t highs = 0;
+#pragma omp simd reduction(+ : lows, highs)
     for (std::size_t row = 0; row < count; ++row) {
-      sum += static_cast<std::uint64_t>(numbers[row].integer);
-      used_bits |= static_cast<std::uint64_t>(numbers[row].integer) + half_range;
+      const std::uint64_t shifted = static_cast<std::uint64_t>(numbers[row].integer) ^ shift;
+      lows += shifted & UINT32_MAX;
+      highs += shifted >> 32;
     }
-    if (used_bits >= 2 * half_range) return false;
-    detail::add_whole(wholes_.for_writing(storage)[0], static_cast<std::int64_t>(sum),
-                      [&]() -> auto& { return wides_.get(0, storage); });
-    return true;
+    const Int128 sum = (Int128{highs} << 32) + lows - Int128{shift} * count;
+    const auto wide = [&]() -> auto& { return wides_.get(0, storage); };
+    if (sum != static_cast<std::int64_t>(sum)) return wide().add(sum);
+    detail::add_whole(wholes_.for_writing(storage)[0], static_cast<std::int64_t>(sum), wide);
   }
 
   [[gnu::always_inline]] void add_floats(detail::TwoDoubles floats, Group group, GroupStorage& storage) {
