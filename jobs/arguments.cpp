@@ -57,7 +57,13 @@ OutputOptions CommonArguments::output_options() const {
 }
 
 void OutputArguments::add_to(const Command& command) {
-  command.option({"-o,--output", "FILE", "A .csv, .tsv or .h5 file (default: standard output)"}, path);
+  command.option(
+      {"-o,--output", "FILE", "A .csv, .tsv or .h5 file (default: standard output)"},
+      [this](const std::string& named) {
+        if (path != "-" && path != named)
+          throw usage_error("a command has one result, that of its last step, but -o names two files");
+        path = named;
+      });
   command.flag("--pretty", pretty, "An aligned table, for people");
 }
 

@@ -85,6 +85,12 @@ void Command::each(const Spec& spec, const std::function<void(const std::string&
   described(added, spec, heading_)->trigger_on_parse();
 }
 
+void Command::each_list(const Spec& spec,
+                        const std::function<void(const std::vector<std::string>&)>& take) const {
+  described(app_->add_option_function<std::vector<std::string>>(spec.names, take, spec.help), spec, heading_)
+      ->trigger_on_parse();
+}
+
 bool Command::is_first_step() const { return common_->steps.empty(); }
 
 void Command::runs(Body body, Step step) const {

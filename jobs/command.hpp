@@ -61,6 +61,8 @@ class Command {
   /// `take` is called each time that the option stands, in the order of the command line. Without a name for
   /// its value, it is a flag.
   void each(const Spec& spec, const std::function<void(const std::string&)>& take) const;
+  /// The same for an option that takes all the words up to the next option.
+  void each_list(const Spec& spec, const std::function<void(const std::vector<std::string>&)>& take) const;
 
   /// Makes this command a job: it gets the options that all jobs have, and `body` runs if it is chosen. If
   /// `then` follows it, `step` is used instead.

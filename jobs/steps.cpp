@@ -14,8 +14,8 @@ void StepInput::add_to(const Command& command) {
 }
 
 void StepInput::add_join_options(const Command& command) {
-  command.each({"--join", "FILE", "Add the columns of another table: a file, a glob or a folder"},
-               [this](const std::string& path) { joins_.push_back({path}); });
+  command.each_list({"--join", "FILE", "Add the columns of another table: files, globs or folders"},
+                    [this](const std::vector<std::string>& paths) { joins_.push_back({paths}); });
   const auto of_join = [&](const Command::Spec& spec, void (*set)(Join&, const std::string&)) {
     command.each(spec, [this, set, name = spec.names](const std::string& text) {
       if (joins_.empty()) throw usage_error(name + " belongs to a --join, which must stand before it");
@@ -51,7 +51,7 @@ Table StepInput::table(Context& ctx, const CommonArguments& common,
     ReadOptions reading = join.reading;
     reading.missing = common.input.options.missing;
     reading.decimal_comma = common.input.options.decimal_comma && !join.decimal_point;
-    table = table.join(ctx.read_table(join.path, reading), join.options);
+    table = table.join(ctx.read_table(join.paths, reading), join.options);
   }
   for (const std::string& let : lets_) table = table.let(let);
   for (const std::string& where : wheres_) table = table.where(where);

@@ -23,7 +23,7 @@ class StepInput {
 
  private:
   struct Join {
-    std::string path;
+    std::vector<std::string> paths;
     JoinOptions options;
     ReadOptions reading;
     bool decimal_point = false;

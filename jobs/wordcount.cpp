@@ -24,11 +24,11 @@ bool rarer(const WordCount& a, const WordCount& b) {
 }
 
 void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonArguments& common) {
-  const auto text = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true});
   OutputOptions output = common.output_options();
   output.checkpoint.clear();  // It is the count's, not the output's.
   check_output(ctx, common.output.path, output);
 
+  const auto text = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true});
   const auto total = ctx.counter<std::int64_t>("words");
   auto counts = text.flat_map<WordCount>(EmitWords())
                     .reduce_by_key(std::plus<>(), {.checkpoint = common.checkpoint, .label = ""})

@@ -86,8 +86,8 @@ class Table {
   Table group_by(const Strings& keys, const Strings& aggregates, const GroupOptions& options = {}) const;
   /// A lookup keeps this table's order. The other kinds promise none.
   Table join(const Table& other, const JoinOptions& options = {}) const;
-  /// Missing values first, then numbers, then text. "x:desc" reverses. The other columns break ties, from
-  /// left to right.
+  /// Missing values first, then numbers, text, durations and times. "x:desc" reverses. The other columns
+  /// break ties, from left to right.
   Table order_by(const Strings& columns) const;
 
   // ---- Numeric jobs ----

@@ -113,8 +113,10 @@ def test_names_and_shapes(save, query, refusal):
           "t": np.arange(12).reshape(3, 2, 2), "sub/x": [1, 1, 1], "mass": 0.5, "other": np.arange(7)})
     assert query("in.h5 --by k --agg sum:xyz[2] --agg sum:narrow --agg sum:a[0] --agg sum:t[1][0] "
                  "--agg sum:sub/x --agg sum:mass") == ["1,7,3,10,8,2,1", "2,8,3,5,10,1,0.5"]
-    assert query("in.h5 --table /xyz --agg count:xyz") == ["9"]
-    assert "write xyz[0]" in refusal("in.h5 --by k --agg sum:xyz")
+    assert query("in.h5 --table /xyz --agg count:xyz") == ["3,3,3"]
+    assert query("in.h5 --table /xyz --let cell=xyz --agg count:cell") == ["9"]
+    assert query("in.h5 --by k --agg sum:xyz") == ["1,3,5,7", "2,6,7,8"]
+    assert "write xyz[0]" in refusal("in.h5 --by k --agg sum:xyz*2")
     assert "xyz[2]" in refusal("in.h5 --by k --agg sum:xyz[3]")
     assert '"k" (3) and "other" (7)' in refusal("in.h5 --by k --agg sum:other")
     assert "--agg count:" in refusal("in.h5 --agg count")

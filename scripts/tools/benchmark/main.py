@@ -50,7 +50,7 @@ def main() -> None:
     print(f"{given.cores} cores of {model[1] if model else platform.machine()}; DuckDB {version('duckdb')}, "
           f"Polars {version('polars')}; --rows {given.rows:,}. Seconds without start-up (and of the whole "
           f"process), the median of {given.repeats}. Ratios are the fastest rival's time over fanin's.")
-    with tempfile.TemporaryDirectory(dir=given.data, prefix=".work") as work:
+    with tempfile.TemporaryDirectory(dir=given.results or given.data, prefix=".work") as work:
         bench = Bench(given.rows, given.cores, given.data.resolve(), Path(work).resolve(), given.spark)
         for suite, cases in chosen:
             results = {}

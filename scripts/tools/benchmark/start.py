@@ -47,6 +47,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--cores", type=count, default=2, help="ranks, and the peers' threads (default: 2)")
     parser.add_argument("--data", type=Path, default=ROOT / "build/data", metavar="DIR",
                         help="where generated inputs are kept (default: build/data)")
+    parser.add_argument("--results", type=Path, metavar="DIR",
+                        help="where results and spills go, such as /dev/shm (default: beside the inputs)")
     parser.add_argument("--python", help=f"one with {', '.join(PEERS)} (default: installed in build/peers)")
     parser.add_argument("--spark", type=Path, metavar="JARS",
                         help="the folder of Spark's jars (default: installed in build/spark)")

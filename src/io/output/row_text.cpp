@@ -21,13 +21,13 @@ namespace {
 }
 
 using Bytes = unsigned char __attribute__((vector_size(16)));
+constexpr Bytes lanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /// Marks the quotes, the bytes below `least_plain` and whatever could pass for a separator among the first 16
 /// bytes of a padded text.
 auto special_bytes(std::string_view text, unsigned char least_plain) {
-  constexpr Bytes lane{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const auto bytes = detail::load<Bytes>(text.data());
-  return (lane < static_cast<unsigned char>(std::min(text.size(), sizeof(Bytes)))) &
+  return (lanes < static_cast<unsigned char>(std::min(text.size(), sizeof(Bytes)))) &
          ((bytes < least_plain) | (bytes == '"') | (bytes == ',') | (bytes == ';') | (bytes == '|'));
 }
 using Marks = decltype(special_bytes("", 0));
@@ -39,15 +39,22 @@ bool has_special_byte(std::string_view text, bool blanks_too) {
   return detail::load<detail::Uint128>(&found) != 0;
 }
 
-/// Whether every cell is short text that needs no quotes wherever it stands.
-bool is_short_and_plain(const Column& column, std::size_t rows) {
-  if (!column.all(Kind::text)) return false;
-  Marks found{};
-  for (const std::string_view text : std::span(column.texts, rows)) {
-    if (text.size() - 1 >= sizeof(Bytes) || text.front() == io::text::byte_order_mark.front()) return false;
-    found |= special_bytes(text, '#' + 1);
+/// How many bytes of a padded text could call for quotes somewhere in a cell, with the separators among them.
+std::size_t count_special_bytes(std::string_view text) {
+  constexpr std::size_t most_per_sum = 127 * sizeof(Bytes);
+  std::size_t count = 0;
+  for (std::size_t first = 0; first < text.size(); first += most_per_sum) {
+    const std::size_t end = std::min(text.size(), first + most_per_sum);
+    Marks sums{};
+    for (std::size_t at = first; at < end; at += sizeof(Bytes)) {
+      const auto bytes = detail::load<Bytes>(text.data() + at);
+      const Marks marks = (bytes <= '#') | (bytes == ',') | (bytes == ';') | (bytes == '|') |
+                          (bytes == static_cast<unsigned char>(io::text::byte_order_mark.front()));
+      sums -= end - at >= sizeof(Bytes) ? marks : marks & (lanes < static_cast<unsigned char>(end - at));
+    }
+    for (std::size_t lane = 0; lane < sizeof(Bytes); ++lane) count += sums[lane];
   }
-  return detail::load<detail::Uint128>(&found) == 0;
+  return count;
 }
 
 char* put_quoted(char* at, std::string_view text) {
@@ -99,47 +106,68 @@ void RowText::header(const std::vector<OutputColumn>& columns, Sink sink) {
     cells.push_back({.present = bit(Kind::text), .texts = &names[i]});
   }
   rows(1, cells, sink);
+  quoting_pieces_ = 0;
 }
 
-void RowText::rows(std::size_t rows, std::span<const Column> columns, Sink sink) {
-  constexpr std::size_t piece_bytes = 32 << 10;
-  if (columns.empty()) return;
+template <bool Quoting>
+std::size_t RowText::put_rows(std::size_t first, std::size_t end, std::span<const Column> columns) {
   const char separator = format_ == Format::csv ? ',' : '\t';
   // Beyond a piece there is always room for a row of numbers and short texts. Other text makes its own room.
   const std::size_t row_bytes = (columns.size() + 1) * number_bytes;
   text_.resize(piece_bytes + row_bytes);
-  char* at = text_.data();
-  plain_texts_.clear();
-  for (const Column& column : columns)
-    plain_texts_.push_back(is_short_and_plain(column, rows) ? column.texts : nullptr);
-
-  for (std::size_t row = 0; row < rows; ++row) {
-    const std::size_t row_start = at - text_.data();
-    const std::string_view* const* plain = plain_texts_.data();
-    for (const Column& column : columns) {
-      if (const std::string_view* texts = *plain++) {
-        const std::string_view text = texts[row];
+  char* start = text_.data();
+  char* at = start;
+  const std::string_view* const* const all_texts = all_texts_.data();
+  std::size_t row = first;
+  for (; row < end && static_cast<std::size_t>(at - start) < piece_bytes; ++row) {
+    const std::size_t row_start = at - start;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const std::string_view* const texts = all_texts[i];
+      const Kind kind = texts != nullptr ? Kind::text : columns[i].kind(row);
+      if (kind != Kind::text) {
+        at = put_number(at, columns[i], kind, row);
+      } else if (const std::string_view text = (texts != nullptr ? texts : columns[i].texts)[row];
+                 !Quoting && text.size() - 1 < sizeof(Bytes)) [[likely]] {
         std::memcpy(at, text.data(), sizeof(Bytes));
         at += text.size();
-      } else if (const Kind kind = column.kind(row); kind == Kind::text) {
-        const std::size_t used = at - text_.data();
-        const std::size_t needed = used + 2 * column.texts[row].size() + row_bytes;
-        if (needed > text_.size()) text_.resize(needed);
-        at = put_text(text_.data() + used, column.texts[row], &column == columns.data(), columns.size() == 1);
       } else {
-        at = put_number(at, column, kind, row);
+        const std::size_t used = at - start;
+        text_.resize(std::max(text_.size(), used + 2 * text.size() + row_bytes));
+        start = text_.data();
+        at = put_text(start + used, text, i == 0, columns.size() == 1);
       }
       *at++ = separator;
     }
     --at;
     // A blank line or a row of bare separators would be dropped.
-    if (at - text_.data() - row_start < columns.size() && format_ != Format::lines)
-      at = std::copy_n("\"\"", 2, at);
+    if (at - start - row_start < columns.size() && format_ != Format::lines) at = std::copy_n("\"\"", 2, at);
     *at++ = '\n';
-    if (static_cast<std::size_t>(at - text_.data()) >= piece_bytes || row + 1 == rows) {
-      sink({text_.data(), at});
-      at = text_.data();
+  }
+  text_.resize(at - start);
+  return row;
+}
+
+// Short texts are copied unseen at first. If a piece then holds no special byte but its separators, none
+// needed quotes. Otherwise it is made again, and so are the next ones, with a look at each text.
+void RowText::rows(std::size_t rows, std::span<const Column> columns, Sink sink) {
+  constexpr int pieces_before_next_try = 32;
+  if (columns.empty()) return;
+  all_texts_.clear();
+  for (const Column& column : columns) all_texts_.push_back(column.all(Kind::text) ? column.texts : nullptr);
+  const bool may_quote = format_ != Format::lines && std::ranges::any_of(columns, [](const Column& column) {
+                           return column.may_hold(Kind::text);
+                         });
+  for (std::size_t first = 0, end = 0; first < rows; first = end) {
+    if (!may_quote || quoting_pieces_ == 0) {
+      end = put_rows<false>(first, rows, columns);
+      if (may_quote && count_special_bytes(text_.view()) != (end - first) * columns.size())
+        quoting_pieces_ = pieces_before_next_try;
     }
+    if (may_quote && quoting_pieces_ > 0) {
+      --quoting_pieces_;
+      end = put_rows<true>(first, rows, columns);
+    }
+    sink(text_.view());
   }
 }
 

@@ -28,11 +28,18 @@ class RowText {
   void rows(std::size_t rows, std::span<const Column> columns, Sink sink);
 
  private:
+  static constexpr std::size_t piece_bytes = 32 << 10;
+
+  /// Puts about a piece of the rows from `first` on into `text_`, and returns where it stopped. Without
+  /// `Quoting`, short texts get no quotes.
+  template <bool Quoting>
+  std::size_t put_rows(std::size_t first, std::size_t end, std::span<const Column> columns);
   char* put_text(char* at, std::string_view text, bool first, bool alone) const;
 
   Format format_;
   detail::ByteBuffer text_;
-  std::vector<const std::string_view*> plain_texts_;  ///< For each column that can be copied as it is.
+  std::vector<const std::string_view*> all_texts_;  ///< For each column that holds nothing but text.
+  int quoting_pieces_ = 0;                          ///< So many more are made with a look at each text.
 };
 
 }  // namespace fanin::io::output

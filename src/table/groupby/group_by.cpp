@@ -44,8 +44,10 @@ struct InputLayout {
     for (const Aggregate& aggregate : query.aggregates) {
       if (aggregate.function != Aggregate::Function::approx_distinct) continue;
       const auto inputs = std::span(requests).subspan(query.keys.size());
-      sketched.push_back(&*std::ranges::find(inputs, aggregate.columns[0], &io::ColumnRequest::name) -
-                         requests.data());
+      const auto is_its_input = [&](const io::ColumnRequest& input) {
+        return input.name == aggregate.columns[0] && input.reading != io::Reading::key;
+      };
+      sketched.push_back(&*std::ranges::find_if(inputs, is_its_input) - requests.data());
     }
   }
 

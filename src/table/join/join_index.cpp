@@ -60,7 +60,8 @@ void JoinIndex::add(const PackedRows& rows, std::size_t count) {
     std::iota(next_rows_.begin(), next_rows_.end(), 0);
   }
   const bool chains = !next_rows_.empty();
-  if (spec_.kind == JoinKind::lookup) repeated_.resize(keys_.size());
+  if (spec_.kind == JoinKind::lookup && (!repeated_.empty() || keys_.size() != known + count))
+    repeated_.resize(keys_.size());
   if (spec_.kind == JoinKind::full) matched_.resize(keys_.size());
   detail::make_room(values_, values_.size() + count * width_);
   for (std::size_t row = 0; row < count; ++row) {
@@ -114,14 +115,22 @@ void JoinIndex::match(const io::Batch& left, VisitBatch visit) {
       if (group != absent) matched_[group] = true;
     }
   }
-  if (spec_.kind == JoinKind::lookup) {
+  Group last = 0;
+#pragma omp simd reduction(max : last)
+  for (std::size_t row = 0; row < left.rows; ++row) last = std::max(last, groups[row]);
+  if (spec_.kind == JoinKind::lookup && (last == absent || !repeated_.empty())) {
     for (std::size_t row = 0; row < left.rows; ++row) {
-      if (groups[row] == absent || repeated_[groups[row]]) refuse_lookup(left, row);
+      if (groups[row] == absent || (!repeated_.empty() && repeated_[groups[row]])) refuse_lookup(left, row);
     }
   }
   if (!next_rows_.empty()) return match_many(left, visit);
 
   const bool keeps_matched = spec_.kind != JoinKind::anti;
+  if (last != absent && keeps_matched) {
+#pragma omp simd
+    for (std::size_t row = 0; row < left.rows; ++row) right_rows_[row] = groups[row] + 1;
+    return emit(&left, left.rows, true, left.origin, visit);
+  }
   const bool keeps_unmatched = spec_.keeps_unmatched_left();
   std::size_t count = 0;
   for (std::size_t row = 0; row < left.rows; ++row) {
@@ -187,16 +196,21 @@ void JoinIndex::refuse_lookup(const io::Batch& left, std::size_t row) const {
       fmt::format("{}: the key {} has {}", left.origin.locate(row), fmt::join(parts, ", "), problem));
 }
 
+void JoinIndex::gather_right_rows(std::size_t count) {
+  // The loads do not depend on each other, so the processor overlaps their cache misses if the loop is short.
+  const PackedValue* const values = values_.data();
+  const std::size_t width = width_;
+  for (std::size_t i = 0; i < width; ++i) {
+    PackedValue* const to = &gathered_.at(0, i);
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < count; ++row) to[row * width] = values[right_rows_[row] * width + i];
+  }
+}
+
 void JoinIndex::emit(const io::Batch* left, std::size_t count, bool all_left_rows, const io::Origin& origin,
                      VisitBatch visit) {
   if (count == 0) return;
-  constexpr std::size_t ahead = 24;
-  for (std::size_t row = 0; width_ > 0 && row < count; ++row) {
-    __builtin_prefetch(&values_[right_rows_[std::min(row + ahead, count - 1)] * width_]);
-    const PackedValue* from = &values_[right_rows_[row] * width_];
-    PackedValue* to = &gathered_.at(row, 0);
-    for (std::size_t i = 0; i < width_; ++i) to[i] = from[i];
-  }
+  if (width_ > 0) gather_right_rows(count);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const auto& [left_column, right_column] = spec_.outputs[i];
     if (left_column && left != nullptr) {

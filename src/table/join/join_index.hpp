@@ -50,6 +50,7 @@ class JoinIndex {
   void forget_missing_keys(const io::Batch& left);
   void match_many(const io::Batch& left, VisitBatch visit);
   [[noreturn]] void refuse_lookup(const io::Batch& left, std::size_t row) const;
+  void gather_right_rows(std::size_t count);
   /// Hands on `count` pairs from `left_rows_` and `right_rows_`. Null stands for no left side.
   void emit(const io::Batch* left, std::size_t count, bool all_left_rows, const io::Origin& origin,
             VisitBatch visit);
@@ -64,7 +65,7 @@ class JoinIndex {
   // Until a key repeats, group g is row g + 1, and these stay empty.
   detail::LargeVector<Row> last_rows_;  ///< By group.
   detail::LargeVector<Row> next_rows_;  ///< By row. A group's rows form a ring.
-  std::vector<bool> repeated_;          ///< By group, for a lookup.
+  std::vector<bool> repeated_;          ///< By group, for a lookup in which a key repeats.
   std::vector<bool> matched_;           ///< By group, for a full join.
 
   std::array<Group, detail::batch_rows> groups_{};

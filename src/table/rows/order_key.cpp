@@ -1,5 +1,7 @@
 #include "table/rows/order_key.hpp"
 
+#include <fmt/core.h>
+
 #include "fanin/detail/combine/prefix_sort.hpp"
 #include "io/text/number.hpp"
 #include "table/quantity.hpp"
@@ -7,7 +9,9 @@
 namespace fanin::table {
 namespace {
 
-enum KeyClass : char { missing_key, number_key, duration_key, time_key, text_key };
+/// Words come before durations and times, so that sacct's `Unknown` among those stands where missing values
+/// do.
+enum KeyClass : char { missing_key, number_key, text_key, duration_key, time_key };
 /// What a key needs beside its text: a class, a double, a sign, a 128-bit rest and an end.
 constexpr std::size_t most_other_bytes = 27;
 
@@ -60,6 +64,12 @@ char* put_if_number(char* at, const io::Value& value) {
   return nullptr;
 }
 
+/// Such as 31/01/2026. Its neighbours may be unclear, like 01/02/2026, and those are ordered as text.
+bool starts_with_day_or_month(std::string_view time) {
+  const std::size_t mark = time.find_first_not_of("0123456789");
+  return (mark == 1 || mark == 2) && time[mark + 1] >= '0' && time[mark + 1] <= '9';
+}
+
 /// What text stands for, or null if it is only a word.
 char* put_meaning(char* at, std::string_view text, const ColumnOrder& order) {
   const bool has_markers = order.numeric && !order.keys;
@@ -74,7 +84,15 @@ char* put_meaning(char* at, std::string_view text, const ColumnOrder& order) {
   switch (quantity->kind) {
     case Quantity::Kind::size: return put_number(at, static_cast<double>(quantity->key) / 1e9);
     case Quantity::Kind::duration: return put_wide(at, duration_key, quantity->key);
-    case Quantity::Kind::time: return put_wide(at, time_key, quantity->key);
+    case Quantity::Kind::time:
+      return order.strict || !starts_with_day_or_month(text) ? put_wide(at, time_key, quantity->key)
+                                                             : nullptr;
+    case Quantity::Kind::unclear_time:
+      if (!order.strict) return nullptr;
+      throw detail::input_error(
+          fmt::format("{}: the time {} has more than one meaning, and so no place in an order (convert it "
+                      "with dmy() or mdy())",
+                      detail::setting("order_by"), detail::in_quotes(text)));
     default: return nullptr;
   }
 }

@@ -20,6 +20,7 @@ bool holds_only_float32(const io::Column& column, std::size_t rows) {
 }
 
 bool has_leading_zero(std::string_view cell) {
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   return cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9';
 }
 
