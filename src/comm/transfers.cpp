@@ -124,6 +124,12 @@ void Communicator::receive(int from, int tag, FunctionRef<char*(std::size_t)> ma
   }
 }
 
+bool Communicator::has_message(int from, int tag) {
+  int found = 0;
+  MPI_Iprobe(from, tag, comm_, &found, MPI_STATUS_IGNORE);
+  return found != 0;
+}
+
 ByteBuffer Communicator::receive(int from, int tag) {
   ByteBuffer bytes;
   receive(from, tag, [&](std::size_t size) { return bytes.extend(size); });

@@ -6,12 +6,39 @@
 #include <set>
 
 namespace fanin::detail {
+namespace {
+
+Placement dealt_in_turns(const io::Source& source, int ranks) {
+  // A turn is long, because finding the first record of a CSV file's part can take a look at 16 MiB before
+  // it.
+  constexpr std::uint64_t turn_bytes = 48 << 20;
+  std::vector<std::uint64_t> weights(source.placement().partitions());
+  std::uint64_t total = 0;
+  for (int partition = 0; partition < std::ssize(weights); ++partition)
+    total += weights[partition] = source.weight(partition);
+  const std::uint64_t rounds = std::min(total / turn_bytes, weights.size()) / ranks;
+  if (rounds <= 1) return source.placement();
+
+  const Placement turns = Placement::balanced(weights, static_cast<int>(rounds) * ranks);
+  std::vector<std::uint64_t> loads(ranks);
+  std::vector<int> owners;
+  for (int partition = 0; partition < turns.partitions(); ++partition) {
+    const bool goes_on = partition > 0 && turns.owner(partition) == turns.owner(partition - 1);
+    owners.push_back(goes_on ? owners.back()
+                             : static_cast<int>(std::ranges::min_element(loads) - loads.begin()));
+    loads[owners.back()] += weights[partition];
+  }
+  return Placement(std::move(owners));
+}
+
+}  // namespace
 
 NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
-                    std::shared_ptr<io::Source> source, Compute read) {
+                    std::shared_ptr<io::Source> source, Compute read, Dealing dealing) {
   NodeSpec spec{
       .name = name,
-      .placement = source->placement(),
+      .placement = dealing == Dealing::in_turns ? dealt_in_turns(*source, session->runtime.comm.size())
+                                                : source->placement(),
       .identity = session->next_source_number(),
       .hosts = std::make_shared<HostFinder>([source](int partition) { return source->hosts(partition); })};
   for (const int partition : spec.placement.owned_by(session->runtime.comm.rank())) {

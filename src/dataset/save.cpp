@@ -31,7 +31,7 @@ std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec&
     output->start(header);
     std::vector<io::ColumnBuffer> buffers(kinds.size());
     std::vector<io::Column> columns(kinds.size());
-    for (const int partition : node.own_partitions()) {
+    rows = output->commit(node.placement(), [&](int partition) {
       node.compute(partition, [&](Batch batch) {
         const PhaseTimer timer(node.runtime().recorder, Phase::writing);
         for (io::ColumnBuffer& buffer : buffers) buffer.clear();
@@ -39,8 +39,7 @@ std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec&
         std::ranges::transform(buffers, columns.begin(), &io::ColumnBuffer::view);
         output->write(partition, batch.size, columns);
       });
-    }
-    rows = output->commit();
+    });
   });
   return rows;
 }

@@ -36,10 +36,13 @@ io::Kind least_kind(const io::ColumnInfo& column, io::Format format) {
 }
 
 detail::NodePtr rows_to_save(table::Relation& relation, const Columns& columns, io::Format format,
-                             Execution& execution) {
-  const detail::NodePtr rows =
-      table::resumable(execution, relation.open({execution, table::all_requests(columns)}).node,
-                       columns.size(), table::origin_of("the result", columns));
+                             const io::Output& output, Execution& execution) {
+  const table::Demand demand{
+      .execution = execution,
+      .requests = table::all_requests(columns),
+      .dealing = output.writes_early() ? detail::Dealing::in_turns : detail::Dealing::in_blocks};
+  const detail::NodePtr rows = table::resumable(execution, relation.open(demand).node, columns.size(),
+                                                table::origin_of("the result", columns));
   std::vector<table::ColumnReading> readings;
   for (const io::ColumnInfo& column : columns) {
     const io::Reading reading = is_saved_as_number(column, format) ? io::Reading::any : io::Reading::key;
@@ -62,7 +65,7 @@ std::uint64_t Table::save(const std::string& path, const OutputOptions& options)
   const table::RelationPtr relation = query_->bind("save");
   const Columns columns = table::listed_columns(relation->columns());
   Execution execution(query_->session, Execution::Purpose::run, options.checkpoint);
-  const detail::NodePtr rows = rows_to_save(*relation, columns, spec.format, execution);
+  const detail::NodePtr rows = rows_to_save(*relation, columns, spec.format, *output, execution);
 
   std::uint64_t count = 0;
   rows->run_action("write", [&] {
@@ -70,10 +73,10 @@ std::uint64_t Table::save(const std::string& path, const OutputOptions& options)
     for (const io::ColumnInfo& column : columns)
       header.push_back({column.name, least_kind(column, spec.format)});
     output->start(std::move(header));
-    for (const int partition : rows->own_partitions())
+    count = output->commit(rows->placement(), [&](int partition) {
       table::each_batch(*rows, partition,
                         [&](const io::Batch& batch) { output->write(partition, batch.rows, batch.columns); });
-    count = output->commit();
+    });
   });
   execution.remove_checkpoints();
   return count;

@@ -24,6 +24,9 @@ class Destination {
   /// Calls `produce` with a function by which rank 0 writes to the stream. A closed pipe is an error, not a
   /// signal.
   void stream(detail::FunctionRef<void(Put)> produce) const;
+  /// Whether ranks may write beyond the file's end, so that its size need not be known first. On NFS only
+  /// those of one host may.
+  bool can_grow() const { return file_ && runtime_->hosts.names.size() == 1; }
   /// If it is no stream.
   const SharedFile& file() const { return *file_; }
 

@@ -65,6 +65,22 @@ class FormattedOutput : public Output {
     return rows;
   }
 
+  std::uint64_t commit(const detail::Placement& parts, detail::FunctionRef<void(int)> produce) override {
+    if (writer_ && destination_.can_grow() && writer_->commit_while_producing(parts, produce)) {
+      writer_.reset();
+      destination_.release();
+      return runtime_.comm.sum(rows_);
+    }
+    for (const int part : parts.owned_by(runtime_.comm.rank())) produce(part);
+    return commit();
+  }
+
+  bool writes_early() const override {
+    const Format format = destination_.spec().format;
+    return destination_.can_grow() &&
+           (format == Format::csv || format == Format::tsv || format == Format::lines);
+  }
+
  private:
   detail::Runtime& runtime_;
   output::Destination destination_;

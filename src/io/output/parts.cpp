@@ -22,6 +22,11 @@ void stream_out(const detail::File& file, off_t offset, off_t bytes) {
 
 }  // namespace
 
+void write_piece(const detail::File& file, std::uint64_t offset, std::string_view bytes) {
+  file.write_at(offset, bytes);
+  stream_out(file, static_cast<off_t>(offset), std::ssize(bytes));
+}
+
 void Parts::add(std::int64_t number, std::uint64_t size) {
   if (!parts_.empty() && number < parts_.back().number) {
     throw Error("the parts of a result must be written in rising order");
@@ -52,7 +57,6 @@ void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
                           detail::FunctionRef<void(char*, std::size_t)> fill,
                           detail::FunctionRef<void(std::uint64_t, std::string_view)> put) const {
   constexpr int tag = 0;
-  constexpr std::size_t piece_bytes = 1 << 20;
   const std::uint64_t piece_units = std::max<std::size_t>(1, piece_bytes / unit_bytes);
   if (to_first_rank) comm_.barrier();
 
@@ -85,9 +89,7 @@ void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
 void Arrangement::write(const SharedFile::Access& access, std::uint64_t offset, std::size_t unit_bytes,
                         detail::FunctionRef<void(char*, std::size_t)> fill) const {
   deliver(unit_bytes, !access.all_ranks, fill, [&](std::uint64_t first_unit, std::string_view bytes) {
-    const std::uint64_t start = offset + first_unit * unit_bytes;
-    access.file->write_at(start, bytes);
-    stream_out(*access.file, static_cast<off_t>(start), std::ssize(bytes));
+    write_piece(*access.file, offset + first_unit * unit_bytes, bytes);
   });
 }
 

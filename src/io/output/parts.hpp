@@ -10,6 +10,12 @@
 
 namespace fanin::io::output {
 
+/// A result moves in pieces of about this size.
+inline constexpr std::size_t piece_bytes = 1 << 20;
+
+/// Writes a piece of a result, and has the disk start on it.
+void write_piece(const detail::File& file, std::uint64_t offset, std::string_view bytes);
+
 /// Sizes are in units of the caller's choice: bytes of text, or rows of a dataset.
 struct Part {
   std::int64_t number;

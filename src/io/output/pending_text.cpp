@@ -16,4 +16,11 @@ void PendingText::commit(const Destination& destination) {
                            [&](const SharedFile::Access& access) { arrangement.write(access, 0, 1, fill); });
 }
 
+void PendingText::write_to(const SharedFile::Access& access, detail::Communicator& comm) {
+  Spool::Reader reader(spool_);
+  Arrangement(comm, parts_).write(access, 0, 1, [&](char* into, std::size_t bytes) {
+    reader.read(into, bytes);
+  });
+}
+
 }  // namespace fanin::io::output

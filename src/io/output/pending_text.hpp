@@ -20,6 +20,8 @@ class PendingText {
   }
   /// Collective.
   void commit(const Destination& destination);
+  /// The same into a file that is being written.
+  void write_to(const SharedFile::Access& access, detail::Communicator& comm);
 
  private:
   Spool spool_;

@@ -16,6 +16,12 @@ class Writer {
   virtual void write(int part, std::size_t rows, std::span<const Column> columns) = 0;
   /// Runs inside `collectively`.
   virtual void commit() = 0;
+  /// For a destination that `can_grow`: calls `produce` for each of this rank's parts, writes them meanwhile,
+  /// and commits. Returns false at once if the format must know all rows first.
+  virtual bool commit_while_producing(const detail::Placement& /*parts*/,
+                                      detail::FunctionRef<void(int)> /*produce*/) {
+    return false;
+  }
 };
 
 // The destination must outlive the writer.

@@ -95,8 +95,8 @@ class ColumnStates {
 
   static void count_commas(const io::Column& column, std::size_t rows, TextCounts& counts) {
     for (std::size_t row = 0; row < rows; ++row)
-      counts.with_commas +=
-          column.kind(row) == io::Kind::text && io::is_number_with_commas(column.texts[row]);
+      counts.with_commas += column.kind(row) == io::Kind::text && io::may_be_number(column.texts[row]) &&
+                            io::is_number_with_commas(column.texts[row]);
   }
 
   /// A 0 for each cell that is not missing.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fanin/detail/dataset/files.hpp"
 #include "table/columns.hpp"
 #include "table/expression/syntax.hpp"
 #include "table/rows/execution.hpp"
@@ -23,10 +24,12 @@ struct Demand {
   bool ordered = true;      ///< The consumer depends on the order of the rows.
   bool read_twice = false;  ///< It may compute a partition more than once.
   int depth = 0;            ///< In the plan that `explain` shows.
+  /// How files' partitions are best shared, if their rows come straight to the consumer.
+  detail::Dealing dealing = detail::Dealing::in_blocks;
 
   /// The same demand on an input, for other columns.
   Demand of_input(Requests others) const {
-    return {execution, std::move(others), ordered, read_twice, depth + 1};
+    return {execution, std::move(others), ordered, read_twice, depth + 1, dealing};
   }
   /// The demand of an operation that reads its input once, in any order, before it gives its first row.
   Demand of_drained_input(Requests others) const {

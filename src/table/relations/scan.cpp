@@ -64,7 +64,10 @@ Stream Scan::open(const Demand& demand, std::optional<Computation> computation) 
                                    calendar_check(columns_, demand.requests, computation->converted_times));
   }
   const std::shared_ptr<io::TableSource> source = std::move(opened);
-  const detail::NodePtr node = batch_source(demand.execution.session(), source);
+  // A list of bad rows follows the source's own placement, and would otherwise need a pass of its own.
+  const bool can_move = source->repeatable() && demand.execution.runtime().bad_rows.empty();
+  const detail::NodePtr node = batch_source(demand.execution.session(), source,
+                                            can_move ? demand.dealing : detail::Dealing::in_blocks);
   if (!source->repeatable()) return {read_stream(demand, node, width)};
 
   Stream stream{node, 0};

@@ -2,21 +2,22 @@
 
 #include <numeric>
 
-#include "fanin/detail/dataset/files.hpp"
-
 namespace fanin::table {
 
 using detail::Node;
 using detail::NodePtr;
 
 NodePtr batch_source(const std::shared_ptr<detail::Session>& session,
-                     const std::shared_ptr<io::TableSource>& source) {
-  return source_node(session, "table", source, [source](Node& self, int partition, detail::Sink sink) {
-    source->read(partition, [&](const io::Batch& batch) {
-      self.runtime().comm.check();
-      emit_batch(sink, batch);
-    });
-  });
+                     const std::shared_ptr<io::TableSource>& source, detail::Dealing dealing) {
+  return source_node(
+      session, "table", source,
+      [source](Node& self, int partition, detail::Sink sink) {
+        source->read(partition, [&](const io::Batch& batch) {
+          self.runtime().comm.check();
+          emit_batch(sink, batch);
+        });
+      },
+      dealing);
 }
 
 std::vector<std::size_t> first_positions(std::size_t count) {

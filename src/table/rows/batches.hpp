@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fanin/detail/dataset/node.hpp"
+#include "fanin/detail/dataset/files.hpp"
 #include "fanin/detail/io/source.hpp"
 
 // Nodes whose records are `io::Batch`es, one at a time.
@@ -32,7 +32,8 @@ detail::NodePtr transformed(const detail::NodePtr& input, const char* name, Tran
 }
 
 detail::NodePtr batch_source(const std::shared_ptr<detail::Session>& session,
-                             const std::shared_ptr<io::TableSource>& source);
+                             const std::shared_ptr<io::TableSource>& source,
+                             detail::Dealing dealing = detail::Dealing::in_blocks);
 
 /// 0, 1, 2, ...
 std::vector<std::size_t> first_positions(std::size_t count);

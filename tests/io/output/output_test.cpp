@@ -227,6 +227,51 @@ TEST_F(Outputs, LargeResultsSpillAndReachAFolderThatOnlyOneRankSees) {
   fs::current_path(before);
 }
 
+TEST_F(Outputs, PartsAreWrittenInOrderWhileTheyAreProduced) {
+  std::mt19937 random(1);
+  for (const int parts : {0, 1, 5, 40}) {
+    std::vector<int> owners;
+    std::vector<std::int64_t> starts{0};
+    std::string expected = "n\n";
+    for (int part = 0; part < parts; ++part) {
+      owners.push_back(static_cast<int>(random() % world_size()));
+      // Some parts are empty, and some are several pieces long.
+      starts.push_back(starts.back() + (random() % 3 == 0 ? 0 : part % 16 == 1 ? 400'000 : random() % 3000));
+    }
+    for (std::int64_t number = 0; number < starts.back(); ++number) expected += std::to_string(number) + '\n';
+
+    const std::string path = folder / "growing.csv";
+    const auto output = open_output(runtime, {path, Format::csv, true});
+    EXPECT_TRUE(output->writes_early());
+    runtime.comm.collectively("write", [&] {
+      output->start({{"n"}});
+      const std::uint64_t rows = output->commit(detail::Placement(owners), [&](int part) {
+        std::vector<Number> numbers;
+        for (std::int64_t number = starts[part]; number < starts[part + 1]; ++number)
+          numbers.push_back({number});
+        const Column column{.present = bit(Kind::integer), .numbers = numbers.data()};
+        output->write(part, numbers.size(), {&column, 1});
+      });
+      EXPECT_EQ(rows, starts.back());
+    });
+    EXPECT_TRUE(read_file(path) == expected) << parts;
+  }
+}
+
+TEST_F(Outputs, APartThatFailsWhileOthersWaitForItLeavesNothing) {
+  const auto output = open_output(runtime, {folder / "failing.csv"});
+  const auto write = [&] {
+    output->start({{"n"}});
+    output->commit(detail::Placement(world_size(), world_size()), [](int part) {
+      if (part == 0) throw Error("no such part");
+    });
+  };
+  EXPECT_THAT(error_of([&] { runtime.comm.collectively("write", write); }), HasSubstr("no such part"));
+  if (world_rank() == 0) {
+    EXPECT_TRUE(fs::is_empty(folder));
+  }
+}
+
 TEST_F(Outputs, RefusesBeforeAnyWork) {
   const std::string old = write_file(folder / "a.csv", "old");
   EXPECT_THAT(error_of([&] { open_output(runtime, {old}); }), HasSubstr("pass overwrite = true"));

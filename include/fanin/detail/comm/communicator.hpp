@@ -82,6 +82,8 @@ class Communicator {
   /// Returns at once. `owner` keeps `bytes` alive until they are sent, even if the operation fails.
   void send(int to, int tag, std::string_view bytes, const std::shared_ptr<const void>& owner);
   void send(int to, int tag, ByteBuffer bytes);
+  /// Whether a message has come, so that `receive` would not wait for its sender.
+  bool has_message(int from, int tag);
   ByteBuffer receive(int from, int tag);
   /// `make_room` gets the size, and returns where the bytes go.
   void receive(int from, int tag, FunctionRef<char*(std::size_t)> make_room);

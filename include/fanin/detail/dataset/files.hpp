@@ -17,9 +17,15 @@ namespace fanin {
 
 namespace detail {
 
+/// How the ranks share a source's partitions.
+enum class Dealing {
+  in_blocks,  ///< As the source has placed them.
+  in_turns,   ///< A few at a time. Every rank must be able to read all of them.
+};
+
 /// The node of a file source. `read` turns one of its partitions into batches.
 NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
-                    std::shared_ptr<io::Source> source, Compute read);
+                    std::shared_ptr<io::Source> source, Compute read, Dealing dealing = Dealing::in_blocks);
 NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options);
 std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, const Paths& paths,
                                             const std::vector<std::string>& columns,

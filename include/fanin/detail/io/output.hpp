@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fanin/detail/comm/placement.hpp"
 #include "fanin/detail/comm/runtime.hpp"
 #include "fanin/detail/io/column.hpp"
 
@@ -45,6 +46,12 @@ class Output {
   virtual void write(int part, std::size_t rows, std::span<const Column> columns) = 0;
   /// Collective. Returns the number of rows. Without it, nothing is left behind.
   virtual std::uint64_t commit() = 0;
+  /// In place of `commit`: first calls `produce` for each of this rank's parts, which must `write` that part.
+  virtual std::uint64_t commit(const detail::Placement& parts,
+                               detail::FunctionRef<void(int part)> produce) = 0;
+  /// Whether that writes a part as soon as those before it are produced. Then few rows wait if the ranks take
+  /// the parts in turns.
+  virtual bool writes_early() const = 0;
 };
 
 /// Collective. Refuses an existing file or a folder that cannot be written now, before any work is done.
