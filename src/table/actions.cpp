@@ -84,7 +84,8 @@ std::uint64_t Table::save(const std::string& path, const OutputOptions& options)
 
 std::uint64_t Table::count() const {
   Execution execution(query_->session);
-  const detail::NodePtr rows = query_->bind("count")->open({.execution = execution, .ordered = false}).node;
+  const detail::NodePtr rows =
+      query_->bind("count")->open({.execution = execution, .order = table::Order::any}).node;
   std::uint64_t count = 0;
   rows->run_action("count", [&] {
     for (const int partition : rows->own_partitions())

@@ -6,6 +6,7 @@
 
 #include "io/names.hpp"
 #include "table/time/calendar.hpp"
+#include "table/time/time_axis.hpp"
 
 namespace fanin::table {
 
@@ -18,6 +19,11 @@ std::size_t position_of(const Columns& columns, const std::string& name) {
   const io::NameMatch match = io::match_name(columns, name, &io::ColumnInfo::name);
   if (match.absent()) throw no_column(columns, name);
   if (!match.ambiguous()) return *match.position();
+  if (columns[match.candidates[0]].name == columns[match.candidates[1]].name) {
+    throw detail::input_error(fmt::format(
+        "two columns are named {} (if a join has brought one, give the joined table a prefix with {})",
+        detail::in_quotes(name), detail::setting("name")));
+  }
   throw detail::input_error(fmt::format("{} could be column {} or {}", detail::in_quotes(name),
                                         detail::in_quotes(columns[match.candidates[0]].name),
                                         detail::in_quotes(columns[match.candidates[1]].name)));
@@ -100,11 +106,27 @@ bool is_time(const io::ColumnInfo& column) {
   return holds_numbers(column.type) && io::in_lower_case(column.units).find(" since ") != std::string::npos;
 }
 
+bool is_best_decoded(const io::ColumnInfo& column) {
+  if (!is_time(column) || column.dimensions.empty()) return false;
+  try {
+    const TimeAxis axis(column.units, column.calendar);
+    const auto nanoseconds = [&](std::int64_t number) { return axis.epoch_ns(number, false).value_or(0); };
+    return nanoseconds(1) - nanoseconds(0) >= second_ns;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 bool same_calendar(const std::string& one, const std::string& other) {
   const auto calendar = [](const std::string& name) {
     return calendar_named(name.empty() ? "standard" : io::in_lower_case(name));
   };
   return one == other || (calendar(one) && calendar(one) == calendar(other));
+}
+
+bool sets_rows_aside(const Columns& columns, const io::ColumnRequest& request) {
+  const io::ColumnInfo* column = find_column(columns, request.name);
+  return request.reading == io::Reading::number && column != nullptr && column->sets_words_aside;
 }
 
 std::size_t add_request(Requests& requests, const io::ColumnRequest& request) {

@@ -39,9 +39,14 @@ std::string joined(const Names& names);
 bool holds_numbers(ColumnType type);
 /// Whether it has units such as "days since 1850-01-01".
 bool is_time(const io::ColumnInfo& column);
+/// Whether it is a grid's time that loses nothing in `common_time_units`. Its files may differ in their
+/// units.
+bool is_best_decoded(const io::ColumnInfo& column);
 /// Whether two of CF's names mean one calendar. The empty name is the standard one.
 bool same_calendar(const std::string& one, const std::string& other);
 
+/// Whether the source answers this request by setting the rows with words aside.
+bool sets_rows_aside(const Columns& columns, const io::ColumnRequest& request);
 /// The position of `request` in `requests`, where it is added unless it is there.
 std::size_t add_request(Requests& requests, const io::ColumnRequest& request);
 /// The rows of a grid are the cells of the widest column that is read. So if an operation names a column that

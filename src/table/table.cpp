@@ -51,6 +51,12 @@ std::uint64_t hash_of(const Strings& keys, const Strings& aggregates, const Grou
   return hash_key(std::tuple(keys.list, aggregates.list, options.weight, options.sort));
 }
 
+template <class ModelOptions>
+std::uint64_t hash_of_model(const ModelOptions& options) {
+  return hash_key(std::tuple(options.features.list, options.ignore.list, options.tolerance,
+                             options.max_iterations, options.drop_missing, options.depth));
+}
+
 const Query& partner(const Query& own, const Table& other, const char* operation) {
   if (Query::of(other).session != own.session)
     throw detail::usage_error(fmt::format("{} needs tables of one context", operation));
@@ -167,20 +173,23 @@ Table Table::union_with(const Table& other) const {
 }
 
 Table Table::stats(const StatsOptions& options) const {
-  return query_->then(table::statistics(query_->binder, options), "stats",
-                      hash_key(std::tuple(options.columns.list, options.ignore.list, options.corr)));
+  return query_->then(
+      table::statistics(query_->binder, options), "stats",
+      hash_key(std::tuple(options.columns.list, options.ignore.list, options.corr, options.depth)));
 }
 
 Table Table::logreg(const LogregOptions& options) const {
-  return query_->then(table::regression(query_->binder, options), "logreg",
-                      hash_key(std::tuple(options.label, options.features.list, options.l2)));
+  return query_->then(
+      table::regression(query_->binder, options), "logreg",
+      hash_key(std::tuple(hash_of_model(options), options.label, options.positive, options.l2)));
 }
 
 Table Table::kmeans(const KmeansOptions& options, const std::optional<Table>& init) const {
   return query_->then(
       table::clustering(query_->binder, options, init ? partner(*query_, *init, "kmeans").binder : nullptr),
       "kmeans",
-      hash_key(std::tuple(options.clusters, options.features.list, options.seed, init.has_value())));
+      hash_key(std::tuple(hash_of_model(options), options.clusters, options.seed,
+                          init ? init->query_->identity : 0)));
 }
 
 Table Table::cache() const { return query_->then(table::caching(query_->binder), "cache", 0); }

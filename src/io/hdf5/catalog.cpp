@@ -41,6 +41,20 @@ std::string name_list(const std::vector<std::string>& names) {
   return detail::listed(names.size(), [&](std::size_t i) { return detail::printable(names[i]); });
 }
 
+/// The bounds of cells, and the dimension of their corners, have other rows than the grid. So they are not
+/// among "all columns".
+void unlist_bounds(const std::vector<Catalog::Member>& members, std::vector<ColumnInfo>& columns) {
+  std::set<std::string> names;
+  for (const Catalog::Member& member : members)
+    names.insert(member.variable->bounds.begin(), member.variable->bounds.end());
+  for (const ColumnInfo& column : columns) {
+    if (names.contains(column.name) && column.dimensions.size() > 1) names.insert(column.dimensions.back());
+  }
+  for (ColumnInfo& column : columns) {
+    if (names.contains(column.name)) column.visibility = Visibility::by_name;
+  }
+}
+
 }  // namespace
 
 Catalog::Catalog(const std::string& path, const std::string& table, bool of_categories)
@@ -150,6 +164,7 @@ std::vector<ColumnInfo> Catalog::columns(const std::vector<std::string>& hints) 
       add_columns(member, columns);
     close_if_many(*member.variable);
   }
+  unlist_bounds(members(), columns);
   for (const std::string& hint : hints) {
     if (std::ranges::find(columns, hint, &ColumnInfo::name) != columns.end()) continue;
     if (const auto column = find_exactly(hint))

@@ -65,7 +65,9 @@ std::unique_ptr<Decoder> FileReader::decoder_for(const StoredColumn& column) con
 }
 
 void FileReader::read(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Batch&)> visit) {
-  selection_->for_each_window(begin, end, [&](const Box& window) { read_window(window, visit); });
+  constexpr std::uint64_t least_bytes = 4 << 20;
+  selection_->for_each_window(begin, end, least_bytes + budget_.total / 16,
+                              [&](const Box& window) { read_window(window, visit); });
 }
 
 void FileReader::read_window(const Box& window, detail::FunctionRef<void(const Batch&)> visit) {

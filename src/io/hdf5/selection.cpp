@@ -61,11 +61,15 @@ std::unique_ptr<Selection> Selection::of(Catalog& catalog, std::span<const Colum
     if (!mask || !mask->field.cell.is_number()) throw catalog.no_column(columns[i].mask);
     columns.push_back(std::move(*mask));
   }
-  return std::make_unique<Selection>(catalog, std::move(columns));
+  return std::make_unique<Selection>(catalog, std::move(columns),
+                                     std::ranges::any_of(requests, &ColumnRequest::in_order));
 }
 
-Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns)
-    : path_(catalog.path()), columns_(std::move(columns)), grid_(find_grid(catalog, columns_)) {
+Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool in_order)
+    : path_(catalog.path()),
+      columns_(std::move(columns)),
+      grid_(find_grid(catalog, columns_)),
+      in_order_(in_order) {
   for (std::size_t column = 0; column < columns_.size(); ++column) add_to_feed(column);
   // Rows that are only counted can be stale or count twice too.
   const Variable& counted = *grid_.variable;
@@ -166,7 +170,7 @@ std::uint64_t Selection::reader_bytes() const {
   return bytes;
 }
 
-Shape Selection::split_unit() const {
+Shape Selection::common_chunk() const {
   const auto clipped = [&](hsize_t length, std::size_t axis) {
     return std::max<hsize_t>(1, std::min(length, shape()[axis]));
   };
@@ -192,6 +196,16 @@ Shape Selection::split_unit() const {
   return unit;
 }
 
+Shape Selection::split_unit() const {
+  Shape unit = common_chunk();
+  // Tiles are in the order of their cells if they span all axes after the first on which they are thick.
+  for (std::size_t axis = 1; in_order_ && axis < unit.size(); ++axis) {
+    if (cell_count({unit.begin(), unit.begin() + static_cast<std::ptrdiff_t>(axis)}) > 1)
+      unit[axis] = std::max<hsize_t>(1, shape()[axis]);
+  }
+  return unit;
+}
+
 std::uint64_t Selection::window_rows() const {
   constexpr std::uint64_t cached_bytes = 256 << 10;
   constexpr std::uint64_t most_bytes = 8 << 20;
@@ -200,10 +214,12 @@ std::uint64_t Selection::window_rows() const {
                             : std::clamp<std::uint64_t>(most_bytes / row_bytes_, 1, batch_rows);
 }
 
-void Selection::for_each_window(std::uint64_t begin, std::uint64_t end,
+void Selection::for_each_window(std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
                                 detail::FunctionRef<void(const Box&)> visit) const {
+  const bool crosses_chunks = in_order_ && split_unit() != common_chunk();
+  const std::uint64_t rows = std::max(window_rows(), crosses_chunks ? most_bytes / row_bytes_ : 0);
   tiling().for_each(begin, end, [&](const Box& tiles) {
-    const Tiling windows(tiles, Shape(shape().size(), 1), window_rows());
+    const Tiling windows(tiles, Shape(shape().size(), 1), rows);
     windows.for_each(0, windows.tiles(), visit);
   });
 }

@@ -33,7 +33,7 @@ class Selection {
 
   /// Null if the file holds no rows of the table and so lacks its group or its datasets.
   static std::unique_ptr<Selection> of(Catalog& catalog, std::span<const ColumnRequest> requests);
-  Selection(Catalog& catalog, std::vector<StoredColumn> columns);
+  Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool in_order);
 
   /// The requested ones, and then their masks.
   const std::vector<StoredColumn>& columns() const { return columns_; }
@@ -60,14 +60,16 @@ class Selection {
 
   /// The file may be split between any two of its tiles, whose edges are those of its chunks.
   Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), window_rows()}; }
-  /// Covers a range of tiles with boxes whose data fits in a core's cache.
-  void for_each_window(std::uint64_t begin, std::uint64_t end,
+  /// Covers a range of tiles with boxes whose data fits in a core's cache. If cells must come in order, a
+  /// chunk is read once for each box that it meets, so then the boxes may take `most_bytes`.
+  void for_each_window(std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
                        detail::FunctionRef<void(const Box&)> visit) const;
 
  private:
   void add_to_feed(std::size_t index);
   std::vector<InputFile> other_files(
       detail::FunctionRef<std::vector<InputFile>(const Storage&)> files_of) const;
+  Shape common_chunk() const;
   Shape split_unit() const;
   std::uint64_t window_rows() const;
 
@@ -78,6 +80,7 @@ class Selection {
   std::vector<Feed> feeds_;
   std::vector<std::size_t> feed_of_;
   std::uint64_t row_bytes_ = 0;
+  bool in_order_;  ///< As in `ColumnRequest`.
 };
 
 }  // namespace fanin::io::hdf5

@@ -48,6 +48,7 @@ class Hdf5Source : public TableSource {
   std::uint64_t fingerprint() const override {
     std::string reading = "hdf5" + std::to_string(placement().partitions()) + '\0' + table_;
     for (const ColumnRequest& request : requests_) reading += '\0' + request.name;
+    if (std::ranges::any_of(requests_, &ColumnRequest::in_order)) reading += "/in order";
     for (const FilePlan& plan : plans_) {
       if (plan.other_files != 0 || plan.revised) reading += '\0' + std::to_string(plan.other_files);
     }

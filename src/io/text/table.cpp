@@ -75,6 +75,7 @@ class TextTable final : public TableFiles {
     hints_ = hints;
     Layout found = layout();
     doubt_ = found.doubt;
+    for (ColumnInfo& column : found.columns) column.sets_words_aside = !inputs_->options.bad_rows.empty();
     return std::move(found.columns);
   }
 

@@ -48,6 +48,11 @@ bool Clauses::is_let(const std::string& name) const {
                              [&](const Clause& clause) { return clause.syntax.name == column->name; });
 }
 
+std::string Clauses::time_behind(const std::string& name) {
+  const std::size_t formula = formulas_.add_name(name);
+  return formulas_[formulas_[formula].time_column.value_or(formula)].column.value_or(name);
+}
+
 bool Clauses::only_hidden_lets() const {
   return std::ranges::count(clauses_, io::Visibility::listed, &Clause::visibility) == 0;
 }
@@ -76,21 +81,33 @@ io::ColumnInfo Clauses::describe_let(const Syntax& syntax, const Formula& formul
     if (operand.dimensions.size() > column.dimensions.size()) column.dimensions = operand.dimensions;
     if (operand.type == ColumnType::cell) column.format = operand.format;
   }
-  // `if`, `min` and `max` give their last arguments as they are.
-  for (const Formula* branch = &formula; result == Type::any && branch != nullptr;) {
-    if (branch->column) {
-      const io::ColumnInfo& operand = *find_column(columns_, *branch->column);
-      if (!holds_numbers(operand.type)) column.type = operand.type, column.has_words = operand.has_words;
-    }
-    branch = branch->arguments.empty() ? nullptr : &formulas_[branch->arguments.back()];
+  if (const io::ColumnInfo* passed = text_passed_on(formula))
+    column.type = passed->type, column.has_words = passed->has_words;
+  if (formula.time_column && result == Type::number) {
+    const io::ColumnInfo& time = *formulas_.find_column(*formulas_[*formula.time_column].column);
+    column.epoch_calendar = !is_time(time)          ? time.epoch_calendar
+                            : time.calendar.empty() ? "standard"
+                                                    : time.calendar;
   }
   return column;
 }
 
+const io::ColumnInfo* Clauses::text_passed_on(const Formula& formula) const {
+  // `if` gives one of its branches as it is. `min` and `max` read cells as numbers where they can.
+  const Formula* branch = &formula;
+  while (branch->function.result == Type::any && !branch->arguments.empty() &&
+         (branch->function.guard == Guard::branches || !branch->numeric))
+    branch = &formulas_[branch->arguments.back()];
+  const io::ColumnInfo* column = branch->column ? formulas_.find_column(*branch->column) : nullptr;
+  return column != nullptr && !holds_numbers(column->type) ? column : nullptr;
+}
+
 Program Clauses::compile(const Requests& requests) {
   std::vector<OutputRequest> outputs;
-  for (const auto& [name, reading, decoded_time] : requests)
-    outputs.push_back({formulas_.add_reading(formulas_.add_name(name), reading), reading, decoded_time});
+  for (const io::ColumnRequest& request : requests) {
+    outputs.push_back({formulas_.add_reading(formulas_.add_name(request.name), request.reading),
+                       request.reading, request.decoded_time});
+  }
   return make_program(formulas_, conditions_, outputs);
 }
 

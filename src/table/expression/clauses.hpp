@@ -18,10 +18,9 @@ class Clauses {
   /// The input's, and the lets.
   const Columns& columns() const { return columns_; }
   bool is_let(const std::string& name) const;
-  /// The input's column that `name` is, perhaps under a let's name.
-  std::string source_of(const std::string& name) {
-    return formulas_[formulas_.add_name(name)].column.value_or(name);
-  }
+  /// The input's column that `name` is, perhaps under a let's name, or from whose `epoch` it is computed.
+  std::string time_behind(const std::string& name);
+  bool has_room_for(const Syntax& syntax) const { return formulas_.has_room_for(syntax); }
   bool has_conditions() const { return !conditions_.empty(); }
   /// Whether there is nothing but what operations have added for their own use.
   bool only_hidden_lets() const;
@@ -44,6 +43,8 @@ class Clauses {
   };
 
   io::ColumnInfo describe_let(const Syntax& syntax, const Formula& formula) const;
+  /// The column whose type a formula's result has, unless that is a number.
+  const io::ColumnInfo* text_passed_on(const Formula& formula) const;
 
   Columns columns_;
   Formulas formulas_;

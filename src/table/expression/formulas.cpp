@@ -8,7 +8,7 @@
 namespace fanin::table::expression {
 namespace {
 
-/// Each term costs about 40 KB of buffers.
+/// For one expression, and for those that share a program. Each term costs about 40 KB of buffers.
 constexpr std::size_t term_limit = 1000;
 
 using Form = Term::Form;
@@ -80,9 +80,13 @@ const char* mismatch(Type given, Type wanted) {
 
 }  // namespace
 
-Formulas::Formulas(std::optional<std::vector<io::ColumnInfo>> columns)
-    : columns_(std::move(columns)),
-      column_names_(columns_.value_or(std::vector<io::ColumnInfo>()), &io::ColumnInfo::name) {}
+Formulas::Formulas(std::vector<io::ColumnInfo> columns)
+    : columns_(std::move(columns)), column_names_(columns_, &io::ColumnInfo::name) {}
+
+bool Formulas::has_room_for(const Syntax& syntax) const {
+  const auto terms = static_cast<std::size_t>(std::ranges::count(listed_terms(syntax), false));
+  return terms_ + terms <= term_limit || terms_ == 0;
+}
 
 std::size_t Formulas::add_let(const Syntax& syntax) {
   if (syntax.name.empty()) throw syntax.mistake(0, "the name is empty");
@@ -104,15 +108,15 @@ std::size_t Formulas::add_expression(const Syntax& syntax) {
   label_ = syntax.option + " " + detail::in_quotes(syntax.source);
   std::vector<std::size_t> formula_of_term;
   const std::vector<bool> listed = listed_terms(syntax);
+  const std::size_t earlier_terms = terms_;
   for (const Term& term : syntax.terms) {
     if (listed[formula_of_term.size()]) {
       formula_of_term.emplace_back();
       continue;
     }
-    if (++terms_ > term_limit) {
-      throw syntax.mistake(term.at,
-                           fmt::format("the expressions have more than {} terms in all", term_limit));
-    }
+    if (terms_ - earlier_terms >= term_limit)
+      throw syntax.mistake(term.at, fmt::format("the expression has more than {} terms", term_limit));
+    ++terms_;
     std::vector<std::size_t> arguments = term.arguments;
     for (std::size_t& argument : arguments) argument = formula_of_term[argument];
     formula_of_term.push_back(add_term(syntax, term, std::move(arguments)));
@@ -125,6 +129,7 @@ std::size_t Formulas::add_name(const std::string& name) {
   const io::ColumnInfo* info = find_column(name);
   formulas_.push_back(
       {.function = {.result = Type::any}, .column = name, .numeric = info != nullptr && info->numeric});
+  if (info != nullptr && !info->epoch_calendar.empty()) formulas_.back().time_column = formulas_.size() - 1;
   return formulas_.size() - 1;
 }
 
@@ -143,18 +148,27 @@ std::optional<std::size_t> Formulas::find_let(const std::string& name) const {
   if (match.exact) return formula;
   // A column that a let hides must not come back under another spelling.
   const io::ColumnInfo* column = find_column(name);
-  return columns_ && (column == nullptr || column->name == let) ? std::optional(formula) : std::nullopt;
+  return column == nullptr || column->name == let ? std::optional(formula) : std::nullopt;
 }
 
 const io::ColumnInfo* Formulas::find_column(const std::string& name) const {
   const io::NameMatch match = column_names_.match(name);
-  return match.absent() ? nullptr : &(*columns_)[match.candidates.front()];
+  return match.absent() ? nullptr : &columns_[match.candidates.front()];
 }
 
 bool Formulas::is_stored_number(std::size_t formula) const {
   const std::optional<std::string>& name = formulas_[formula].column;
   const io::ColumnInfo* column = name ? find_column(*name) : nullptr;
   return column != nullptr && column->type != ColumnType::cell && column->type != ColumnType::text;
+}
+
+bool Formulas::is_cell(std::size_t formula) const {
+  while (formulas_[formula].function.guard == Guard::branches &&
+         formulas_[formula].function.result == Type::any)
+    formula = formulas_[formula].arguments.back();
+  const std::optional<std::string>& name = formulas_[formula].column;
+  const io::ColumnInfo* column = name ? find_column(*name) : nullptr;
+  return column != nullptr && column->type == ColumnType::cell;
 }
 
 std::size_t Formulas::add_term(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments) {
@@ -174,15 +188,15 @@ std::size_t Formulas::add_name(const Syntax& syntax, const Term& term) {
     }
     return add(*find_function("pi", 0), {});
   }
-  if (columns_ && !knows(term.text)) {
+  if (!knows(term.text)) {
     const std::string problem = fmt::format("there is no column {}; there are {}",
-                                            detail::in_quotes(term.text), list_names(*columns_, lets_));
+                                            detail::in_quotes(term.text), list_names(columns_, lets_));
     throw syntax.mistake(term.at, problem, Error::Kind::input);
   }
   if (const io::NameMatch match = column_names_.match(term.text);
       match.ambiguous() && !match.exact && !lets_.contains(term.text)) {
     const std::string names = detail::listed(match.candidates.size(), [&](std::size_t i) {
-      return detail::in_quotes((*columns_)[match.candidates[i]].name);
+      return detail::in_quotes(columns_[match.candidates[i]].name);
     });
     throw syntax.mistake(term.at, "the name fits several columns: " + names, Error::Kind::input);
   }
@@ -240,6 +254,11 @@ std::size_t Formulas::add_function(const Syntax& syntax, const Term& term, std::
       function.parameters = {Type::number, Type::number};
       function.result = Type::number;
     }
+  } else if (function.guard == Guard::branches) {
+    // Otherwise the cell 5 and the number 5 would be two values of one column.
+    if ((is_stored_number(arguments[1]) && is_cell(arguments[2])) ||
+        (is_cell(arguments[1]) && is_stored_number(arguments[2])))
+      function.parameters[1] = function.parameters[2] = function.result = Type::number;
   } else if (name == "from_epoch" && formulas_[arguments[0]].time_column) {
     function = function_of_epoch(name, true);
     arguments.push_back(*formulas_[arguments[0]].time_column);
@@ -298,19 +317,27 @@ std::size_t Formulas::add_constant(const Value& value) {
   return add({"constant", {}, type, constant_kernel(value)}, {});
 }
 
+std::optional<std::size_t> Formulas::time_column_of(const Function& function,
+                                                    const std::vector<std::size_t>& arguments) const {
+  if (!function.parameters.empty() && function.parameters.back() == Type::time) {
+    const bool is_epoch = function.name == "epoch" && formulas_[arguments.back()].column;
+    return is_epoch ? std::optional(arguments.back()) : std::nullopt;
+  }
+  const auto time_of = [&](std::size_t i) { return formulas_[arguments[i]].time_column; };
+  const bool is_duration = function.name == "-" && time_of(0) && time_of(1);
+  if (is_duration || function.float32 == Float32::compared) return std::nullopt;
+  for (std::size_t i = function.guard == Guard::branches ? 1 : 0; i < arguments.size(); ++i) {
+    if (time_of(i)) return time_of(i);
+  }
+  return std::nullopt;
+}
+
 std::size_t Formulas::add(Function function, std::vector<std::size_t> arguments) {
   bool numeric = function.result != Type::text;
   if (function.result == Type::any && function.float32 == Float32::kept) {
     numeric = formulas_[arguments.end()[-2]].numeric && formulas_[arguments.back()].numeric;
   }
-  std::optional<std::size_t> time_column;
-  if (function.name == "epoch" && function.parameters.back() == Type::time &&
-      formulas_[arguments.back()].column) {
-    time_column = arguments.back();
-  }
-  for (std::size_t i = function.guard == Guard::branches ? 1 : 0; i < arguments.size() && !time_column; ++i) {
-    time_column = formulas_[arguments[i]].time_column;
-  }
+  const std::optional<std::size_t> time_column = time_column_of(function, arguments);
   formulas_.push_back(
       {std::move(function), std::move(arguments), std::nullopt, label_, numeric, time_column});
   return formulas_.size() - 1;

@@ -18,15 +18,15 @@ struct Formula {
   std::optional<std::string> column;
   std::string label;     ///< The option that it is part of, for messages.
   bool numeric = false;  ///< Whether it seems to give numbers.
-  /// If it is computed from the `epoch` of a column: that column, whose calendar `from_epoch` needs.
+  /// If it is a time that is computed from the `epoch` of a column: that column, whose calendar `from_epoch`
+  /// needs. A column with an `epoch_calendar` is its own.
   std::optional<std::size_t> time_column;
 };
 
 /// Gives syntax its meaning: finds what names stand for, and checks types. Formulas are known by their index.
 class Formulas {
  public:
-  /// Without `columns`, any name is taken for one. That finds the mistakes that need no input.
-  explicit Formulas(std::optional<std::vector<io::ColumnInfo>> columns);
+  explicit Formulas(std::vector<io::ColumnInfo> columns);
 
   const Formula& operator[](std::size_t index) const { return formulas_[index]; }
 
@@ -41,12 +41,18 @@ class Formulas {
 
   /// Whether a let or a column has this name.
   bool knows(const std::string& name) const;
+  /// Among the input's columns. The first, if several match.
+  const io::ColumnInfo* find_column(const std::string& name) const;
+  /// Whether the expression and the earlier ones are few enough terms for one program.
+  bool has_room_for(const Syntax& syntax) const;
 
  private:
   std::optional<std::size_t> find_let(const std::string& name) const;
-  /// The first, if several match.
-  const io::ColumnInfo* find_column(const std::string& name) const;
   bool is_stored_number(std::size_t formula) const;
+  /// Whether it is a text table's column, or a choice among such.
+  bool is_cell(std::size_t formula) const;
+  std::optional<std::size_t> time_column_of(const Function& function,
+                                            const std::vector<std::size_t>& arguments) const;
 
   std::size_t add_term(const Syntax& syntax, const Term& term, std::vector<std::size_t> arguments);
   std::size_t add_name(const Syntax& syntax, const Term& term);
@@ -60,7 +66,7 @@ class Formulas {
   std::size_t add_constant(const Value& value);
   std::size_t add(Function function, std::vector<std::size_t> arguments);
 
-  std::optional<std::vector<io::ColumnInfo>> columns_;
+  std::vector<io::ColumnInfo> columns_;
   io::NameIndex column_names_;
   std::map<std::string, std::size_t> lets_;
   std::vector<Formula> formulas_;

@@ -76,11 +76,15 @@ class ProgramBuilder {
   }
 
   std::size_t load(const std::string& name, Type wanted, bool decoded_time, bool guarded) {
-    const std::tuple key(name, wanted, decoded_time);
+    // The reader would refuse a word even in a row that does not need it, so then the step does the refusing.
+    // But a reader that sets such rows aside does so before any filter.
+    const io::ColumnInfo* column = formulas_.find_column(name);
+    const bool sets_aside =
+        wanted == Type::number && !guarded && column != nullptr && column->sets_words_aside;
+    const std::tuple key(name, wanted, decoded_time, sets_aside);
     if (const auto known = loaded_.find(key); known != loaded_.end()) return use(known->second);
 
-    // The reader would refuse a word even in a row that does not need it, so then the step does the refusing.
-    const bool in_all_rows = !guarded && program_.segments.size() == 1;
+    const bool in_all_rows = sets_aside || (!guarded && program_.segments.size() == 1);
     io::Reading reading =
         wanted == Type::text || wanted == Type::written ? io::Reading::key : io::Reading::any;
     if (wanted == Type::number && in_all_rows) reading = io::Reading::number;
@@ -110,7 +114,7 @@ class ProgramBuilder {
   Program program_;
   std::vector<std::pair<std::size_t, std::size_t>> lives_;  ///< The first and the last segment of each step.
   std::map<std::pair<std::size_t, Type>, std::size_t> computed_;
-  std::map<std::tuple<std::string, Type, bool>, std::size_t> loaded_;
+  std::map<std::tuple<std::string, Type, bool, bool>, std::size_t> loaded_;
   std::map<std::tuple<std::string, io::Reading, bool>, std::size_t> requested_;
 };
 

@@ -75,6 +75,11 @@ bool is_origin_call(const std::string& text) {
   }
 }
 
+bool has_computed_index(const Syntax& syntax, const Term& term) {
+  return term.form == Term::Form::call && term.text == "attr" && term.arguments.size() == 2 &&
+         syntax.terms[term.arguments.back()].form != Term::Form::number;
+}
+
 Syntax without_origin_calls(
     Syntax syntax,
     detail::FunctionRef<std::optional<std::string>(const std::string&, const Term&)> column_for) {

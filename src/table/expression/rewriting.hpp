@@ -21,6 +21,8 @@ std::optional<Syntax> renamed(Syntax syntax,
 /// spelling, such as `attr("/Header/MassTable")[1]`.
 std::vector<std::string> origin_calls(const Syntax& syntax);
 bool is_origin_call(const std::string& text);
+/// Whether the term is such as `attr("/Header/MassTable")[type]`, which is not among those calls.
+bool has_computed_index(const Syntax& syntax, const Term& term);
 /// Replaces those calls for which `column_for` names a column.
 Syntax without_origin_calls(
     Syntax syntax,

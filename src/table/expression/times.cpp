@@ -111,7 +111,8 @@ class TimeKernel {
     if (is_time && are_own && TimeAxis(units, calendar).epoch_ns(std::int64_t{1}, false) != second_ns) {
       throw Error("the column counts " + detail::in_quotes(units) + ", and is a time without from_epoch()");
     }
-    axis_.emplace("seconds since 1970-01-01", is_time ? calendar : "proleptic_gregorian");
+    axis_.emplace("seconds since 1970-01-01",
+                  is_time || !calendar.empty() ? calendar : "proleptic_gregorian");
     const auto start_of = [&](std::int64_t year) { return days_since_1970(axis_->calendar(), {year}); };
     days_with_four_digits_ = {start_of(2) - 366, start_of(10'000)};
   }

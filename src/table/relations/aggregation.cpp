@@ -30,6 +30,10 @@ io::ColumnInfo result_column(const Aggregate& aggregate, const io::ColumnInfo& o
     case Function::approx_distinct: column.type = ColumnType::int64; break;
     case Function::min:
     case Function::max:
+      column = operand;
+      if (operand.type == ColumnType::cell && operand.numeric && !operand.has_words)
+        column.type = ColumnType::number;
+      break;
     case Function::argmin:
     case Function::argmax: column = operand; break;
     case Function::top:
@@ -46,7 +50,8 @@ io::ColumnInfo result_column(const Aggregate& aggregate, const io::ColumnInfo& o
       break;
     default: break;
   }
-  column.key = false;
+  if (column.type != ColumnType::int64) column.epoch_calendar = operand.epoch_calendar;
+  column.key = column.sets_words_aside = false;
   column.visibility = io::Visibility::listed;
   return column;
 }
@@ -76,6 +81,7 @@ Aggregation::Aggregation(RelationPtr& input, const Names& keys, const Names& agg
     key.name = name;
     key.dimensions = {name};
     key.key = true;
+    key.sets_words_aside = false;
     key.visibility = io::Visibility::listed;
   }
   Operands operands(input, "aggregates");

@@ -18,6 +18,7 @@ class Caching final : public Relation {
   Caching(std::shared_ptr<Cache> cache, const Names& hints) : cache_(std::move(cache)) {
     if (!cache_->stored) input_ = cache_->input(hints);
     columns_ = input_ ? listed_columns(input_->columns()) : cache_->columns;
+    for (io::ColumnInfo& column : columns_) column.sets_words_aside = false;
   }
 
   Stream open(const Demand& demand) override {
@@ -33,7 +34,7 @@ class Caching final : public Relation {
  private:
   detail::NodePtr fill(const Demand& demand) {
     Demand all = demand.of_drained_input({});
-    all.ordered = true;
+    all.order = Order::exact;
     for (const io::ColumnInfo& column : columns_) all.requests.push_back({column.name, io::Reading::key});
     // A stream that has been read into the cache is no longer a stream.
     const bool reads_stream = demand.execution.reads_stream;

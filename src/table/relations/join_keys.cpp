@@ -9,8 +9,70 @@
 namespace fanin::table {
 namespace {
 
-/// The dimensions of the widest variable that is used, or else of the widest of all. Those without
-/// coordinates count last, so that a variable comes before the bounds of a coordinate.
+JoinKey compared(const std::string& name, const io::ColumnInfo& left, const io::ColumnInfo& right,
+                 bool mixes_sides) {
+  const auto mismatch = [&](const std::string& how) {
+    return detail::input_error(fmt::format("the join's key {} {}", detail::in_quotes(name), how));
+  };
+  const bool spelled_apart = left.type == ColumnType::cell && right.type == ColumnType::cell &&
+                             !left.has_words && !right.has_words &&
+                             left.format.decimal_point != right.format.decimal_point;
+  const bool as_numbers = holds_numbers(left.type) || holds_numbers(right.type) || spelled_apart;
+  if (as_numbers && (left.type == ColumnType::text || right.type == ColumnType::text))
+    throw mismatch("is text on one side, and numbers on the other (number() or text() converts it)");
+  const bool are_times = is_time(left) && is_time(right);
+  if (are_times && !same_calendar(left.calendar, right.calendar))
+    throw mismatch(fmt::format("has the calendars {} and {}", detail::in_quotes(left.calendar),
+                               detail::in_quotes(right.calendar)));
+  const bool decodes = are_times && (left.units != right.units ||
+                                     (!mixes_sides && is_best_decoded(left) && is_best_decoded(right)));
+  const auto request = [&](const io::ColumnInfo& column) {
+    const bool may_hold_text = column.type == ColumnType::cell || column.type == ColumnType::number;
+    return io::ColumnRequest{column.name,
+                             as_numbers && may_hold_text ? io::Reading::number : io::Reading::key, decodes};
+  };
+  return {name,
+          request(left),
+          request(right),
+          false,
+          !decodes && (left.type == ColumnType::float32) != (right.type == ColumnType::float32),
+          !as_numbers};
+}
+
+/// Among cells there may be numbers, such as the least of those in a column with words.
+io::Column comparable(const JoinKey& key, const io::Column& values, std::size_t rows,
+                      io::ColumnBuffer& buffer) {
+  const bool rounds = key.as_float32 && !values.float32 && values.may_hold(io::Kind::real);
+  const bool spells = key.as_text && (values.present & io::number_kinds) != 0;
+  if (!rounds && !spells) return values;
+  buffer.clear();
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (spells && (bit(values.kind(row)) & io::number_kinds) != 0) {
+      buffer.set_text(row, buffer.keep(io::as_text(values[row])));
+    } else if (rounds && values.kind(row) == io::Kind::real) {
+      buffer.set_real(row, static_cast<float>(values.real(row)));
+    } else {
+      buffer.set(row, values[row]);
+    }
+  }
+  return buffer.view();
+}
+
+}  // namespace
+
+void add_join_hints(const Names& on, Names& left, Names& right) {
+  for (const std::string& list : on) {
+    left.push_back(list);
+    right.push_back(list);
+    for (const std::string& item : split_list(list)) {
+      const auto sides = split_at_equals(item).value_or(std::pair(item, item));
+      add_hints(left, {sides.first});
+      add_hints(right, {sides.second});
+    }
+  }
+}
+
+// Dimensions without coordinates count last, so that a variable comes before the bounds of a coordinate.
 Names grid_of(const Columns& columns, const Names& hints) {
   Names grid;
   std::tuple<bool, std::size_t, std::size_t> best;
@@ -31,57 +93,20 @@ Names grid_of(const Columns& columns, const Names& hints) {
   return grid;
 }
 
-JoinKey compared(const std::string& name, const io::ColumnInfo& left, const io::ColumnInfo& right) {
-  const auto mismatch = [&](const std::string& how) {
-    return detail::input_error(fmt::format("the join's key {} {}", detail::in_quotes(name), how));
-  };
-  const bool as_numbers = holds_numbers(left.type) || holds_numbers(right.type);
-  if (as_numbers && (left.type == ColumnType::text || right.type == ColumnType::text))
-    throw mismatch("is text on one side, and numbers on the other (number() or text() converts it)");
-  const bool are_times = is_time(left) && is_time(right);
-  if (are_times && !same_calendar(left.calendar, right.calendar))
-    throw mismatch(fmt::format("has the calendars {} and {}", detail::in_quotes(left.calendar),
-                               detail::in_quotes(right.calendar)));
-  const bool decodes = are_times && left.units != right.units;
-  const auto request = [&](const io::ColumnInfo& column) {
-    return io::ColumnRequest{
-        column.name, as_numbers && column.type == ColumnType::cell ? io::Reading::number : io::Reading::key,
-        decodes};
-  };
-  return {name, request(left), request(right), false,
-          !decodes && (left.type == ColumnType::float32) != (right.type == ColumnType::float32)};
-}
-
-}  // namespace
-
-void add_join_hints(const Names& on, Names& left, Names& right) {
-  for (const std::string& list : on) {
-    left.push_back(list);
-    right.push_back(list);
-    for (const std::string& item : split_list(list)) {
-      const auto sides = split_at_equals(item).value_or(std::pair(item, item));
-      add_hints(left, {sides.first});
-      add_hints(right, {sides.second});
-    }
-  }
-}
-
-Names shared_dimensions(const Columns& left, const Names& left_hints, const Columns& right,
-                        const Names& right_hints) {
-  Names shared = grid_of(left, left_hints);
-  const Names others = grid_of(right, right_hints);
-  const bool both_grids = !shared.empty() && !others.empty();
+Names shared_dimensions(Names left, const Names& right) {
+  const bool both_grids = !left.empty() && !right.empty();
   const std::string both =
-      fmt::format("{} and {}", detail::printable(joined(shared)), detail::printable(joined(others)));
-  std::erase_if(shared, [&](const std::string& name) { return std::ranges::count(others, name) == 0; });
-  if (!shared.empty()) return shared;
+      fmt::format("{} and {}", detail::printable(joined(left)), detail::printable(joined(right)));
+  std::erase_if(left, [&](const std::string& name) { return std::ranges::count(right, name) == 0; });
+  if (!left.empty()) return left;
   throw detail::usage_error(fmt::format(
       "{}: name the keys of the join with {}",
       both_grids ? "the grids share no dimension (they have " + both + ")" : "the tables are not both grids",
       detail::setting("on")));
 }
 
-std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const Names& on) {
+std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const Names& on,
+                                    bool mixes_sides) {
   Operands left_operands(left, "on");
   Operands right_operands(right, "on");
   const auto on_both = [&](const std::string& text) {
@@ -101,7 +126,8 @@ std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const
       for (std::size_t i = 0; i < left_columns.size(); ++i) {
         keys.push_back(compared(left_columns.size() > 1 ? left_columns[i] : left_text,
                                 left->columns()[position_of(left->columns(), left_columns[i])],
-                                right->columns()[position_of(right->columns(), right_columns[i])]));
+                                right->columns()[position_of(right->columns(), right_columns[i])],
+                                merged && mixes_sides));
         keys.back().merged = merged;
       }
     }
@@ -109,22 +135,13 @@ std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const
   return keys;
 }
 
-detail::NodePtr with_rounded_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys) {
-  if (std::ranges::none_of(keys, &JoinKey::as_float32)) return input;
-  return transformed(input, "round keys",
+detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys) {
+  return transformed(input, "convert keys",
                      [keys, buffers = std::vector<io::ColumnBuffer>(keys.size()),
                       columns = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
                        columns.assign(batch.columns.begin(), batch.columns.end());
-                       for (std::size_t i = 0; i < keys.size(); ++i) {
-                         const io::Column key = columns[i];
-                         if (!keys[i].as_float32 || key.float32 || !key.may_hold(io::Kind::real)) continue;
-                         buffers[i].clear();
-                         for (std::size_t row = 0; row < batch.rows; ++row)
-                           buffers[i].set(row, key.kind(row) == io::Kind::real
-                                                   ? io::Value(double{static_cast<float>(key.real(row))})
-                                                   : key[row]);
-                         columns[i] = buffers[i].view();
-                       }
+                       for (std::size_t i = 0; i < keys.size(); ++i)
+                         columns[i] = comparable(keys[i], columns[i], batch.rows, buffers[i]);
                        visit({batch.rows, columns, batch.origin});
                      });
 }

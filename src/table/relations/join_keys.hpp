@@ -12,19 +12,22 @@ struct JoinKey {
   io::ColumnRequest right;
   bool merged = false;      ///< Both sides have it under one name, so the result has it once.
   bool as_float32 = false;  ///< One side is a float32, so the other is rounded to that.
+  bool as_text = false;     ///< Neither side holds numbers by its type.
 };
 
 /// Adds the names that `on` may use to the hints for either side.
 void add_join_hints(const Names& on, Names& left, Names& right);
 
-/// The dimensions that the grids of two tables share. The hints say which variables matter.
-Names shared_dimensions(const Columns& left, const Names& left_hints, const Columns& right,
-                        const Names& right_hints);
+/// The dimensions of the widest variable that the hints name, or else of the widest of all.
+Names grid_of(const Columns& columns, const Names& hints);
+/// Those that two grids share. Throws if there are none.
+Names shared_dimensions(Names left, const Names& right);
 
-/// It adds columns to the relations for expressions.
-std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const Names& on);
+/// It adds columns to the relations for expressions. With `mixes_sides`, a key that both sides have takes its
+/// values from either.
+std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const Names& on, bool mixes_sides);
 
-/// `input`, whose first columns are these keys, with those rounded that are compared as float32.
-detail::NodePtr with_rounded_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys);
+/// `input`, whose first columns are these keys, with those converted that are compared as float32 or text.
+detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys);
 
 }  // namespace fanin::table

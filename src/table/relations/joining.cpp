@@ -21,20 +21,26 @@ JoinKind kind_named(const std::string& name) {
                                         detail::in_quotes(name), fmt::join(kind_names, ", ")));
 }
 
+void mix(io::ColumnInfo& column, const io::ColumnInfo& other, const JoinKey& key) {
+  if (!key.as_text && (column.type != other.type || column.type == ColumnType::cell))
+    column.type = ColumnType::number;
+  column.has_words |= other.has_words;
+  column.sets_words_aside &= other.sets_words_aside;
+}
+
 class Joining final : public Relation {
  public:
   Joining(RelationPtr left, RelationPtr right, const Names& on, JoinKind kind, const std::string& prefix)
       : left_(std::move(left)),
         right_(std::move(right)),
         kind_(kind),
-        keys_(bind_join_keys(left_, right_, on)) {
+        keys_(bind_join_keys(left_, right_, on, kind == JoinKind::full)) {
     for (const io::ColumnInfo& column : left_->columns()) {
       const JoinKey* key = merged_key(column.name, &JoinKey::left);
       add(column, {column.name,
                    key != nullptr && kind == JoinKind::full ? std::optional(key->right.name) : std::nullopt});
       // A full join mixes the values of both sides in such a key.
-      if (sources_.back().right && key->left.reading != key->right.reading)
-        columns_.back().type = ColumnType::number;
+      if (sources_.back().right) mix(columns_.back(), *find_column(right_->columns(), key->right.name), *key);
     }
     if (kind == JoinKind::semi || kind == JoinKind::anti) return;
     for (io::ColumnInfo column : right_->columns()) {
@@ -63,8 +69,13 @@ class Joining final : public Relation {
     std::vector<ColumnReading> readings;
     for (const io::ColumnRequest& request : demand.requests) {
       const std::size_t position = position_of_unique(request.name);
-      spec.outputs.push_back(add_output(position, request, left, right));
-      readings.emplace_back(columns_[position], io::Reading::key);
+      // A word must do no harm in a row that the join drops.
+      const io::ColumnInfo& column = columns_[position];
+      const bool read_later = request.reading == io::Reading::number && column.has_words &&
+                              !column.sets_words_aside && (drops_left_rows() || !sources_[position].left);
+      spec.outputs.push_back(add_output(
+          position, read_later ? io::ColumnRequest{request.name, io::Reading::key} : request, left, right));
+      readings.emplace_back(column, read_later ? request.reading : io::Reading::key);
     }
     spec.left_width = left.size();
     spec.right_width = right.size();
@@ -76,9 +87,9 @@ class Joining final : public Relation {
         *held.bytes / 4 > *probed.bytes) {
       swap_sides(spec, probed, held);
     }
-    const detail::NodePtr node = join_rows(demand.execution, with_rounded_keys(probed.node, keys_),
-                                           with_rounded_keys(held.node, keys_), spec,
-                                           {demand.ordered && kind_ == JoinKind::lookup, demand.read_twice},
+    const detail::NodePtr node = join_rows(demand.execution, with_comparable_keys(probed.node, keys_),
+                                           with_comparable_keys(held.node, keys_), spec,
+                                           {demand.ordered() && kind_ == JoinKind::lookup, demand.read_twice},
                                            origin_of("the joined table", columns_));
     return {reread(node, std::move(readings)),
             spec.multiplies() && kind_ != JoinKind::inner ? std::nullopt : probed.bytes};
@@ -92,7 +103,7 @@ class Joining final : public Relation {
       if (moved) add_filter(input, *moved);
       return moved.has_value();
     };
-    return pushes_filters() &&
+    return pushes_filters() && !(drops_left_rows() && may_meet_words(condition)) &&
            (push(left_, &Source::left) || (kind_ == JoinKind::inner && push(right_, &Source::right)));
   }
 
@@ -102,6 +113,21 @@ class Joining final : public Relation {
     std::optional<std::string> left;
     std::optional<std::string> right;
   };
+
+  bool drops_left_rows() const {
+    return kind_ == JoinKind::inner || kind_ == JoinKind::semi || kind_ == JoinKind::anti;
+  }
+
+  /// Whether it wants numbers of a column that is known to hold words.
+  bool may_meet_words(const expression::Syntax& condition) const {
+    expression::Clauses clauses(columns_);
+    clauses.add_condition(condition);
+    const expression::Program program = clauses.compile({});
+    return std::ranges::any_of(program.steps, [&](const expression::Step& step) {
+      return step.request && (step.refused & bit(io::Kind::text)) != 0 &&
+             find_column(columns_, program.requests[*step.request].name)->has_words;
+    });
+  }
 
   void add(io::ColumnInfo column, Source source) {
     columns_.push_back(std::move(column));
@@ -133,7 +159,7 @@ class Joining final : public Relation {
     const io::ColumnInfo& column = columns_[position];
     if (left_name && right_name) {
       const JoinKey& key = *merged_key(*left_name, &JoinKey::left);
-      if (key.left.reading != key.right.reading) request.reading = io::Reading::number;
+      if (column.type == ColumnType::number) request.reading = io::Reading::number;
       if (key.left.decoded_time && !request.decoded_time)
         throw detail::input_error(
             fmt::format("the join's key {} has other units on each side (join on date() or epoch() of it)",
@@ -197,13 +223,12 @@ Binder joining(Binder left, Binder right, JoinOptions options) {
       if (hint.starts_with(prefix) && !expression::is_origin_call(hint))
         right_hints.push_back(hint.substr(prefix.size()));
     }
-    Names on = keys;
-    if (on.empty()) {
-      const RelationPtr first = left(left_hints);
-      on = shared_dimensions(first->columns(), left_hints, right(right_hints)->columns(), right_hints);
-    }
-    add_join_hints(on, left_hints, right_hints);
+    // The left side is bound only once, so that a chain of joins does not take exponential time.
+    const Names right_grid = keys.empty() ? grid_of(right(right_hints)->columns(), right_hints) : Names();
+    add_join_hints(keys.empty() ? right_grid : keys, left_hints, right_hints);
     RelationPtr first = left(left_hints);
+    const Names on =
+        keys.empty() ? shared_dimensions(grid_of(first->columns(), left_hints), right_grid) : keys;
     return std::make_unique<Joining>(std::move(first), right(right_hints), on, kind, prefix);
   };
 }

@@ -14,10 +14,13 @@ class Limiting final : public Relation {
 
   Stream open(const Demand& demand) override {
     demand.describe("limit " + std::to_string(rows_));
-    // Cells are read only afterwards, so that a word beyond the limit does no harm.
+    // Cells are read only afterwards, so that a word beyond the limit does no harm. But rows that are set
+    // aside must not count.
     Demand input_demand = demand.of_drained_input(demand.requests);
-    input_demand.ordered = true;
-    for (io::ColumnRequest& request : input_demand.requests) request.reading = io::Reading::key;
+    input_demand.order = Order::exact;
+    for (io::ColumnRequest& request : input_demand.requests) {
+      if (!sets_rows_aside(columns_, request)) request.reading = io::Reading::key;
+    }
     const detail::NodePtr first = store_first_rows(input_->open(input_demand).node, rows_);
     const detail::NodePtr rows = read_stored(
         first, demand.requests.size(), origin_of("the first " + std::to_string(rows_) + " rows", columns_));

@@ -110,7 +110,7 @@ class NumericJob final : public Relation {
     demand.describe(fmt::format("{} of {}", job_.name, joined(job_.inputs)));
     const OpenInput open_input = [&](const Requests& requests) {
       Demand input_demand = demand.of_drained_input(requests);
-      input_demand.ordered = true;
+      input_demand.order = Order::repeatable;
       const detail::NodePtr node = job_.input->open(input_demand).node;
       return job_.iterates ? node
                            : resumable(demand.execution, node, requests.size(),

@@ -41,11 +41,14 @@ class Ordering final : public Relation {
     SortSpec spec{.width = stored.size(), .limit = limit_, .read_twice = demand.read_twice};
     for (const auto& [name, descending] : with_tie_breakers(demand.requests)) {
       const io::ColumnInfo& column = columns_[position_of(columns_, name)];
-      const bool only_decoded = std::ranges::count(stored, as_stored(name, false)) <
-                                std::ranges::count(stored, as_stored(name, true));
+      const bool decoded = std::ranges::count(stored, as_stored(name, false)) == 0 &&
+                           (is_best_decoded(column) || std::ranges::count(stored, as_stored(name, true)) > 0);
       spec.keys.push_back(
-          {add_request(stored, as_stored(name, only_decoded)),
+          {add_request(stored, as_stored(name, decoded)),
            {descending, column.key, column.type == ColumnType::cell && !column.has_words, column.format}});
+    }
+    for (const io::ColumnRequest& request : demand.requests) {
+      if (sets_rows_aside(columns_, request)) add_request(stored, request);
     }
     if (limit_) spec.leading_number = leading_number(stored, spec.keys.front().column);
     demand.execution.check_width(stored.size());
@@ -86,11 +89,33 @@ class Ordering final : public Relation {
       const std::size_t position = position_of(columns_, request.name);
       if (!ordered[position]) end = std::max(end, position + 1);
     }
+    const std::optional<Names> grid = grid_in_use(requests);
+    const auto on_grid = [&](const std::string& dimension) {
+      return !grid || std::ranges::count(*grid, dimension) > 0;
+    };
     for (std::size_t i = 0; breaks_ties_ && i < end; ++i) {
-      if (!ordered[i] && columns_[i].visibility == io::Visibility::listed)
+      if (!ordered[i] && columns_[i].visibility == io::Visibility::listed &&
+          std::ranges::all_of(columns_[i].dimensions, on_grid))
         order.push_back({columns_[i].name});
     }
     return order;
+  }
+
+  /// The dimensions of the columns that are ordered or requested, if a variable of a grid is among them.
+  /// Reading a column with other dimensions would change the rows.
+  std::optional<Names> grid_in_use(const Requests& requests) const {
+    Names used = names_of(requests);
+    for (const OrderColumn& column : order_) used.push_back(column.name);
+    Names grid;
+    bool has_variable = false;
+    for (const std::string& name : used) {
+      const io::ColumnInfo& column = columns_[position_of(columns_, name)];
+      has_variable |= !column.key && column.dimensions.size() > 1;
+      for (const std::string& dimension : column.dimensions) {
+        if (std::ranges::count(grid, dimension) == 0) grid.push_back(dimension);
+      }
+    }
+    return has_variable ? std::optional(grid) : std::nullopt;
   }
 
   std::optional<std::size_t> leading_number(Requests& stored, std::size_t leading) const {

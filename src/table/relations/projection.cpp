@@ -20,7 +20,10 @@ class SchemaOrigin final : public ForwardingOrigin {
   explicit SchemaOrigin(Columns requested) : requested_(std::move(requested)) {}
 
   io::Value column_attribute(std::size_t column, const std::string& name) const override {
-    const std::string& value = name == "units" ? requested_[column].units : requested_[column].calendar;
+    const io::ColumnInfo& info = requested_[column];
+    const std::string& value = name == "units"               ? info.units
+                               : info.epoch_calendar.empty() ? info.calendar
+                                                             : info.epoch_calendar;
     return (name == "units" || name == "calendar") && !value.empty() ? io::Value(std::string_view(value))
                                                                      : io::Value();
   }
@@ -33,9 +36,10 @@ class SchemaOrigin final : public ForwardingOrigin {
   Columns requested_;
 };
 
-Projection& projection_of(RelationPtr& relation) {
-  if (dynamic_cast<Projection*>(relation.get()) == nullptr)
-    relation = std::make_unique<Projection>(std::move(relation), Projection::Over::operation);
+Projection& projection_for(RelationPtr& relation, const Syntax& syntax) {
+  const auto* projection = dynamic_cast<const Projection*>(relation.get());
+  if (projection == nullptr || !projection->has_room_for(syntax))
+    relation = std::make_unique<Projection>(std::move(relation));
   return static_cast<Projection&>(*relation);
 }
 
@@ -46,7 +50,12 @@ Syntax with_origin_columns(RelationPtr& relation, const Syntax& syntax) {
     row_numbers = add_row_numbers(relation);
   const auto* projection = dynamic_cast<const Projection*>(relation.get());
   const bool native =
-      projection != nullptr && projection->knows_origins() && !projection->defines(syntax.name);
+      projection != nullptr && projection->knows_origins() && projection->has_room_for(syntax);
+  for (const expression::Term& term : syntax.terms) {
+    if (!native && expression::has_computed_index(syntax, term))
+      throw syntax.mistake(
+          term.at, "an attribute with a computed index must be a column before any join or other step");
+  }
   return expression::without_origin_calls(syntax, [&](const std::string& call, const expression::Term& term) {
     if (call == "row()") return row_numbers;
     if (native) return std::optional<std::string>();
@@ -59,16 +68,23 @@ Syntax with_origin_columns(RelationPtr& relation, const Syntax& syntax) {
 
 }  // namespace
 
-Projection::Projection(RelationPtr input, Over over)
+Projection::Projection(RelationPtr input, Names raw)
     : input_(std::move(input)),
       scan_(dynamic_cast<Scan*>(input_.get())),
-      over_(over),
+      raw_(std::move(raw)),
       clauses_(input_->columns()) {
   columns_ = clauses_.columns();
 }
 
-bool Projection::defines(const std::string& name) const {
-  return clauses_.is_let(name) && find_column(columns_, name)->name == name;
+bool Projection::has_room_for(const Syntax& syntax) const {
+  const bool redefines =
+      clauses_.is_let(syntax.name) && find_column(columns_, syntax.name)->name == syntax.name;
+  return !redefines && clauses_.has_room_for(syntax);
+}
+
+bool Projection::is_raw(const std::string& input_column) const {
+  const io::ColumnInfo* column = find_column(input_->columns(), input_column);
+  return column != nullptr && std::ranges::count(raw_, column->name) > 0;
 }
 
 void Projection::add_let(const Syntax& definition, io::Visibility visibility) {
@@ -81,7 +97,9 @@ bool Projection::take_filter(const Syntax& condition) {
   const bool can_move = pushes_filters() && std::ranges::none_of(used, [&](const std::string& name) {
                           return clauses_.is_let(name);
                         });
-  if (!can_move || !input_->take_filter(condition)) add_condition(condition);
+  if (can_move && input_->take_filter(condition)) return true;
+  if (!has_room_for(condition)) return false;
+  add_condition(condition);
   return true;
 }
 
@@ -98,8 +116,12 @@ Names Projection::convert_times(Requests& requests) {
   Names times;
   for (io::ColumnRequest& request : requests) {
     const io::ColumnInfo* column = find_column(columns_, request.name);
-    if (over_ != Over::source || !request.decoded_time || column == nullptr || !is_time(*column)) continue;
-    times.push_back(clauses_.source_of(column->name));
+    if (column == nullptr || (column->epoch_calendar.empty() && !(request.decoded_time && is_time(*column))))
+      continue;
+    const std::string source = clauses_.time_behind(column->name);
+    if (!is_raw(source)) continue;
+    times.push_back(find_column(input_->columns(), source)->name);
+    if (!is_time(*column)) continue;
     Syntax seconds = expression::parse_expression(detail::setting("let"),
                                                   "epoch(" + expression::back_quoted(column->name) + ")");
     seconds.name = unused_name(columns_, seconds.source);
@@ -122,6 +144,7 @@ Stream Projection::open(const Demand& demand) {
     input_demand.describe(*line);
   expression::Program program = clauses_.compile(requests);
   demand.execution.check_width(requests.size(), sizeof(io::ColumnBuffer));
+  demand.execution.count_expression_steps(program.steps.size());
   input_demand.requests = program.requests;
   std::string definition = clauses_.definition(requests);
   if (scan_ == nullptr) return evaluate(input_demand, std::move(program), definition);
@@ -134,7 +157,7 @@ Stream Projection::evaluate(const Demand& input_demand, expression::Program prog
   Columns requested;
   for (const io::ColumnRequest& request : input_demand.requests) {
     io::ColumnInfo& column = requested.emplace_back(*find_column(input_->columns(), request.name));
-    if (over_ == Over::operation && request.decoded_time && is_time(column)) column.units = common_time_units;
+    if (request.decoded_time && is_time(column) && !is_raw(request.name)) column.units = common_time_units;
   }
   Stream stream = input_->open(input_demand);
   if (clauses_.has_conditions()) stream.rows = nullptr;
@@ -151,23 +174,22 @@ Stream Projection::evaluate(const Demand& input_demand, expression::Program prog
 
 void add_let(RelationPtr& relation, const Syntax& definition, io::Visibility visibility) {
   const Syntax plain = with_origin_columns(relation, definition);
-  if (projection_of(relation).defines(plain.name))
-    relation = std::make_unique<Projection>(std::move(relation), Projection::Over::operation);
-  projection_of(relation).add_let(plain, visibility);
+  projection_for(relation, plain).add_let(plain, visibility);
 }
 
 void add_filter(RelationPtr& relation, const Syntax& condition) {
   const Syntax plain = with_origin_columns(relation, condition);
-  if (!relation->pushes_filters()) return projection_of(relation).add_condition(plain);
+  if (!relation->pushes_filters()) return projection_for(relation, plain).add_condition(plain);
   // Mistakes are shown in terms of these columns, and not of those further down.
   expression::Clauses(relation->columns()).add_condition(plain);
   for (const Syntax& part : expression::conjuncts(plain)) {
-    if (!relation->take_filter(part)) projection_of(relation).add_condition(part);
+    if (!relation->take_filter(part)) projection_for(relation, part).add_condition(part);
   }
 }
 
 RelationPtr as_source(RelationPtr source) {
-  return std::make_unique<Projection>(std::move(source), Projection::Over::source);
+  Names all = names_of(source->columns());
+  return std::make_unique<Projection>(std::move(source), std::move(all));
 }
 
 Names hints_of(const Syntax& syntax) {

@@ -13,11 +13,11 @@ class Scan;
 /// which may differ from file to file. Above that, a request with `decoded_time` gets `common_time_units`.
 class Projection final : public Relation {
  public:
-  enum class Over { source, operation };
+  /// `raw` are the columns for which the input is such a source.
+  explicit Projection(RelationPtr input, Names raw = {});
 
-  Projection(RelationPtr input, Over over);
-
-  bool defines(const std::string& name) const;
+  /// Whether a let or a condition can join the others, or needs a projection of its own.
+  bool has_room_for(const expression::Syntax& syntax) const;
   /// Whether its expressions can call `file` and `attr` themselves.
   bool knows_origins() const { return scan_ != nullptr; }
   void add_let(const expression::Syntax& definition, io::Visibility visibility);
@@ -30,13 +30,15 @@ class Projection final : public Relation {
   [[noreturn]] void refuse_column(const std::string& name) override;
 
  private:
-  /// Replaces the requests for decoded times by their seconds since 1970. Returns the times' names.
+  bool is_raw(const std::string& input_column) const;
+  /// Replaces the requests for decoded times by their seconds since 1970. Returns the input's times that
+  /// leave as such seconds.
   Names convert_times(Requests& requests);
   Stream evaluate(const Demand& input_demand, expression::Program program, const std::string& definition);
 
   RelationPtr input_;
   Scan* scan_;
-  Over over_;
+  Names raw_;
   expression::Clauses clauses_;
 };
 

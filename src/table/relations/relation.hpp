@@ -17,23 +17,31 @@
 
 namespace fanin::table {
 
+/// How a consumer depends on the order of its rows.
+enum class Order {
+  any,
+  repeatable,  ///< It must be the same in each run, but a grid may come chunk by chunk.
+  exact,
+};
+
 /// What a consumer wants of a relation.
 struct Demand {
   Execution& execution;
   Requests requests;
-  bool ordered = true;      ///< The consumer depends on the order of the rows.
+  Order order = Order::exact;
   bool read_twice = false;  ///< It may compute a partition more than once.
   int depth = 0;            ///< In the plan that `explain` shows.
   /// How files' partitions are best shared, if their rows come straight to the consumer.
   detail::Dealing dealing = detail::Dealing::in_blocks;
 
+  bool ordered() const { return order != Order::any; }
   /// The same demand on an input, for other columns.
   Demand of_input(Requests others) const {
-    return {execution, std::move(others), ordered, read_twice, depth + 1, dealing};
+    return {execution, std::move(others), order, read_twice, depth + 1, dealing};
   }
   /// The demand of an operation that reads its input once, in any order, before it gives its first row.
   Demand of_drained_input(Requests others) const {
-    return {execution, std::move(others), false, false, depth + 1};
+    return {execution, std::move(others), Order::any, false, depth + 1};
   }
   /// Adds a line to the plan.
   void describe(const std::string& line) const { execution.describe(depth, line); }

@@ -24,7 +24,8 @@ class RowNumbers final : public Relation {
     Demand input_demand = demand.of_input(demand.requests);
     std::erase_if(input_demand.requests,
                   [&](const io::ColumnRequest& request) { return request.name == own; });
-    input_demand.ordered = input_demand.read_twice = true;
+    input_demand.order = Order::exact;
+    input_demand.read_twice = true;
     std::vector<std::size_t> positions;
     for (std::size_t next = 0; const io::ColumnRequest& request : demand.requests)
       positions.push_back(request.name == own ? input_demand.requests.size() : next++);

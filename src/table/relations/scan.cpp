@@ -18,7 +18,8 @@ std::function<void(const io::Batch&)> calendar_check(const Columns& columns, con
   std::vector<std::pair<std::size_t, io::ColumnInfo>> checked;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     const io::ColumnInfo* column = find_column(columns, requests[i].name);
-    if (column != nullptr && std::ranges::count(times, column->name) > 0) checked.emplace_back(i, *column);
+    if (column != nullptr && is_time(*column) && std::ranges::count(times, column->name) > 0)
+      checked.emplace_back(i, *column);
   }
   if (checked.empty()) return {};
   return [checked](const io::Batch& batch) {
@@ -54,7 +55,9 @@ void Scan::refuse_column(const std::string& name) {
 Stream Scan::open(const Demand& demand, std::optional<Computation> computation) {
   demand.describe(fmt::format("read {}: {}", files_->description,
                               demand.requests.empty() ? "no columns" : joined(names_of(demand.requests))));
-  std::unique_ptr<io::TableSource> opened = open_files(demand.requests);
+  Requests requests = demand.requests;
+  for (io::ColumnRequest& request : requests) request.in_order = demand.order == Order::exact;
+  std::unique_ptr<io::TableSource> opened = open_files(requests);
   const io::TableSource& files = *opened;
   const std::size_t width = computation ? computation->program.outputs.size() : demand.requests.size();
   const bool filters = computation && computation->program.segments.size() > 1;
@@ -98,14 +101,13 @@ Binder scan_files(std::shared_ptr<io::TableFiles> files, const Names& paths) {
       Names& list = expression::is_origin_call(hint) ? calls : names;
       if (std::ranges::count(list, hint) == 0) list.push_back(hint);
     }
-    auto projection = std::make_unique<Projection>(std::make_unique<Scan>(shared, std::move(names)),
-                                                   Projection::Over::source);
+    RelationPtr projection = as_source(std::make_unique<Scan>(shared, std::move(names)));
     // Later operations may no longer know a row's file, and then use these columns in place of the calls.
     for (const std::string& call : calls) {
       if (call == "row()" || find_column(projection->columns(), call) != nullptr) continue;
       expression::Syntax syntax = expression::parse_expression(detail::setting("let"), call);
       syntax.name = call;
-      projection->add_let(syntax, io::Visibility::by_name);
+      add_let(projection, syntax, io::Visibility::by_name);
     }
     return projection;
   };

@@ -33,6 +33,13 @@ class Transformation final : public Relation {
     }
   }
 
+  /// The columns that come from the groups.
+  Names added() const {
+    Names names;
+    for (const auto& [name, position] : added_) names.push_back(name);
+    return names;
+  }
+
   Stream open(const Demand& demand) override {
     for (;;) {
       if (const detail::NodePtr node = try_opening(demand)) return {node};
@@ -68,6 +75,7 @@ class Transformation final : public Relation {
       if (const auto position = position_in_groups(request.name)) needed.push_back(*position);
     }
     const Aggregation::Pruned pruned = aggregation_.prune(needed);
+    if (needed.empty()) return without_groups(demand, pruned.inputs);
     demand.describe("transform " + aggregation_.describe(pruned));
 
     Requests inputs = pruned.inputs;
@@ -94,8 +102,17 @@ class Transformation final : public Relation {
     if (!grouped) return nullptr;
     return reread(
         join_rows(demand.execution, picked(input, std::move(left)), picked(grouped, std::move(right)), spec,
-                  {demand.ordered, demand.read_twice}, origin_of("the result of transform", columns_)),
+                  {demand.ordered(), demand.read_twice}, origin_of("the result of transform", columns_)),
         std::move(readings));
+  }
+
+  /// One of `named` may still decide which rows a grid has.
+  detail::NodePtr without_groups(const Demand& demand, const Requests& named) {
+    Demand input_demand = demand;
+    if (const auto extra =
+            column_that_sets_rows(input_->columns(), names_of(named), names_of(demand.requests)))
+      input_demand.requests.push_back(named[*extra]);
+    return picked(input_->open(input_demand).node, first_positions(demand.requests.size()));
   }
 
   /// A column's name, and its position among the groups' columns.
@@ -114,7 +131,9 @@ Binder transformation(Binder input, Names keys, Names aggregates, GroupOptions o
   return [input = std::move(input), keys = std::move(keys), aggregates = std::move(aggregates),
           options = std::move(options)](Names hints) {
     Aggregation::add_hints(hints, keys, aggregates, options);
-    return std::make_unique<Transformation>(input(hints), keys, aggregates, options);
+    auto transformed = std::make_unique<Transformation>(input(hints), keys, aggregates, options);
+    Names added = transformed->added();
+    return std::make_unique<Projection>(std::move(transformed), std::move(added));
   };
 }
 

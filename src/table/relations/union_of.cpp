@@ -9,12 +9,21 @@
 namespace fanin::table {
 namespace {
 
+std::string calendar_of(const io::ColumnInfo& seconds) {
+  return seconds.epoch_calendar.empty() ? "standard" : seconds.epoch_calendar;
+}
+
 /// A column that holds the values of both.
 io::ColumnInfo common_column(const io::ColumnInfo& first, const io::ColumnInfo& second) {
   io::ColumnInfo column = first;
   column.numeric = first.numeric && second.numeric;
   column.has_words = first.has_words || second.has_words;
   column.key = first.key && second.key;
+  column.sets_words_aside = first.sets_words_aside && second.sets_words_aside;
+  // No calendar has such a name, so `from_epoch` refuses it.
+  if (!same_calendar(first.epoch_calendar, second.epoch_calendar))
+    column.epoch_calendar =
+        fmt::format("{} in one table and {} in the other", calendar_of(first), calendar_of(second));
   if (first.dimensions != second.dimensions) column.dimensions.clear();
   if (holds_numbers(first.type) || holds_numbers(second.type) ||
       (first.format != second.format && column.numeric)) {
@@ -55,7 +64,7 @@ class Union final : public Relation {
       const io::ColumnInfo* first = find_column(inputs_[0]->columns(), name);
       const io::ColumnInfo* second = find_column(inputs_[1]->columns(), name);
       if (first == nullptr || second == nullptr || first->type != second->type ||
-          first->units != second->units)
+          first->units != second->units || first->format != second->format)
         return false;
     }
     for (RelationPtr& input : inputs_) add_filter(input, condition);

@@ -49,4 +49,15 @@ void Execution::check_width(std::size_t columns, std::size_t column_bytes) const
                                         detail::setting("memory", fmt::format("{}M", mebibytes))));
 }
 
+void Execution::count_expression_steps(std::size_t steps) {
+  constexpr std::size_t allowed_steps = 1200;
+  constexpr std::size_t step_bytes = 40 << 10;
+  expression_steps_ += steps;
+  const std::size_t most = allowed_steps + runtime().memory.budget().total / 8 / step_bytes;
+  if (expression_steps_ <= most) return;
+  throw detail::usage_error(
+      fmt::format("the expressions have more than {} terms in all: raise {}, by 1M for every 3 more", most,
+                  detail::setting("memory")));
+}
+
 }  // namespace fanin::table

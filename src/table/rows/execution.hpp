@@ -35,6 +35,8 @@ class Execution {
   bool reserve_broadcast(std::uint64_t bytes);
   /// Refuses batches of so many columns if their buffers would pass the memory limit.
   void check_width(std::size_t columns, std::size_t column_bytes = 100 << 10) const;
+  /// Refuses more steps, in all of the action's expressions together, than there is memory for.
+  void count_expression_steps(std::size_t steps);
 
   /// Whether an input is standard input or a pipe, which cannot be opened again.
   bool reads_stream = false;
@@ -47,6 +49,7 @@ class Execution {
   std::string plan_;
   std::string checkpoint_;
   int stages_ = 0;
+  std::size_t expression_steps_ = 0;
   std::uint64_t broadcast_room_;
 };
 

@@ -102,7 +102,7 @@ TEST(Language, EveryMultipleOfAWidthIsAnEdgeAndTheDoubleBelowIsNot) {
   }
 }
 
-TEST(Language, MistakesHaveACaretAndNeedNoTable) {
+TEST(Language, MistakesHaveACaret) {
   struct Mistake {
     std::string where;
     std::size_t at;
@@ -142,7 +142,7 @@ TEST(Language, MistakesHaveACaretAndNeedNoTable) {
            {"bin(x,0.1234567890123456789)", 6, "18 digits"},
        }) {
     try {
-      program_for(nullptr, {.wheres = {where}}, {});
+      program_for(sample, {.wheres = {where}}, {});
       ADD_FAILURE() << where;
     } catch (const Error& error) {
       EXPECT_EQ(error.kind(), Error::Kind::usage);
@@ -150,8 +150,8 @@ TEST(Language, MistakesHaveACaretAndNeedNoTable) {
                                       EndsWith("\n  " + where + "\n  " + std::string(at, ' ') + "^")));
     }
   }
-  EXPECT_THAT(error_of([] { program_for(nullptr, {.lets = {"x==1"}}, {}); }), HasSubstr("NAME=EXPRESSION"));
-  EXPECT_THAT(error_of([] { program_for(nullptr, {.lets = {"a=1", "a=2"}}, {}); }), HasSubstr("already"));
+  EXPECT_THAT(error_of([] { program_for(sample, {.lets = {"x==1"}}, {}); }), HasSubstr("NAME=EXPRESSION"));
+  EXPECT_THAT(error_of([] { program_for(sample, {.lets = {"a=1", "a=2"}}, {}); }), HasSubstr("already"));
 }
 
 TEST(Language, SizeIsLimited) {
@@ -216,7 +216,7 @@ TEST(Evaluator, FileAndAttributesFollowTheFile) {
 
 TEST(Evaluator, ReadsOnlyWhatIsUsedAsItIsUsed) {
   const auto program =
-      program_for(&sample, {{"unused=mixed", "alias=s", "y=x+x", "t=substr(s,1)", "b=bin(n,2)"}},
+      program_for(sample, {{"unused=mixed", "alias=s", "y=x+x", "t=substr(s,1)", "b=bin(n,2)"}},
                   {{"alias", Reading::key}, {"y", Reading::number}, {"b", Reading::key}});
   std::vector<std::pair<std::string, Reading>> asked(program.requests.size());
   std::ranges::transform(program.requests, asked.begin(),

@@ -86,15 +86,11 @@ struct Expressions {
   std::vector<std::string> wheres;
 };
 
-/// Without `first`, any name is taken for a column.
-inline table::expression::Program program_for(const MemoryFile* first, const Expressions& expressions,
+inline table::expression::Program program_for(const MemoryFile& first, const Expressions& expressions,
                                               const std::vector<io::ColumnRequest>& requests) {
   using namespace table::expression;
-  std::optional<std::vector<io::ColumnInfo>> columns;
-  if (first != nullptr) {
-    columns.emplace();
-    for (const auto& [name, cells] : first->columns) columns->push_back({name});
-  }
+  std::vector<io::ColumnInfo> columns;
+  for (const auto& [name, cells] : first.columns) columns.push_back({name});
   Formulas formulas(columns);
   for (const std::string& let : expressions.lets) formulas.add_let(parse_let(detail::setting("let"), let));
   std::vector<std::size_t> conditions(expressions.wheres.size());
@@ -112,7 +108,7 @@ inline table::expression::Program program_for(const MemoryFile* first, const Exp
 inline void evaluate(const std::vector<MemoryFile>& files, const Expressions& expressions,
                      const std::vector<io::ColumnRequest>& requests, std::size_t batch_rows,
                      detail::FunctionRef<void(const io::Batch&)> visit) {
-  const table::expression::Program program = program_for(&files.front(), expressions, requests);
+  const table::expression::Program program = program_for(files.front(), expressions, requests);
   table::expression::Evaluator evaluator(program);
   for (const MemoryFile& file : files) {
     MemoryReader(file, program.requests).read(batch_rows, [&](const io::Batch& batch) {

@@ -49,6 +49,8 @@ struct ColumnRequest {
   std::string name;
   Reading reading = Reading::any;
   bool decoded_time = false;  ///< Its `units` may differ between files, because the caller decodes them.
+  /// If any request has this, a grid's cells come with the last axis fastest, and not chunk by chunk.
+  bool in_order = false;
 
   bool operator==(const ColumnRequest&) const = default;
 };
@@ -108,6 +110,10 @@ struct ColumnInfo {
   bool has_words = false;               ///< Of a text table's column: whether its first rows hold a word.
   bool key = false;  ///< It holds a group-by's keys, so each spelling of a cell is a value of its own.
   Visibility visibility = Visibility::listed;
+  /// If it is read as numbers, its source sets the rows with words aside, and the job goes on.
+  bool sets_words_aside = false;
+  /// If it is computed from the `epoch` of a column of times: the calendar in which its seconds count.
+  std::string epoch_calendar;
 };
 
 /// A table's files, listed but not yet read. Its calls are collective.
