@@ -13,6 +13,8 @@ JOBS = {
     "groupby": ["groupby", "--by", "k", "--sort", *(f"--agg={name}" for name in AGGREGATES)],
     "median": ["groupby", "--by", "k", "--sort", "--agg", "median:w", "--agg", "sum:v"],
     "quantiles": ["groupby", "--by", "k", "--sort", "--agg=median:v", "--agg=quantile:w:0.2", "--agg=std:w"],
+    "expressions": ["groupby", "--let", "x=w*2", "--let", "y=x+1", "--where", "x>0", "--where", 'k=="a"',
+                    "--by", "bin(y,2),k", "--sort", "--agg", "sum:y", "--agg", "mean:x", "--weight", "w"],
     "wordcount": ["wordcount", "--sort"],
     "kmeans": ["kmeans", "--features", "w", "-k", 2, "--max-iterations", 5],
     "logreg": ["logreg", "--features", "w", "--label", "k", "--positive", "a", "--drop-missing"],
