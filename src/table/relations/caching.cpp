@@ -36,6 +36,7 @@ class Caching final : public Relation {
     Demand all = demand.of_drained_input({});
     all.order = Order::exact;
     for (const io::ColumnInfo& column : columns_) all.requests.push_back({column.name, io::Reading::key});
+    demand.execution.uses_epoch_calendar = true;  // A later action may.
     // A stream that has been read into the cache is no longer a stream.
     const bool reads_stream = demand.execution.reads_stream;
     const detail::NodePtr input = input_->open(all).node;

@@ -112,11 +112,12 @@ void Projection::refuse_column(const std::string& name) {
   Relation::refuse_column(name);
 }
 
-Names Projection::convert_times(Requests& requests) {
+Names Projection::convert_times(Requests& requests, bool lists_epochs) {
   Names times;
   for (io::ColumnRequest& request : requests) {
     const io::ColumnInfo* column = find_column(columns_, request.name);
-    if (column == nullptr || (column->epoch_calendar.empty() && !(request.decoded_time && is_time(*column))))
+    if (column == nullptr ||
+        !(is_time(*column) ? request.decoded_time : lists_epochs && !column->epoch_calendar.empty()))
       continue;
     const std::string source = clauses_.time_behind(column->name);
     if (!is_raw(source)) continue;
@@ -133,7 +134,7 @@ Names Projection::convert_times(Requests& requests) {
 
 Stream Projection::open(const Demand& demand) {
   Requests requests = demand.requests;
-  Names converted_times = convert_times(requests);
+  Names converted_times = convert_times(requests, demand.execution.uses_epoch_calendar);
   if (clauses_.only_hidden_lets() &&
       std::ranges::none_of(requests, [&](const auto& request) { return clauses_.is_let(request.name); }))
     return input_->open(demand);
@@ -158,6 +159,8 @@ Stream Projection::evaluate(const Demand& input_demand, expression::Program prog
   for (const io::ColumnRequest& request : input_demand.requests) {
     io::ColumnInfo& column = requested.emplace_back(*find_column(input_->columns(), request.name));
     if (request.decoded_time && is_time(column) && !is_raw(request.name)) column.units = common_time_units;
+    if (request.decoded_time && !column.epoch_calendar.empty())
+      input_demand.execution.uses_epoch_calendar = true;
   }
   Stream stream = input_->open(input_demand);
   if (clauses_.has_conditions()) stream.rows = nullptr;

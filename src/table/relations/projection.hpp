@@ -33,7 +33,7 @@ class Projection final : public Relation {
   bool is_raw(const std::string& input_column) const;
   /// Replaces the requests for decoded times by their seconds since 1970. Returns the input's times that
   /// leave as such seconds.
-  Names convert_times(Requests& requests);
+  Names convert_times(Requests& requests, bool lists_epochs);
   Stream evaluate(const Demand& input_demand, expression::Program program, const std::string& definition);
 
   RelationPtr input_;

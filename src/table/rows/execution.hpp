@@ -40,6 +40,8 @@ class Execution {
 
   /// Whether an input is standard input or a pipe, which cannot be opened again.
   bool reads_stream = false;
+  /// Whether an operation relies on a column's `epoch_calendar`, which must then hold in all files.
+  bool uses_epoch_calendar = false;
 
  private:
   std::string checkpoint_of(int stage) const;
