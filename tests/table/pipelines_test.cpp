@@ -22,8 +22,12 @@ class RandomPipeline {
         &RandomPipeline::cache,    &RandomPipeline::number_rows, &RandomPipeline::through_dataset};
     for (std::size_t left = 1 + below(6); left > 0; --left) (this->*operations[below(operations.size())])();
     twins_.check();
-    // A second action, which needs fewer columns.
-    if (below(2) == 0) {
+    // A second action, of another kind or for fewer columns.
+    if (twins_.plain.ordered && below(3) == 0) {
+      const std::string path = shared_folder() / "out.csv";
+      twins_.table.let("end", "0").save(path);
+      EXPECT_TRUE(read_file(path) == csv_of(twins_.plain)) << twins_.table.explain();
+    } else if (below(3) == 0) {
       EXPECT_EQ(twins_.table.count(), twins_.plain.rows.size()) << twins_.table.explain();
     } else {
       select();

@@ -20,6 +20,18 @@ inline std::string text_of(const Cell& cell) {
   return is_missing(cell) ? "" : std::get<std::string>(cell);
 }
 
+/// A last column, `end`, keeps a row of missing values from being a blank line.
+inline std::string csv_of(const PlainTable& plain) {
+  std::string csv;
+  for (const PlainColumn& column : plain.columns) csv += column.name + ",";
+  csv += "end\n";
+  for (const Row& row : plain.rows) {
+    for (const Cell& cell : row) csv += text_of(cell) + ",";
+    csv += "0\n";
+  }
+  return csv;
+}
+
 /// Whether a stage of this name has run.
 inline bool has_run(const Context& ctx, const std::string& stage) {
   return std::ranges::count(ctx.metrics().stages, stage, &StageMetrics::name) > 0;
@@ -189,15 +201,9 @@ class Sources {
   }
 
   Twins from_csv(PlainTable plain) {
-    // The last column keeps a row of missing values from being a blank line.
-    std::string csv;
+    const std::string csv = csv_of(plain);
     std::vector<std::string> names;
-    for (const PlainColumn& column : plain.columns) csv += names.emplace_back(column.name) + ",";
-    csv += "end\n";
-    for (const Row& row : plain.rows) {
-      for (const Cell& cell : row) csv += text_of(cell) + ",";
-      csv += "0\n";
-    }
+    for (const PlainColumn& column : plain.columns) names.push_back(column.name);
     const ReadOptions options{
         .partitions = 1 + static_cast<int>(below(9)), .skip_after_header = 0, .skip_footer = 0};
     return {ctx_.read_table(write_file(folder_ / (new_name() + ".csv"), csv), options).select(names),
