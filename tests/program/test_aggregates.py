@@ -67,11 +67,13 @@ def test_names_and_weights_of_single_aggregates(fanin, tmp_path):
 def test_the_querys_weight_reaches_every_aggregate_that_takes_one(fanin, tmp_path):
     rng = random.Random(1)
     rows = [(rng.random(), rng.random(), rng.random() ** 4, 1) for _ in range(50)]
-    names = ["sum:x", "mean:x", "var:x", "std:x", "pvar:x", "pstd:x", "corr:x:y", "median:x", "quantile:x:0.3"]
+    names = ["sum:x", "mean:x", "var:x", "std:x", "pvar:x", "pstd:x", "corr:x:y", "median:x",
+             "quantile:x:0.3"]
     header = ["x", "y", "w", "one"]
     weighted = run(fanin, tmp_path, header, rows, names + ["own=sum:x@one"], "--weight", "w").rows()[1]
     plain = run(fanin, tmp_path, header, rows, names).rows()[1]
-    assert weighted == run(fanin, tmp_path, header, rows, [name + "@w" for name in names]).rows()[1] + plain[:1]
+    one_by_one = run(fanin, tmp_path, header, rows, [name + "@w" for name in names]).rows()[1]
+    assert weighted == one_by_one + plain[:1]
     assert all(a != b for a, b in zip(weighted, plain))
 
 
@@ -105,7 +107,8 @@ def test_weighted_quantiles_of_small_groups_and_of_groups_beyond_memory(fanin, t
                  "--memory", memory, "--partitions", 5, ranks=ranks)
     found = {key: [cell and (int(cell) if cell.isdigit() else float(cell)) for cell in cells]
              for key, *cells in result.rows()[1:]}
-    expected = {key: [weighted_quantile(pairs, share) for share in shares] for key, pairs in by_key(rows).items()}
+    expected = {key: [weighted_quantile(pairs, share) for share in shares]
+                for key, pairs in by_key(rows).items()}
     assert found == {key: ["" if x is None else x for x in xs] for key, xs in expected.items()}
 
 
@@ -137,7 +140,8 @@ def test_weighted_means_whose_products_leave_the_range_of_doubles(fanin, tmp_pat
              [(1e-200, 1e-200), (3e-200, 1e-200)], [(1e200, 1e200), (-1e200, 1e200), (3, 1e200)],
              [(0.3, 5e-324), (0.4, 5e-324)]]
     rows = [(key, x, w) for key, case in enumerate(cases) for x, w in case]
-    result = run(fanin, tmp_path, "kxw", rows, ["mean:x@w"], "--by", "k", "--sort", "--partitions", 4, ranks=ranks)
+    result = run(fanin, tmp_path, "kxw", rows, ["mean:x@w"], "--by", "k", "--sort", "--partitions", 4,
+                 ranks=ranks)
     expected = [float(sum(Fraction(x) * Fraction(w) for x, w in case) / sum(Fraction(w) for _, w in case))
                 for case in cases]
     assert [float(row[1]) for row in result.rows()[1:]] == pytest.approx(expected, rel=1e-15, abs=0)
@@ -181,7 +185,8 @@ RISING = {
 def test_texts_are_compared_by_what_they_mean(fanin, tmp_path, ranks, partitions, sort_rows):
     rng = random.Random(5)
     gaps = {"time": ["Unknown", "None"], "duration": ["Partition_Limit"]}
-    rows = [[rng.randrange(200), str(i), *(rng.choice(texts + gaps.get(name, [])) for name, texts in RISING.items())]
+    rows = [[rng.randrange(200), str(i),
+             *(rng.choice(texts + gaps.get(name, [])) for name, texts in RISING.items())]
             for i in range(600)]
     if sort_rows:  # The times are then written alike for a while.
         rows.sort(key=lambda row: ("T" not in row[5], row[4]))
@@ -195,7 +200,8 @@ def test_texts_are_compared_by_what_they_mean(fanin, tmp_path, ranks, partitions
         return [present[0][column], present[-1][column], present[-1][0]] if present else [""] * 3
 
     assert {key: cells for key, *cells in result.rows()[1:]} == {
-        key: [cell for column, texts in enumerate(RISING.values(), 1) for cell in extremes(group, column, texts)]
+        key: [cell for column, texts in enumerate(RISING.values(), 1)
+              for cell in extremes(group, column, texts)]
         for key, group in by_key(rows).items()}
 
 
@@ -236,8 +242,8 @@ def test_a_checkpoint_keeps_the_states_and_the_order_of_text(fanin, tmp_path):
     rng = random.Random(6)
     rows = [(i % 5, rng.choice(RISING["size"]), rng.choice([1e200, 0.5, 3]), rng.choice([1e200, 2]), i)
             for i in range(300)]
-    job = (fanin, tmp_path, "ksxwi", rows, ["max:s", "min:s", "argmax:s:i", "median:x@w", "mean:x@w"], "--by", "k",
-           "--sort", "--partitions", 4)
+    job = (fanin, tmp_path, "ksxwi", rows, ["max:s", "min:s", "argmax:s:i", "median:x@w", "mean:x@w"],
+           "--by", "k", "--sort", "--partitions", 4)
     expected = run(*job).rows()
     command = ["groupby", "t.csv", *(f"--agg={name}" for name in job[4]), *job[5:], "--checkpoint", "saved"]
     assert fanin(*command, "--checkpoint-every", 0, "-o", "/dev/full").status == 1

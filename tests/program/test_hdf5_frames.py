@@ -39,15 +39,18 @@ def test_each_pandas_file_has_its_own_codes_and_blocks(tmp_path, query):
 
 def test_many_categories(tmp_path, query):
     names = [f"name {i}" for i in range(3000)]
-    pd.Series(pd.Categorical(names[::-1], names), name="k").to_hdf(tmp_path / "in.h5", key="s", format="table")
+    pd.Series(pd.Categorical(names[::-1], names), name="k").to_hdf(
+        tmp_path / "in.h5", key="s", format="table")
     assert sorted(query("in.h5 --table s --by k --agg sum:index")) == sorted(
         f"{name},{2999 - i}" for i, name in enumerate(names))
 
 
 def test_pandas_time_index_and_units(tmp_path, query):
-    pd.DataFrame({"n": [1, 10, 100]}, TIMES.rename("when")).to_hdf(tmp_path / "in.h5", key="df", format="table")
+    pd.DataFrame({"n": [1, 10, 100]}, TIMES.rename("when")).to_hdf(
+        tmp_path / "in.h5", key="df", format="table")
     for name in ("when", "index"):
-        assert query(f"in.h5 --table df --let y=year({name}) --by y --agg sum:n") == [",10", "2020,1", "2021,100"]
+        assert query(f"in.h5 --table df --let y=year({name}) --by y --agg sum:n") == [
+            ",10", "2020,1", "2021,100"]
     with h5py.File(tmp_path / "in.h5", "a") as file:  # As pandas 2 writes other units.
         file["df/table"].attrs["index_kind"] = np.bytes_("datetime64[us]")
         file["df/table"]["index"] = TIMES.to_numpy().astype("datetime64[us]").view("i8")
@@ -73,10 +76,11 @@ def test_astropy_masks(tmp_path, query, fanin, serialize_meta):
            "flux": MaskedColumn([1.5, 99, np.nan], mask=[0, 1, 0]),
            "v": MaskedColumn([[1, 2], [3, 4], [5, 6]], mask=[[0, 1], [0, 0], [1, 0]]),
            }).write(tmp_path / "in.h5", path="t", serialize_meta=serialize_meta)
-    assert query("in.h5 --table t --by k --agg sum:flux --agg sum:v[0] --agg sum:v[1] --agg sum:flux.mask") == [
-        ",,,6,0", "a,1.5,4,4,1"]
+    sums = "--agg sum:flux --agg sum:v[0] --agg sum:v[1] --agg sum:flux.mask"
+    assert query(f"in.h5 --table t --by k {sums}") == [",,,6,0", "a,1.5,4,4,1"]
     assert query("in.h5 --agg sum:t.v[1]") == ["10"]
-    assert [row[0] for row in fanin("stats", "in.h5", "--table", "t").rows()[1:]] == ["k", "flux", "v[0]", "v[1]"]
+    assert [row[0] for row in fanin("stats", "in.h5", "--table", "t").rows()[1:]] == [
+        "k", "flux", "v[0]", "v[1]"]
 
 
 def test_anndata_groups(tmp_path, save, query, refusal):

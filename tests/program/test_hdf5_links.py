@@ -151,7 +151,8 @@ def test_a_gap_in_a_series_stops_the_job(tmp_path, query, refusal, file, dataset
 
     add(0), add(1)
     save_endless(tmp_path / "in.h5",
-                 [(endless(0, 2, h5s.UNLIMITED, 2), file.encode(), dataset.encode(), h5s.create_simple((2,)))])
+                 [(endless(0, 2, h5s.UNLIMITED, 2), file.encode(), dataset.encode(),
+                   h5s.create_simple((2,)))])
     assert query("in.h5 --agg sum:x --agg count") == ["3,4"]
     add(1200)
     for aggregate in ("sum:x", "count"):
