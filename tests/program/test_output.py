@@ -25,8 +25,7 @@ def names_in(folder):
 
 
 def injecting(fault):
-    # LeakSanitizer cannot work under a tracer.
-    return ["strace", "-o", os.devnull, "-E", "LSAN_OPTIONS=detect_leaks=0", "-e", f"inject={fault}"]
+    return ["strace", "-o", os.devnull, "-e", f"inject={fault}"]
 
 
 def in_shell(fanin, line, ranks=None):
