@@ -118,7 +118,7 @@ class MissingTest {
     Bits found = 0;
 #pragma omp simd reduction(| : found)
     for (std::size_t row = 0; row < rows; ++row)
-      found |= (values[row] < marker) | (values[row] > marker) ? Bits{0} : static_cast<Bits>(-1);
+      found |= ((values[row] < marker) | (values[row] > marker)) ? Bits{0} : static_cast<Bits>(-1);
     return found != 0;
   }
 
