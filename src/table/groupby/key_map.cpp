@@ -26,7 +26,7 @@ struct KeyMap::Lookup {
   Group* groups;
   char* stored = map.rows_.row(0);
   std::size_t stored_stride = map.rows_.stride();
-  std::size_t last_fetched = std::min<std::size_t>(stored_stride, 128) - 1;
+  std::size_t last_fetched = std::clamp<std::size_t>(stored_stride, 1, 128) - 1;
 
   std::size_t width() const { return Width != any_width ? Width : map.width_; }
   char* stored_row(std::size_t group) const { return stored + group * stored_stride; }
