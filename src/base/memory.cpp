@@ -18,11 +18,21 @@ std::size_t whole_huge_pages(std::size_t bytes) {
   return (bytes + huge_page_bytes - 1) & ~(huge_page_bytes - 1);
 }
 
+/// glibc cannot give a freed block to the next aligned request of the same size, so long blocks from the
+/// aligned `operator new` would make the heap grow and grow. The address to free lies just before the block.
+void* allocate_aligned_by_hand(std::size_t bytes, std::size_t alignment) {
+  char* whole = static_cast<char*>(::operator new(bytes + alignment));
+  char* block = whole + (alignment - reinterpret_cast<std::uintptr_t>(whole) % alignment);
+  reinterpret_cast<char**>(block)[-1] = whole;
+  return block;
+}
+
 }  // namespace
 
 void* allocate_large(std::size_t bytes, std::size_t alignment) {
-  if (bytes < huge_page_bytes)
-    return ::operator new(bytes, std::align_val_t{std::max<std::size_t>(alignment, 64)});
+  alignment = std::max<std::size_t>(alignment, 64);
+  if (bytes <= Memory::page_bytes) return ::operator new(bytes, std::align_val_t{alignment});
+  if (bytes < huge_page_bytes) return allocate_aligned_by_hand(bytes, alignment);
   const std::size_t size = whole_huge_pages(bytes);
   void* mapped =
       mmap(nullptr, size + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -37,8 +47,10 @@ void* allocate_large(std::size_t bytes, std::size_t alignment) {
 }
 
 void free_large(void* memory, std::size_t bytes, std::size_t alignment) noexcept {
-  if (bytes < huge_page_bytes) {
+  if (bytes <= Memory::page_bytes) {
     ::operator delete(memory, std::align_val_t{std::max<std::size_t>(alignment, 64)});
+  } else if (bytes < huge_page_bytes) {
+    ::operator delete(static_cast<char**>(memory)[-1]);
   } else {
     munmap(memory, whole_huge_pages(bytes));
   }

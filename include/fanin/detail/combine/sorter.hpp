@@ -24,7 +24,13 @@ class Sorter {
   /// Moves from the records.
   void add(std::span<T> batch) {
     make_room(records_, records_.size() + batch.size());
-    for (T& record : batch) heap_ += heap_bytes(records_.emplace_back(pass(record)));
+    std::size_t longest = longest_;
+    for (T& record : batch) {
+      const std::size_t bytes = heap_bytes(records_.emplace_back(pass(record)));
+      heap_ += bytes;
+      longest = std::max(longest, bytes);
+    }
+    longest_ = longest;
     const std::size_t bytes = records_.size() * (sizeof(T) + 2 * sizeof(SortItem)) + heap_;
     charge_.set(bytes);
     if (bytes > memory_.budget().working_set() || records_.size() > INT32_MAX) write_run();
@@ -36,8 +42,9 @@ class Sorter {
     write_run();
     LargeVector<T>().swap(records_);
     LargeVector<SortItem>().swap(items_);
-    const std::size_t fan_in =
-        std::max<std::size_t>(memory_.budget().working_set() / (8 * Memory::page_bytes), 4);
+    // An open run holds a block and its decoded records, and a long record is a block of its own.
+    const std::size_t run_bytes = std::max(8 * Memory::page_bytes, 2 * (sizeof(T) + longest_));
+    const std::size_t fan_in = std::max<std::size_t>(memory_.budget().working_set() / run_bytes, 4);
     while (runs_.lists() - next_run_ > fan_in) {
       const std::size_t merged = runs_.add_list();
       merge(fan_in, [&](std::span<T> records) { write_records<T>(runs_, merged, records); });
@@ -121,6 +128,7 @@ class Sorter {
   LargeVector<T> records_;
   LargeVector<SortItem> items_;
   std::size_t heap_ = 0;
+  std::size_t longest_ = 0;  ///< The most heap memory of any one record.
   BlockStore runs_;
   std::size_t next_run_ = 0;
 };
