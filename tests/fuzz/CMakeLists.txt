@@ -1,7 +1,9 @@
-# Each NAME.cpp here becomes the libFuzzer program fuzz_NAME. Run it with -dict=tests/fuzz/NAME.dict, if there is one.
-#   CC=clang CXX=clang++ cmake -S . -B build-fuzz -DFANIN_FUZZ=ON && cmake --build build-fuzz --target fuzz_NAME
+# Each NAME.cpp here becomes the libFuzzer program fuzz_NAME, whose words are in NAME.dict.
+# The test fuzz.NAME runs it briefly, and `scripts/stress fuzz` for longer.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_compile_options(fanin PRIVATE -O1 -fsanitize=fuzzer-no-link ${sanitizers})
+# Tracing every comparison and call would slow down the other tests, which share this library.
+target_compile_options(fanin
+  PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
@@ -9,6 +11,8 @@ foreach(source IN LISTS sources)
   add_executable(fuzz_${name} ${source})
   target_include_directories(fuzz_${name} PRIVATE ..)
   target_link_libraries(fuzz_${name} PRIVATE fanin fanin_internals)
-  target_compile_options(fuzz_${name} PRIVATE -O1 -fsanitize=fuzzer ${sanitizers})
+  target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${sanitizers})
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${sanitizers})
+  fanin_add_test(fuzz.${name} $<TARGET_FILE:fuzz_${name}> -dict=${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict
+    -seed=1 -runs=10000 -max_len=2000 -len_control=5 -verbosity=0)
 endforeach()
