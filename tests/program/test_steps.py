@@ -141,3 +141,39 @@ def test_a_bad_row_is_left_out_of_every_step(run, tmp_path):
     assert run('transform t.csv --bad-rows bad.csv --by k --order-by x then select --where k=="a" '
                "--columns count,y=x*2", ranks=2) == "count,y 2,2 2,8"
     assert [line[:8] for line in (tmp_path / "bad.csv").read_text().splitlines()[1:]] == ["t.csv,3,"]
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_markers_among_numbers_match_nothing_but_namibia_does(run, tmp_path, ranks):
+    (tmp_path / "a.csv").write_text("id,land,x\n1,DE,1\nNA,NA,2\n-999,FR,3\n")
+    (tmp_path / "b.csv").write_text("key,code,y\n1,DE,4\nNA,NA,5\n-999,US,6\n")
+    join = "select a.csv --missing -999 --columns x,y --order-by x --join b.csv --how inner --on"
+    assert run(join, "id=key", ranks=ranks) == "x,y 1,4"
+    assert run(join, "land=code", ranks=ranks) == "x,y 1,4 2,5"
+
+
+def test_a_join_takes_the_files_of_a_glob(run, tmp_path):
+    (tmp_path / "more.csv").write_text("account,faculty\nart,arts\n")
+    assert run("groupby jobs.csv --join more.csv projects.csv --on account --by faculty --sort") == \
+        "faculty,count life,1 science,3"
+
+
+def test_there_is_one_output(refusal, tmp_path):
+    assert "-o" in refusal("groupby jobs.csv --by account -o a.csv then select -o b.csv")
+    assert not (tmp_path / "a.csv").exists() and not (tmp_path / "b.csv").exists()
+
+
+def test_a_word_among_times_comes_last_when_the_latest_are_first(run, tmp_path):
+    (tmp_path / "ends.csv").write_text("id,end\n1,2026-01-05\n2,Unknown\n3,2026-02-01\n")
+    assert run("select ends.csv --order-by end:desc then select --columns id") == "id 3 1 2"
+
+
+def test_an_unclear_date_stops_only_an_order_that_names_it(run, refusal, tmp_path):
+    (tmp_path / "days.csv").write_text("n,day\n2,01/02/2026\n1,02/01/2026\n")
+    assert "01/02/2026" in refusal("select days.csv --order-by day")
+    assert run("select days.csv --order-by n") == "n,day 1,02/01/2026 2,01/02/2026"
+
+
+def test_the_plan_names_a_column_once(fanin, run):
+    plan = fanin(*"groupby jobs.csv --by hours --agg sum:hours --explain".split()).stdout
+    assert plan.rstrip().endswith("jobs.csv: hours")

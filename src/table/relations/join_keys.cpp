@@ -4,7 +4,7 @@
 
 #include "io/letter_case.hpp"
 #include "table/relations/operands.hpp"
-#include "table/rows/batches.hpp"
+#include "table/rows/readings.hpp"
 
 namespace fanin::table {
 namespace {
@@ -14,9 +14,9 @@ JoinKey compared(const std::string& name, const io::ColumnInfo& left, const io::
   const auto mismatch = [&](const std::string& how) {
     return detail::input_error(fmt::format("the join's key {} {}", detail::in_quotes(name), how));
   };
-  const bool spelled_apart = left.type == ColumnType::cell && right.type == ColumnType::cell &&
-                             !left.has_words && !right.has_words &&
-                             left.format.decimal_point != right.format.decimal_point;
+  const bool without_words =
+      left.type == ColumnType::cell && right.type == ColumnType::cell && !left.has_words && !right.has_words;
+  const bool spelled_apart = without_words && left.format.decimal_point != right.format.decimal_point;
   const bool as_numbers = holds_numbers(left.type) || holds_numbers(right.type) || spelled_apart;
   if (as_numbers && (left.type == ColumnType::text || right.type == ColumnType::text))
     throw mismatch("is text on one side, and numbers on the other (number() or text() converts it)");
@@ -36,7 +36,8 @@ JoinKey compared(const std::string& name, const io::ColumnInfo& left, const io::
           request(right),
           false,
           !decodes && (left.type == ColumnType::float32) != (right.type == ColumnType::float32),
-          !as_numbers};
+          !as_numbers,
+          without_words && !as_numbers};
 }
 
 /// Among cells there may be numbers, such as the least of those in a column with words.
@@ -135,15 +136,22 @@ std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const
   return keys;
 }
 
-detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys) {
-  return transformed(input, "convert keys",
-                     [keys, buffers = std::vector<io::ColumnBuffer>(keys.size()),
-                      columns = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
-                       columns.assign(batch.columns.begin(), batch.columns.end());
-                       for (std::size_t i = 0; i < keys.size(); ++i)
-                         columns[i] = comparable(keys[i], columns[i], batch.rows, buffers[i]);
-                       visit({batch.rows, columns, batch.origin});
-                     });
+detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys,
+                                     io::ColumnRequest JoinKey::*side, const Columns& columns) {
+  std::vector<ColumnReading> readings;
+  readings.reserve(keys.size());
+  for (const JoinKey& key : keys)
+    readings.emplace_back(columns[position_of(columns, (key.*side).name)],
+                          key.has_markers ? io::Reading::any : io::Reading::key, ColumnReading::As::codes);
+  return transformed(
+      input, "convert keys",
+      [keys, readings = std::move(readings), buffers = std::vector<io::ColumnBuffer>(keys.size()),
+       converted = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
+        converted.assign(batch.columns.begin(), batch.columns.end());
+        for (std::size_t i = 0; i < keys.size(); ++i)
+          converted[i] = comparable(keys[i], readings[i].read(converted[i], batch), batch.rows, buffers[i]);
+        visit({batch.rows, converted, batch.origin});
+      });
 }
 
 }  // namespace fanin::table

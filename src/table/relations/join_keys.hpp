@@ -10,9 +10,10 @@ struct JoinKey {
   std::string name;  ///< As the user wrote its left side.
   io::ColumnRequest left;
   io::ColumnRequest right;
-  bool merged = false;      ///< Both sides have it under one name, so the result has it once.
-  bool as_float32 = false;  ///< One side is a float32, so the other is rounded to that.
-  bool as_text = false;     ///< Neither side holds numbers by its type.
+  bool merged = false;       ///< Both sides have it under one name, so the result has it once.
+  bool as_float32 = false;   ///< One side is a float32, so the other is rounded to that.
+  bool as_text = false;      ///< Neither side holds numbers by its type.
+  bool has_markers = false;  ///< Both sides are cells without words, among which `NA` is a missing value.
 };
 
 /// Adds the names that `on` may use to the hints for either side.
@@ -27,7 +28,9 @@ Names shared_dimensions(Names left, const Names& right);
 /// values from either.
 std::vector<JoinKey> bind_join_keys(RelationPtr& left, RelationPtr& right, const Names& on, bool mixes_sides);
 
-/// `input`, whose first columns are these keys, with those converted that are compared as float32 or text.
-detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys);
+/// `input`, whose first columns are these keys on the side that has `columns`, in the form in which they are
+/// compared.
+detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::vector<JoinKey>& keys,
+                                     io::ColumnRequest JoinKey::*side, const Columns& columns);
 
 }  // namespace fanin::table

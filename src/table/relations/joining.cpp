@@ -82,13 +82,14 @@ class Joining final : public Relation {
 
     Stream probed = left_->open(demand.of_input(left));
     Stream held = right_->open(demand.of_drained_input(right));
+    probed.node = with_comparable_keys(probed.node, keys_, &JoinKey::left, left_->columns());
+    held.node = with_comparable_keys(held.node, keys_, &JoinKey::right, right_->columns());
     // The smaller side of an inner join is the better one to hold. The other may then be read twice.
     if (kind_ == JoinKind::inner && !demand.read_twice && probed.bytes && held.bytes &&
         *held.bytes / 4 > *probed.bytes) {
       swap_sides(spec, probed, held);
     }
-    const detail::NodePtr node = join_rows(demand.execution, with_comparable_keys(probed.node, keys_),
-                                           with_comparable_keys(held.node, keys_), spec,
+    const detail::NodePtr node = join_rows(demand.execution, probed.node, held.node, spec,
                                            {demand.ordered() && kind_ == JoinKind::lookup, demand.read_twice},
                                            origin_of("the joined table", columns_));
     return {reread(node, std::move(readings)),

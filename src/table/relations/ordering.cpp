@@ -14,6 +14,7 @@ namespace {
 struct OrderColumn {
   std::string name;
   bool descending = false;
+  bool chosen = false;  ///< By the user, who then relies on its meaning.
 };
 
 /// Takes a last ":desc" or ":asc" off.
@@ -39,13 +40,13 @@ class Ordering final : public Relation {
     for (const io::ColumnRequest& request : demand.requests)
       positions.push_back(add_request(stored, as_stored(request.name, request.decoded_time)));
     SortSpec spec{.width = stored.size(), .limit = limit_, .read_twice = demand.read_twice};
-    for (const auto& [name, descending] : with_tie_breakers(demand.requests)) {
+    for (const auto& [name, descending, chosen] : with_tie_breakers(demand.requests)) {
       const io::ColumnInfo& column = columns_[position_of(columns_, name)];
       const bool decoded = std::ranges::count(stored, as_stored(name, false)) == 0 &&
                            (is_best_decoded(column) || std::ranges::count(stored, as_stored(name, true)) > 0);
-      spec.keys.push_back(
-          {add_request(stored, as_stored(name, decoded)),
-           {descending, column.key, column.type == ColumnType::cell && !column.has_words, column.format}});
+      spec.keys.push_back({add_request(stored, as_stored(name, decoded)),
+                           {descending, column.key, column.type == ColumnType::cell && !column.has_words,
+                            column.format, chosen}});
     }
     for (const io::ColumnRequest& request : demand.requests) {
       if (sets_rows_aside(columns_, request)) add_request(stored, request);
@@ -69,7 +70,7 @@ class Ordering final : public Relation {
  private:
   void describe(const Demand& demand) const {
     Names keys;
-    for (const auto& [name, descending] : order_) keys.push_back(name + (descending ? ":desc" : ""));
+    for (const OrderColumn& column : order_) keys.push_back(column.name + (column.descending ? ":desc" : ""));
     demand.describe("order_by " + joined(keys) +
                     (limit_ ? fmt::format(", keeping the first {} rows of each rank", *limit_) : ""));
   }
@@ -153,8 +154,9 @@ Binder ordering(Binder input, Names columns) {
     for (const std::string& list : columns) {
       for (const std::string& item :
            operands.is_column(split_direction(list).name) ? Names{list} : operands.items({list})) {
-        const auto [text, descending] = operands.is_column(item) ? OrderColumn{item} : split_direction(item);
-        for (const std::string& name : operands.columns(text)) order.push_back({name, descending});
+        const OrderColumn column = operands.is_column(item) ? OrderColumn{item} : split_direction(item);
+        for (const std::string& name : operands.columns(column.name))
+          order.push_back({name, column.descending, true});
       }
     }
     return std::make_unique<Ordering>(std::move(relation), std::move(order), true);

@@ -53,8 +53,12 @@ void Scan::refuse_column(const std::string& name) {
 }
 
 Stream Scan::open(const Demand& demand, std::optional<Computation> computation) {
-  demand.describe(fmt::format("read {}: {}", files_->description,
-                              demand.requests.empty() ? "no columns" : joined(names_of(demand.requests))));
+  Names read;  // A column may be requested in several readings.
+  for (const io::ColumnRequest& request : demand.requests) {
+    if (std::ranges::count(read, request.name) == 0) read.push_back(request.name);
+  }
+  demand.describe(
+      fmt::format("read {}: {}", files_->description, read.empty() ? "no columns" : joined(read)));
   Requests requests = demand.requests;
   for (io::ColumnRequest& request : requests) request.in_order = demand.order == Order::exact;
   std::unique_ptr<io::TableSource> opened = open_files(requests);
