@@ -1,86 +1,14 @@
-// The actions of `Table`, but for `collect`.
+// The actions of `Table`, but for `collect` and `save`.
 
 #include <fmt/core.h>
 
-#include "fanin/detail/io/output.hpp"
 #include "table/query.hpp"
 #include "table/relations/operands.hpp"
-#include "table/rows/readings.hpp"
-#include "table/rows/stored.hpp"
+#include "table/rows/batches.hpp"
 
 namespace fanin {
-namespace {
 
-using table::Columns;
 using table::Execution;
-
-io::OutputSpec output_spec(const std::string& path, const OutputOptions& options) {
-  const std::string file = path == "-" ? "" : path;
-  const io::Format format = io::format_of(file);
-  if (options.pretty && format == io::Format::hdf5)
-    throw detail::usage_error(detail::setting("pretty") + " makes text, not HDF5");
-  return {file, options.pretty ? io::Format::pretty : format, options.overwrite, options.command};
-}
-
-/// Cells of text tables go to a text file as they were written. They are read as numbers where the file has
-/// types, or where they were written in a way that the file's readers would not know.
-bool is_saved_as_number(const io::ColumnInfo& column, io::Format format) {
-  return column.type == ColumnType::cell && !column.key && !column.has_words &&
-         (format == io::Format::hdf5 || column.format != io::CellFormat());
-}
-
-io::Kind least_kind(const io::ColumnInfo& column, io::Format format) {
-  if (column.type == ColumnType::float32 || column.type == ColumnType::float64) return io::Kind::real;
-  return table::holds_numbers(column.type) || is_saved_as_number(column, format) ? io::Kind::integer
-                                                                                 : io::Kind::text;
-}
-
-detail::NodePtr rows_to_save(table::Relation& relation, const Columns& columns, io::Format format,
-                             const io::Output& output, Execution& execution) {
-  const table::Demand demand{
-      .execution = execution,
-      .requests = table::all_requests(columns),
-      .dealing = output.writes_early() ? detail::Dealing::in_turns : detail::Dealing::in_blocks};
-  const detail::NodePtr rows = table::resumable(execution, relation.open(demand).node, columns.size(),
-                                                table::origin_of("the result", columns));
-  std::vector<table::ColumnReading> readings;
-  for (const io::ColumnInfo& column : columns) {
-    const io::Reading reading = is_saved_as_number(column, format) ? io::Reading::any : io::Reading::key;
-    readings.emplace_back(column, reading, table::ColumnReading::As::plain_numbers);
-  }
-  return table::reread(rows, std::move(readings));
-}
-
-}  // namespace
-
-void check_output(const Context& ctx, const std::string& path, const OutputOptions& options) {
-  detail::Session& session = *detail::session_of(ctx);
-  session.collectively("check_output", [&] { io::open_output(session.runtime, output_spec(path, options)); });
-}
-
-std::uint64_t Table::save(const std::string& path, const OutputOptions& options) const {
-  const io::OutputSpec spec = output_spec(path, options);
-  std::unique_ptr<io::Output> output;
-  query_->session->collectively("save", [&] { output = io::open_output(query_->session->runtime, spec); });
-  const table::RelationPtr relation = query_->bind("save");
-  const Columns columns = table::listed_columns(relation->columns());
-  Execution execution(query_->session, Execution::Purpose::run, options.checkpoint);
-  const detail::NodePtr rows = rows_to_save(*relation, columns, spec.format, *output, execution);
-
-  std::uint64_t count = 0;
-  rows->run_action("write", [&] {
-    std::vector<io::OutputColumn> header;
-    for (const io::ColumnInfo& column : columns)
-      header.push_back({column.name, least_kind(column, spec.format)});
-    output->start(std::move(header));
-    count = output->commit(rows->placement(), [&](int partition) {
-      table::each_batch(*rows, partition,
-                        [&](const io::Batch& batch) { output->write(partition, batch.rows, batch.columns); });
-    });
-  });
-  execution.remove_checkpoints();
-  return count;
-}
 
 std::uint64_t Table::count() const {
   Execution execution(query_->session);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/letter_case.hpp"
 #include "table/expression/rewriting.hpp"
 #include "table/query.hpp"
 #include "table/relations/operations.hpp"
@@ -10,17 +11,19 @@
 namespace fanin {
 
 using detail::hash_key;
+using table::Groups;
 using table::Query;
 
 namespace table {
 
-Table Query::then(Binder next, const char* operation, std::uint64_t arguments) const {
+Table Query::then(Binder next, const char* operation, std::uint64_t arguments, Groups next_groups) const {
   const std::uint64_t own = detail::hash_words(detail::hash_bytes(operation), arguments);
   // Behind a pointer, so that the next operation does not copy the whole chain.
   Binder shared = [own = std::make_shared<Binder>(std::move(next))](const Names& hints) {
     return (*own)(hints);
   };
-  return Table(std::make_shared<Query>(Query{session, std::move(shared), detail::hash_words(identity, own)}));
+  return Table(std::make_shared<Query>(
+      Query{session, std::move(shared), detail::hash_words(identity, own), next_groups}));
 }
 
 RelationPtr Query::bind(const char* action, const Names& hints,
@@ -55,6 +58,14 @@ template <class ModelOptions>
 std::uint64_t hash_of_model(const ModelOptions& options) {
   return hash_key(std::tuple(options.features.list, options.ignore.list, options.tolerance,
                              options.max_iterations, options.drop_missing, options.depth));
+}
+
+Groups after_filter(Groups groups) { return std::min(groups, Groups::some); }
+
+Groups after_join(Groups groups, const std::string& how) {
+  const std::string kind = io::in_lower_case(how);
+  if (kind.empty() || kind == "lookup") return groups;
+  return kind == "semi" || kind == "anti" ? after_filter(groups) : Groups::none;
 }
 
 const Query& partner(const Query& own, const Table& other, const char* operation) {
@@ -130,41 +141,44 @@ Table Table::let(const std::string& name, const std::string& expression) const {
 Table Table::let(const std::string& definition) const {
   return query_->then(
       table::with_let(query_->binder, table::expression::parse_let(detail::setting("let"), definition)),
-      "let", hash_key(definition));
+      "let", hash_key(definition), query_->groups);
 }
 
 Table Table::where(const std::string& condition) const {
   return query_->then(table::with_filter(query_->binder, table::expression::parse_expression(
                                                              detail::setting("where"), condition)),
-                      "where", hash_key(condition));
+                      "where", hash_key(condition), after_filter(query_->groups));
 }
 
 Table Table::select(const Strings& columns) const {
-  return query_->then(table::selection(query_->binder, columns.list), "select", hash_key(columns.list));
+  return query_->then(table::selection(query_->binder, columns.list), "select", hash_key(columns.list),
+                      query_->groups);
 }
 
 Table Table::group_by(const Strings& keys, const Strings& aggregates, const GroupOptions& options) const {
   return query_->then(table::grouping(query_->binder, keys.list, aggregates.list, options), "group_by",
-                      hash_of(keys, aggregates, options));
+                      hash_of(keys, aggregates, options), Groups::all);
 }
 
 Table Table::transform(const Strings& keys, const Strings& aggregates, const GroupOptions& options) const {
   return query_->then(table::transformation(query_->binder, keys.list, aggregates.list, options), "transform",
-                      hash_of(keys, aggregates, options));
+                      hash_of(keys, aggregates, options), query_->groups);
 }
 
 Table Table::join(const Table& other, const JoinOptions& options) const {
   const Query& right = partner(*query_, other, "join");
   return query_->then(table::joining(query_->binder, right.binder, options), "join",
-                      hash_key(std::tuple(right.identity, options.on.list, options.how, options.name)));
+                      hash_key(std::tuple(right.identity, options.on.list, options.how, options.name)),
+                      after_join(query_->groups, options.how));
 }
 
 Table Table::order_by(const Strings& columns) const {
-  return query_->then(table::ordering(query_->binder, columns.list), "order_by", hash_key(columns.list));
+  return query_->then(table::ordering(query_->binder, columns.list), "order_by", hash_key(columns.list),
+                      query_->groups);
 }
 
 Table Table::limit(std::uint64_t rows) const {
-  return query_->then(table::limiting(query_->binder, rows), "limit", rows);
+  return query_->then(table::limiting(query_->binder, rows), "limit", rows, after_filter(query_->groups));
 }
 
 Table Table::union_with(const Table& other) const {
@@ -192,6 +206,8 @@ Table Table::kmeans(const KmeansOptions& options, const std::optional<Table>& in
                           init ? init->query_->identity : 0)));
 }
 
-Table Table::cache() const { return query_->then(table::caching(query_->binder), "cache", 0); }
+Table Table::cache() const {
+  return query_->then(table::caching(query_->binder), "cache", 0, query_->groups);
+}
 
 }  // namespace fanin

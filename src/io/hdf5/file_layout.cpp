@@ -64,6 +64,19 @@ H5FD_class_t layout_driver() {
   return driver;
 }
 
+Handle add_contiguous(hid_t file, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                      H5D_alloc_time_t allocation) {
+  const Handle link(H5Pcreate(H5P_LINK_CREATE));
+  check(H5Pset_char_encoding(link, H5T_CSET_UTF8));
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_alloc_time(creation, allocation));
+  check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+  check(H5Pset_obj_track_times(creation, false));
+  const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+  return Handle(H5Dcreate2(file, name.c_str(), type, space, link, creation, H5P_DEFAULT),
+                "cannot store " + detail::in_quotes(name) + " in HDF5");
+}
+
 }  // namespace
 
 FileLayout lay_out_file(hid_t creation_properties, detail::FunctionRef<void(hid_t file)> describe) {
@@ -83,15 +96,11 @@ FileLayout lay_out_file(hid_t creation_properties, detail::FunctionRef<void(hid_
 }
 
 Handle reserve_dataset(hid_t file, const std::string& name, hid_t type, const std::vector<hsize_t>& shape) {
-  const Handle link(H5Pcreate(H5P_LINK_CREATE));
-  check(H5Pset_char_encoding(link, H5T_CSET_UTF8));
-  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
-  check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
-  check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
-  check(H5Pset_obj_track_times(creation, false));
-  const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-  return Handle(H5Dcreate2(file, name.c_str(), type, space, link, creation, H5P_DEFAULT),
-                "cannot store " + detail::in_quotes(name) + " in HDF5");
+  return add_contiguous(file, name, type, shape, H5D_ALLOC_TIME_EARLY);
+}
+
+Handle declare_dataset(hid_t file, const std::string& name, hid_t type, const std::vector<hsize_t>& shape) {
+  return add_contiguous(file, name, type, shape, H5D_ALLOC_TIME_LATE);
 }
 
 std::uint64_t values_offset(hid_t dataset) {

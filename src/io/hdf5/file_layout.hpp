@@ -17,7 +17,10 @@ FileLayout lay_out_file(hid_t creation_properties, detail::FunctionRef<void(hid_
 /// Adds a contiguous dataset that has its place in the file at once, and no values yet.
 Handle reserve_dataset(hid_t file, const std::string& name, hid_t type, const std::vector<hsize_t>& shape);
 
-/// Where the values of such a dataset start: 0 if it has none.
+/// Adds a dataset that never gets values, and takes no room.
+Handle declare_dataset(hid_t file, const std::string& name, hid_t type, const std::vector<hsize_t>& shape);
+
+/// Where the values of a reserved dataset start: 0 if it has none.
 std::uint64_t values_offset(hid_t dataset);
 
 }  // namespace fanin::io::hdf5

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/output/row_text.hpp"
 
@@ -41,6 +42,12 @@ std::optional<std::uint64_t> spare_value(const ColumnSummary& summary) {
 
 }  // namespace
 
+bool is_mostly_padding(double bytes, std::uint64_t used_bytes) {
+  constexpr double harmless_bytes = 1 << 30;
+  constexpr double most_padding = 100;
+  return bytes > std::max(harmless_bytes, most_padding * static_cast<double>(used_bytes));
+}
+
 void ColumnSummary::add(std::size_t rows, const Column& column, std::string_view all_text) {
   ColumnSummary batch{.kinds = column.present,
                       .has_nul = all_text.find('\0') != std::string_view::npos,
@@ -72,12 +79,24 @@ void ColumnSummary::add(std::size_t rows, const Column& column, std::string_view
       batch.least = std::min(batch.least, whole);
       batch.greatest = std::max(batch.greatest, whole);
       batch.rounds |= rounds_as_double(whole);
+      batch.has_netcdf_fill |= whole == INT64_MIN + 2 || whole == UINT64_MAX - 1;
     }
   }
   merge(batch);
 }
 
+void ColumnSummary::check_float32(std::size_t rows, const Column& column) {
+  bool changes = false;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const double real = column.real(row);
+    changes |= std::islessgreater(real, static_cast<double>(static_cast<float>(real)));
+  }
+  beyond_float32 |= changes;
+}
+
 void ColumnSummary::merge(const ColumnSummary& other) {
+  beyond_float32 |= other.beyond_float32;
+  has_netcdf_fill |= other.has_netcdf_fill;
   kinds |= other.kinds;
   rounds |= other.rounds;
   has_nul |= other.has_nul;
@@ -87,27 +106,25 @@ void ColumnSummary::merge(const ColumnSummary& other) {
   greatest = std::max(greatest, other.greatest);
 }
 
-DatasetCells::DatasetCells(const std::string& name, const ColumnSummary& summary, Kind least,
-                           std::uint64_t rows) {
+DatasetCells::DatasetCells(const OutputColumn& column, const ColumnSummary& summary, std::uint64_t rows) {
   const auto refusal = [&](std::string_view cause) {
     return Error(fmt::format("column {} cannot be stored in HDF5: {} (write CSV instead)",
-                             detail::in_quotes(name), cause));
+                             detail::in_quotes(column.name), cause));
   };
-  const auto holds = [&](Kind kind) { return ((summary.kinds | bit(least)) & bit(kind)) != 0; };
+  const auto holds = [&](Kind kind) { return ((summary.kinds | bit(column.kind)) & bit(kind)) != 0; };
 
   if (holds(Kind::text)) {
     if (summary.has_nul) throw refusal("it holds a zero byte");
-    const bool has_numbers = (summary.kinds & ~(bit(Kind::text) | bit(Kind::missing))) != 0;
     type = Type::string;
-    bytes = std::max<std::size_t>(summary.longest_text, has_numbers ? number_bytes : 1);
-    constexpr std::uint64_t harmless_bytes = std::uint64_t{1} << 30;
-    constexpr std::uint64_t most_padding = 100;
-    if (bytes * rows > std::max(harmless_bytes, most_padding * (summary.text_bytes + rows))) {
+    bytes = std::max<std::size_t>(summary.longest_text, 1);
+    if (is_mostly_padding(static_cast<double>(bytes * rows), summary.text_bytes + rows)) {
       throw refusal(fmt::format("all {} rows would be padded to its longest text, of {} bytes", rows, bytes));
     }
   } else if (holds(Kind::real)) {
     if (summary.rounds) throw refusal("it mixes floats with whole numbers that a float would round");
-    type = Type::float64;
+    const bool narrow = column.float32 && !summary.beyond_float32;
+    type = narrow ? Type::float32 : Type::float64;
+    bytes = narrow ? sizeof(float) : sizeof(double);
   } else {
     const bool is_signed = holds_range<std::int64_t>(summary);
     if (!is_signed && !holds_range<std::uint64_t>(summary)) throw refusal("it holds a number beyond 64 bits");
@@ -126,6 +143,11 @@ void DatasetCells::store(const Column& column, std::size_t first, std::size_t co
       cell_text(column, first + i, scratch).copy(into + i * bytes, bytes);
     return;
   }
+  if (type == Type::float32) {
+    for (std::size_t i = 0; i < count; ++i)
+      detail::store(into + i * sizeof(float), static_cast<float>(column.real(first + i)));
+    return;
+  }
   if (column.all(type == Type::float64 ? Kind::real : Kind::integer)) {
     std::memcpy(into, column.numbers + first, count * bytes);
     return;
@@ -133,8 +155,8 @@ void DatasetCells::store(const Column& column, std::size_t first, std::size_t co
   for (std::size_t row = first; row < first + count; ++row, into += bytes) {
     const Kind kind = column.kind(row);
     if (type != Type::float64) {
-      detail::store(into,
-                    kind == Kind::missing ? *fill : static_cast<std::uint64_t>(whole_at(column, kind, row)));
+      detail::store(into, kind == Kind::missing ? fill.value_or(0)
+                                                : static_cast<std::uint64_t>(whole_at(column, kind, row)));
     } else if (kind == Kind::missing) {
       detail::store(into, std::numeric_limits<double>::quiet_NaN());
     } else {

@@ -10,11 +10,12 @@ namespace {
 // Each ending has a blank on both sides.
 constexpr std::string_view tsv_endings = " .tsv .tab ";
 constexpr std::string_view hdf5_endings = " .h5 .hdf5 .hdf .he5 ";
+constexpr std::string_view netcdf_endings = " .nc .nc4 .netcdf ";
 constexpr std::string_view other_binary_endings =
     " .gz .gzip .bgz .zst .zstd .bz2 .xz .lz4 .lzma .lz .br .snappy .z .zip .7z .rar .tar .tgz .tbz2 .txz"
     " .parquet .parq .pq .pqt .arrow .arrows .feather .ipc .orc .avro .lance .msgpack .bson .cbor"
     " .sqlite .sqlite3 .db .duckdb .dbf .xlsx .xlsm .xlsb .xls .ods .numbers .doc .docx .odt .pptx"
-    " .nc .nc3 .nc4 .cdf .netcdf .zarr .n5 .bp .grib .grib1 .grib2 .grb .grb2 .bufr .h4 .hdf4 .he4"
+    " .nc3 .cdf .zarr .n5 .bp .grib .grib1 .grib2 .grb .grb2 .bufr .h4 .hdf4 .he4"
     " .h5ad .h5mu .h5part .h5md .loom .nxs .nwb .cgns .silo .root .fits .fit .fts .fz .asdf"
     " .npy .npz .pkl .pickle .joblib .pt .pth .safetensors .onnx .mat .jld .jld2 .rds .rda .rdata .fst"
     " .dta .sav .sas7bdat .xpt .bam .cram .bcf .bigwig .shp .gpkg .las .laz .nii .dcm .mrc"
@@ -33,7 +34,7 @@ bool is_among(const std::string& ending, std::string_view endings) {
 
 Error other_format(const std::string& path) {
   return detail::usage_error("cannot write " + ending_of(path) + " files: give " + detail::printable(path) +
-                             " the ending .csv, .tsv or .h5");
+                             " the ending .csv, .tsv, .h5 or .nc");
 }
 
 }  // namespace
@@ -42,18 +43,19 @@ Format format_of(const std::string& path) {
   const std::string ending = ending_of(path);
   if (is_among(ending, tsv_endings)) return Format::tsv;
   if (is_among(ending, hdf5_endings)) return Format::hdf5;
+  if (is_among(ending, netcdf_endings)) return Format::netcdf;
   if (is_among(ending, other_binary_endings) || is_among(ending, other_text_endings))
     throw other_format(path);
   return Format::csv;
 }
 
 void output::refuse_misleading_ending(const OutputSpec& spec) {
-  if (spec.format == Format::hdf5) return;
+  if (is_binary(spec.format)) return;
   // Lines are the caller's own text, which may well be JSON.
   if (spec.format == Format::lines && is_among(ending_of(spec.path), other_text_endings)) return;
-  if (format_of(spec.path) == Format::hdf5) {
+  if (const Format named = format_of(spec.path); is_binary(named)) {
     throw detail::usage_error("cannot write text to " + detail::printable(spec.path) +
-                              ", whose ending names HDF5");
+                              ", whose ending names " + (named == Format::hdf5 ? "HDF5" : "netCDF"));
   }
 }
 

@@ -24,29 +24,32 @@ class FormattedOutput : public Output {
  public:
   FormattedOutput(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role)
       : runtime_(runtime), destination_(runtime, spec, role) {
-    if (spec.format != Format::hdf5) return;
+    if (!is_binary(spec.format)) return;
     hdf5_module();
     if (destination_.is_stream()) {
-      throw detail::usage_error("HDF5 cannot be written to standard output, a pipe or a device: name a file");
+      throw detail::usage_error(std::string(spec.format == Format::hdf5 ? "HDF5" : "netCDF") +
+                                " cannot be written to standard output, a pipe or a device: name a file");
     }
   }
 
   void start(std::vector<OutputColumn> columns) override {
-    columns_ = columns.size();
+    columns_ = std::move(columns);
     switch (destination_.spec().format) {
-      case Format::hdf5: writer_ = hdf5_module().writer(destination_, columns); break;
-      case Format::pretty: writer_ = output::pretty_writer(destination_, columns); break;
-      default: writer_ = output::text_writer(destination_, columns);
+      case Format::hdf5:
+      case Format::netcdf: writer_ = hdf5_module().writer(destination_, columns_); break;
+      case Format::pretty: writer_ = output::pretty_writer(destination_, columns_); break;
+      default: writer_ = output::text_writer(destination_, columns_);
     }
   }
 
   void write(int part, std::size_t rows, std::span<const Column> columns) override {
-    if (!writer_ || columns.size() != columns_)
+    if (!writer_ || columns.size() != columns_.size())
       throw Error("rows must have the columns that the result started with");
     const detail::PhaseTimer timer(runtime_.recorder, Phase::writing);
     for (std::size_t first = 0; first < rows; first += batch_rows) {
       batch_.clear();
-      for (const Column& column : columns) batch_.push_back(rows_from(column, first));
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        batch_.emplace_back(rows_from(columns[i], first)).float32 = columns_[i].float32;
       writer_->write(part, std::min(batch_rows, rows - first), batch_);
     }
     rows_ += rows;
@@ -86,7 +89,7 @@ class FormattedOutput : public Output {
   output::Destination destination_;
   std::unique_ptr<output::Writer> writer_;
   std::vector<Column> batch_;
-  std::size_t columns_ = 0;
+  std::vector<OutputColumn> columns_;
   std::uint64_t rows_ = 0;
 };
 

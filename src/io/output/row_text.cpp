@@ -17,6 +17,8 @@ namespace {
   const double real = column.numbers[row].real;
   // "-0" would read back as the whole number 0.
   if (real == 0 && std::signbit(real)) return std::copy_n("-0.0", 4, at);
+  if (column.float32 && real == static_cast<float>(real))
+    return fmt::format_to(at, FMT_COMPILE("{}"), static_cast<float>(real));
   return fmt::format_to(at, FMT_COMPILE("{}"), real);
 }
 

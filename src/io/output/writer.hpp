@@ -12,7 +12,7 @@ namespace fanin::io::output {
 class Writer {
  public:
   virtual ~Writer() = default;
-  /// Local. `rows` is from 1 to `batch_rows`.
+  /// Local. `rows` is from 1 to `batch_rows`. A column's `float32` is that of its `OutputColumn`.
   virtual void write(int part, std::size_t rows, std::span<const Column> columns) = 0;
   /// Runs inside `collectively`.
   virtual void commit() = 0;

@@ -85,6 +85,26 @@ void Bins::lower_edges(const Number* reals, bool float32, Number* edges, std::si
   }
 }
 
+std::optional<std::int64_t> Bins::index_of_edge(const io::Column& edges, std::size_t row) {
+  if (whole_width_ != 0 && edges.kind(row) == Kind::integer &&
+      edges.numbers[row].integer % whole_width_ == 0) {
+    const std::int64_t index = edges.numbers[row].integer / whole_width_;
+    constexpr std::int64_t far = std::int64_t{1} << 62;
+    return index > -far && index < far ? std::optional(index) : std::nullopt;
+  }
+  const double value = edges.real(row);
+  const double guess = value / width_;
+  if (!(std::fabs(guess) < 0x1p50)) return std::nullopt;
+  const auto index = static_cast<std::int64_t>(guess + std::copysign(0.5, guess));
+  return edge(index) == value ? std::optional(index) : std::nullopt;
+}
+
+io::Value Bins::edge_value(std::int64_t index) {
+  std::int64_t whole = 0;
+  if (whole_width_ == 0 || __builtin_mul_overflow(index, whole_width_, &whole)) return edge(index);
+  return whole;
+}
+
 void Bins::operator()(const Call& call) {
   const io::Column in = call.in(0);
   if (whole_width_ == 0) {

@@ -19,6 +19,12 @@ class Bins {
 
   void operator()(const Call& call);
 
+  /// The number of the bin whose lower edge is in this row. Nothing if it is no edge, or is so far out that
+  /// neighbouring edges may be one double.
+  std::optional<std::int64_t> index_of_edge(const io::Column& edges, std::size_t row);
+  /// The lower edge of bin `index`: a whole number if the width is one.
+  io::Value edge_value(std::int64_t index);
+
  private:
   Bins(std::int64_t digits, int exponent);
   /// The greatest edge that is not above `value`. Infinities are their own bins.

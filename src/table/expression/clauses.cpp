@@ -39,6 +39,17 @@ class EvaluatedSource final : public io::TableSource {
   std::function<void(const io::Batch&)> check_;
 };
 
+/// `syntax` is a call of `bin`.
+io::BinInfo bins_of(const Syntax& syntax, const Columns& columns) {
+  const std::vector<std::size_t>& arguments = syntax.terms.back().arguments;
+  io::BinInfo bins{syntax.terms[arguments[1]].text};
+  const Term& value = syntax.terms[arguments[0]];
+  const bool is_name = value.form == Term::Form::name || value.form == Term::Form::quoted_name;
+  if (const io::ColumnInfo* column = is_name ? find_column(columns, value.text) : nullptr)
+    bins.units = column->units, bins.calendar = column->calendar;
+  return bins;
+}
+
 }  // namespace
 
 bool Clauses::is_let(const std::string& name) const {
@@ -76,6 +87,8 @@ io::ColumnInfo Clauses::describe_let(const Syntax& syntax, const Formula& formul
   const Type result = formula.function.result;
   io::ColumnInfo column{.numeric = formula.numeric,
                         .type = result == Type::text ? ColumnType::text : ColumnType::number};
+  if (formula.function.name == "bin" && syntax.terms.back().arguments.size() == 2)
+    column.bins = bins_of(syntax, columns_);
   for (const std::string& name : operands) {
     const io::ColumnInfo& operand = *find_column(columns_, name);
     if (operand.dimensions.size() > column.dimensions.size()) column.dimensions = operand.dimensions;

@@ -27,7 +27,7 @@ io::ColumnInfo result_column(const Aggregate& aggregate, const io::ColumnInfo& o
     case Function::rows:
     case Function::count:
     case Function::count_distinct:
-    case Function::approx_distinct: column.type = ColumnType::int64; break;
+    case Function::approx_distinct: return {.numeric = true, .type = ColumnType::int64, .counts = true};
     case Function::min:
     case Function::max:
       column = operand;
@@ -53,6 +53,7 @@ io::ColumnInfo result_column(const Aggregate& aggregate, const io::ColumnInfo& o
   if (column.type != ColumnType::int64) column.epoch_calendar = operand.epoch_calendar;
   column.key = column.sets_words_aside = false;
   column.visibility = io::Visibility::listed;
+  column.counts = false;
   return column;
 }
 
@@ -79,6 +80,7 @@ Aggregation::Aggregation(RelationPtr& input, const Names& keys, const Names& agg
     query_.keys.push_back(column);
     io::ColumnInfo& key = columns_.emplace_back(*find_column(input->columns(), column));
     key.name = name;
+    key.counts = false;
     key.dimensions = {name};
     key.key = true;
     key.sets_words_aside = false;

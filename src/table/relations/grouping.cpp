@@ -12,6 +12,7 @@ class Grouping final : public Relation {
   Grouping(RelationPtr input, const Names& keys, const Names& aggregates, const GroupOptions& options)
       : input_(std::move(input)), aggregation_(input_, keys, aggregates, options) {
     columns_ = aggregation_.columns();
+    for (io::ColumnInfo& column : columns_) column.group_keys = aggregation_.keys().size();
   }
 
   std::size_t keys() const { return aggregation_.keys().size(); }

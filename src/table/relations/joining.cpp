@@ -24,6 +24,7 @@ JoinKind kind_named(const std::string& name) {
 void mix(io::ColumnInfo& column, const io::ColumnInfo& other, const JoinKey& key) {
   if (!key.as_text && (column.type != other.type || column.type == ColumnType::cell))
     column.type = ColumnType::number;
+  if (column.bins != other.bins) column.bins.reset();
   column.has_words |= other.has_words;
   column.sets_words_aside &= other.sets_words_aside;
 }

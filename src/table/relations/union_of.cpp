@@ -24,6 +24,7 @@ io::ColumnInfo common_column(const io::ColumnInfo& first, const io::ColumnInfo& 
   if (!same_calendar(first.epoch_calendar, second.epoch_calendar))
     column.epoch_calendar =
         fmt::format("{} in one table and {} in the other", calendar_of(first), calendar_of(second));
+  if (first.bins != second.bins) column.bins.reset();
   if (first.dimensions != second.dimensions) column.dimensions.clear();
   if (holds_numbers(first.type) || holds_numbers(second.type) ||
       (first.format != second.format && column.numeric)) {

@@ -102,9 +102,10 @@ class Outputs : public ::testing::Test {
 TEST_F(Outputs, EndingsChooseTheFormat) {
   EXPECT_EQ(format_of("a.TSV"), Format::tsv);
   EXPECT_EQ(format_of("a.csv.h5"), Format::hdf5);
+  EXPECT_EQ(format_of("a.NC"), Format::netcdf);
   EXPECT_EQ(format_of("a.h5/result"), Format::csv);
   EXPECT_EQ(format_of("run.1e-3"), Format::csv);
-  for (const std::string ending : {".gz", ".nc4", ".zarr", ".npz", ".pq", ".fits", ".png", ".json"})
+  for (const std::string ending : {".gz", ".nc3", ".zarr", ".npz", ".pq", ".fits", ".png", ".json"})
     EXPECT_THAT(error_of([&] { format_of("a.csv" + ending); }),
                 HasSubstr("cannot write " + ending + " files"));
 }

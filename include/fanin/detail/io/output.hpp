@@ -15,24 +15,40 @@ enum class Format {
   csv,
   tsv,
   hdf5,
+  netcdf,
   pretty,  ///< An aligned table for people.
   lines,   ///< One text column, without header or quotes.
 };
 
-/// The format that a path's ending asks for: CSV unless it is .tsv, .h5, .hdf5 or the like.
+inline bool is_binary(Format format) { return format == Format::hdf5 || format == Format::netcdf; }
+
+/// The format that a path's ending asks for: CSV unless it is .tsv, .h5, .nc or the like.
 Format format_of(const std::string& path);
 
 struct OutputSpec {
   std::string path;  ///< Empty for standard output.
   Format format = Format::csv;
   bool overwrite = false;
-  std::string command;  ///< Kept as an attribute in HDF5.
+  std::string command;  ///< Kept as an attribute in HDF5 and netCDF.
 };
+
+class Axis;
 
 struct OutputColumn {
   std::string name;
   /// The least type that HDF5 stores it as. Values raise it: from integer to real to text.
   Kind kind = Kind::integer;
+  bool float32 = false;  ///< Its floats are written as float32, unless that would change them.
+  std::string units;
+  std::string calendar;
+
+  // For netCDF.
+
+  bool counts = false;     ///< A cell without a row holds 0.
+  bool dimension = false;  ///< Its values are the coordinates of a dimension.
+  /// Puts the rows in their places along that dimension. A lone dimension whose rows come in order needs
+  /// none.
+  std::shared_ptr<Axis> axis;
 };
 
 /// A result on its way to a file, which is whole or absent. Rows wait in spillable blocks until `commit`.

@@ -98,6 +98,16 @@ enum class Visibility {
   internal,  ///< An operation has computed it for its own use.
 };
 
+/// What is known of a column that holds the lower edges of bins.
+struct BinInfo {
+  std::string width;  ///< As it was written.
+  // Of the values that were binned.
+  std::string units;
+  std::string calendar;
+
+  bool operator==(const BinInfo&) const = default;
+};
+
 /// A column of a table, as the first input has it.
 struct ColumnInfo {
   std::string name;
@@ -114,6 +124,9 @@ struct ColumnInfo {
   bool sets_words_aside = false;
   /// If it is computed from the `epoch` of a column of times: the calendar in which its seconds count.
   std::string epoch_calendar;
+  std::optional<std::size_t> group_keys;  ///< If it comes from a `group_by`: the number of that one's keys.
+  bool counts = false;                    ///< It holds an aggregate that would be 0 for a group without rows.
+  std::optional<BinInfo> bins;
 };
 
 /// A table's files, listed but not yet read. Its calls are collective.
