@@ -1,29 +1,21 @@
 """Reading keeps to the budget plus 64 MiB of real memory, or is refused with a budget that does."""
-import re
-import subprocess
-
 import h5py
 import numpy as np
 import pytest
+
+from resident_memory import needs_true_memory, within_needed_limit
+
+pytestmark = needs_true_memory
 
 VLEN = h5py.string_dtype()
 
 
 @pytest.fixture
-def within_limit(fanin, tmp_path):
+def within_limit(fanin):
     """Runs a group-by with 4M, or with the budget that it asks for. Gives that budget and the last line."""
-    with open(fanin.path, "rb") as program:
-        sanitized = b"__asan_init" in program.read()
-
-    def run(arguments, mebibytes=4):
-        command = fanin.command("groupby", *arguments.split(), "--memory", f"{mebibytes}M")
-        result = subprocess.run(["/usr/bin/time", "-o", "peak", "-f", "%M", *command], cwd=tmp_path,
-                                capture_output=True, text=True)
-        assert sanitized or int((tmp_path / "peak").read_text().split()[-1]) < (mebibytes + 64) * 1024
-        if result.returncode == 2 and mebibytes == 4:
-            return run(arguments, int(re.findall(r"at least --memory (\d+)M", result.stderr)[0]))
-        assert result.returncode == 0, result.stderr
-        return mebibytes, result.stdout.split()[-1]
+    def run(arguments):
+        budget, result = within_needed_limit(fanin, "groupby", *arguments.split(), budget=4)
+        return budget, result.stdout.split()[-1]
     return run
 
 

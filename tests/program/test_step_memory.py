@@ -1,11 +1,12 @@
 """Steps on tables of ten times the budget keep to the budget plus 64 MiB of real memory."""
-import subprocess
-
 import h5py
 import numpy as np
 import pytest
 
-from conftest import BUILD
+from conftest import BUILD, Program
+from resident_memory import needs_true_memory, within_limit
+
+pytestmark = needs_true_memory
 
 BUDGET = 12
 ROWS = 500_000
@@ -35,9 +36,6 @@ def folder(tmp_path_factory):
     ("transform a.h5 --by k --agg r.text=max:text --order-by k:desc", ROWS, ROWS),
 ])
 def test_within_the_limit(folder, step, rows, partners):
-    counts = f"then groupby --agg count:text --agg count:r.text --memory {BUDGET}M"
-    result = subprocess.run(["/usr/bin/time", "-o", "peak", "-f", "%M", BUILD / "fanin", *step.split(),
-                             *counts.split()], cwd=folder, capture_output=True, text=True)
-    assert result.stdout.split()[1:] == [f"{rows},{partners}"], result.stderr
-    sanitized = b"__asan_init" in (BUILD / "fanin").read_bytes()
-    assert sanitized or int((folder / "peak").read_text()) < (BUDGET + 64) * 1024
+    job = f"{step} then groupby --agg count:text --agg count:r.text".split()
+    result = within_limit(Program(BUILD / "fanin", folder), *job, budget=BUDGET)
+    assert result.rows()[1:] == [[str(rows), str(partners)]]
