@@ -45,7 +45,9 @@ TEST(GroupBy, SortsFewGroups) {
 TEST(GroupBy, SortsRangesThatOutgrowTheBudget) {
   for (const bool shuffled : {false, true}) {
     const Counts counts = expect_sorted_groups(Sample(4000 * testing::world_size(), 2000, shuffled));
-    EXPECT_GT(counts.sorted_runs, 0U);
+    std::uint64_t runs = counts.sorted_runs;  // Keys with so long a common start all go to one rank.
+    MPI_Allreduce(MPI_IN_PLACE, &runs, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_GT(runs, 0U);
     EXPECT_GT(counts.disk_bytes_spilled, 0U);
   }
 }
