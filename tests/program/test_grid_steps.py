@@ -11,7 +11,9 @@ DAYS = "days since 2000-01-01"
 @pytest.fixture
 def run(fanin):
     """The result's lines without the header, with blanks between them."""
-    return lambda command, ranks=None: " ".join(map(",".join, fanin(*command.split(), ranks=ranks).rows()[1:]))
+    def lines(command, ranks=None):
+        return " ".join(map(",".join, fanin(*command.split(), ranks=ranks).rows()[1:]))
+    return lines
 
 
 @pytest.fixture
@@ -51,7 +53,8 @@ def test_times_in_different_units_through_steps(run, grid, years):
                "then select --where lat==10 --columns date(time),s") == dates(10, 10, 26, 26)
     assert run("select a.nc b.nc --columns time,tas --order-by time:desc --limit 3 "
                "then select --columns tas") == "7 8 5"
-    assert run("select a.nc b.nc --order-by tas:desc --limit 1 then select --columns date(time)") == "2001-01-03"
+    assert run("select a.nc b.nc --order-by tas:desc --limit 1 "
+               "then select --columns date(time)") == "2001-01-03"
 
 
 def test_the_end_of_a_models_february_is_in_order(run, grid):
@@ -64,7 +67,8 @@ def test_the_end_of_a_models_february_is_in_order(run, grid):
 @pytest.mark.parametrize("step", ["groupby", "transform"])
 def test_an_aggregate_of_times_is_a_time(run, years, step):
     assert run(f"{step} a.nc --by t=time --agg last=max:time --agg sum:tas "
-               "then select --columns d=date(t),date(last) --order-by d:desc --limit 1") == "2000-02-30,2000-02-30"
+               "then select --columns d=date(t),date(last) --order-by d:desc --limit 1") == \
+        "2000-02-30,2000-02-30"
 
 
 @pytest.mark.parametrize("step", ["select --order-by e", "groupby --by e", "groupby --agg e=max:e",
@@ -100,7 +104,8 @@ def test_a_long_chain_of_grid_joins(run, grid):
     assert run(f"groupby 0.nc {joins} --agg sum:v0+v12+v24") == "72"
 
 
-@pytest.mark.parametrize("options, ranks", [("", None), ("--partitions 7", 3), ("--memory 4M --partitions 2", 2)])
+@pytest.mark.parametrize("options, ranks",
+                         [("", None), ("--partitions 7", 3), ("--memory 4M --partitions 2", 2)])
 def test_cells_come_in_one_order_however_they_are_chunked(run, tmp_path, options, ranks):
     cells = np.arange(6 * 20 * 30).reshape(6, 20, 30)
     with h5py.File(tmp_path / "in.h5", "w") as file:
@@ -126,10 +131,12 @@ def test_files_and_attributes_after_a_shuffled_join(fanin, run, tmp_path):
             file.attrs["mass"] = [part + 1, 10]
     with h5py.File(tmp_path / "halos.h5", "w") as file:
         file["Group/V"] = np.full((30_000, 2), [3, 4])
-    joined = "groupby snap.0.h5 snap.1.h5 --join halos.h5 --join-table /Group --as h --on id=row() --memory 4M"
-    assert run(f'{joined} --by file(),v=h.V --agg sum:attr("/mass")[0] --agg sum:V --sort --metrics m.json', 3) == \
+    joined = "groupby snap.0.h5 snap.1.h5 --join halos.h5 --join-table /Group --as h --on id=row()"
+    work = '--by file(),v=h.V --agg sum:attr("/mass")[0] --agg sum:V --sort'
+    assert run(f"{joined} {work} --memory 4M --metrics m.json", 3) == \
         "snap.0.h5,3,4,15000,15000,30000 snap.1.h5,3,4,30000,15000,30000"
-    assert "join" in [stage["name"] for stage in json.loads((tmp_path / "m.json").read_text())["ranks"][0]["stages"]]
+    stages = json.loads((tmp_path / "m.json").read_text())["ranks"][0]["stages"]
+    assert "join" in [stage["name"] for stage in stages]
     assert "computed index" in fanin(*f'{joined} --agg sum:attr("/mass")[id%2]'.split()).stderr
 
 

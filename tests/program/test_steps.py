@@ -38,7 +38,8 @@ def test_steps_follow_each_other(run, ranks):
 
 def test_a_step_joins_lets_filters_works_orders_and_limits_in_this_order(run):
     assert run('groupby jobs.csv --limit 1 --order-by s:desc --agg s=sum:x --by account --where x<20 '
-               '--let x=if(faculty=="life",1,2)*hours --join projects.csv --on account') == "account,s chem,12"
+               '--let x=if(faculty=="life",1,2)*hours --join projects.csv --on account') == \
+        "account,s chem,12"
 
 
 @pytest.mark.parametrize("how, rows", [("inner", "1,A 1,B 3,A 3,B"), ("left", "1,A 1,B 2, 3,A 3,B 4,"),
@@ -76,7 +77,8 @@ def test_mistakes(refusal, command, words):
 
 def test_explain_reads_no_rows_and_writes_no_file(fanin, tmp_path):
     (tmp_path / "t.csv").write_text("k,x,unused\n" + "a,1,2\n" * 50_000 + "a,word,2\nb,1,2\n")
-    result = fanin(*"groupby t.csv --by k --agg sum:x -o out.csv --explain then select --limit 1".split(), ranks=2)
+    command = "groupby t.csv --by k --agg sum:x -o out.csv --explain then select --limit 1"
+    result = fanin(*command.split(), ranks=2)
     assert result.stdout == "limit 1\n  group_by k: sum_x\n    read t.csv: k, x\n"
     assert result.status == 0 and not (tmp_path / "out.csv").exists()
 
