@@ -12,6 +12,11 @@ using ::testing::HasSubstr;
 /// Too many to broadcast with the least memory.
 constexpr std::size_t many_rows = 9000;
 
+/// Each rank computes the whole model, so many ranks try only the kinds that need the most.
+std::vector<std::string> kinds_to_try() {
+  return world_size() <= 3 ? join_kinds : std::vector<std::string>{"lookup", "full"};
+}
+
 /// `left` joined on its words with `right`. A lookup gets the rows that have a partner, and one for each.
 Twins joined_on_words(Sources& sources, Twins left, Twins right, const std::string& how) {
   if (how == "lookup") {
@@ -27,7 +32,7 @@ Twins joined_on_words(Sources& sources, Twins left, Twins right, const std::stri
 }
 
 TEST(Joins, ASmallSideIsBroadcastAndTwoLargeOnesAreShuffled) {
-  for (const std::string& how : join_kinds) {
+  for (const std::string& how : kinds_to_try()) {
     for (const std::size_t right_rows : {std::size_t{200}, 2 * many_rows}) {
       SCOPED_TRACE(how + " with " + std::to_string(right_rows));
       const Context ctx(MPI_COMM_WORLD, {.memory = least_memory});
@@ -63,7 +68,7 @@ TEST(Joins, AShuffledTransformKeepsTheOrder) {
 }
 
 TEST(Joins, OneGiantKeyOnEitherSide) {
-  for (const std::string& how : join_kinds) {
+  for (const std::string& how : kinds_to_try()) {
     for (const bool on_the_left : {false, true}) {
       SCOPED_TRACE(how + (on_the_left ? " left" : " right"));
       const Context ctx(MPI_COMM_WORLD, {.memory = least_memory});
