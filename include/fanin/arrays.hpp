@@ -23,6 +23,7 @@ class Array {
   /// make an N x k column.
   template <std::ranges::contiguous_range Range>
     requires std::ranges::borrowed_range<Range>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): an Array is no range.
   Array(Range&& elements) : Array(std::ranges::data(elements), std::ranges::size(elements)) {}
 
   /// One member of each struct: `Array(particles, &Particle::mass)`.

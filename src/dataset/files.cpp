@@ -28,7 +28,7 @@ Placement dealt_in_turns(const io::Source& source, int ranks) {
                              : static_cast<int>(std::ranges::min_element(loads) - loads.begin()));
     loads[owners.back()] += weights[partition];
   }
-  return Placement(std::move(owners));
+  return Placement(owners);
 }
 
 }  // namespace

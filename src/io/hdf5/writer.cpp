@@ -60,6 +60,7 @@ class Hdf5Writer : public Writer {
 
   void choose_types(std::uint64_t rows) {
     std::vector<ColumnSummary> summaries;
+    summaries.reserve(datasets_.size());
     for (const PendingDataset& dataset : datasets_) summaries.push_back(dataset.summary);
     merge_over_ranks(comm_, summaries, [](ColumnSummary& all, const ColumnSummary& one) { all.merge(one); });
     std::size_t cell_bytes = 0;

@@ -137,6 +137,7 @@ void BadRowList::complete() {
     const TableReading& table = tables_[part.table];
     if (!reader || reader_table != part.table) {
       std::vector<ColumnRequest> requests;
+      requests.reserve(table.numbers.size());
       for (const std::string& name : table.numbers) requests.push_back({name, Reading::number});
       reader.emplace(table.inputs, std::move(requests), table.hints);
       reader_table = part.table;

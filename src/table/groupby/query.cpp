@@ -179,7 +179,7 @@ class AggregateParser {
 
   std::string operand(const std::string& part) const {
     if (is_column_ && is_column_(part)) return part;
-    if (const std::string name = without_back_quotes(part); is_column_ && is_column_(name)) return name;
+    if (std::string name = without_back_quotes(part); is_column_ && is_column_(name)) return name;
     if (const std::size_t comma = find_unenclosed(part, ","); comma < part.size()) {
       if (leading_function(without_spaces_around(part.substr(comma + 1))) != nullptr)
         refuse(fmt::format("repeat {} for each aggregate", detail::setting("aggregates")));

@@ -63,6 +63,13 @@ template <std::size_t N, class Wide>
   weights != nullptr ? moments.merge(one) : moments.add_unweighted(one);
 }
 
+class Strip;
+
+/// Adds the rows that have a value in each of these closed strips, with a weight of 1.
+template <std::size_t N>
+void add_strips(const std::array<const Strip*, N>& strips, Moments<N>& moments,
+                detail::FunctionRef<WideMoments<N>&()> wide);
+
 /// Some consecutive rows of a column. Strips have a fixed length, so that the bits of a result do not depend
 /// on where a reader's batches end.
 class Strip {
@@ -83,11 +90,6 @@ class Strip {
   std::vector<double> relative_;
   CentredSums<1> sums_;
 };
-
-/// Adds the rows that have a value in each of these closed strips, with a weight of 1.
-template <std::size_t N>
-void add_strips(const std::array<const Strip*, N>& strips, Moments<N>& moments,
-                detail::FunctionRef<WideMoments<N>&()> wide);
 
 /// Appends `column(i)` to strip i, and calls `flush`, which must empty them, whenever they are full.
 template <class Strips, class ColumnAt, class Flush>
