@@ -1,5 +1,8 @@
 #include "table/quantity.hpp"
 
+#include <string>
+
+#include "table/time/calendar.hpp"
 #include "table/time/durations.hpp"
 #include "table/time/fields.hpp"
 #include "table/time/timestamps.hpp"
@@ -75,13 +78,32 @@ std::optional<Quantity> read_time(std::string_view text) {
   using enum Quantity::Kind;
   if (const std::optional<Timestamp> timestamp = parse_timestamp(text)) {
     if (timestamp->zone == Timestamp::Zone::unknown) return Quantity{unclear_time};
-    return Quantity{time, timestamp->epoch_ns(),
+    return Quantity{time, key_of_time(timestamp->epoch_ns()),
                     timestamp->extended_iso && timestamp->zone == Timestamp::Zone::none};
   }
   if (const std::optional<Quantity> model_time = read_model_time(text)) return model_time;
   // With points and no long year, it is more likely a version, such as 1.2.10.
   const bool like_version = text.size() <= 8 && text.find('.') != std::string_view::npos;
   return !like_version && needs_date_order(text) ? std::optional(Quantity{unclear_time}) : std::nullopt;
+}
+
+/// An ISO 8601 time on a day past its month's end. It comes after the month's last nanosecond.
+std::optional<Quantity> read_time_of_model(std::string_view text) {
+  if (text.size() < 10 || text[7] != '-' || TimeFields(text.substr(8)).digits() != 2) return std::nullopt;
+  const std::int64_t day = TimeFields(text.substr(8)).number(2, 2);
+  for (std::int64_t last_day = day - 1; day <= 31 && last_day >= 28; --last_day) {
+    const std::string earlier = std::string(text).replace(8, 2, std::to_string(last_day));
+    const std::optional<Timestamp> date = parse_timestamp(std::string_view(earlier).substr(0, 10));
+    if (!date) continue;
+    const std::optional<Timestamp> time = parse_timestamp(earlier);
+    std::optional<Quantity> quantity = read_time(earlier);
+    if (time && quantity && quantity->kind == Quantity::Kind::time) {
+      quantity->key = key_of_time(date->epoch_ns() + day_ns - 1) + detail::Int128{day - last_day} * day_ns +
+                      time->epoch_ns() - date->epoch_ns();
+    }
+    return quantity;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -96,7 +118,10 @@ std::optional<Quantity> read_quantity(std::string_view text, char decimal_point)
     return means_no_time(text) ? std::optional(Quantity{no_time}) : std::nullopt;
   }
   if (digits == text.size()) return std::nullopt;
-  if (digits == 4 && text[digits] == '-' && text.find(':') != 7) return read_time(text);
+  if (digits == 4 && text[digits] == '-' && text.find(':') != 7) {
+    const std::optional<Quantity> quantity = read_time(text);
+    return quantity ? quantity : read_time_of_model(text);
+  }
   if (const auto nanoseconds = read_duration(text)) return Quantity{duration, *nanoseconds};
   if (const auto written = parse_written_size(text, decimal_point)) {
     return is_clearly_of_size(written->unit) ? std::optional(Quantity{size, written->billionths})

@@ -20,12 +20,16 @@ struct Quantity {
   };
 
   Kind kind;
-  /// Orders the quantities of one kind: billionths of a byte, nanoseconds, or nanoseconds since 1970 in UTC.
+  /// Orders the quantities of one kind: billionths of a byte, nanoseconds, or a `key_of_time`.
   /// A time without a zone counts as UTC.
   detail::Int128 key = 0;
   /// An ISO 8601 time without a zone. Such times are in order as bytes, if they are written alike.
   bool sorts_as_text = false;
 };
+
+/// For nanoseconds since 1970 in UTC. It leaves room between two of them for the days that only a model's
+/// calendar has, such as 30 February.
+constexpr detail::Int128 key_of_time(detail::Int128 epoch_ns) { return epoch_ns * (detail::Int128{1} << 49); }
 
 /// A look at two bytes, which rules out most words.
 inline bool may_be_quantity(std::string_view text) {

@@ -250,3 +250,14 @@ def test_a_checkpoint_keeps_the_states_and_the_order_of_text(fanin, tmp_path):
     assert list((tmp_path / "saved").iterdir())
     assert "another query" in fanin(*(part.replace("x@w", "x") for part in map(str, command))).stderr
     assert fanin(*command, ranks=3).rows() == expected
+
+
+def test_days_of_a_model_calendar_sort_in_their_place(fanin):
+    days = ["2001-02-28", "2001-02-29", "2001-02-30", "2001-03-01"]
+    result = fanin("groupby", "-", "--by", "d", "--sort", stdin="\n".join(["d", *days[::-1]]))
+    assert [row[0] for row in result.rows()[1:]] == days
+
+
+def test_a_value_of_another_kind_is_not_called_missing(fanin):
+    result = fanin("groupby", "-", "--agg", "max:v", stdin="v\n1G\n912K\n00:00:00\n")
+    assert result.status == 1 and "--where" in result.stderr and "--missing" not in result.stderr

@@ -40,6 +40,20 @@ bool has_other_digits(std::string_view cell) {
   return false;
 }
 
+bool has_digits_of_value(std::string_view cell) {
+  // Spreadsheets and C libraries write failed results as #DIV/0! and 1.#QNAN.
+  const bool is_failure = (cell.starts_with('#') && cell.ends_with('!')) || cell.find(".#") != cell.npos;
+  return !is_failure && (std::ranges::any_of(cell, is_digit) || has_other_digits(cell));
+}
+
+bool is_truth_value(std::string_view cell) {
+  return text::is_among(in_lower_case(cell), "true false yes no t f y n on off .true. .false.");
+}
+
+bool means_no_limit(std::string_view cell) {
+  return text::is_among(in_lower_case(cell), "unlimited infinite partition_limit");
+}
+
 /// For a cell with digits. It holds a value, which calling it missing would lose.
 std::string_view advice_on_value(std::string_view cell) {
   const auto has = [&](std::string_view part) { return cell.find(part) != std::string_view::npos; };
@@ -64,6 +78,10 @@ bool is_number_with_commas(std::string_view cell) {
   return cell.find(',') != std::string_view::npos && (has_grouped_digits(cell) || reads_as_number(cell, ','));
 }
 
+bool may_mean_missing(std::string_view cell) {
+  return !has_digits_of_value(cell) && !is_truth_value(cell) && !means_no_limit(cell);
+}
+
 std::string why_not_a_number(std::string_view cell, char decimal_point) {
   const std::string shown = detail::in_quotes(cell);
   const auto with = [&](std::string_view advice) {
@@ -79,14 +97,10 @@ std::string why_not_a_number(std::string_view cell, char decimal_point) {
                ? shown + " is a whole number beyond 128 bits (write it with an exponent)"
                : with("if it has thousands separators, save the table without them");
   }
-  // Spreadsheets and C libraries write failed results as #DIV/0! and 1.#QNAN.
-  const bool is_failure = (cell.starts_with('#') && cell.ends_with('!')) || cell.find(".#") != cell.npos;
-  if (!is_failure && (std::ranges::any_of(cell, is_digit) || has_other_digits(cell)))
-    return with(advice_on_value(cell));
-  if (text::is_among(in_lower_case(cell), "true false yes no t f y n on off .true. .false."))
+  if (has_digits_of_value(cell)) return with(advice_on_value(cell));
+  if (is_truth_value(cell))
     return with(fmt::format("to count such cells, compare the column with {}", shown));
-  if (text::is_among(in_lower_case(cell), "unlimited infinite partition_limit"))
-    return with("leave such rows out with " + setting("where"));
+  if (means_no_limit(cell)) return with("leave such rows out with " + setting("where"));
   const bool can_be_typed = cell.size() <= 20 && detail::printable(cell) == cell;
   return with("if it means missing, pass " + setting("missing", std::string(can_be_typed ? cell : "TEXT")));
 }

@@ -21,6 +21,9 @@ bool may_be_number(std::string_view cell);
 /// `1,234.5`.
 bool is_number_with_commas(std::string_view cell);
 
+/// Whether a cell that is text holds no value, so that a message may suggest calling it missing.
+bool may_mean_missing(std::string_view cell);
+
 /// For a message: that `cell` is not a number, and what would help.
 std::string why_not_a_number(std::string_view cell, char decimal_point = '.');
 

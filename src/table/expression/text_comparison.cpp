@@ -116,7 +116,7 @@ Verdict TextComparison::beside(const Side& known, const Side& other) const {
   }
   if (!std::holds_alternative<std::string_view>(other.value)) return refused(why_no_order(kind));
   if (means_no_amount(other.value, call_.origin)) return {Verdict::Kind::missing};
-  // The 30 February of a model's calendar, or the start of a time.
+  // The start of a time, such as 2026-01-3.
   if (sorts_as_text && starts_with_year(other.text))
     return by_meaning(by_bytes(known.text, other.text).order);
   // A column of names may hold a 3M.
@@ -134,7 +134,7 @@ std::optional<Int128> TextComparison::key_as(Quantity::Kind kind, const Side& si
   }
   const std::string text = as_text(side.value);
   const std::optional<Timestamp> timestamp = parse_timestamp(side.text.size() == 4 ? text + "-01" : text);
-  return timestamp ? std::optional(timestamp->epoch_ns()) : std::nullopt;
+  return timestamp ? std::optional(key_of_time(timestamp->epoch_ns())) : std::nullopt;
 }
 
 }  // namespace fanin::table::expression

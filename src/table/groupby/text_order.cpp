@@ -6,7 +6,7 @@
 
 #include "fanin/detail/base/hash.hpp"
 #include "fanin/error.hpp"
-#include "table/time/calendar.hpp"
+#include "io/text/number.hpp"
 
 namespace fanin::table {
 namespace {
@@ -15,20 +15,6 @@ constexpr std::size_t date_size = 10;
 constexpr std::size_t date_and_clock_size = 19;
 
 bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
-
-/// A calendar of twelve equal months has a 30 February. Such a day counts as the last instant of its month.
-std::optional<Quantity> quantity_in_any_calendar(std::string_view text, char decimal_point) {
-  if (const auto quantity = read_quantity(text, decimal_point)) return quantity;
-  if (!TimeLayout::of(text)) return std::nullopt;
-  for (const char* last_day : {"31", "30", "29", "28"}) {
-    if (text.substr(8, 2) <= last_day) continue;
-    const std::string earlier = std::string(text).replace(8, 2, last_day);
-    if (const auto quantity = read_quantity(earlier))
-      return Quantity{quantity->kind,
-                      read_quantity(earlier.substr(0, date_size)).value_or(*quantity).key + day_ns - 1};
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -84,7 +70,7 @@ void TextOrder::remember(std::vector<std::string>& texts, std::string_view text)
 bool TextOrder::see_other(std::string_view text) {
   if (words_.size() == enough) return false;
   if (text.empty() || std::ranges::find(words_, text) != words_.end()) return true;
-  const std::optional<Quantity> quantity = quantity_in_any_calendar(text, decimal_point_);
+  const std::optional<Quantity> quantity = read_quantity(text, decimal_point_);
   const bool first_time = !mixed_layouts_ && !layout_ && quantity;
   if (first_time) layout_ = TimeLayout::of(text);
   mixed_layouts_ |= !first_time || !layout_;
@@ -140,14 +126,16 @@ void TextOrder::settle(const std::string& column) {
   }
   if (kind != size && !examples_.back().empty()) others.push_back(examples_.back());
   if (others.empty()) return;
-  refuse(fmt::format(
-      "{} is {}, but {} is not (if it means missing, pass {}; to compare text, use concat(\"_\",{}))",
-      detail::in_quotes(example(kind)), noun_for(kind), detail::in_quotes(others.front()),
-      detail::setting("missing", others.front()), column));
+  const std::string cure = io::may_mean_missing(others.front())
+                               ? "if it means missing, pass " + detail::setting("missing", others.front())
+                               : "leave such rows out with " + detail::setting("where");
+  refuse(fmt::format("{} is {}, but {} is not ({}; to compare text, use concat(\"_\",{}))",
+                     detail::in_quotes(example(kind)), noun_for(kind), detail::in_quotes(others.front()),
+                     cure, column));
 }
 
 std::optional<detail::Int128> TextOrder::meaning(std::string_view text) const {
-  const std::optional<Quantity> quantity = quantity_in_any_calendar(text, decimal_point_);
+  const std::optional<Quantity> quantity = read_quantity(text, decimal_point_);
   if (!quantity) return parse_size(text, decimal_point_);
   const bool has_key =
       quantity->kind != Quantity::Kind::no_time && quantity->kind != Quantity::Kind::unclear_time;
