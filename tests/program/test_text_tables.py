@@ -157,3 +157,51 @@ def test_a_long_zstd_window_is_refused_with_its_budget(fanin, tmp_path, window_l
     result = fanin("groupby", "in.zst", *QUERY, "--memory", "16M")
     assert result.status == 2 and f"--memory {budget}" in result.stderr
     assert answer(fanin("groupby", "in.zst", *QUERY, "--memory", budget)) == ANSWER
+
+
+@pytest.mark.parametrize("text", ["colour n\nred 1\n#ff0000 2\nblue 4\n", "#colour,n\nred,1\n#12,2\nblue,4\n",
+                                  "colour n\n#00ff00 5\n# a note\n#ff0000 2\n"])
+def test_a_code_that_starts_with_a_hash_is_not_dropped(fanin, tmp_path, text):
+    (tmp_path / "t.txt").write_text(text)
+    job = ["groupby", "t.txt", "--agg", "sum:n"]
+    stopped = fanin(*job)
+    assert stopped.status == 1 and "--comment '# '" in stopped.stderr
+    assert fanin(*job, "--comment", "# ").rows()[1] == ["7"]
+
+
+@pytest.mark.parametrize("text, noted", [("k n\na 1\n#b 2\nc 4\n", True), ("k n\n1 1\n#2 2\n3 4\n", False),
+                                         ("k n\na 1\n#second run\nc 4\n", False)])
+def test_a_row_that_is_commented_out_is_passed_over(fanin, tmp_path, text, noted):
+    (tmp_path / "t.txt").write_text(text)
+    result = fanin("groupby", "t.txt", "--agg", "sum:n")
+    assert result.rows()[1] == ["5"]
+    assert ("look like rows" in result.stderr) == noted
+
+
+@pytest.mark.parametrize("units", ["PSU,1", "1,1", "PSU,0.001", "PSU,1/s"])
+def test_units_that_look_like_values_are_not_data(fanin, tmp_path, units):
+    rows = "".join(f"A,2026-01-0{day}T00:00:00Z,1.5,NaN,3\n" for day in (1, 2))
+    (tmp_path / "t.csv").write_text(f"station,time,lat,sal,q\n,UTC,degrees_north,{units}\n{rows}")
+    result = fanin("groupby", "t.csv", "--agg", "count")
+    assert "--skip-after-header 1" in result.stderr if result.status else result.rows()[1] == ["2"]
+
+
+@pytest.mark.parametrize("text, advice", [
+    ("k,v\nA,1\nB,2\nA Total,3\nC,5\nC Total,5\nGrand Total,8\n", "subtotals"),
+    ("job part v\n--- ---- ---\n1   gpu  2\n1.0      3\n2   cpu  4\n", "with a separator"),
+])
+def test_advice_says_what_skipping_would_leave_wrong(fanin, tmp_path, text, advice):
+    (tmp_path / "t.txt").write_text(text)
+    result = fanin("groupby", "t.txt", "--agg", "sum:v")
+    assert result.status == 1 and advice in result.stderr
+
+
+@pytest.mark.parametrize("last, is_data", [("Sum,{}", False), (",{}", False), ("All,7", True), (",7", True)])
+def test_a_large_table_is_not_added_to_its_own_sum(fanin, tmp_path, last, is_data):
+    rows = 50_000
+    (tmp_path / "t.csv").write_text("k,v\n" + ("k" * 100 + ",3\n") * rows + last.format(3 * rows) + "\n")
+    result = fanin("groupby", "t.csv", "--agg", "sum:v", ranks=3)
+    if is_data:
+        assert result.rows()[1] == [str(3 * rows + 7)]
+    else:
+        assert result.status == 1 and "--skip-footer 1" in result.stderr

@@ -316,7 +316,9 @@ class LayoutFinder {
     }
     Layout layout{
         .dialect = heading.trial->dialect, .width = heading.width, .first_field = heading.first_field};
-    layout.dialect.comments = (heading.hashed && !is_commented(heading)) || layout.dialect.blanks();
+    // A marker such as "# " says which of the lines that start with # are comments.
+    layout.dialect.comments = !options_.comment.starts_with('#') &&
+                              ((heading.hashed && !is_commented(heading)) || layout.dialect.blanks());
     layout.dialect.comment = options_.comment;
     layout.columns.reserve(heading.names.size());
     for (const std::string& name : heading.names)

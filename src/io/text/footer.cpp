@@ -76,6 +76,7 @@ class TotalsCheck {
   }
 
   Label label() const { return label_; }
+  bool has_subtotals() const { return has_subtotals_; }
   bool follows_rule() const { return follows_rule_; }
 
   void add_rows_above(std::string_view text, const Layout& layout) {
@@ -94,6 +95,7 @@ class TotalsCheck {
         Above& column = columns_[field];
         const double number = as_double(format_.parse(cell)).value_or(0);
         column.sum += number;
+        column.largest = std::max(column.largest, std::abs(number));
         column.addends += number != 0 ? 1 : 0;
         column.filled += cell.empty() ? 0 : 1;
       }
@@ -104,7 +106,7 @@ class TotalsCheck {
   LastRow::Verdict verdict(bool saw_all) const {
     using enum LastRow::Verdict;
     if (label_recurs_ || (saw_all && rows_above_ == 0)) return data;
-    if (!saw_all) return unclear;
+    if (!saw_all) return label_ == Label::total || outweighs_rows_above() ? unclear : data;
 
     // Without a label, small numbers add up by chance too often.
     const std::size_t least_addends = fields_[label_field_].text.empty() ? 4 : 2;
@@ -139,9 +141,25 @@ class TotalsCheck {
  private:
   struct Above {
     double sum = 0;
+    double largest = 0;
     std::size_t addends = 0;
     std::size_t filled = 0;
   };
+
+  /// Whether half of its numbers are far above any in their column, and reach the sum of those that were
+  /// added.
+  bool outweighs_rows_above() const {
+    std::size_t numbers = 0;
+    std::size_t large = 0;
+    for (std::size_t field = 0; field < fields_.size(); ++field) {
+      const Above& above = columns_[field];
+      const std::optional<double> number = as_double(format_.parse(fields_[field].text));
+      if (!number || above.addends == 0) continue;
+      ++numbers;
+      large += std::abs(*number) > std::max(10 * above.largest, 0.95 * std::abs(above.sum)) ? 1 : 0;
+    }
+    return large > 0 && 2 * large >= numbers;
+  }
 
   bool is_word(std::string_view cell) const {
     return std::holds_alternative<std::string_view>(format_.parse(cell));
@@ -185,7 +203,7 @@ LastRow judge_last_row(const Window& window, std::string_view text, std::uint64_
     return {};
   TotalsCheck check(record.fields(), format);
   const bool sees_all = window.offset() <= Window::opening_bytes;
-  if (check.label() == Label::none || (check.label() == Label::possible && !sees_all)) return {};
+  if (check.label() == Label::none) return {};
 
   const std::string opening = window.opening();
   const std::string_view above = std::string_view(opening).substr(0, window.offset());
@@ -205,8 +223,11 @@ LastRow judge_last_row(const Window& window, std::string_view text, std::uint64_
   if (verdict == totals && footnotes == 0)
     return {totals, fmt::format("{} is the sum of those above, and was passed over (if it is data, pass {})",
                                 row, keep)};
-  return {unclear,
-          fmt::format("{} may hold totals (to pass over it, pass {}; if it is data, {})", row, skip, keep)};
+  const std::string subtotals = check.has_subtotals() ? "; rows above it may hold subtotals, which need " +
+                                                            detail::setting("where") + " as well"
+                                                      : "";
+  return {unclear, fmt::format("{} may hold totals (to pass over it, pass {}{}; if it is data, {})", row,
+                               skip, subtotals, keep)};
 }
 
 }  // namespace fanin::io::text

@@ -46,6 +46,10 @@ std::string advice_on_width(const Layout& layout, const Record& record, const Wi
   } else if (record.width() > layout.width) {
     advice = fmt::format("a value with {} needs quotes; ", separator_name(layout.dialect));
   }
+  if (record.width() < layout.width && layout.dialect.blanks() && !layout.under_header.empty())
+    advice =
+        "between blanks an empty cell cannot be seen: if it has one, save the table with a separator, as "
+        "sacct -P does; ";
   // Only if no row follows, since the advice would drop it too.
   std::int64_t last_lines = 0;
   Record last;
@@ -72,7 +76,52 @@ std::string bad_quote(const Record& record, Record::Shape shape) {
                      shape == Record::Shape::unclosed ? "never closed" : "not closed at the field's end");
 }
 
+/// Such as `#ff0000` or `#12`.
+bool is_hashed_code(std::string_view cell) {
+  cell.remove_prefix(1);
+  return std::ranges::all_of(cell, is_digit) ||
+         ((cell.size() == 6 || cell.size() == 8) &&
+          cell.find_first_not_of("0123456789abcdefABCDEF") == cell.npos);
+}
+
 }  // namespace
+
+/// A line that starts with # may be a row whose first cell does. Unless that is a code, it is more likely a
+/// row that was commented out.
+void RowReader::check_comment() {
+  const Layout& layout = binding_->layout;
+  const std::string_view line = trim(record_.text(), '\t');
+  if (!layout.dialect.comments || line.size() < 2 || line[0] != '#' || line[1] == '#' || is_blank(line[1]))
+    return;
+  if (layout.has_rows && layout.first_field == 0 && layout.columns[0].numeric) return;
+
+  Dialect without_comments = layout.dialect;
+  without_comments.comments = false;
+  Record row;
+  if (row.parse(line, true, without_comments) != Record::Shape::row || row.width() != layout.width ||
+      is_header(record_.text()))
+    return;
+  for (std::size_t field = 1; field < layout.width && layout.has_rows; ++field) {
+    const std::size_t column = field - layout.first_field;
+    if (column < layout.columns.size() && layout.columns[column].numeric &&
+        std::holds_alternative<std::string_view>(cells_.format().parse(row.fields()[field].text)))
+      return;
+  }
+
+  const std::string_view first = row.fields()[0].text;
+  const bool is_code = first.size() > 1 && is_hashed_code(first);
+  if (!is_code && !comment_note_.empty()) return;
+  const std::string keep = setting("comment", "# ");
+  if (!is_code) {
+    comment_note_ = fmt::format("{}: passed over comments that look like rows (if they are data, pass {})",
+                                window_->name(), keep);
+    return;
+  }
+  flush();  // A fault in an earlier row comes first.
+  throw detail::input_error(
+      fmt::format("{}: {} may be a comment or a row (to pass over such lines, pass {}; if they are data, {})",
+                  window_->place(window_->offset()), in_quotes(line), setting("comment", "#"), keep));
+}
 
 void RowReader::refuse_record(Record::Shape shape) {
   // A fault in an earlier row comes first.

@@ -36,10 +36,11 @@ void RowReader::open(OpenFile file) {
   scan_bytes_ = scan_limit;
 }
 
-std::string RowReader::read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside) {
+std::vector<std::string> RowReader::read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside) {
   visit_ = &visit;
   set_aside_ = &set_aside;
-  note_.clear();
+  last_row_note_.clear();
+  comment_note_.clear();
   while (window_->offset() < end) {
     if (window_->offset() >= rows_end_ && !has_rows_left()) {
       window_->consume(window_->bytes().size());
@@ -48,10 +49,11 @@ std::string RowReader::read(std::uint64_t end, VisitBatch visit, const SetAside&
     }
     if (!take_regular_rows(std::min(end, rows_end_)) && !take_record()) break;
   }
-  std::string note = std::move(note_);
+  std::vector<std::string> notes{comment_note_, last_row_note_};
+  std::erase(notes, "");
   if (bare_rows_ != 0) settle_bare_rows();
   flush();
-  return note;
+  return notes;
 }
 
 /// Moves `rows_end_` on, unless only the footer is left. The last lines in the window are held back until it
@@ -75,7 +77,7 @@ bool RowReader::has_rows_left() {
         flush();  // A fault in an earlier row comes first.
         throw detail::input_error(last.message);
       }
-      if (!last.message.empty()) note_ = std::move(last.message);
+      if (!last.message.empty()) last_row_note_ = std::move(last.message);
       return last.verdict == LastRow::Verdict::data && rows_up_to(rows.size());
     }
     if (bytes.size() <= record_limit) continue;
@@ -190,7 +192,9 @@ bool RowReader::take_record() {
   if (shape == Shape::nothing && window_->bytes().empty()) return false;
   if (shape == Shape::bare) {
     ++bare_rows_;
-  } else if (shape != Shape::nothing) {
+  } else if (shape == Shape::nothing) {
+    check_comment();
+  } else {
     const bool is_row =
         shape == Shape::row && record_.width() == binding_->layout.width && !is_header(record_.text());
     if (!is_row && !sets_aside()) refuse_record(shape);

@@ -44,9 +44,9 @@ class RowReader final : private Origin {
 
   /// Goes on in another file.
   void open(OpenFile file);
-  /// Reads the records that start before `end`. Returns what users must know of the file's last row, if
-  /// anything.
-  std::string read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside = {});
+  /// Reads the records that start before `end`. Returns what users must know of the lines that it has passed
+  /// over or kept.
+  std::vector<std::string> read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside = {});
 
   Window& window() { return *window_; }
 
@@ -66,6 +66,7 @@ class RowReader final : private Origin {
   bool take_record();
   Record::Shape parse_record();
   void consume_record();
+  void check_comment();
   void settle_bare_rows();
   void add_bare_rows();
   void added(std::size_t rows);
@@ -88,7 +89,8 @@ class RowReader final : private Origin {
   std::optional<int> skip_footer_;
   std::uint64_t rows_start_ = 0;
   std::uint64_t rows_end_ = 0;  ///< The records that start before it are known to lie before the footer.
-  std::string note_;
+  std::string last_row_note_;
+  std::string comment_note_;
 
   std::unique_ptr<FieldIndex> index_;
   std::unique_ptr<Positions> escaped_;

@@ -103,8 +103,7 @@ void SliceReader::read(const Slice& slice, VisitBatch visit, const SetAside& set
     visit(batch);
   };
   try {
-    const std::string note = reader.read(slice.end, metered, set_aside);
-    if (!note.empty()) inputs_->note(note, note);
+    for (const std::string& note : reader.read(slice.end, metered, set_aside)) inputs_->note(note, note);
   } catch (const Error& error) {
     // A bad quote before the slice can make its rows look wrong, and is then the fault to report.
     if (error.kind() == Error::Kind::input && paused.unseen_bytes != 0)

@@ -39,7 +39,7 @@ Sample TableInputs::find_first_sample() {
 void TableInputs::note(std::string_view subject, const std::string& text) {
   constexpr std::size_t most_notes = 5;
   if (noted_.size() > most_notes || !noted_.emplace(subject).second) return;
-  runtime.note(noted_.size() > most_notes ? text + "; further rows of units or totals get no note" : text);
+  runtime.note(noted_.size() > most_notes ? text + "; further such lines get no note" : text);
 }
 
 }  // namespace fanin::io::text

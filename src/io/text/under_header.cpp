@@ -38,6 +38,12 @@ bool is_measured(std::string_view cell, const CellFormat& format) {
   return (bit(static_cast<Kind>(format.parse(cell).index())) & number_kinds) != 0;
 }
 
+/// Such as 1, 0.001 or 1e-6.
+bool is_unit_of_ratio(std::string_view cell) {
+  return is_among(in_lower_case(cell),
+                  "1 1.0 0.01 0.001 1e-3 1e-03 1.0e-3 1.e-3 1e-6 1e-06 1.0e-6 1e-9 1e-09 1e-12");
+}
+
 bool is_bracketed(std::string_view cell) {
   return (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
 }
@@ -74,8 +80,10 @@ class RowJudge {
         std::ranges::all_of(row.fields, is_rdb_format) && !evidence.recurs) {
       return Verdict::not_data;
     }
-    if (evidence.recurs || evidence.has_value) return Verdict::data;
-    if (evidence.has_number && (evidence.units == 0 || evidence.labels > 0)) return Verdict::data;
+    if (evidence.recurs) return Verdict::data;
+    // Some units look like values, as 1/s does.
+    if (evidence.has_value || (evidence.has_number && (evidence.units == 0 || evidence.labels > 0)))
+      return evidence.units > 1 && !below_.empty() ? Verdict::unclear : Verdict::data;
     if (evidence.has_number && evidence.units == 1) return Verdict::unclear;
     if (below_.empty())
       return evidence.units > 1 || (evidence.units == 1 && evidence.blank_labels > 0) ? Verdict::unclear
@@ -137,6 +145,11 @@ class RowJudge {
     return lead > 0;
   }
 
+  bool is_empty_column(std::size_t field) const {
+    return !below_.empty() &&
+           std::ranges::all_of(below_, [&](const auto& fields) { return is_missing(fields[field].text); });
+  }
+
   Evidence weigh(const Row& row) const {
     Evidence evidence;
     for (std::size_t field = 0; field < layout_.width; ++field) {
@@ -149,6 +162,8 @@ class RowJudge {
       evidence.has_measured_column |= measured;
       evidence.has_number |= is_measured(cell, format_);
       evidence.recurs |= !says_nothing && !is_measured(cell, format_) && recurs(cell, field);
+      // Above a column without values, a unit speaks neither for data nor against it.
+      if ((is_unit || is_unit_of_ratio(cell)) && is_empty_column(field)) continue;
       if (!measured) {
         const bool is_blank_label = says_nothing || (is_bracketed(cell) && !is_measured(cell, format_)) ||
                                     is_among(lower, "unit units unitless utc text string str char");
@@ -188,8 +203,7 @@ RowsUnderHeader RowsUnderHeader::find(const FirstLines& lines, const Layout& lay
     ++rows;
     if (shape != Record::Shape::row) return shape == Record::Shape::bare && rows < rows_compared;
     const auto is_value = [&](const Field& field) {
-      // These are the units of ratios.
-      return is_measured(field.text, format) && !(candidates.empty() && is_among(field.text, "1 1e-3 1e-6"));
+      return is_measured(field.text, format) && !(candidates.empty() && is_unit_of_ratio(field.text));
     };
     if (rows_below == 0 && candidates.size() < most_rows_under_header &&
         std::ranges::none_of(record.fields(), is_value)) {
