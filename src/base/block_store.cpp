@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/allowance.hpp"
 #include "base/spiller.hpp"
 
 namespace fanin::detail {
@@ -69,11 +70,9 @@ void BlockStore::add_block(std::size_t list, const Block& block) {
   ++blocks_;
   if (block_bytes_ == Memory::page_bytes || blocks_ * index_bytes_per_block <= memory_.budget().bookkeeping())
     return;
-  throw usage_error(
-      fmt::format("a shuffle of this much data into so many partitions needs a budget of at least {}M for "
-                  "each rank: raise {}, or lower {}",
-                  (Budget::with_blocks(lists_.size() * Memory::page_bytes).total >> 20) + 1,
-                  setting("memory"), setting("partitions")));
+  throw budget_too_small(Budget::with_blocks(lists_.size() * Memory::page_bytes).total,
+                         "a shuffle of this much data into so many partitions",
+                         ", or lower " + setting("partitions"));
 }
 
 void BlockStore::open_block(std::size_t list, std::size_t bytes) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/allowance.hpp"
 #include "base/scratch_file.hpp"
 #include "fanin/detail/base/block_store.hpp"
 
@@ -58,13 +59,12 @@ void free_large(void* memory, std::size_t bytes, std::size_t alignment) noexcept
 
 void Budget::check_partitions(std::uint64_t partitions, std::size_t bytes_each) const {
   const std::uint64_t bytes = partitions * bytes_each;
-  if (bytes > bookkeeping()) throw too_small(partitions, (bytes - fixed_bookkeeping) * 8);
+  if (bytes > bookkeeping()) throw too_small(partitions, Allowance{fixed_bookkeeping, 8}.budget_for(bytes));
 }
 
 Error Budget::too_small(std::uint64_t partitions, std::uint64_t needed_total) {
-  return usage_error(
-      fmt::format("{} partitions need a budget of at least {}M for each rank: raise {}, or lower {}",
-                  partitions, (needed_total >> 20) + 1, setting("memory"), setting("partitions")));
+  return budget_too_small(needed_total, fmt::format("a job with {} partitions", partitions),
+                          ", or lower " + setting("partitions"));
 }
 
 Memory::Memory(Budget budget, std::string scratch, Recorder& recorder, std::function<void()> check)

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "io/bookkeeping.hpp"
+#include "io/allowances.hpp"
 #include "io/natural_order.hpp"
 #include "io/text/other_formats.hpp"
 
@@ -67,7 +67,8 @@ std::vector<InputFile> FileFinder::find(const std::string& name) {
 }
 
 void FileFinder::require_room() const {
-  require_bookkeeping(budget_, listed_bytes_, fmt::format("{} files", files_));
+  detail::require_budget(budget_.total, list_allowance.budget_for(listed_bytes_),
+                         fmt::format("reading {} files", files_));
 }
 
 void FileFinder::add(const std::string& path, bool in_folder) {
@@ -77,7 +78,7 @@ void FileFinder::add(const std::string& path, bool in_folder) {
     constexpr std::uint64_t copies_of_path = 3;
     ++files_;
     listed_bytes_ += bytes_per_file + copies_of_path * path.size();
-    if (!fits_bookkeeping(budget_, listed_bytes_)) return;
+    if (list_allowance.budget_for(listed_bytes_) > budget_.total) return;
   }
   remember({status.device, status.inode}, path);
   if (status.is_folder) {

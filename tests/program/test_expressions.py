@@ -117,3 +117,18 @@ def test_slurm_accounts_are_compared_by_meaning(fanin, where, jobs):
     rows = fanin("groupby", "-", "--where", where, "--by", "JobID", "--agg", "count", "--sort",
                  stdin=JOBS).rows()
     assert [row[0] for row in rows[1:]] == jobs
+
+
+def test_a_literal_beside_a_float32_attribute_is_rounded(fanin, tmp_path):
+    with h5py.File(tmp_path / "t.h5", "w") as file:
+        file["x"] = [1]
+        file.attrs.create("single", 25.3, dtype="f4")
+        file.attrs.create("pair", [0.1, 0.7], dtype="f4")
+        file.attrs["double"] = 2.0 ** 30
+    tests = 'x,attr("single")>=25.3,attr("pair")[x]==0.7,attr("double")<1073741825,bin(attr("pair")[1],0.1)'
+    assert fanin("select", "t.h5", "--columns", tests).rows()[1] == ["1", "1", "1", "1", "0.7"]
+
+
+def test_hypot_takes_any_number_of_sides(fanin):
+    result = fanin("select", "-", "--columns", "hypot(a,b,c)", stdin="a,b,c\n3,4,12\n3,4,\n")
+    assert [row[0] if row else "" for row in result.rows()[1:]] == ["13", ""]

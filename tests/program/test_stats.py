@@ -87,10 +87,27 @@ def test_a_far_value_without_a_partner_costs_no_precision(fanin, tmp_path):
 
 @pytest.mark.parametrize("job", [["stats"], ["stats", "--corr"], ["kmeans", "-k", 2]])
 def test_a_wide_table_is_refused_with_the_budget_that_it_needs(fanin, tmp_path, job):
-    write_hdf5(tmp_path / "t.h5", {"x": np.random.default_rng(4).normal(size=(20, 700))})
+    write_hdf5(tmp_path / "t.h5", {"x": np.random.default_rng(4).normal(size=(20, 500))})
     message = refusal(fanin(*job, "t.h5", "--memory", "4M"), 2)
     [budget] = re.findall(r"at least --memory (\d+)M", message)
     assert fanin(*job, "t.h5", "--memory", f"{budget}M", "-o", "out.csv").status == 0
+
+
+@pytest.mark.parametrize("job", [["stats"], ["stats", "--corr"], ["kmeans", "-k", 2],
+                                 ["select", "--let", "y=1", "--partitions", 1]])
+def test_a_table_too_wide_for_the_reader_is_refused_only_once(fanin, tmp_path, job):
+    write_hdf5(tmp_path / "t.h5", {f"c{i}": np.arange(3.0) for i in range(1100)})
+    [budget] = re.findall(r"at least --memory (\d+)M", refusal(fanin(*job, "t.h5", "--memory", "4M"), 2))
+    assert fanin(*job, "t.h5", "--memory", f"{budget}M", "-o", "out.csv").status == 0
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+@pytest.mark.parametrize("word", ["$1.5", "True", "00:00:00", "1T", "n.d."])
+def test_only_a_word_without_a_value_is_called_missing(fanin, tmp_path, word, ranks):
+    (tmp_path / "t.csv").write_text(f"v\n1\n2\nn.d.\n3\n4\n5\n{word}\n")
+    warning = fanin("stats", "t.csv", ranks=ranks).stderr
+    assert f'"{word}" is not a number' in warning
+    assert ("--missing" in warning) == (word == "n.d.")
 
 
 def test_text_is_counted_and_what_is_undefined_stays_empty(fanin, tmp_path):

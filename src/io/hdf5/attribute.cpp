@@ -59,6 +59,12 @@ std::vector<AttributeValue> read_attribute(hid_t object, const std::string& name
   }
 }
 
+bool holds_float32(hid_t object, const std::string& name) {
+  if (H5Aexists(object, name.c_str()) <= 0) return false;
+  const Handle type(H5Aget_type(Handle(H5Aopen(object, name.c_str(), H5P_DEFAULT))));
+  return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == sizeof(float);
+}
+
 std::optional<std::string> text_attribute(hid_t object, const std::string& name) {
   const std::vector<AttributeValue> values = read_attribute(object, name);
   if (values.empty() || !std::holds_alternative<std::string>(values.front())) return std::nullopt;

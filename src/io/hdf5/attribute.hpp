@@ -14,6 +14,7 @@ using AttributeValue = std::variant<Int128, double, std::string>;
 
 /// An attribute's values, if it exists and holds numbers or text; otherwise none.
 std::vector<AttributeValue> read_attribute(hid_t object, const std::string& name);
+bool holds_float32(hid_t object, const std::string& name);
 /// The first value, if it is text.
 std::optional<std::string> text_attribute(hid_t object, const std::string& name);
 std::vector<std::string> attribute_names(hid_t object);

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/allowance.hpp"
+
 namespace fanin::io::hdf5 {
 namespace {
 
@@ -101,9 +103,8 @@ bool FileReader::load_window() {
     } catch (const TooMuchText& text) {
       if (rows == 1) {
         first_row_ = 0;
-        const std::string needed = std::to_string((text.bytes * budget_per_string_byte >> 20) + 1) + "M";
-        throw detail::usage_error(fmt::format("{}: a string of {} bytes needs a budget of at least {}",
-                                              locate(0), text.bytes - 1, detail::setting("memory", needed)));
+        throw detail::budget_too_small(text.bytes * budget_per_string_byte,
+                                       fmt::format("{}: a string of {} bytes", locate(0), text.bytes - 1));
       }
       most_window_rows_ = (rows + 3) / 4;
       return false;
@@ -162,14 +163,29 @@ std::string FileReader::locate(std::size_t row) const {
   return catalog_.place() + (position.size() == 1 ? ", row " + indices : ", cell [" + indices + "]");
 }
 
+std::pair<Handle, std::string> FileReader::find_attribute(const std::string& path) const {
+  // A path without a leading slash starts at the table.
+  const std::size_t name_start = path.rfind('/') + 1;
+  const std::string owner_path = name_start == 0 ? "." : path.substr(0, name_start);
+  return {Handle::if_valid(H5Oopen(catalog_.table(), owner_path.c_str(), H5P_DEFAULT)),
+          path.substr(name_start)};
+}
+
 std::vector<Value> FileReader::attribute(const std::string& path) const {
   return remembered(taps_.size(), path, [&] {
-    // A path without a leading slash starts at the table.
-    const std::size_t name_start = path.rfind('/') + 1;
-    const std::string owner_path = name_start == 0 ? "." : path.substr(0, name_start);
-    const Handle owner = Handle::if_valid(H5Oopen(catalog_.table(), owner_path.c_str(), H5P_DEFAULT));
-    return owner.empty() ? std::vector<AttributeValue>() : read_attribute(owner, path.substr(name_start));
+    const auto [owner, name] = find_attribute(path);
+    return owner.empty() ? std::vector<AttributeValue>() : read_attribute(owner, name);
   });
+}
+
+bool FileReader::is_float32_attribute(const std::string& path) const {
+  const auto [known, is_new] = float32_attributes_.try_emplace(path, false);
+  if (is_new) {
+    const QuietErrors quiet;
+    const auto [owner, name] = find_attribute(path);
+    known->second = !owner.empty() && holds_float32(owner, name);
+  }
+  return known->second;
 }
 
 Value FileReader::column_attribute(std::size_t column, const std::string& name) const {

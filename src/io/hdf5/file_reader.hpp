@@ -8,16 +8,16 @@
 
 #include "fanin/detail/base/file.hpp"
 #include "fanin/detail/base/memory.hpp"
-#include "fanin/detail/io/source.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/box_reader.hpp"
 #include "io/hdf5/decoder.hpp"
 #include "io/hdf5/selection.hpp"
+#include "io/typed_origin.hpp"
 
 namespace fanin::io::hdf5 {
 
 /// Reads the requested columns of one file, in batches.
-class FileReader : public Origin {
+class FileReader : public TypedOrigin {
  public:
   /// Strings that are longer than `budget` allows stop the job.
   FileReader(const std::string& path, const std::string& table, std::span<const ColumnRequest> requests,
@@ -30,6 +30,7 @@ class FileReader : public Origin {
   const std::string& path() const override { return catalog_.path(); }
   std::string locate(std::size_t row) const override;
   std::vector<Value> attribute(const std::string& path) const override;
+  bool is_float32_attribute(const std::string& path) const override;
   Value column_attribute(std::size_t column, const std::string& name) const override;
 
  private:
@@ -61,6 +62,8 @@ class FileReader : public Origin {
   bool load_window();
   void load(const Feed& feed, Slab& slab, std::size_t text_limit) const;
   void apply(Mask& mask, std::size_t rows);
+  /// The object that would have it, if that exists, and its name there.
+  std::pair<Handle, std::string> find_attribute(const std::string& path) const;
   const std::vector<Value>& remembered(std::size_t owner, const std::string& name,
                                        detail::FunctionRef<std::vector<AttributeValue>()> read) const;
 
@@ -81,6 +84,7 @@ class FileReader : public Origin {
   mutable std::map<std::pair<std::size_t, std::string>,
                    std::pair<std::vector<Value>, std::vector<detail::ByteBuffer>>>
       attributes_;
+  mutable std::map<std::string, bool> float32_attributes_;
 };
 
 }  // namespace fanin::io::hdf5

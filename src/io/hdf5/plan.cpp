@@ -10,7 +10,7 @@
 
 #include "base/file_uses.hpp"
 #include "fanin/detail/codec/codec.hpp"
-#include "io/bookkeeping.hpp"
+#include "io/allowances.hpp"
 #include "io/hdf5/selection.hpp"
 
 namespace fanin::io::hdf5 {
@@ -72,8 +72,8 @@ std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile&
   const auto selection = Selection::of(catalog, requests);
   require_unchanged(file);
   if (!selection) return std::nullopt;
-  require_bookkeeping(budget, selection->reader_bytes(),
-                      catalog.place() + ": the columns, with their sources and categories,");
+  detail::require_budget(budget.total, list_allowance.budget_for(selection->reader_bytes()),
+                         catalog.place() + ": reading the columns, with their sources and categories,");
   Survey survey{index,
                 {cell_count(selection->shape()), selection->row_bytes(), selection->tiling(),
                  selection->other_files_fingerprint()}};
@@ -177,8 +177,8 @@ void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const
 
 std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                  const std::string& table, std::span<const ColumnRequest> requests) {
-  require_bookkeeping(runtime.memory.budget(), requests.size() * Selection::column_bytes,
-                      fmt::format("{} columns of HDF5", requests.size()));
+  detail::require_budget(runtime.memory.budget().total, budget_to_read_hdf5(requests.size()),
+                         fmt::format("reading {} columns of HDF5", requests.size()));
   bool has_table = false;
   const detail::ByteBuffer own =
       detail::to_bytes(survey_own_files(runtime, files, table, requests, has_table));

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "io/allowances.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::hdf5 {
@@ -165,7 +166,7 @@ std::uint64_t Selection::reader_bytes() const {
   constexpr std::uint64_t mapping_bytes = 8 << 10;
   std::uint64_t bytes = unread_storage_.sources.mappings.size() * mapping_bytes;
   for (const StoredColumn& column : columns_)
-    bytes += column_bytes + (column.categories ? sizeof(ColumnBuffer) + column.categories->bytes : 0);
+    bytes += hdf5_column_bytes + (column.categories ? sizeof(ColumnBuffer) + column.categories->bytes : 0);
   for (const Feed& feed : feeds_) bytes += feed.storage.sources.mappings.size() * mapping_bytes;
   return bytes;
 }

@@ -28,9 +28,6 @@ struct Feed {
 /// What a query reads of one file, and in which steps.
 class Selection {
  public:
-  /// About what a reader and HDF5 hold for a plain column.
-  static constexpr std::uint64_t column_bytes = 32 << 10;
-
   /// Null if the file holds no rows of the table and so lacks its group or its datasets.
   static std::unique_ptr<Selection> of(Catalog& catalog, std::span<const ColumnRequest> requests);
   Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool in_order);

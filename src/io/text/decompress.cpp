@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "io/text/allowance.hpp"
+#include "io/allowances.hpp"
 
 namespace fanin::io::text {
 namespace {
@@ -33,9 +33,10 @@ bool check_zstd_frame(std::string_view head, const std::string& name, std::uint6
     const auto descriptor = static_cast<unsigned char>(head[5]);
     bytes = std::min(bytes, (std::uint64_t{8} + (descriptor & 7U)) << (7 + (descriptor >> 3)));
   }
-  require_memory(std::min<std::uint64_t>(bytes, std::uint64_t{1} << 50), budget,
-                 fmt::format("{} was compressed with a window of {} MiB (as by zstd's long mode), so it",
-                             name, bytes >> 20));
+  detail::require_budget(
+      budget, text_allowance.budget_for(std::min<std::uint64_t>(bytes, std::uint64_t{1} << 50)),
+      fmt::format("{} was compressed with a window of {} MiB (as by zstd's long mode), so it", name,
+                  bytes >> 20));
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include "io/text/allowance.hpp"
+#include "io/allowances.hpp"
 #include "io/text/bad_rows.hpp"
 #include "io/text/characters.hpp"
 #include "io/text/record_starts.hpp"
@@ -89,8 +89,8 @@ class TextTable final : public TableFiles {
     detail::Runtime& runtime = inputs_->runtime;
     std::unique_ptr<TextTableSource> source;
     runtime.comm.collectively("opening the table", [&] {
-      require_memory(requests.size() * sizeof(ColumnBuffer), runtime.memory.budget().total,
-                     fmt::format("reading {} columns", requests.size()));
+      detail::require_budget(runtime.memory.budget().total, budget_to_read_text(requests.size()),
+                             fmt::format("reading {} columns", requests.size()));
       source = std::make_unique<TextTableSource>(inputs_, requests, hints);
       // Names that came from a guessed header do not confirm it.
       if (!doubt_.empty()) throw detail::input_error(doubt_);

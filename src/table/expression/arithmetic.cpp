@@ -176,6 +176,16 @@ void absolute_value(const Call& call) {
   });
 }
 
+void hypotenuse(const Call& call) {
+  std::vector<const Number*> sides;
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) sides.push_back(call.reals(i));
+  call.for_each_present([&](std::size_t row) {
+    double length = sides[0][row].real;
+    for (std::size_t i = 1; i < sides.size(); ++i) length = std::hypot(length, sides[i][row].real);
+    call.out.set_real(row, length);
+  });
+}
+
 void sign_of(const Call& call) {
   const Number* in = call.reals(0);
   call.for_each_present([&](std::size_t row) {
@@ -206,7 +216,8 @@ std::vector<Function> arithmetic_functions() {
   functions.back().float32 = Float32::kept;
   define("sign", 1, sign_of);
   define("atan2", 2, of_two_reals<::atan2>);
-  define("hypot", 2, of_two_reals<::hypot>);
+  define("hypot", 2, hypotenuse);
+  functions.back().variadic = true;
 
   using Named = std::pair<std::string_view, double (*)(double)>;
   for (const auto& [name, function] :

@@ -57,8 +57,8 @@ std::vector<Function> file_functions() {
   using enum Type;
   std::vector<Function> functions{
       {"file", {}, text, [](const Call& call) { fill(call, std::string_view(call.origin.path())); }},
-      {"attr", {text}, any, whole_attribute},
-      {"attr", {text, number}, any, attribute_element},
+      {"attr", {text}, any, whole_attribute, Guard::none, Float32::as_stored},
+      {"attr", {text, number}, any, attribute_element, Guard::none, Float32::as_stored},
   };
   for (Function& function : functions) function.reads_file = true;
   return functions;

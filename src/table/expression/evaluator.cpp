@@ -65,9 +65,9 @@ void Evaluator::compute(std::size_t index, std::size_t rows) {
   if (!step.request) {
     slot.values.buffer.clear();
     failures_.clear();
-    const bool float32 = step.function.float32 != Float32::widened && round_literals(index);
+    const bool float32 = settle_float32(index);
     step.function.kernel({rows, slot.arguments, slot.values.buffer, input_->origin, failures_});
-    slot.values.show_buffer(rows, float32 && step.function.float32 == Float32::kept);
+    slot.values.show_buffer(rows, float32);
     for (const auto& [row, reason] : failures_) {
       Fault fault{index, reason};
       for (std::size_t i = 0; i < std::min(slot.arguments.size(), fault.values.size()); ++i)
@@ -98,6 +98,13 @@ bool Evaluator::round_literals(std::size_t index) {
     all &= used.column().float32;
   }
   return all;
+}
+
+bool Evaluator::settle_float32(std::size_t index) {
+  const Float32 rule = program_.steps[index].function.float32;
+  if (rule == Float32::as_stored)
+    return is_float32_attribute(std::string(slots_[index].arguments[0]->column().texts[0]));
+  return rule != Float32::widened && round_literals(index) && rule == Float32::kept;
 }
 
 void Evaluator::inherit_faults(std::size_t index, std::size_t rows) {

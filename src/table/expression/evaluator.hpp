@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "io/typed_origin.hpp"
 #include "table/expression/program.hpp"
 
 namespace fanin::table::expression {
 
 /// Runs a program on batches. Kernels compute all rows, both branches of an `if` included. A row that fails
 /// carries its fault along instead of throwing, until an `if` discards it or a filter or an output needs it.
-class Evaluator final : private io::Origin {
+class Evaluator final : private io::TypedOrigin {
  public:
   explicit Evaluator(Program program);
   Evaluator(const Evaluator&) = delete;
@@ -41,6 +42,8 @@ class Evaluator final : private io::Origin {
   /// Points the step at its arguments, with literals rounded where they meet float32 values. Returns whether
   /// all are float32 then.
   bool round_literals(std::size_t index);
+  /// Does that if the step's function asks for it. Returns whether its result is float32.
+  bool settle_float32(std::size_t index);
   void inherit_faults(std::size_t index, std::size_t rows);
   void refuse_kinds(std::size_t step, std::size_t rows);
   void add_fault(std::size_t row, const Fault& fault);
@@ -54,6 +57,9 @@ class Evaluator final : private io::Origin {
   const io::CellFormat& cell_format() const override { return input_->origin.cell_format(); }
   std::vector<Value> attribute(const std::string& path) const override {
     return input_->origin.attribute(path);
+  }
+  bool is_float32_attribute(const std::string& path) const override {
+    return io::has_float32_attribute(input_->origin, path);
   }
   Value column_attribute(std::size_t column, const std::string& name) const override;
 

@@ -26,9 +26,10 @@ enum class Guard {
 
 /// What a function does with float32 values. The condition of an `if` is not among them.
 enum class Float32 {
-  widened,   ///< It computes in doubles.
-  compared,  ///< A literal beside one is rounded to float32 first.
-  kept,      ///< The same, and the result is one of its arguments, but perhaps for the sign.
+  widened,    ///< It computes in doubles.
+  compared,   ///< A literal beside one is rounded to float32 first.
+  kept,       ///< The same, and the result is one of its arguments, but perhaps for the sign.
+  as_stored,  ///< The result is float32 if the first argument names a float32 attribute.
 };
 
 /// An operator or a function. Parameters of type `any` that come in a pair must agree with each other.

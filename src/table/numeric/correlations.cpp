@@ -55,7 +55,7 @@ struct PairMoments {
 
 }  // namespace
 
-NumericResult correlation_matrix(const OpenInput& open, const Names& names, int depth) {
+NumericResult correlation_matrix(const JobInput& input, const Names& names, int depth) {
   if (names.size() > most_correlated_columns) {
     throw detail::usage_error(fmt::format("{} takes at most {} columns, not {}: choose some with {}",
                                           detail::setting("corr"), most_correlated_columns, names.size(),
@@ -63,7 +63,7 @@ NumericResult correlation_matrix(const OpenInput& open, const Names& names, int 
   }
   std::vector<io::ColumnRequest> requests;
   for (const std::string& name : names) requests.push_back({name, io::Reading::number});
-  const Passes passes(open, requests, depth,
+  const Passes passes(input, requests, depth,
                       {.working_bytes = names.size() * 3 * Strip::full_rows * sizeof(double),
                        .accumulator_bytes = pair_index(names.size(), 0) * sizeof(Moments<2>)});
 

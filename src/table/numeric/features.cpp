@@ -133,9 +133,9 @@ class TileWriter {
 
 }  // namespace
 
-Features::Features(const OpenInput& open, const FeatureSpec& spec)
+Features::Features(const JobInput& input, const FeatureSpec& spec)
     : names_(spec.names),
-      passes_(open, feature_requests(spec), spec.depth, feature_needs(spec)),
+      passes_(input, feature_requests(spec), spec.depth, feature_needs(spec)),
       store_(runtime().memory, passes_.node().own_partitions().size()),
       row_starts_(passes_.node().partitions() + 1) {
   if (spec.label) names_.push_back(*spec.label);

@@ -32,7 +32,7 @@ struct Spread {
 /// otherwise on disk. All calls that make a pass are collective.
 class Features {
  public:
-  Features(const OpenInput& open, const FeatureSpec& spec);
+  Features(const JobInput& input, const FeatureSpec& spec);
 
   detail::Runtime& runtime() const { return passes_.node().runtime(); }
   /// See `Node::definition`.

@@ -14,6 +14,11 @@ namespace fanin::table {
 
 /// Gives a node of batches with the requested columns, which can be computed once.
 using OpenInput = std::function<detail::NodePtr(const Requests&)>;
+/// An input of a job, and each rank's budget, which the job must know before it opens a wide table.
+struct JobInput {
+  OpenInput open;
+  std::uint64_t budget;
+};
 /// Gives the folder in which a job saves its iterations, or an empty string. Call it after opening the input.
 using CheckpointFinder = std::function<std::string()>;
 
@@ -25,15 +30,15 @@ struct NumericResult {
 };
 
 /// A row for each column: its name, count, missing, mean, std, min and max.
-NumericResult column_statistics(const OpenInput& open, const Columns& columns, int depth);
+NumericResult column_statistics(const JobInput& input, const Columns& columns, int depth);
 /// A row for each column: its name, and its correlation with each, over the rows that have both.
-NumericResult correlation_matrix(const OpenInput& open, const Names& names, int depth);
+NumericResult correlation_matrix(const JobInput& input, const Names& names, int depth);
 /// A row for each feature and the intercept: its name and its coefficient.
-NumericResult logreg(const OpenInput& open, const Names& features, const LogregOptions& options,
+NumericResult logreg(const JobInput& table, const Names& features, const LogregOptions& options,
                      const CheckpointFinder& find_checkpoint);
-/// A row for each cluster: its number, its size and its centre. `init` may be empty.
-NumericResult kmeans(const OpenInput& open, const Names& features, const KmeansOptions& options,
-                     const OpenInput& init, const CheckpointFinder& find_checkpoint);
+/// A row for each cluster: its number, its size and its centre. `init.open` may be empty.
+NumericResult kmeans(const JobInput& table, const Names& features, const KmeansOptions& options,
+                     const JobInput& init, const CheckpointFinder& find_checkpoint);
 
 /// Rank 0 prints it.
 inline void warn(detail::Runtime& runtime, const std::string& text) {

@@ -69,7 +69,7 @@ void warn_of_doubts(detail::Runtime& runtime, const LogisticFit& fit, const Logr
   }
 }
 
-std::vector<double> read_centres(const OpenInput& init, const KmeansOptions& options, const Names& names) {
+std::vector<double> read_centres(const JobInput& init, const KmeansOptions& options, const Names& names) {
   Features centres(init, {.names = names});
   const auto count = static_cast<std::int64_t>(centres.rows());
   if (options.clusters != 0 ? count != options.clusters : count < 1 || count > KmeansOptions::most_clusters) {
@@ -83,7 +83,7 @@ std::vector<double> read_centres(const OpenInput& init, const KmeansOptions& opt
 
 }  // namespace
 
-NumericResult logreg(const OpenInput& open, const Names& features, const LogregOptions& options,
+NumericResult logreg(const JobInput& table, const Names& features, const LogregOptions& options,
                      const CheckpointFinder& find_checkpoint) {
   require_not_negative("l2", options.l2);
   require_not_negative("tolerance", options.tolerance);
@@ -92,7 +92,7 @@ NumericResult logreg(const OpenInput& open, const Names& features, const LogregO
   // The optimiser's memory, and the sums of each pass, of which a fit seldom needs more than a thousand.
   spec.needs = {.working_bytes = gradient_bytes * (100 + std::min<std::size_t>(options.max_iterations, 1000)),
                 .accumulator_bytes = gradient_bytes};
-  Features data(open, spec);
+  Features data(table, spec);
   detail::Runtime& runtime = data.runtime();
   const std::string input = describe_features(data, spec.names.size());
   const Spread spread = data.spread();
@@ -117,9 +117,9 @@ NumericResult logreg(const OpenInput& open, const Names& features, const LogregO
                       fit.accuracy)};
 }
 
-NumericResult kmeans(const OpenInput& open, const Names& features, const KmeansOptions& options,
-                     const OpenInput& init, const CheckpointFinder& find_checkpoint) {
-  if (options.clusters == 0 && !init)
+NumericResult kmeans(const JobInput& table, const Names& features, const KmeansOptions& options,
+                     const JobInput& init, const CheckpointFinder& find_checkpoint) {
+  if (options.clusters == 0 && !init.open)
     throw detail::usage_error(fmt::format("kmeans needs {} or {}", setting("clusters"), setting("init")));
   if (options.clusters < 0 || options.clusters > KmeansOptions::most_clusters)
     throw detail::usage_error(
@@ -128,13 +128,13 @@ NumericResult kmeans(const OpenInput& open, const Names& features, const KmeansO
   FeatureSpec spec{.names = features, .drop_missing = options.drop_missing, .depth = options.depth};
   const std::size_t width = spec.names.size();
   LloydState state;
-  if (init) state.centres = read_centres(init, options, spec.names);
+  if (init.open) state.centres = read_centres(init, options, spec.names);
   // Seeding draws 2k rows in a pass and keeps 6k, in an array that doubles. An iteration has a few times k.
   const std::size_t centres_bytes =
       std::max<std::size_t>(options.clusters * width, state.centres.size()) * sizeof(double);
   spec.needs = state.centres.empty() ? MemoryNeeds{16 * centres_bytes, 2 * centres_bytes}
                                      : MemoryNeeds{6 * centres_bytes, centres_bytes};
-  Features data(open, spec);
+  Features data(table, spec);
   detail::Runtime& runtime = data.runtime();
   const std::string input = describe_features(data, width);
   const std::vector<double> variances = data.spread().variances;

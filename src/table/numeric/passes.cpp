@@ -1,35 +1,40 @@
 #include "table/numeric/passes.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <bit>
 
 #include "fanin/wording.hpp"
+#include "io/allowances.hpp"
 #include "table/rows/batches.hpp"
 
 namespace fanin::table {
 namespace {
 
 /// The job may use half of the budget, beside the blocks, and a part of what the limit allows beyond it.
-void check_memory(const detail::Node& node, std::size_t columns, MemoryNeeds needs) {
-  constexpr std::size_t allowance = 24 << 20;
+std::uint64_t budget_for_passes(std::size_t columns, MemoryNeeds needs, int partitions) {
+  constexpr detail::Allowance allowance{24 << 20, 2};
   constexpr std::size_t reader_bytes_per_column = 48 << 10;
   // One for each round of the tree, the one being filled, and copies on their way between ranks.
-  const std::size_t accumulators = std::bit_width(static_cast<unsigned>(node.partitions())) + 3;
-  const std::size_t bytes =
-      columns * reader_bytes_per_column + needs.working_bytes + accumulators * needs.accumulator_bytes;
-  if (bytes <= allowance + node.runtime().memory.budget().total / 2) return;
-  throw detail::usage_error(
-      fmt::format("for {}, this job needs a budget of at least {}", detail::counted(columns, "column"),
-                  detail::setting("memory", fmt::format("{}M", (2 * (bytes - allowance) >> 20) + 1))));
+  const std::size_t accumulators = std::bit_width(static_cast<unsigned>(partitions)) + 3;
+  return allowance.budget_for(columns * reader_bytes_per_column + needs.working_bytes +
+                              accumulators * needs.accumulator_bytes);
 }
 
 }  // namespace
 
-Passes::Passes(const OpenInput& open, const std::vector<io::ColumnRequest>& requests, int depth,
+Passes::Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests, int depth,
                MemoryNeeds needs)
-    : node_(open(requests)), depth_(depth) {
-  check_memory(*node_, requests.size(), needs);
+    : depth_(depth) {
+  const std::size_t columns = requests.size();
+  const std::string subject = "for " + detail::counted(columns, "column") + ", this job";
+  if (const std::uint64_t to_read = io::budget_to_read(columns); to_read > input.budget) {
+    // The partitions are not known until the input is open, so the budget that is named allows for many.
+    constexpr int many_partitions = 65'535;
+    throw detail::budget_too_small(std::max(to_read, budget_for_passes(columns, needs, many_partitions)),
+                                   subject);
+  }
+  node_ = input.open(requests);
+  detail::require_budget(input.budget, budget_for_passes(columns, needs, node_->partitions()), subject);
 }
 
 void Passes::read(int partition, detail::FunctionRef<void(const io::Batch&)> visit) const {

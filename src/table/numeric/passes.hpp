@@ -15,7 +15,7 @@ struct MemoryNeeds {
 class Passes {
  public:
   /// Refuses a job that would pass the memory limit, and names the budget that it needs. Collective.
-  Passes(const OpenInput& open, const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs);
+  Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs);
 
   detail::Node& node() const { return *node_; }
   /// For use inside `aggregate`.

@@ -13,6 +13,15 @@ namespace {
 struct TextCounts {
   std::int64_t texts = 0;
   std::int64_t with_commas = 0;  ///< Such as 1,5.
+  std::string example;           ///< The start of the first, or of the first that holds a value.
+
+  void add_example(std::string_view text) {
+    constexpr std::size_t longest = 40;
+    text = text.substr(0, longest);
+    if (example.empty() || (text != example && io::may_mean_missing(example) && !io::may_mean_missing(text)))
+      example = text;
+  }
+  void serialize(auto& archive, unsigned /*version*/) { archive& texts& with_commas& example; }
 };
 
 /// What some partitions add up to.
@@ -51,6 +60,7 @@ class ColumnStates {
       if (texts == 0) continue;
       totals.texts[i].texts += texts;
       count_commas(batch.columns[i], batch.rows, totals.texts[i]);
+      add_examples(batch.columns[i], batch.rows, totals.texts[i]);
       columns_[i] = gaps_of(batch.columns[i], batch.rows, i);
     }
     for (const auto& state : aggregates_.bounded)
@@ -99,6 +109,16 @@ class ColumnStates {
                             io::is_number_with_commas(column.texts[row]);
   }
 
+  static void add_examples(const io::Column& column, std::size_t rows, TextCounts& counts) {
+    // Without numbers beside them, one is enough.
+    std::size_t most = column.may_hold(io::Kind::integer) || column.may_hold(io::Kind::real) ? rows : 1;
+    for (std::size_t row = 0; row < rows && most > 0; ++row) {
+      if (column.kind(row) != io::Kind::text) continue;
+      counts.add_example(column.texts[row]);
+      --most;
+    }
+  }
+
   /// A 0 for each cell that is not missing.
   io::Column gaps_of(const io::Column& column, std::size_t rows, std::size_t index) {
     static constexpr std::array<io::Number, io::batch_rows> zeros{};
@@ -117,27 +137,27 @@ class ColumnStates {
   std::map<std::size_t, std::array<io::Kind, io::batch_rows>> gap_kinds_;
 };
 
-void warn_of_text(detail::Runtime& runtime, const std::string& column, std::int64_t values,
-                  TextCounts counts) {
+void warn_of_text(detail::Runtime& runtime, const std::string& column, char decimal_point,
+                  std::int64_t values, const TextCounts& counts) {
   if (2 * counts.with_commas > counts.texts) {
     warn(runtime, fmt::format("column {} is only counted, since its numbers have commas (for 1,5 pass {})",
                               detail::in_quotes(column), detail::setting("decimal_comma", true)));
   } else if (counts.texts > 0 && values >= 2 * counts.texts) {
     warn(runtime,
-         fmt::format("column {} is only counted, since it has {} among {} (if that means missing, pass {})",
-                     detail::in_quotes(column), detail::counted(counts.texts, "word"),
-                     detail::counted(values - counts.texts, "number"), detail::setting("missing")));
+         fmt::format("column {} is only counted, since it has {} among {}: {}", detail::in_quotes(column),
+                     detail::counted(counts.texts, "word"), detail::counted(values - counts.texts, "number"),
+                     io::why_not_a_number(counts.example, decimal_point)));
   }
 }
 
 }  // namespace
 
-NumericResult column_statistics(const OpenInput& open, const Columns& columns, int depth) {
+NumericResult column_statistics(const JobInput& input, const Columns& columns, int depth) {
   std::vector<io::ColumnRequest> requests;
   for (const io::ColumnInfo& column : columns)
     requests.push_back({column.name, column.numeric ? io::Reading::number : io::Reading::any});
   const std::size_t width = requests.size();
-  const Passes passes(open, requests, depth,
+  const Passes passes(input, requests, depth,
                       {.working_bytes = width * (16 << 10), .accumulator_bytes = width * 512});
 
   // The tree merges only between partitions, so one set of states serves both ends.
@@ -152,6 +172,7 @@ NumericResult column_statistics(const OpenInput& open, const Columns& columns, i
     for (std::size_t i = 0; i < width; ++i) {
       left.texts[i].texts += right.texts[i].texts;
       left.texts[i].with_commas += right.texts[i].with_commas;
+      if (right.texts[i].texts > 0) left.texts[i].add_example(right.texts[i].example);
     }
     states.merge(left.states);
     states.merge(right.states);
@@ -164,8 +185,8 @@ NumericResult column_statistics(const OpenInput& open, const Columns& columns, i
   constexpr std::size_t stride = ColumnStates::results_per_column;
   std::vector<io::Value> values = states.results();
   for (std::size_t i = 0; i < width; ++i) {
-    warn_of_text(passes.node().runtime(), requests[i].name, std::get<std::int64_t>(values[i * stride]),
-                 totals.texts[i]);
+    warn_of_text(passes.node().runtime(), requests[i].name, columns[i].format.decimal_point,
+                 std::get<std::int64_t>(values[i * stride]), totals.texts[i]);
     if (totals.texts[i].texts > 0) std::fill_n(&values[i * stride + 1], stride - 1, io::Value());
   }
   const auto cell = [requests, values, rows = static_cast<std::int64_t>(totals.rows)](

@@ -86,7 +86,7 @@ struct Job {
   Columns results;
   /// Whether a checkpoint keeps its iterations. Otherwise it keeps its input.
   bool iterates = false;
-  std::function<NumericResult(const OpenInput&, const Demand&)> run;
+  std::function<NumericResult(const JobInput&, const Demand&)> run;
 
   void add_results(const Names& names, ColumnType type) {
     for (const std::string& column : names)
@@ -122,7 +122,7 @@ class NumericJob final : public Relation {
       return {open_input(requests)};
     }
     if (!job_.warning.empty()) warn(demand.execution.runtime(), job_.warning);
-    NumericResult result = job_.run(open_input, demand);
+    NumericResult result = job_.run({open_input, demand.execution.runtime().memory.budget().total}, demand);
     if (job_.on_summary) job_.on_summary(result.summary);
     std::vector<std::size_t> positions;
     for (const io::ColumnRequest& request : demand.requests)
@@ -181,8 +181,8 @@ Binder statistics(Binder input, StatsOptions options) {
     if (options.corr) {
       job.inputs = choice.numbers(job.input, job.warning);
       job.add_results(job.inputs, ColumnType::float64);
-      job.run = [names = job.inputs, depth = options.depth](const OpenInput& open, const Demand& /*demand*/) {
-        return correlation_matrix(open, names, depth);
+      job.run = [names = job.inputs, depth = options.depth](const JobInput& input, const Demand& /*demand*/) {
+        return correlation_matrix(input, names, depth);
       };
     } else {
       const Columns columns = choice.columns(job.input);
@@ -190,8 +190,8 @@ Binder statistics(Binder input, StatsOptions options) {
       job.add_results({"count", "missing"}, ColumnType::int64);
       job.add_results({"mean", "std"}, ColumnType::float64);
       job.add_results({"min", "max"}, ColumnType::number);
-      job.run = [columns, depth = options.depth](const OpenInput& open, const Demand& /*demand*/) {
-        return column_statistics(open, columns, depth);
+      job.run = [columns, depth = options.depth](const JobInput& input, const Demand& /*demand*/) {
+        return column_statistics(input, columns, depth);
       };
     }
     return as_relation(std::move(job));
@@ -208,8 +208,8 @@ Binder regression(Binder input, LogregOptions options) {
     job.inputs.push_back(bound.label = Operands(job.input, "label").column(options.label));
     job.add_results({"term"}, ColumnType::text);
     job.add_results({"coefficient"}, ColumnType::float64);
-    job.run = [features, bound](const OpenInput& open, const Demand& demand) {
-      return logreg(open, features, bound, checkpoint_of(demand));
+    job.run = [features, bound](const JobInput& input, const Demand& demand) {
+      return logreg(input, features, bound, checkpoint_of(demand));
     };
     return as_relation(std::move(job));
   };
@@ -228,11 +228,12 @@ Binder clustering(Binder input, KmeansOptions options, Binder init) {
     for (const std::string& name : centres ? job.inputs : Names()) {
       if (find_column(centres->columns(), name) == nullptr) centres->refuse_column(name);
     }
-    job.run = [features = job.inputs, options, centres](const OpenInput& open, const Demand& demand) {
+    job.run = [features = job.inputs, options, centres](const JobInput& input, const Demand& demand) {
       const OpenInput open_centres = [&](const Requests& requests) {
         return centres->open({demand.execution, requests}).node;
       };
-      return kmeans(open, features, options, centres ? open_centres : nullptr, checkpoint_of(demand));
+      return kmeans(input, features, options, {centres ? open_centres : nullptr, input.budget},
+                    checkpoint_of(demand));
     };
     return as_relation(std::move(job));
   };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "dataset/checkpoint_folder.hpp"
+#include "io/allowances.hpp"
 
 namespace fanin::table {
 
@@ -42,11 +43,11 @@ bool Execution::reserve_broadcast(std::uint64_t bytes) {
 
 // Each column has batch buffers outside the budget's shares. Those of a few hundred fit the allowance.
 void Execution::check_width(std::size_t columns, std::size_t column_bytes) const {
-  constexpr std::size_t allowance = 24 << 20;
-  if (columns * column_bytes <= allowance + runtime().memory.budget().total / 8) return;
-  const std::size_t mebibytes = ((columns * column_bytes - allowance) * 8 >> 20) + 1;
-  throw detail::usage_error(fmt::format("a result of {} columns needs a budget of at least {}", columns,
-                                        detail::setting("memory", fmt::format("{}M", mebibytes))));
+  constexpr detail::Allowance allowance{24 << 20, 8};
+  const std::uint64_t needed = allowance.budget_for(columns * column_bytes);
+  if (needed <= runtime().memory.budget().total) return;
+  throw detail::budget_too_small(std::max(needed, io::budget_to_read(columns)),
+                                 fmt::format("a result of {} columns", columns));
 }
 
 void Execution::count_expression_steps(std::size_t steps) {
