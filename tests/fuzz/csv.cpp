@@ -84,7 +84,10 @@ class Table {
       });
     }
     return cells;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    // The grammar has no doubts: to it, such a line is a comment.
+    if (std::string_view(error.what()).find("may be a comment or a row") != std::string_view::npos)
+      return by_records();
     return {};
   }
 
