@@ -62,18 +62,6 @@ std::optional<detail::Int128> read_duration(std::string_view text) {
   return fields.whole() ? std::optional<detail::Int128>(clock) : std::nullopt;
 }
 
-/// A model's calendar may have a 29 or a 30 February in any year. Their seconds are ordered as the last
-/// nanoseconds before March.
-std::optional<Quantity> read_model_time(std::string_view text) {
-  const std::string_view day = text.size() >= 10 ? text.substr(4, 6) : "";
-  if (day != "-02-29" && day != "-02-30") return std::nullopt;
-  const std::optional<Timestamp> in_march = parse_timestamp(std::string(text).replace(4, 6, "-03-01"));
-  if (!in_march || in_march->zone != Timestamp::Zone::none) return std::nullopt;
-  const std::int64_t before_march = (day == "-02-29" ? 2 : 1) * day_ns - in_march->clock_ns;
-  return Quantity{Quantity::Kind::time,
-                  in_march->epoch_ns() - in_march->clock_ns - 1 - before_march / second_ns, true};
-}
-
 std::optional<Quantity> read_time(std::string_view text) {
   using enum Quantity::Kind;
   if (const std::optional<Timestamp> timestamp = parse_timestamp(text)) {
@@ -81,7 +69,6 @@ std::optional<Quantity> read_time(std::string_view text) {
     return Quantity{time, key_of_time(timestamp->epoch_ns()),
                     timestamp->extended_iso && timestamp->zone == Timestamp::Zone::none};
   }
-  if (const std::optional<Quantity> model_time = read_model_time(text)) return model_time;
   // With points and no long year, it is more likely a version, such as 1.2.10.
   const bool like_version = text.size() <= 8 && text.find('.') != std::string_view::npos;
   return !like_version && needs_date_order(text) ? std::optional(Quantity{unclear_time}) : std::nullopt;
