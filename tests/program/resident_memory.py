@@ -32,7 +32,7 @@ def within_needed_limit(program, *arguments, budget):
     """Succeeds with `budget`, or with the one that its refusal names. Gives that budget and the result."""
     result = within_limit(program, *arguments, budget=budget)
     if result.status == 2:
-        [budget] = map(int, re.findall(r"at least (?:--memory )?(\d+)M", result.stderr))
+        [budget] = map(int, re.findall(r"at least \D*(\d+)M", result.stderr))
         result = within_limit(program, *arguments, budget=budget)
     assert result.status == 0, result.stderr
     return budget, result
