@@ -103,6 +103,7 @@ struct Twins {
 
   void order_by(const std::vector<std::pair<std::size_t, bool>>& keys) {
     std::vector<std::string> list;
+    list.reserve(keys.size());
     for (const auto& [position, descending] : keys)
       list.push_back(name(position) + (descending ? ":desc" : ""));
     table = table.order_by(list);
@@ -160,6 +161,7 @@ struct Twins {
 
   std::vector<std::string> written(const std::vector<PlainAggregate>& aggregates) const {
     std::vector<std::string> list;
+    list.reserve(aggregates.size());
     for (const PlainAggregate& aggregate : aggregates)
       list.push_back(aggregate.name + "=" + aggregate.function + ":" + name(aggregate.column));
     return list;
@@ -203,6 +205,7 @@ class Sources {
   Twins from_csv(PlainTable plain) {
     const std::string csv = csv_of(plain);
     std::vector<std::string> names;
+    names.reserve(plain.columns.size());
     for (const PlainColumn& column : plain.columns) names.push_back(column.name);
     const ReadOptions options{
         .partitions = 1 + static_cast<int>(below(9)), .skip_after_header = 0, .skip_footer = 0};

@@ -90,6 +90,7 @@ inline table::expression::Program program_for(const MemoryFile& first, const Exp
                                               const std::vector<io::ColumnRequest>& requests) {
   using namespace table::expression;
   std::vector<io::ColumnInfo> columns;
+  columns.reserve(first.columns.size());
   for (const auto& [name, cells] : first.columns) columns.push_back({name});
   Formulas formulas(columns);
   for (const std::string& let : expressions.lets) formulas.add_let(parse_let(detail::setting("let"), let));

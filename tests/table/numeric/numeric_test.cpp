@@ -29,8 +29,8 @@ class NumericTable : public ::testing::Test {
     FeatureSpec spec{.label = "c13"};
     for (int column = 1; column <= 12; ++column) spec.names.push_back('c' + std::to_string(column));
     const auto files = io::find_table(session->runtime, {path}, {.partitions = 5, .header = false});
-    data.emplace([&](const Requests& requests) { return batch_source(session, files->open(requests)); },
-                 spec);
+    const auto open = [&](const Requests& requests) { return batch_source(session, files->open(requests)); };
+    data.emplace(JobInput{open, 256 << 20}, spec);
   }
 
   LogisticFit fit(LogisticState& state, const LogregOptions& options = {}) {

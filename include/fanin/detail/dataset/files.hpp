@@ -55,6 +55,7 @@ struct Cells {
       static_assert(
           std::integral<T>,
           "fanin: a column is read as an integer, a float, a std::string, or a std::optional of one");
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number.
       constexpr Int128 least = std::numeric_limits<T>::min();
       constexpr Int128 most = std::numeric_limits<T>::max();
       const bool plain = column.all(io::Kind::integer) && column.numbers[row].integer >= least &&
