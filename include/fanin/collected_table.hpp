@@ -28,8 +28,8 @@ class CollectedTable {
     std::vector<T> values;
     values.reserve(size());
     read(name, detail::reading_of<T>, [&](const io::Batch& batch) {
-      const detail::Cells cells{batch, batch.columns.front(), name};
-      for (std::size_t row = 0; row < batch.rows; ++row) values.push_back(cells.get<T>(row));
+      const detail::TypedColumn column{batch, batch.columns.front(), name};
+      for (std::size_t row = 0; row < batch.rows; ++row) values.push_back(column.get<T>(row));
     });
     return values;
   }

@@ -140,7 +140,7 @@ namespace detail {
 
 /// `fill` turns a batch of `node`'s records into columns of these types.
 Table table_of_records(const NodePtr& node, const Strings& names, const std::vector<ColumnType>& types,
-                       void (*fill)(Batch records, io::ColumnBuffer* columns));
+                       void (*fill)(RecordSpan records, io::ColumnBuffer* columns));
 
 }  // namespace detail
 
@@ -149,9 +149,10 @@ Table Dataset<T>::to_table(const Strings& names) const {
   std::vector<ColumnType> types;
   auto note_type = [&]<class Cell>(const Cell& /*cell*/) { types.push_back(column_type_of<Cell>); };
   detail::each_cell(T(), note_type);
-  return detail::table_of_records(node_, names, types, [](detail::Batch records, io::ColumnBuffer* columns) {
-    detail::fill_columns<T>(records, columns, io::Format::hdf5);
-  });
+  return detail::table_of_records(node_, names, types,
+                                  [](detail::RecordSpan records, io::ColumnBuffer* columns) {
+                                    detail::fill_columns<T>(records, columns, io::Format::hdf5);
+                                  });
 }
 
 }  // namespace fanin

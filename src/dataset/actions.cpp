@@ -21,14 +21,14 @@ std::int64_t count_records(Node& node) {
   std::uint64_t count = 0;
   node.run_action("count", [&] {
     for (const int partition : node.own_partitions())
-      node.compute(partition, [&](Batch batch) { count += batch.size; });
+      node.compute(partition, [&](RecordSpan batch) { count += batch.size; });
     count = node.runtime().comm.sum(count);
   });
   return static_cast<std::int64_t>(count);
 }
 
 void gather_records(Node& node, const char* action, std::size_t limit,
-                    FunctionRef<void(ByteBuffer&, Batch)> save,
+                    FunctionRef<void(ByteBuffer&, RecordSpan)> save,
                     FunctionRef<void(ByteReader&, std::size_t)> load) {
   node.run_action(action, [&] {
     ByteBuffer own;
@@ -39,7 +39,7 @@ void gather_records(Node& node, const char* action, std::size_t limit,
       const std::size_t start = own.size();
       own.extend(sizeof(PartHeader));
       try {
-        node.compute(partition, [&](Batch batch) {
+        node.compute(partition, [&](RecordSpan batch) {
           batch.size = std::min(batch.size, left);
           save(own, batch);
           left -= batch.size;

@@ -39,7 +39,7 @@ struct BatchPuller::State {
   /// The side that is not running: the parent while the consumer runs, and the other way round.
   boost::context::fiber other;
   OtherStack other_stack;
-  std::optional<Batch> batch;
+  std::optional<RecordSpan> batch;
   std::exception_ptr error;
   bool wanted = true;
 
@@ -53,7 +53,7 @@ struct BatchPuller::State {
   void produce(Node& node, int partition) {
     try {
       if (!wanted) return;
-      node.compute(partition, [this](Batch next) {
+      node.compute(partition, [this](RecordSpan next) {
         batch = next;
         switch_over();
         if (!wanted) throw Unwanted{};
@@ -85,7 +85,7 @@ BatchPuller::~BatchPuller() {
   while (state_->other) state_->switch_over();
 }
 
-std::optional<Batch> BatchPuller::next() {
+std::optional<RecordSpan> BatchPuller::next() {
   state_->batch.reset();
   if (state_->other) state_->switch_over();
   check();

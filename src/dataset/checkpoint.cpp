@@ -110,7 +110,7 @@ std::uint64_t write_dataset(Node& node, std::uint64_t fingerprint, StoredType ty
   for (const int partition : node.own_partitions()) {
     const std::size_t list =
         lists.emplace_back(io::ListToSave{&store, lists.size(), 0, std::uint64_t(partition)}).list;
-    node.compute(partition, [&](Batch batch) { type.format.write(store, list, batch); });
+    node.compute(partition, [&](RecordSpan batch) { type.format.write(store, list, batch); });
   }
 
   Counters& counters = node.session()->counters;

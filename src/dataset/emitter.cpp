@@ -2,7 +2,7 @@
 
 namespace fanin::detail {
 
-bool Outlet::deliver(Batch batch) noexcept {
+bool Outlet::deliver(RecordSpan batch) noexcept {
   if (failure_) return false;
   try {
     memory_.check();

@@ -90,7 +90,7 @@ std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, 
   return source;
 }
 
-Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
+Int128 TypedColumn::whole(std::size_t row, Int128 least, Int128 most) const {
   const io::Kind kind = column.kind(row);
   std::optional<Int128> number = column.whole(row);
   if (kind == io::Kind::real) {  // Beyond 2^53 a float may have lost digits of what was written.
@@ -105,6 +105,6 @@ Int128 Cells::whole(std::size_t row, Int128 least, Int128 most) const {
   throw input_error(fmt::format("{}, column {}: {}", batch.origin.locate(row), in_quotes(name), problem));
 }
 
-std::string Cells::text(std::size_t row) const { return io::as_text(column[row]); }
+std::string TypedColumn::text(std::size_t row) const { return io::as_text(column[row]); }
 
 }  // namespace fanin::detail

@@ -50,8 +50,8 @@ void count_partitions_first(Node& node, std::shared_ptr<std::vector<std::uint64_
                     starts->assign(self.partitions(), 0);
                     for (const int partition : self.own_partitions()) {
                       if (partition + 1 == self.partitions()) break;  // Nothing comes after the last.
-                      self.parent().compute(partition,
-                                            [&](Batch batch) { (*starts)[partition + 1] += batch.size; });
+                      self.parent().compute(
+                          partition, [&](RecordSpan batch) { (*starts)[partition + 1] += batch.size; });
                     }
                     self.runtime().comm.sum(*starts);
                     std::partial_sum(starts->begin(), starts->end(), starts->begin());
@@ -91,7 +91,7 @@ NodePtr coalesce_node(const NodePtr& parent, int partitions, RecordFormat format
                      for (const int member : self.parent().own_partitions()) {
                        if (moved.owner(member) == self.runtime().comm.rank()) continue;
                        self.parent().compute(member,
-                                             [&](Batch batch) { format.write(store, member, batch); });
+                                             [&](RecordSpan batch) { format.write(store, member, batch); });
                      }
                      exchange(self.runtime(), store,
                               [&](std::size_t member) { return moved.owner(static_cast<int>(member)); });

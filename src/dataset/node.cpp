@@ -136,7 +136,7 @@ void Node::fill_cache() {
   const int stage = begin_stage(fmt::format("cache of {}", spec_.name), false);
   auto store = std::make_unique<BlockStore>(runtime().memory, own_partitions().size());
   for (std::size_t list = 0; list < own_partitions().size(); ++list) {
-    compute(own_partitions()[list], [&](Batch batch) { cache_format_->write(*store, list, batch); });
+    compute(own_partitions()[list], [&](RecordSpan batch) { cache_format_->write(*store, list, batch); });
   }
   runtime().comm.barrier();
   cache_ = std::move(store);

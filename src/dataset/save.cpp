@@ -15,7 +15,7 @@ double as_printed(float number) {
 
 std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec,
                            std::vector<std::string> names, const std::vector<io::Kind>& kinds,
-                           FunctionRef<void(Batch, io::ColumnBuffer*)> fill) {
+                           FunctionRef<void(RecordSpan, io::ColumnBuffer*)> fill) {
   if (!names.empty() && names.size() != kinds.size()) {
     throw usage_error(fmt::format("{} got {} column names for elements with {} columns", action, names.size(),
                                   kinds.size()));
@@ -32,7 +32,7 @@ std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec&
     std::vector<io::ColumnBuffer> buffers(kinds.size());
     std::vector<io::Column> columns(kinds.size());
     rows = output->commit(node.placement(), [&](int partition) {
-      node.compute(partition, [&](Batch batch) {
+      node.compute(partition, [&](RecordSpan batch) {
         const PhaseTimer timer(node.runtime().recorder, Phase::writing);
         for (io::ColumnBuffer& buffer : buffers) buffer.clear();
         fill(batch, buffers.data());

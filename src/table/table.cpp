@@ -100,7 +100,7 @@ Table Context::from_arrays(std::vector<NamedArray> arrays) const {
 
 Table detail::table_of_records(const NodePtr& node, const Strings& names,
                                const std::vector<ColumnType>& types,
-                               void (*fill)(Batch records, io::ColumnBuffer* columns)) {
+                               void (*fill)(RecordSpan records, io::ColumnBuffer* columns)) {
   if (names.list.size() != types.size())
     throw usage_error(
         fmt::format("to_table got {} names for elements with {} columns", names.list.size(), types.size()));
@@ -112,7 +112,7 @@ Table detail::table_of_records(const NodePtr& node, const Strings& names,
         const table::ResultOrigin origin(fmt::format("partition {} of a dataset", partition));
         std::vector<io::ColumnBuffer> buffers(width);
         std::vector<io::Column> views(width);
-        self.parent().compute(partition, [&](Batch records) {
+        self.parent().compute(partition, [&](RecordSpan records) {
           for (io::ColumnBuffer& buffer : buffers) buffer.clear();
           fill(records, buffers.data());
           for (std::size_t i = 0; i < width; ++i) {

@@ -41,7 +41,7 @@ bool is_ieee(hid_t type) {
 }
 
 /// Numbers of the usual widths are read as they are stored. HDF5 converts the others.
-Field number_field(hid_t type) {
+ElementField number_field(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
   const std::size_t bytes = H5Tget_size(type);
   const H5T_order_t order = H5Tget_order(type);
@@ -53,17 +53,18 @@ Field number_field(hid_t type) {
     return {.cell = {usual, bytes, order == H5T_ORDER_BE}};
   }
   if (real) return {.cell = {usual, 8}, .converted = Handle(H5Tcopy(H5T_NATIVE_DOUBLE))};
-  if (kind == H5T_BITFIELD) return bytes > 8 ? Field() : Field{{usual, 8}, Handle(H5Tcopy(H5T_NATIVE_B64))};
-  Field field{.cell = {Class::signed_integer, H5Tget_precision(type) < 64 ? 8U : 16U},
-              .converted = Handle(H5Tcopy(H5T_NATIVE_INT64))};
+  if (kind == H5T_BITFIELD)
+    return bytes > 8 ? ElementField() : ElementField{{usual, 8}, Handle(H5Tcopy(H5T_NATIVE_B64))};
+  ElementField field{.cell = {Class::signed_integer, H5Tget_precision(type) < 64 ? 8U : 16U},
+                     .converted = Handle(H5Tcopy(H5T_NATIVE_INT64))};
   check(H5Tset_precision(field.converted, 8 * field.cell.bytes));
   return field;
 }
 
-Field enum_field(hid_t type) {
+ElementField enum_field(hid_t type) {
   const Handle base(H5Tget_super(type));
   if (H5Tget_size(base) > 8) return {};
-  Field field = number_field(base);
+  ElementField field = number_field(base);
   const hid_t widest = H5Tget_sign(base) == H5T_SGN_NONE ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
   auto& names = field.cell.names;
   for (int member = 0; member < H5Tget_nmembers(type); ++member) {
@@ -80,7 +81,7 @@ Field enum_field(hid_t type) {
   return field;
 }
 
-Field leaf_field(hid_t type) {
+ElementField leaf_field(hid_t type) {
   switch (H5Tget_class(type)) {
     case H5T_INTEGER:
     case H5T_BITFIELD:
@@ -112,7 +113,7 @@ std::string type_text(hid_t type, const CellType& cell) {
 }
 
 /// With `convert`, the field gets a type that holds only what lies on its path.
-std::optional<Field> follow_path(hid_t type, std::string_view path, bool convert) {
+std::optional<ElementField> follow_path(hid_t type, std::string_view path, bool convert) {
   if (H5Tget_class(type) == H5T_ARRAY) {
     const Shape shape = array_shape(type);
     const auto index = take_index(path);
@@ -127,7 +128,7 @@ std::optional<Field> follow_path(hid_t type, std::string_view path, bool convert
   }
   if (H5Tget_class(type) != H5T_COMPOUND) {
     if (!path.empty()) return std::nullopt;
-    Field field = leaf_field(type);
+    ElementField field = leaf_field(type);
     if (convert && field.converted.empty()) field.converted = Handle(H5Tcopy(type));
     return field;
   }
@@ -182,7 +183,7 @@ bool has_references(hid_t type) {
   }
 }
 
-std::optional<Field> find_field(hid_t type, std::string_view path) {
+std::optional<ElementField> find_field(hid_t type, std::string_view path) {
   return follow_path(type, path, has_references(type));
 }
 

@@ -26,7 +26,7 @@ struct CellType {
 };
 
 /// One value in each element of a dataset: the element itself, or a part of a compound or an array.
-struct Field {
+struct ElementField {
   CellType cell;
   /// The type to read the elements as, if HDF5 must convert them. Empty if the stored bytes will do.
   Handle converted;
@@ -37,7 +37,7 @@ struct Field {
 bool has_references(hid_t type);
 
 /// The field that `path` leads to, such as "", ".mass" or ".position[2]".
-std::optional<Field> find_field(hid_t type, std::string_view path);
+std::optional<ElementField> find_field(hid_t type, std::string_view path);
 
 struct FieldInfo {
   std::string path;

@@ -86,7 +86,7 @@ Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool i
 void Selection::add_to_feed(std::size_t index) {
   const StoredColumn& column = columns_[index];
   const Variable& variable = *column.variable;
-  const Field& field = column.field;
+  const ElementField& field = column.field;
   const auto shared = std::ranges::find_if(feeds_, [&](const Feed& feed) {
     return feed.variable == &variable && feed.axes == grid_.axes[index] &&
            (feed.converted < 0) == field.converted.empty() &&

@@ -21,7 +21,7 @@ struct StoredColumn {
   std::string name;
   const Variable* variable;
   Shape component;  ///< Its place on the dataset's last axes. The axes before those hold its cells.
-  Field field;
+  ElementField field;
 
   Conventions conventions;
   ColumnType type = ColumnType::text;  ///< As it is read.

@@ -154,7 +154,7 @@ class ExtremeRows final : public BoundedState {
 
   std::size_t ordered_input_;
   std::size_t value_input_;
-  Field<StoredNumber> numbers_;
+  GroupField<StoredNumber> numbers_;
   SideArray<KeptValue> values_;
   std::size_t heap_bytes_ = 0;
 };

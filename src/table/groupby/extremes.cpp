@@ -138,8 +138,8 @@ class MinOrMax final : public BoundedState {
   }
 
   std::size_t input_;
-  Field<std::int64_t> integers_{no_integer};
-  Field<double> reals_{NAN};
+  GroupField<std::int64_t> integers_{no_integer};
+  GroupField<double> reals_{NAN};
   SideArray<std::optional<io::Int128>> wides_;
 };
 

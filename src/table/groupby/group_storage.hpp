@@ -52,7 +52,7 @@ class GroupStorage {
 /// A value in each group's row, which takes no room until it is written to. Most queries never meet a missing
 /// value, or a float among integers.
 template <class T>
-class Field {
+class GroupField {
  public:
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) == 8);
 
@@ -63,7 +63,7 @@ class Field {
     T& operator[](std::size_t group) const { return *reinterpret_cast<T*>(first + group * stride); }
   };
 
-  explicit Field(T initial = T()) : initial_(initial) {}
+  explicit GroupField(T initial = T()) : initial_(initial) {}
 
   const T& operator[](std::size_t group) const {
     if (rows_ == nullptr || group >= rows_->size()) return initial_;

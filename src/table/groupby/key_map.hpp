@@ -6,7 +6,7 @@
 
 #include "table/groupby/direct_index.hpp"
 #include "table/groupby/group_storage.hpp"
-#include "table/groupby/packed_value.hpp"
+#include "table/rows/packed_value.hpp"
 
 namespace fanin::table {
 

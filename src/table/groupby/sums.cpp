@@ -47,7 +47,7 @@ class RowCounts final : public BoundedState {
 
  private:
   std::size_t missing_in_;
-  Field<std::int64_t> counts_;
+  GroupField<std::int64_t> counts_;
 };
 
 struct ValueCounts {
@@ -163,8 +163,8 @@ class Sums final : public BoundedState {
   }
 
   std::size_t input_;
-  Field<std::int64_t> wholes_;
-  Field<detail::TwoDoubles> floats_;
+  GroupField<std::int64_t> wholes_;
+  GroupField<detail::TwoDoubles> floats_;
   FewSums few_;  ///< Floats on their way there.
   RareValues<detail::WideSum> wides_;
 };

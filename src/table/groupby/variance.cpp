@@ -117,7 +117,7 @@ class MomentsState final : public BoundedState {
   std::array<SplitNumbers, N> values_;
   SplitNumbers weights_{moderate_weight};
   std::array<Strip, N> strips_;  ///< Rows of the first group, from while there was no other.
-  Field<Moments<N>> moments_;
+  GroupField<Moments<N>> moments_;
   RareValues<WideMoments<N>> wides_;
 };
 

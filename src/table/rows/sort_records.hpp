@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fanin/detail/dataset/shuffle_node.hpp"
-#include "table/groupby/packed_value.hpp"
+#include "table/rows/packed_value.hpp"
 #include "table/rows/sorted_rows.hpp"
 
 namespace fanin::table {

@@ -65,7 +65,7 @@ void expect_numbering_by_first_appearance(const std::vector<Draw>& columns, std:
   PackedRows scratch(columns.size());
   std::map<std::vector<Key>, Group> model;
   std::vector<io::ColumnBuffer> buffers(columns.size());
-  std::vector<Field<std::int64_t>> fields;
+  std::vector<GroupField<std::int64_t>> fields;
   std::vector<std::size_t> marked;
   for (std::int64_t batch = 0; batch < 40; ++batch) {
     if (batch == 33) {

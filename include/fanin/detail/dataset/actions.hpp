@@ -15,7 +15,7 @@ std::int64_t count_records(Node& node);
 /// Brings the first `limit` records of `node`, in partition order, to every rank. Each rank computes no
 /// more than that many. `save` encodes a batch, and `load` decodes `count` records.
 void gather_records(Node& node, const char* action, std::size_t limit,
-                    FunctionRef<void(ByteBuffer&, Batch)> save,
+                    FunctionRef<void(ByteBuffer&, RecordSpan)> save,
                     FunctionRef<void(ByteReader&, std::size_t count)> load);
 
 template <class T>
@@ -25,7 +25,7 @@ std::vector<T> take_records(Node& node, const char* action,
   if constexpr (check_storable<T>()) {
     gather_records(
         node, action, limit,
-        [](ByteBuffer& out, Batch batch) {
+        [](ByteBuffer& out, RecordSpan batch) {
           for (const T& record : batch.as<T>()) encode(out, record);
         },
         [&](ByteReader& in, std::size_t count) {

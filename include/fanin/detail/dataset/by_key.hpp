@@ -86,7 +86,7 @@ class AggregationState final : public CombineState {
   void clear() override { map_.clear(); }
 
   void drain(Buckets& into) override {
-    emit_in_batches(map_.entries(), memory_, [&](Batch batch) {
+    emit_in_batches(map_.entries(), memory_, [&](RecordSpan batch) {
       const auto entries = batch.as<Entry>();
       route<K, typename Map::C>(entries, Section::combiners, into, rule_,
                                 &map_.hashes()[entries.data() - map_.entries().data()]);

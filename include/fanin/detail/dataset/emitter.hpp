@@ -20,7 +20,7 @@ class Outlet {
   Outlet(Memory& memory, Sink sink) : memory_(memory), sink_(sink) {}
 
   /// Returns false if the sink has failed, now or before.
-  bool deliver(Batch batch) noexcept;
+  bool deliver(RecordSpan batch) noexcept;
   /// Throws something that is no `std::exception`.
   [[noreturn]] static void unwind();
   /// Runs `body`, then throws what the sink threw, whatever became of `unwind`.

@@ -33,7 +33,7 @@ std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, 
                                             const ReadOptions& options);
 
 /// One column of a batch, with the careful conversions and their errors.
-struct Cells {
+struct TypedColumn {
   const io::Batch& batch;
   const io::Column& column;
   const std::string& name;
@@ -80,9 +80,9 @@ template <class... Ts>
 void emit_tuples(const io::Batch& batch, const std::vector<std::string>& names,
                  Emitter<std::tuple<Ts...>>& emit) {
   [&]<std::size_t... I>(std::index_sequence<I...>) {
-    const std::array<Cells, sizeof...(I)> cells{Cells{batch, batch.columns[I], names[I]}...};
+    const std::array<TypedColumn, sizeof...(I)> columns{TypedColumn{batch, batch.columns[I], names[I]}...};
     emit.emit_each(batch.rows,
-                   [&](std::size_t row) { return std::tuple<Ts...>{cells[I].template get<Ts>(row)...}; });
+                   [&](std::size_t row) { return std::tuple<Ts...>{columns[I].template get<Ts>(row)...}; });
   }(std::index_sequence_for<Ts...>());
 }
 

@@ -15,7 +15,9 @@ namespace detail {
 
 template <class T>
 inline constexpr RecordFormat record_format{
-    [](BlockStore& store, std::size_t list, Batch batch) { write_records<T>(store, list, batch.as<T>()); },
+    [](BlockStore& store, std::size_t list, RecordSpan batch) {
+      write_records<T>(store, list, batch.as<T>());
+    },
     [](BlockStore& store, std::size_t list, Sink sink) { RecordReader<T>().read(store, list, sink); }};
 
 // `stateless` says that all partitions may share `function`. It is a parameter because that may wrap the
@@ -101,7 +103,7 @@ class BatchPuller {
   BatchPuller(Node& node, int partition);
   ~BatchPuller();
   /// Valid until the next call.
-  std::optional<Batch> next();
+  std::optional<RecordSpan> next();
   /// Throws the parent's error again, if it had one: the consumer may have caught it, and lost records.
   void check() const;
 

@@ -16,18 +16,18 @@
 namespace fanin::detail {
 
 /// From 1 to `batch_rows` records of a type that both ends know. The receiver may move from them.
-struct Batch {
+struct RecordSpan {
   void* data;
   std::size_t size;
 
   template <class T>
-  Batch(std::span<T> records) : data(records.data()), size(records.size()) {}
+  RecordSpan(std::span<T> records) : data(records.data()), size(records.size()) {}
   template <class T>
   std::span<T> as() const {
     return {static_cast<T*>(data), size};
   }
 };
-using Sink = FunctionRef<void(Batch)>;
+using Sink = FunctionRef<void(RecordSpan)>;
 
 /// A callable that is owned, and need not be copyable.
 template <class Signature>
@@ -45,7 +45,7 @@ struct Closure {
 
 /// How records of one type are kept in blocks.
 struct RecordFormat {
-  void (*write)(BlockStore& store, std::size_t list, Batch batch);
+  void (*write)(BlockStore& store, std::size_t list, RecordSpan batch);
   void (*read)(BlockStore& store, std::size_t list, Sink sink);
 };
 
@@ -128,7 +128,7 @@ class Node {
   void compute(int partition, Sink sink);
   template <class T, class Visit>
   void each_batch(int partition, Visit&& visit) {
-    compute(partition, [&](Batch batch) { visit(batch.as<T>()); });
+    compute(partition, [&](RecordSpan batch) { visit(batch.as<T>()); });
   }
   /// The same for all of this rank's partitions.
   template <class T, class Visit>

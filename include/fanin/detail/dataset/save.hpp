@@ -48,7 +48,7 @@ void set_cell(io::ColumnBuffer& column, std::size_t row, const T& cell, io::Form
 }
 
 template <class T>
-void fill_columns(Batch batch, io::ColumnBuffer* columns, io::Format format) {
+void fill_columns(RecordSpan batch, io::ColumnBuffer* columns, io::Format format) {
   for (std::size_t row = 0; row < batch.size; ++row) {
     auto set = [&, column = columns](const auto& cell) mutable { set_cell(*column++, row, cell, format); };
     each_cell(batch.as<T>()[row], set);
@@ -58,7 +58,7 @@ void fill_columns(Batch batch, io::ColumnBuffer* columns, io::Format format) {
 /// Writes `node` to a file. `fill` turns a batch into columns. Returns the number of rows.
 std::uint64_t save_columns(Node& node, const char* action, const io::OutputSpec& spec,
                            std::vector<std::string> names, const std::vector<io::Kind>& kinds,
-                           FunctionRef<void(Batch, io::ColumnBuffer*)> fill);
+                           FunctionRef<void(RecordSpan, io::ColumnBuffer*)> fill);
 
 template <class T>
 std::uint64_t save_records(Node& node, const char* action, const io::OutputSpec& spec,
@@ -66,7 +66,7 @@ std::uint64_t save_records(Node& node, const char* action, const io::OutputSpec&
   std::vector<io::Kind> kinds;
   auto note_kind = [&]<class Cell>(const Cell& /*cell*/) { kinds.push_back(kind_of<Cell>); };
   each_cell(T(), note_kind);
-  return save_columns(node, action, spec, names, kinds, [&](Batch batch, io::ColumnBuffer* columns) {
+  return save_columns(node, action, spec, names, kinds, [&](RecordSpan batch, io::ColumnBuffer* columns) {
     fill_columns<T>(batch, columns, spec.format);
   });
 }

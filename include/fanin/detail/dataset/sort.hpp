@@ -67,7 +67,7 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
       {"sort_by_key", {{parent, true}}, partitions, Partitioner(rule)},
       [rule](Node& self, Buckets& buckets) {
         const RangeFinder<K> finder(**rule->bounds, rule->order);
-        const auto scatter = [&](Batch erased) {
+        const auto scatter = [&](RecordSpan erased) {
           const PhaseTimer timer(self.runtime().recorder, Phase::combining);
           const auto batch = erased.as<Record>();
           std::array<std::uint32_t, batch_rows> ranges;

@@ -1,4 +1,4 @@
-#include "table/groupby/packed_value.hpp"
+#include "table/rows/packed_value.hpp"
 
 #include <cmath>
 
