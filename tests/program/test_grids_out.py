@@ -209,3 +209,14 @@ def test_codes_are_stored_in_their_real_width(run, tmp_path):
     with h5py.File(tmp_path / "out.h5") as file:
         assert (file["code"].dtype.itemsize, file["code"][:].tolist()) == (3, [b"007", b"8", b"9"])
         assert (file["other"].dtype.itemsize, file["other"][:].tolist()) == (4, [b"01", b"2.25", b"3"])
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+@pytest.mark.parametrize("last", ["V10", "-07"])
+def test_cells_keep_their_spelling_if_a_late_one_is_no_number(run, tmp_path, ranks, last):
+    codes = ["250.00", "NA", "1.10"] * 30_000 + [last]
+    (tmp_path / "t.csv").write_text("code,x\n" + "".join(f"{code},1.50\n" for code in codes))
+    run("select t.csv -o out.h5", ranks)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert list(file["code"].asstr()) == codes and set(file["x"]) == {1.5}
+    assert run("select t.csv --missing -999", ranks)[1:4] == [["250.00", "1.50"], ["", "1.50"], ["1.10", "1.50"]]

@@ -20,27 +20,37 @@ std::size_t longest_cell_text(PendingDataset& dataset) {
   return longest;
 }
 
+Column to_store(const OutputColumn& column, std::size_t rows, const Column& given) {
+  return column.read_numbers ? column.read_numbers(rows, given) : given;
+}
+
 }  // namespace
 
 void PendingDataset::write(std::size_t count, const Column& values) {
-  summary.add(count, values, spool.write(count, values));
+  summary.add(count, to_store(column, count, values), spool.write(count, values));
   if (column.float32) summary.check_float32(count, values);
   rows += count;
 }
 
 void PendingDataset::choose_type(detail::Communicator& comm, std::uint64_t all_rows) {
   const bool is_text = column.kind == Kind::text || (summary.kinds & bit(Kind::text)) != 0;
-  if (is_text && (summary.kinds & number_kinds) != 0)
+  if (is_text && ((summary.kinds & number_kinds) != 0 || column.read_numbers)) {
     summary.longest_text = comm.max(longest_cell_text(*this));
+    column.read_numbers = nullptr;
+  }
   cells.emplace(column, summary, all_rows);
 }
 
 void PendingDataset::Reader::read(char* into, std::size_t count) {
   while (count != 0) {
-    if (row_ == rows_) row_ = 0, rows_ = batches_.next();
+    if (row_ == rows_) {
+      row_ = 0;
+      rows_ = batches_.next();
+      values_ = to_store(dataset_.column, rows_, batches_.column());
+    }
     const std::size_t taken = std::min(count, rows_ - row_);
-    cells_.store(batches_.column(), row_, taken, into);
-    into += taken * cells_.bytes;
+    dataset_.cells->store(values_, row_, taken, into);
+    into += taken * dataset_.cells->bytes;
     row_ += taken;
     count -= taken;
   }

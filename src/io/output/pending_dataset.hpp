@@ -19,12 +19,13 @@ struct PendingDataset {
   /// Gives the values back in their order, as `cells` stores them.
   class Reader {
    public:
-    explicit Reader(PendingDataset& dataset) : cells_(*dataset.cells), batches_(dataset.spool) {}
+    explicit Reader(PendingDataset& dataset) : dataset_(dataset), batches_(dataset.spool) {}
     void read(char* into, std::size_t count);
 
    private:
-    const DatasetCells& cells_;
+    const PendingDataset& dataset_;
     ColumnSpool::Reader batches_;
+    Column values_;
     std::size_t row_ = 0;
     std::size_t rows_ = 0;
   };

@@ -35,6 +35,13 @@ io::Kind least_kind(const io::ColumnInfo& column, io::Format format) {
                                                                                  : io::Kind::text;
 }
 
+auto number_reader(const io::ColumnInfo& column) {
+  return [reading = std::make_shared<table::ColumnReading>(table::number_reading(column)),
+          origin = table::origin_of("the result", {column})](std::size_t rows, const io::Column& cells) {
+    return reading->read(cells, {rows, {&cells, 1}, origin});
+  };
+}
+
 io::OutputColumn output_column(const io::ColumnInfo& column, io::Format format, Groups groups) {
   return {
       .name = column.name,
@@ -96,7 +103,9 @@ class SavedRows {
       : columns_(table::listed_columns(relation.columns())) {
     for (const io::ColumnInfo& column : columns_) {
       header.push_back(output_column(column, format, groups));
-      as_numbers_.push_back(is_saved_as_number(column, format));
+      const bool as_number = is_saved_as_number(column, format);
+      if (as_number && io::is_binary(format)) header.back().read_numbers = number_reader(column);
+      as_numbers_.push_back(as_number && !io::is_binary(format));
     }
     const std::vector<std::size_t> keys = format == io::Format::netcdf && groups != Groups::none
                                               ? grid_keys(columns_)
@@ -116,8 +125,10 @@ class SavedRows {
     }
     std::vector<table::ColumnReading> readings;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
+      using As = table::ColumnReading::As;
+      const bool keeps_spelling = !io::is_binary(format) && columns_[i].format.decimal_point == '.';
       readings.emplace_back(columns_[i], as_numbers_[i] ? io::Reading::any : io::Reading::key,
-                            table::ColumnReading::As::plain_numbers);
+                            keeps_spelling ? As::codes : As::plain_numbers);
     }
     node = table::reread(node, std::move(readings));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -41,6 +42,9 @@ struct OutputColumn {
   bool float32 = false;  ///< Its floats are written as float32, unless that would change them.
   std::string units;
   std::string calendar;
+  /// For HDF5 and netCDF: reads a batch of a text table's cells as numbers. Those are stored, unless a word
+  /// is among them. The result lasts until the next call.
+  std::function<Column(std::size_t rows, const Column& cells)> read_numbers;
 
   // For netCDF.
 
