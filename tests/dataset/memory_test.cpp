@@ -78,7 +78,7 @@ TEST(Memory, TooManyPartitionsAreRefusedWithTheBudgetThatWouldDo) {
     return cycling_pairs(Context(MPI_COMM_WORLD, {.memory = memory}), 10, 10, 1).repartition(10'000).count();
   };
   EXPECT_THAT(error_of([&] { shuffle(24 << 20); }),
-              testing::ContainsRegex("10000 partitions needs a budget of at least [^0-9]*25M"));
+              ::testing::ContainsRegex("10000 partitions needs a budget of at least [^0-9]*25M"));
   EXPECT_EQ(shuffle(25 << 20), 10);
   const Pairs wide = cycling_pairs(Context(MPI_COMM_WORLD, tiny_budget()), 10, 10, 100'000);
   EXPECT_EQ(wide.reduce_by_key(std::plus()).num_partitions(), 1024);
