@@ -61,7 +61,7 @@ TEST_F(Plans, OnlyNeededColumnsAreReadAndFiltersMoveDown) {
       group_by town, item: total
         join (inner) on shop
           where item>1
-            read sales.csv: item, shop, item, price
+            read sales.csv: item, shop, price
           where place=="Oslo"
             read shops.csv: town, shop
 )");
