@@ -205,6 +205,7 @@ TEST(Scratch, HoldsNoNameAndADamagedBlockIsCaught) {
   }
   const auto output = shared_folder();
   EXPECT_THAT(error_of([&] { spilled.save_csv(output / "result.csv"); }), HasSubstr("is damaged"));
+  MPI_Barrier(MPI_COMM_WORLD);  // Rank 0 removes the partial file.
   EXPECT_TRUE(std::filesystem::is_empty(output));
 }
 
