@@ -5,6 +5,7 @@ add_library(test_support STATIC support/main.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC FANIN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(test_support PUBLIC fanin fanin_internals GTest::gtest GTest::gmock ZLIB::ZLIB)
+target_compile_options(test_support PUBLIC -fopenmp-simd)
 
 # Runs COMMAND... as the test NAME, with the settings that let Open MPI start many ranks on a small machine.
 function(fanin_add_test name)
