@@ -34,6 +34,13 @@ std::uint64_t value_hash([[maybe_unused]] const T& value) {
     T copy = value;
     __builtin_clear_padding(&copy);
     sum.append({reinterpret_cast<const char*>(&copy), sizeof copy});
+#else
+    // Clang passes the members to a function like printf. Their names, and arrays, come as pointers.
+    const auto add_number = [&]<class Shown>(Shown shown) {
+      if constexpr (!std::is_pointer_v<Shown>) add(shown);
+    };
+    const auto add_numbers = [&](auto... shown) { (add_number(shown), ...); };
+    if constexpr (std::is_class_v<T>) __builtin_dump_struct(&value, add_numbers);
 #endif
   }
   return sum.hash;
