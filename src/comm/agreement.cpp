@@ -8,6 +8,7 @@
 #include <new>
 
 #include "comm/mailbox.hpp"
+#include "comm/operating.hpp"
 #include "fanin/detail/base/hash.hpp"
 #include "fanin/detail/codec/codec.hpp"
 #include "fanin/detail/comm/communicator.hpp"
@@ -29,15 +30,12 @@ struct Unanimous {
   bool holds() const { return value == ~complement; }
 };
 
-/// The communicator whose operation this thread is in.
-thread_local const Communicator* operating = nullptr;
-
 class OperatingScope {
  public:
-  explicit OperatingScope(const Communicator* comm) : outer_(std::exchange(operating, comm)) {}
+  explicit OperatingScope(const Communicator* comm) : outer_(std::exchange(operating(), comm)) {}
   OperatingScope(const OperatingScope&) = delete;
   OperatingScope& operator=(const OperatingScope&) = delete;
-  ~OperatingScope() { operating = outer_; }
+  ~OperatingScope() { operating() = outer_; }
 
  private:
   const Communicator* outer_;
@@ -46,7 +44,7 @@ class OperatingScope {
 /// An operation runs users' functions on some ranks only, so the others would never join one started from
 /// there. With a single rank there is nobody to wait for.
 void refuse_inside_another(const Communicator* self, int ranks, std::string_view operation) {
-  if (operating == nullptr || operating == self || ranks == 1) return;
+  if (operating() == nullptr || operating() == self || ranks == 1) return;
   throw usage_error(fmt::format(
       "{} is collective, and cannot be called from a function that an action of another context runs",
       operation));
