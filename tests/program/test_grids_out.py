@@ -219,4 +219,5 @@ def test_cells_keep_their_spelling_if_a_late_one_is_no_number(run, tmp_path, ran
     run("select t.csv -o out.h5", ranks)
     with h5py.File(tmp_path / "out.h5") as file:
         assert list(file["code"].asstr()) == codes and set(file["x"]) == {1.5}
-    assert run("select t.csv --missing -999", ranks)[1:4] == [["250.00", "1.50"], ["", "1.50"], ["1.10", "1.50"]]
+    rows = run("select t.csv --missing -999", ranks)
+    assert rows[1:4] == [["250.00", "1.50"], ["", "1.50"], ["1.10", "1.50"]]
