@@ -1,6 +1,7 @@
 """A lookup, the top rows and a filter, on db-benchmark's table from CSV."""
 import dataclasses
 import functools
+from typing import Any
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from tools.benchmark.bench import Bench
 from tools.benchmark.contest import Contender, Contest
 
 
-def peers(bench: Bench, function: str, **arguments: object) -> list[Contender]:
+def peers(bench: Bench, function: str, **arguments: Any) -> list[Contender]:
     table = tables.csv()(bench)
     return [bench.peer(peer, f"{peer.lower()}_files.{function}", path=table.theirs, types=table.types,
                        output=bench.work / f"{peer}.csv", **arguments) for peer in ("DuckDB", "Polars")]
