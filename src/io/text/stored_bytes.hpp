@@ -1,19 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "fanin/detail/base/file.hpp"
+#include "io/input_reader.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::text {
-
-/// Called between reads, and while a pipe is silent. It throws to stop the reading.
-using Heartbeat = std::function<void()>;
-
-/// What messages call a file.
-std::string display_name(const InputFile& input);
 
 /// A file's or a stream's bytes as they are stored. A file must stay as it was when it was listed.
 class StoredBytes {
@@ -25,15 +21,15 @@ class StoredBytes {
   std::uint64_t position() const { return position_; }
   /// Not for streams.
   void seek(std::uint64_t position) { position_ = position; }
-  const std::string& name() const { return file_.name(); }
+  const std::string& name() const { return name_; }
 
  private:
-  std::size_t read_file(char* into, std::size_t size);
   std::size_t read_stream(char* into, std::size_t size);
 
-  const InputFile& input_;
   Heartbeat heartbeat_;
-  detail::File file_;
+  std::string name_;
+  std::unique_ptr<InputReader> file_;
+  std::optional<detail::File> stream_;
   std::uint64_t position_ = 0;
   bool stream_ended_ = false;
 };
