@@ -21,7 +21,8 @@ struct Counts {
   std::uint64_t shuffle_records = 0;  ///< Left after the map-side combine.
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;
-  std::uint64_t rounds = 0;  ///< Calls of `MPI_Alltoallv`.
+  std::uint64_t bytes_kept = 0;  ///< A shuffle's bytes for this rank's own partitions.
+  std::uint64_t rounds = 0;      ///< Calls of `MPI_Alltoallv`.
   std::uint64_t spills = 0;
   std::uint64_t memory_bytes_spilled = 0;
   std::uint64_t disk_bytes_spilled = 0;  ///< After compression.
@@ -47,6 +48,13 @@ struct TreeLevelMetrics {
   double seconds = 0;
 };
 
+/// A file that one rank read alone, because it cannot be cut into partitions.
+struct UncutFile {
+  std::string name;
+  std::uint64_t bytes = 0;  ///< As it is stored.
+  bool stream = false;      ///< Standard input or a pipe. Otherwise it is compressed.
+};
+
 /// A stage is the work up to a shuffle, a cache or an action's result.
 struct StageMetrics : Counts {
   int id = 0;
@@ -57,6 +65,7 @@ struct StageMetrics : Counts {
   double end_seconds = 0;
   std::map<int, std::uint64_t> bytes_to_rank;  ///< Kept only if a metrics file is asked for.
   std::vector<TreeLevelMetrics> tree_levels;
+  UncutFile largest_uncut_file;  ///< Of those that this rank read. It has no bytes if there was none.
 };
 
 /// This rank's totals, and its stages. Past 1,000 stages, only the totals and the latest stage are updated.

@@ -13,6 +13,7 @@ const std::vector<CountField>& count_fields() {
       {"shuffle_records", &Counts::shuffle_records},
       {"bytes_sent", &Counts::bytes_sent},
       {"bytes_received", &Counts::bytes_received},
+      {"bytes_kept", &Counts::bytes_kept},
       {"rounds", &Counts::rounds},
       {"spills", &Counts::spills},
       {"memory_bytes_spilled", &Counts::memory_bytes_spilled},

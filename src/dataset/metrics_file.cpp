@@ -64,6 +64,8 @@ Json stage_json(const StageMetrics& stage) {
             {"end", stage.end_seconds}};
   json.update(counts_json(stage));
   json["bytes_to_rank"] = stage.bytes_to_rank;
+  if (const UncutFile& file = stage.largest_uncut_file; file.bytes > 0)
+    json["largest_uncut_file"] = {{"name", file.name}, {"bytes", file.bytes}, {"stream", file.stream}};
   Json& levels = json["tree_levels"] = Json::array();
   for (const TreeLevelMetrics& level : stage.tree_levels) {
     levels.push_back({{"nodes", level.nodes},

@@ -105,8 +105,12 @@ void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)>
   for (std::size_t list = 0; list < store.lists(); ++list) {
     const auto shapes = store.shapes(list);
     const int rank = shapes.empty() ? comm.rank() : owner(list);
-    for (std::size_t block = 0; rank != comm.rank() && block < shapes.size(); ++block) {
-      outgoing[rank].add(list, block, shapes[block]);
+    for (std::size_t block = 0; block < shapes.size(); ++block) {
+      if (rank == comm.rank()) {
+        stage.bytes_kept += shapes[block].transfer_bytes();
+      } else {
+        outgoing[rank].add(list, block, shapes[block]);
+      }
     }
   }
   std::vector<std::uint64_t> send_totals;

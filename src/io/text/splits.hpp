@@ -44,18 +44,25 @@ class Splits : public SplitPlan {
 class SliceMeter {
  public:
   SliceMeter(detail::Runtime& runtime, const Slice& slice)
-      : runtime_(runtime), counted_(slice.begin), end_(slice.end) {}
+      : runtime_(runtime),
+        counted_(slice.begin),
+        end_(slice.end),
+        whole_file_(slice.begin == 0 && slice.end == Slice::file_end) {}
 
   void count(std::uint64_t records, const Window& window) {
     const std::uint64_t reached = std::clamp(window.stored_offset(), counted_, end_);
     runtime_.recorder.stage().input_bytes += reached - std::exchange(counted_, reached);
     runtime_.recorder.stage().input_records += records;
+    UncutFile& largest = runtime_.recorder.stage().largest_uncut_file;
+    if (whole_file_ && (window.compressed() || window.input().stream) && reached > largest.bytes)
+      largest = {window.name(), reached, window.input().stream};
   }
 
  private:
   detail::Runtime& runtime_;
   std::uint64_t counted_;
   std::uint64_t end_;
+  bool whole_file_;
 };
 
 /// What `TextSource` and `TableSource` have in common.

@@ -71,6 +71,7 @@ class Window {
 
   const InputFile& input() const { return input_; }
   const std::string& name() const { return stored_.name(); }
+  bool compressed() const { return decompressor_ != nullptr; }
   /// Makes `line_at` quick, at a small cost to reading. For a window that has not moved on yet.
   void count_lines() { counts_lines_ = true; }
   /// From 1, for an offset that was in `bytes()` since the last read. It may read the file from its start.
