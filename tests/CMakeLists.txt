@@ -52,9 +52,6 @@ if(FANIN_FUZZ)
   add_subdirectory(fuzz)
 endif()
 
-add_custom_target(programs_under_test ALL)
-add_dependencies(programs_under_test bench_sweep)
-
 add_executable(faults program/faults.cpp)
 target_link_libraries(faults PRIVATE fanin)
 add_executable(many_partitions program/many_partitions.cpp)

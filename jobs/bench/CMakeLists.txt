@@ -7,6 +7,8 @@ foreach(source IN LISTS sources)
   set_target_properties(bench_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endforeach()
+# The scaling experiments run it when they are given no command.
+set_target_properties(bench_sweep PROPERTIES EXCLUDE_FROM_ALL OFF)
 # An empty MPI program must not load the library.
 set_target_properties(bench_limits PROPERTIES LINK_LIBRARIES MPI::MPI_CXX)
 target_compile_features(bench_limits PRIVATE cxx_std_20)

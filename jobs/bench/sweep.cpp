@@ -1,4 +1,5 @@
-// The jobs of scripts/experiment, which takes their times from the metrics file. They print their answers.
+// The jobs of the scaling experiments, which take their times from the metrics file. They print their
+// answers.
 //   sweep reduce ROWS KEYS COMBINE     reduce_by_key of generated pairs; COMBINE is 1 or 0
 //   sweep tree BYTES DEPTH             one accumulator per rank; DEPTH may be elementwise or MPI_Reduce
 

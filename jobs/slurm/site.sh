@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Your cluster's details. Edit them here, and source this file before sbatch or scripts/experiment:
+# Your cluster's details. Edit them here, and source this file before sbatch or fanin-experiment:
 # sbatch reads the SBATCH_ variables, and hands the whole environment to the job.
 
 # export SBATCH_ACCOUNT=my-project

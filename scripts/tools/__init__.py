@@ -1,1 +1,1 @@
-"""The Python behind the scripts: benchmark, experiment and report."""
+"""The Python behind the scripts. `commands` is a link to the report and the experiments of the package."""

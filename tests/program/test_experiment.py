@@ -1,4 +1,4 @@
-"""scripts/experiment, on small sweeps."""
+"""The scaling experiments, on small sweeps."""
 import csv
 import os
 
@@ -36,9 +36,27 @@ def test_depths_show_their_levels(experiment, tmp_path):
     assert [row["levels"] for row in table(tmp_path / "out/summary.csv")] == ["7>1", "7>2>1", ""]
 
 
-def test_the_map_side_combine_shuffles_less(experiment, tmp_path):
+def test_the_map_side_combine_shuffles_less(experiment, script, tmp_path):
     assert experiment("combine", "--ranks", 2, "--keys", 10, "--size", 1000).status == 0
     assert [row["shuffle_records"] for row in table(tmp_path / "out/runs.csv")] == ["20", "1000"]
+    assert "For ranks 2, keys 10: combine " in script("report")("out").stdout
+
+
+@pytest.mark.parametrize("launcher, remedy", [("mpirun", "--target bench_sweep"),
+                                              ("simulate", "scripts/build-simulated")])
+def test_nothing_is_built_unasked(script, tmp_path, launcher, remedy):
+    result = script("experiment")("strong", "--launcher", launcher, "-o", "out",
+                                  env={"FANIN_BUILD": str(tmp_path / "unbuilt")})
+    assert result.status == 1 and remedy in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_tables_need_no_matplotlib(script, tmp_path):
+    program = script("experiment")
+    program.interpreter = [*program.interpreter, "-S"]  # Without installed packages.
+    result = program("strong", "--ranks", 1, "--repeats", 1, "--size", 10, "-o", "out")
+    assert result.status == 0 and "install matplotlib" in result.stderr
+    assert len(table(tmp_path / "out/summary.csv")) == 1
 
 
 def test_a_users_command_gets_its_size_and_output(experiment, fanin, tmp_path):

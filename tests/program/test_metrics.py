@@ -1,24 +1,9 @@
-"""The metrics file, and the page that scripts/report makes of it."""
+"""The metrics file."""
 import json
-from html.parser import HTMLParser
 
 import pytest
 
 TEXT = " ".join(f"word{number % 5000}" + "\n" * (number % 10 == 0) for number in range(50_000))
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], [], ""
-        self.feed(path.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes += attributes
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.fixture
@@ -41,6 +26,7 @@ def test_the_counts_of_the_ranks_add_up(wordcount, tmp_path, ranks):
     for rank, stage in enumerate(shuffles):
         assert stage["bytes_received"] == sum(dict(other["bytes_to_rank"]).get(rank, 0) for other in shuffles)
         assert (stage["bytes_received"] > 0) == (ranks > 1)
+        assert (stage["bytes_kept"] > 0) == (ranks > 1)
         assert sum(stage["seconds"].values()) == pytest.approx(stage["end"] - stage["start"])
     assert metrics["ranks"][0]["stages"][-1]["parents"] == [shuffles[0]["id"]]
 
@@ -64,31 +50,3 @@ def test_the_variable_replaces_only_an_earlier_metrics_file(wordcount, tmp_path)
 def test_a_failed_job_leaves_no_file(fanin, tmp_path):
     assert fanin("wordcount", "absent", "--metrics", "m.json").status == 1
     assert not list(tmp_path.iterdir())
-
-
-def test_the_report_keeps_a_users_text_as_text(fanin, script, tmp_path):
-    name = "<img src=x onerror=alert(1)>\"&amp;"
-    (tmp_path / (name + "\udcff")).write_text(TEXT)
-    assert fanin("wordcount", name + "\udcff", "--partitions", 3, "--metrics", "m.json", ranks=3).status == 0
-    assert script("report")("m.json").status == 0
-    page = Page(tmp_path / "m.html")
-    assert name in page.text
-    assert not {"img", "script", "link"} & set(page.tags)
-    assert {"The stage graph", "The timeline of each rank", "The traffic between ranks"} <= \
-        {value for key, value in page.attributes if key == "aria-label"}
-    assert "already exists" in script("report")("m.json").stderr
-
-
-def test_the_report_shows_the_levels_of_a_tree(built, script, tmp_path):
-    assert built("bench/sweep")("tree", 800, 2, ranks=7, env={"FANIN_METRICS": "m.json"}).stdout == "21\n"
-    assert script("report")("m.json").status == 0
-    text = Page(tmp_path / "m.html").text
-    assert "7 partitions" in text and "2 node(s) of up to 4 children" in text
-
-
-@pytest.mark.parametrize("content", ["", "[]", '{"format": "other"}',
-                                     '{"format": "fanin metrics 1", "run": {}, "ranks": []}'])
-def test_the_report_names_a_file_that_it_cannot_read(script, tmp_path, content):
-    (tmp_path / "m.json").write_text(content)
-    result = script("report")("m.json")
-    assert result.status == 1 and result.stderr.startswith("report: m.json is ")

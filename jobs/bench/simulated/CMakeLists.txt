@@ -1,4 +1,4 @@
-# The library's own sources and sweep.cpp, built for SimGrid's SMPI by `scripts/experiment --launcher simulate`.
+# The library's own sources and sweep.cpp, built for SimGrid's SMPI by scripts/build-simulated.
 # The file readers are left out, because HDF5 is tied to a real MPI.
 cmake_minimum_required(VERSION 3.20)
 project(fanin_simulated LANGUAGES CXX)
@@ -28,3 +28,8 @@ target_link_libraries(sweep PRIVATE
   Boost::serialization Boost::context fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libraries)
 # The job never calls the readers or checkpoints, so they may stay undefined.
 target_link_options(sweep PRIVATE LINKER:--gc-sections,-z,lazy LINKER:--version-script=${PROJECT_SOURCE_DIR}/exports.map)
+
+# The experiments look for them beside the program.
+foreach(file cluster.xml settings.txt)
+  configure_file(${file} ${file} COPYONLY)
+endforeach()

@@ -3,13 +3,18 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
-from tools.common import Failure
+from .common import Failure
 
 PHASES = ("reading", "combining", "exchanging", "waiting", "merging", "spilling", "writing")
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = dict(zip(PHASES, ("#0072b2", "#009e73", "#e69f00", "#bbbbbb", "#cc79a7", "#d55e00", "#56b4e9")))
+
+
+def skew(values: Sequence[float]) -> float:
+    """The most over the mean."""
+    return max(values) * len(values) / sum(values) if any(values) else 1
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,21 @@ class Stage:
     @property
     def seconds(self) -> float:
         return float(max(rank["end"] - rank["start"] for rank in self.ranks))
+
+    @property
+    def label(self) -> str:
+        return f"{self['id']}: {self['name']}"
+
+    @property
+    def busy(self) -> list[float]:
+        """The seconds in which each rank did not wait."""
+        return [sum(phases.values()) - phases["waiting"] for phases in self.each("seconds")]
+
+    @property
+    def shuffled(self) -> list[int]:
+        """The bytes that its shuffle left on each rank. Zeros, if the file is too old to say."""
+        return [rank["bytes_received"] + rank["bytes_kept"] if "bytes_kept" in rank else 0
+                for rank in self.ranks]
 
     @property
     def tree(self) -> list[int]:
@@ -74,5 +94,5 @@ def read_metrics(path: Path) -> Metrics:
             for stage in rank["stages"]:
                 by_id[stage["id"]].append(stage)
         return Metrics(content["run"], content["ranks"], [Stage(records) for records in by_id.values()])
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise Failure(f"{path} is not a metrics file of this version of fanin ({error})") from error

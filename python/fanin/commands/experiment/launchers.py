@@ -1,13 +1,10 @@
 """The ways to start a run. Each turns a command into one that waits for it, and passes FANIN_METRICS on."""
-import functools
 import os
 import shlex
 from pathlib import Path
 from typing import Callable
 
-from tools.common import BUILD, ROOT, built, run, setup
-
-SIMULATED = ROOT / "jobs/bench/simulated"
+from ..common import Failure
 
 
 def with_metrics(folder: Path) -> list[str]:
@@ -28,24 +25,31 @@ def sbatch(ranks: str, options: list[str], command: list[str], folder: Path) -> 
 
 
 def simulate(ranks: str, options: list[str], command: list[str], folder: Path) -> list[str]:
-    settings = [word for word in (SIMULATED / "settings.txt").read_text().split() if word.startswith("--")]
+    build = sweep_program("simulate").parent
+    settings = [word for word in (build / "settings.txt").read_text().split() if word.startswith("--")]
     memory = os.environ.get("FANIN_MEMORY", "2G")  # Otherwise each host's ranks would claim this machine's.
     # Otherwise malloc tidies up after the simulator's millions of messages in some rank's time.
     heap = "GLIBC_TUNABLES=glibc.malloc.mxfast=0"
     return [*with_metrics(folder), f"FANIN_MEMORY={memory}", heap, "smpirun", "-np", ranks,
-            "-platform", str(SIMULATED / "cluster.xml"), *settings, *options, *command]
+            "-platform", str(build / "cluster.xml"), *settings, *options, *command]
 
 
 LAUNCHERS: dict[str, Callable[[str, list[str], list[str], Path], list[str]]] = {
     "mpirun": mpirun, "sbatch": sbatch, "simulate": simulate}
 
 
-@functools.cache
 def sweep_program(launcher: str) -> Path:
-    if launcher != "simulate":
-        return built("bench/sweep")
-    folder = BUILD / "simulated"
-    setup("need_packages", "build", "simulation")
-    run(["cmake", "-S", SIMULATED, "-B", folder, "-G", "Ninja"])
-    setup("compile", str(folder))
-    return folder / "sweep"
+    """The program that a study runs when it is given no command. Nothing here builds it."""
+    build = os.environ.get("FANIN_BUILD")
+    if launcher == "simulate":
+        program = Path(build or "", "simulated/sweep").resolve()
+        if not build or not program.exists():
+            raise Failure("simulated ranks need a build of their own: in fanin's source folder, run "
+                          "scripts/build-simulated, and then scripts/experiment with these arguments")
+        return program
+    program = Path(build, "bench/sweep").resolve() if build else Path(__file__).with_name("fanin-sweep")
+    if not program.exists():
+        remedy = (f"build it with `cmake --build {shlex.quote(build)} --target bench_sweep`" if build else
+                  "set FANIN_BUILD to a build folder of fanin")
+        raise Failure(f"there is no {program}: {remedy}, or give a command of your own after --")
+    return program

@@ -5,20 +5,20 @@ import re
 import sys
 from pathlib import Path
 
-from tools.common import Failure, count, say
-from tools.experiment.launchers import LAUNCHERS
-from tools.experiment.studies import STUDIES
-from tools.experiment.summary import as_text, summarise, write_csv
-from tools.experiment.sweep import sweep
+from ..common import count, run_tool, say
+from .launchers import LAUNCHERS
+from .studies import STUDIES
+from .summary import as_text, summarise, write_csv
+from .sweep import sweep
 
 EPILOG = """\
 Without a command, generated data is reduced. In a command, these are filled in: {ranks}, {size}, {output}
 (a .csv path), {depth} and {bytes} for depth, {keys} and {combine} (1 or 0) for combine. The answer is
 what it prints and writes to {output}, in any order of lines. Run it again to finish or extend a sweep.
 
-  scripts/experiment strong --ranks 1,2,4 -o strong -- build/fanin groupby t.csv --by id1 --agg sum:v1
-  scripts/experiment weak --ranks 16,64 --launcher sbatch -o weak -- ./my_program --rows {size}
-  scripts/experiment depth --ranks 256 --launcher simulate -o depth
+  %(prog)s strong --ranks 1,2,4 -o strong -- fanin groupby t.csv --by id1 --agg sum:v1
+  %(prog)s weak --ranks 16,64 --launcher sbatch -o weak -- ./my_program --rows {size}
+  %(prog)s depth --ranks 256 --launcher simulate -o depth
 """
 
 
@@ -32,7 +32,7 @@ def depths(text: str) -> list[str]:
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/experiment", usage="%(prog)s STUDY -o DIR [options] [-- COMMAND ...]", epilog=EPILOG,
+        usage="%(prog)s STUDY -o DIR [options] [-- COMMAND ...]", epilog=EPILOG,
         description="Runs a scaling experiment, checks the answers, and writes tables and plots.",
         formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
@@ -79,9 +79,14 @@ def main() -> None:
     write_csv(given.output / "summary.csv", points)
     print(as_text(points))
 
-    if not importlib.util.find_spec("matplotlib"):
-        raise Failure(f"the tables are in {given.output}, but {sys.executable} has no matplotlib for plots: "
-                      "install it (python3-matplotlib) and run this again, which repeats no run")
-    from tools.experiment.plots import plot
-    plot(given.study, points, given.output / f"{given.study}.png")
-    say(f"Wrote runs.csv, summary.csv and {given.study}.png in {given.output}")
+    if importlib.util.find_spec("matplotlib"):
+        from .plots import plot
+        plot(given.study, points, given.output / f"{given.study}.png")
+        say(f"Wrote runs.csv, summary.csv and {given.study}.png in {given.output}")
+    else:
+        say(f"Wrote runs.csv and summary.csv in {given.output}. For {given.study}.png, install matplotlib "
+            f"for {sys.executable} and run this again, which repeats no run. The report needs no matplotlib.")
+
+
+def command() -> None:
+    run_tool(main)

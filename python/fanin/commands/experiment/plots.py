@@ -4,9 +4,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from tools.experiment.studies import STUDIES
-from tools.experiment.sweep import Row
-from tools.metrics import COLOURS, PHASES
+from .studies import STUDIES
+from .sweep import Row
+from ..metrics import COLOURS, PHASES
 
 
 def curve(axes: Any, points: list[Row], x: str, y: str, label: str) -> None:

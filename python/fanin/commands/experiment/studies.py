@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from tools.common import Failure
+from ..common import Failure
 
 Point = dict[str, str]  # The ranks, and the study's other variables.
 

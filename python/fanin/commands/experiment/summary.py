@@ -3,10 +3,10 @@ import csv
 import statistics
 from pathlib import Path
 
-from tools.common import whole
-from tools.experiment.studies import STUDIES
-from tools.experiment.sweep import Row
-from tools.metrics import PHASES
+from ..common import whole
+from .studies import STUDIES
+from .sweep import Row
+from ..metrics import PHASES
 
 
 def summarise(study: str, rows: list[Row]) -> list[Row]:
@@ -39,9 +39,14 @@ def write_csv(path: Path, rows: list[Row]) -> None:
         writer.writerows(rows)
 
 
-def as_text(points: list[Row]) -> str:
+def as_cells(points: list[Row]) -> list[list[str]]:
+    """A header, and a line for each point."""
     names = [name for name in points[0] if name not in PHASES and any(point[name] for point in points)]
-    lines = [names, *([f"{point[name]:.4g}" if isinstance(point[name], float) else str(point[name])
-                       for name in names] for point in points)]
+    return [names, *([f"{point[name]:.4g}" if isinstance(point[name], float) else str(point[name])
+                      for name in names] for point in points)]
+
+
+def as_text(points: list[Row]) -> str:
+    lines = as_cells(points)
     widths = [max(map(len, column)) for column in zip(*lines)]
     return "\n".join("  ".join(cell.rjust(width) for cell, width in zip(line, widths)) for line in lines)

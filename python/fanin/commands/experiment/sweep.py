@@ -10,11 +10,11 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from tools.common import AS_ANY_USER, Failure, say, whole
-from tools.experiment.answers import fingerprint
-from tools.experiment.launchers import LAUNCHERS, sweep_program
-from tools.experiment.studies import STUDIES, Point, filled
-from tools.metrics import PHASES, read_metrics
+from ..common import AS_ANY_USER, Failure, say, whole
+from .answers import fingerprint
+from .launchers import LAUNCHERS, sweep_program
+from .studies import STUDIES, Point, filled
+from ..metrics import PHASES, read_metrics
 
 Row = dict[str, Any]
 
@@ -35,6 +35,17 @@ def claim_folder(given: argparse.Namespace) -> None:
     given.output.mkdir(parents=True, exist_ok=True)
     with whole(path) as partial:
         partial.write_text(json.dumps(plan))
+
+
+def finished_runs(folder: Path) -> tuple[dict[str, Any], list[Row]]:
+    """The plan of the sweep in a folder, and the runs that it has done."""
+    if not (folder / "plan.json").exists():
+        raise Failure(f"{folder} holds no experiment: name a metrics file, or an experiment's output folder")
+    rows = [{**json.loads(path.read_bytes()), "folder": path.parent.name}
+            for path in sorted(folder.glob("runs/*/result.json"))]
+    if not rows:
+        raise Failure(f"no run of the experiment in {folder} has finished")
+    return json.loads((folder / "plan.json").read_bytes()), rows
 
 
 def launch(given: argparse.Namespace, command: list[str], point: Point, folder: Path) -> None:
@@ -74,8 +85,8 @@ def measured(given: argparse.Namespace, point: Point, folder: Path) -> Row:
 
 def sweep(given: argparse.Namespace) -> list[Row]:
     study = STUDIES[given.study]
-    claim_folder(given)
     command = given.command or [str(sweep_program(given.launcher)), *study.builtin.split()]
+    claim_folder(given)
     stopping = Event()
 
     def one(point: Point, repeat: int) -> Row:

@@ -1,1 +1,1 @@
-"""A metrics file as one HTML page, with no scripts and nothing fetched."""
+"""A run or a sweep as one HTML page, with no scripts and nothing fetched."""

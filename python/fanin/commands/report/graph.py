@@ -1,8 +1,8 @@
 """The stages, each to the right of those whose results it read."""
 from collections import Counter
 
-from tools.metrics import Stage
-from tools.report.markup import Markup, box, duration, size, svg, tag
+from ..metrics import Stage
+from .markup import Markup, box, duration, size, svg, tag
 
 WIDTH, HEIGHT, STEP_X, STEP_Y = 200, 44, 270, 56
 LONGEST_LABEL = 26
@@ -25,7 +25,7 @@ def stage_graph(stages: list[Stage]) -> Markup:
                                         f"{x},{y + HEIGHT // 2} m-7,-4 l7,4 l-7,4", class_="edge"))
             if sent[parent]:
                 shapes.append(tag("text", size(sent[parent]), x=left + 4, y=top - 7, class_="faint"))
-        label = f"{stage['id']}: {stage['name']}"
+        label = stage.label
         shapes += [box(x, y, WIDTH, HEIGHT, label, rx=5, class_="stage"),
                    tag("text", label if len(label) <= LONGEST_LABEL else label[:LONGEST_LABEL - 1] + "…",
                        x=x + 8, y=y + 18, font_weight="bold"),

@@ -1,6 +1,7 @@
 """Builds HTML and SVG. Whatever `tag` did not make is text, and is escaped."""
 import html
-from typing import Iterable
+from pathlib import Path
+from typing import Iterable, Sequence
 
 
 class Markup(str):
@@ -29,9 +30,21 @@ def box(x: float, y: float, width: float, height: float, hint: str, **attributes
     return tag("rect", tag("title", hint), x=x, y=y, width=width, height=height, **attributes)
 
 
-def table(head: list[str], rows: list[list[object]]) -> Markup:
+def table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> Markup:
     return tag("div", tag("table", tag("tr", [tag("th", name) for name in head]),
                           [tag("tr", [tag("td", cell) for cell in row]) for row in rows]), class_="scroll")
+
+
+def definitions(facts: dict[str, object]) -> Markup:
+    """Those that are empty are left out."""
+    return tag("dl", [[tag("dt", name), tag("dd", fact)] for name, fact in facts.items() if fact])
+
+
+def document(title: str, *body: object) -> str:
+    style = Markup(Path(__file__).with_name("style.css").read_text())
+    head = tag("head", Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),
+               tag("title", "fanin: ", title), tag("style", style))
+    return f"<!DOCTYPE html>\n{tag('html', head, tag('body', *body), lang='en')}\n"
 
 
 def size(count: float) -> str:

@@ -1,14 +1,14 @@
-"""The page: a summary, then the pictures."""
+"""A run's page: what limited it, a summary, then the pictures."""
 import shlex
-from pathlib import Path
 from typing import Callable
 
-from tools.metrics import Metrics, Stage
-from tools.report.graph import stage_graph
-from tools.report.markup import Markup, duration, size, table, tag
-from tools.report.timeline import timeline
-from tools.report.traffic import skew, traffic
-from tools.report.tree import tree
+from ..metrics import Metrics, Stage, skew
+from .findings import Finding
+from .graph import stage_graph
+from .markup import Markup, definitions, document, duration, joined, size, table, tag
+from .timeline import timeline
+from .traffic import traffic
+from .tree import tree
 
 MOST_STAGES, MOST_PICTURES = 40, 6
 CHOICES = ("map_flushes", "combine_bypasses", "records_bypassed", "bucket_splits", "oversized_groups",
@@ -27,7 +27,7 @@ def summary(metrics: Metrics) -> Markup:
     peak = max(rank["totals"]["peak_execution_memory"] for rank in metrics.ranks)
     resident = max(rank["peak_resident_memory"] for rank in metrics.ranks)
     on_disk = metrics.total("disk_bytes_spilled")
-    facts = {
+    return definitions({
         "Command": tag("code", shlex.join(run["command"])),
         "Time": f"{duration(metrics.seconds)}, without MPI's start-up",
         "Ranks": f"{len(metrics.ranks):,} on {len(hosts):,} host(s): {', '.join(hosts[:8])}"
@@ -40,37 +40,47 @@ def summary(metrics: Metrics) -> Markup:
         "Adaptive choices": ", ".join(f"{name.replace('_', ' ')}: {metrics.total(name):,}"
                                       for name in CHOICES if metrics.total(name)),
         "Versions": "; ".join(f"{name}: {version}" for name, version in run["versions"].items()),
-    }
-    return tag("dl", [[tag("dt", name), tag("dd", fact)] for name, fact in facts.items() if fact])
+    })
 
 
 def stage_table(stages: list[Stage]) -> Markup:
     def row(stage: Stage) -> list[object]:
         def total(name: str) -> int:
             return sum(stage.each(name))
-        return [f"{stage['id']}: {stage['name']}", duration(stage.seconds), size(total("input_bytes")),
+        return [stage.label, duration(stage.seconds), size(total("input_bytes")),
                 f"{total('input_records'):,}", f"{total('shuffle_records'):,}", size(total("bytes_sent")),
-                f"{skew(stage.each('bytes_received')):.2f}", size(total("disk_bytes_spilled")),
-                size(max(stage.each("peak_execution_memory")))]
+                f"{skew(stage.shuffled):.2f}" if any(stage.shuffled) else "",
+                size(total("disk_bytes_spilled")), size(max(stage.each("peak_execution_memory")))]
     return table(["Stage", "Time", "Read", "Records read", "Records shuffled", "Sent", "Skew", "Spilled",
                   "Peak per rank"], [row(stage) for stage in stages])
 
 
 def pictures(title: str, stages: list[Stage], draw: Callable[[Stage], Markup]) -> list[object]:
     kept, note = longest(stages, MOST_PICTURES)
-    drawn = [[tag("h3", f"Stage {stage['id']}: {stage['name']}"), draw(stage)] for stage in kept]
+    drawn = [[tag("h3", f"Stage {stage.label}"), draw(stage)] for stage in kept]
     return [tag("h2", title), note, drawn] if drawn else []
 
 
-def page(metrics: Metrics) -> str:
-    body: list[object] = [tag("h1", f"A {'simulated ' * metrics.simulated}run of fanin"), summary(metrics)]
+def opening(title: str, findings: list[Finding]) -> Markup:
+    def shown(finding: Finding) -> Markup:
+        return tag("div", tag("h3", finding.title), tag("p", finding.evidence),
+                   tag("ul", [tag("li", step) for step in finding.advice]),
+                   class_="finding", data_cause=finding.cause)
+    return joined([tag("h2", title), [shown(finding) for finding in findings]])
+
+
+def details(metrics: Metrics) -> Markup:
+    parts: list[object] = [summary(metrics)]
     if metrics.stages:
         stages, note = longest(metrics.stages, MOST_STAGES)
-        body += [tag("h2", "Stages"), note, stage_graph(stages), stage_table(stages),
-                 tag("h2", "Timeline"), timeline(metrics),
-                 pictures("Traffic", [s for s in metrics.stages if any(s.each("bytes_sent"))], traffic),
-                 pictures("Reduction trees", [stage for stage in metrics.stages if stage.tree], tree)]
-    style = Markup(Path(__file__).with_name("style.css").read_text())
-    head = tag("head", Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),
-               tag("title", "fanin: ", " ".join(metrics.run["command"][1:3])), tag("style", style))
-    return f"<!DOCTYPE html>\n{tag('html', head, tag('body', body), lang='en')}\n"
+        parts += [tag("h2", "Stages"), note, stage_graph(stages), stage_table(stages),
+                  tag("h2", "Timeline"), timeline(metrics),
+                  pictures("Traffic", [s for s in metrics.stages if any(s.each("bytes_sent"))], traffic),
+                  pictures("Reduction trees", [stage for stage in metrics.stages if stage.tree], tree)]
+    return joined(parts)
+
+
+def page(metrics: Metrics, findings: list[Finding]) -> str:
+    return document(" ".join(metrics.run["command"][1:3]),
+                    tag("h1", f"A {'simulated ' * metrics.simulated}run of fanin"),
+                    opening("What limited the run", findings), tag("h2", "The run"), details(metrics))

@@ -1,8 +1,8 @@
 """A row for each rank, with its stages in time and each stage's share of every phase."""
 from typing import Any
 
-from tools.metrics import COLOURS, PHASES, Metrics
-from tools.report.markup import Markup, box, duration, joined, svg, tag
+from ..metrics import COLOURS, PHASES, Metrics
+from .markup import Markup, box, duration, joined, svg, tag
 
 LEFT, WIDTH, ROW, TOP = 150, 820, 18, 16
 MOST_ROWS = 32
@@ -26,6 +26,12 @@ def stage_bar(stage: dict[str, Any], y: int, scale: float) -> list[Markup]:
     return shapes
 
 
+def legend(labels: dict[str, str]) -> Markup:
+    """`labels` are by phase."""
+    return tag("p", [tag("span", tag("i", style=f"background:{COLOURS[phase]}"), label)
+                     for phase, label in labels.items()], class_="legend")
+
+
 def timeline(metrics: Metrics) -> Markup:
     ranks = shown_ranks(metrics)
     scale, bottom = WIDTH / max(metrics.seconds, 1e-9), TOP + len(ranks) * ROW
@@ -42,10 +48,9 @@ def timeline(metrics: Metrics) -> Markup:
     shapes += [tag("text", duration(metrics.seconds * tick / 4), x=LEFT + WIDTH * tick / 4, y=bottom + 12,
                    text_anchor="end" if tick == 4 else "middle", class_="faint") for tick in range(5)]
 
-    legend = [tag("span", tag("i", style=f"background:{COLOURS[phase]}"),
-                  f"{phase} {duration(metrics.phase(phase))}") for phase in PHASES if metrics.phase(phase)]
+    means = {phase: f"{phase} {duration(metrics.phase(phase))}" for phase in PHASES if metrics.phase(phase)}
     note = "Within a stage the phases alternate: a bar shows their sums. The legend has the mean per rank."
     if len(ranks) < len(metrics.ranks):
         note += f" Of {len(metrics.ranks):,} ranks, an even sample and the two that waited least are shown."
     return joined([svg("The timeline of each rank", LEFT + WIDTH, bottom + 18, shapes),
-                   tag("p", legend, class_="legend"), tag("p", note, class_="faint")])
+                   legend(means), tag("p", note, class_="faint")])

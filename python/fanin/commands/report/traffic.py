@@ -1,16 +1,11 @@
 """Who sent how much to whom in a shuffle, and how evenly the ranks were loaded."""
 from collections import Counter
 
-from tools.metrics import COLOURS, Stage
-from tools.report.markup import Markup, box, joined, size, svg, tag
+from ..metrics import COLOURS, Stage, skew
+from .markup import Markup, box, joined, size, svg, tag
 
 SIDE, LEFT, TOP, BARS = 240, 24, 20, 320
 MOST_CELLS = 48
-
-
-def skew(values: list[int]) -> float:
-    """The most over the mean."""
-    return max(values) * len(values) / sum(values) if any(values) else 1
 
 
 def traffic(stage: Stage) -> Markup:

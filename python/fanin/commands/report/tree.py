@@ -1,6 +1,6 @@
 """A reduction tree, level by level."""
-from tools.metrics import COLOURS, Stage
-from tools.report.markup import Markup, duration, size, svg, tag
+from ..metrics import COLOURS, Stage
+from .markup import Markup, duration, size, svg, tag
 
 WIDTH, ROW = 560, 56
 MOST_NODES = 64
