@@ -8,8 +8,11 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS serialization context)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(fanin_libraries REQUIRED IMPORTED_TARGET libdeflate libhwy libisal liblbfgs liblz4 libzstd libxxhash)
+pkg_check_modules(fanin_libraries REQUIRED IMPORTED_TARGET libdeflate libhwy libisal liblz4 libzstd libxxhash)
 # Not through pkg-config: some releases of RE2 ask there for -std=c++11.
 find_path(RE2_INCLUDE_DIR re2/re2.h REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
+# Only Debian gives libLBFGS a pkg-config file.
+find_path(LBFGS_INCLUDE_DIR lbfgs.h REQUIRED)
+find_library(LBFGS_LIBRARY lbfgs REQUIRED)

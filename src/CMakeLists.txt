@@ -43,8 +43,8 @@ foreach(target fanin fanin_hdf5)
   target_link_options(${target} PRIVATE LINKER:--as-needed)
 endforeach()
 
-target_include_directories(fanin SYSTEM PRIVATE ${RE2_INCLUDE_DIR})
-target_link_libraries(fanin PRIVATE ${RE2_LIBRARY})
+target_include_directories(fanin SYSTEM PRIVATE ${RE2_INCLUDE_DIR} ${LBFGS_INCLUDE_DIR})
+target_link_libraries(fanin PRIVATE ${RE2_LIBRARY} ${LBFGS_LIBRARY})
 target_compile_definitions(fanin
   PRIVATE FANIN_HDF5_VERSION="${HDF5_VERSION}" FANIN_HDF5_MODULE="$<TARGET_FILE_NAME:fanin_hdf5>")
 set_target_properties(fanin PROPERTIES

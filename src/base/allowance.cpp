@@ -1,6 +1,6 @@
 #include "base/allowance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace fanin::detail {
 

@@ -1,6 +1,6 @@
 #include "fanin/detail/base/block_store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "fanin/error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sysexits.h>
 
 #include <cerrno>

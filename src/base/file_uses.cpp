@@ -1,6 +1,6 @@
 #include "base/file_uses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "base/paths.hpp"

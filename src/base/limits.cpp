@@ -1,6 +1,6 @@
 #include "base/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>

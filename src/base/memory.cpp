@@ -1,6 +1,6 @@
 #include "fanin/detail/base/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

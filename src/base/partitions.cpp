@@ -1,6 +1,6 @@
 #include "fanin/detail/base/partitions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/detail/base/bytes.hpp"
 #include "fanin/error.hpp"

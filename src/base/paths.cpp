@@ -1,6 +1,6 @@
 #include "base/paths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <fstream>

@@ -1,6 +1,6 @@
 // The control protocol of `Communicator`: votes, failures and divergence.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "fanin/detail/comm/runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,7 @@
 
 #include "fanin/detail/dataset/checkpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "fanin/context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dataset/checkpoint_folder.hpp"
 

@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/counters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/detail/codec/codec.hpp"
 

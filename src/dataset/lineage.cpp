@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/lineage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/narrow.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

@@ -1,7 +1,7 @@
 // A map side that can be resumed. Each rank saves on its own, and each part stands alone: it names some input
 // partitions, and holds all that they added to the buckets. So any set of parts that do not overlap is valid.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

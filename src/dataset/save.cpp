@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/save.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace fanin::detail {
 

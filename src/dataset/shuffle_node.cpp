@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/shuffle_node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace fanin::detail {
 namespace {

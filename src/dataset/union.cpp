@@ -2,7 +2,7 @@
 // stay linear, no step copies what the chain has so far, and a partition is not passed down from step to
 // step.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>

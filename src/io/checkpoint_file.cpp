@@ -1,7 +1,7 @@
 #include "io/checkpoint_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

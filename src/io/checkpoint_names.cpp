@@ -1,6 +1,6 @@
 #include "io/checkpoint_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

@@ -1,6 +1,6 @@
 #include "fanin/detail/io/column.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "io/directory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>

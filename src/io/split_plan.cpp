@@ -1,6 +1,6 @@
 #include "io/split_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

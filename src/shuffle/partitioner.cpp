@@ -1,6 +1,6 @@
 #include "fanin/partitioner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace fanin {
 namespace detail {

@@ -1,6 +1,6 @@
 // The actions of `Table`, but for `collect` and `save`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "table/query.hpp"
 #include "table/relations/operands.hpp"

@@ -1,6 +1,6 @@
 // The lazy operations of `Table`, and its sources.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/letter_case.hpp"
 #include "table/expression/rewriting.hpp"

@@ -1,6 +1,6 @@
 #include "fanin/detail/tree/reduction.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Reads any bytes as a text table in three ways, which must agree: a record at a time, in bulk, and cut in
 // two. The first four bytes choose the options, the size of reads and the cut.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cstdlib>

@@ -1,7 +1,7 @@
 #include "io/hdf5/file_reader.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "io/hdf5/grid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "io/hdf5/new_dimensions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 

@@ -1,6 +1,6 @@
 #include "io/hdf5/variable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

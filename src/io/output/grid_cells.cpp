@@ -1,6 +1,6 @@
 #include "io/output/grid_cells.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
 // What messages say of a cell that is not a number.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

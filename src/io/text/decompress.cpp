@@ -1,6 +1,6 @@
 #include "io/text/decompress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 

@@ -1,6 +1,6 @@
 #include "io/text/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/names.hpp"
 

@@ -1,6 +1,6 @@
 #include "io/text/other_formats.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

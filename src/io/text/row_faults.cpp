@@ -1,5 +1,5 @@
 // What `RowReader` does with malformed rows: it names them, or sets them aside.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

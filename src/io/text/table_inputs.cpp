@@ -1,6 +1,6 @@
 #include "io/text/table_inputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/detail/codec/codec.hpp"
 

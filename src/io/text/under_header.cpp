@@ -1,6 +1,6 @@
 #include "io/text/under_header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

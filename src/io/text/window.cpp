@@ -1,6 +1,6 @@
 #include "io/text/window.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

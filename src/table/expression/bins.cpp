@@ -1,6 +1,6 @@
 #include "table/expression/bins.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 // What is the same in all rows of a file: literals, its path and its attributes.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "table/expression/functions.hpp"
 

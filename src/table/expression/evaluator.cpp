@@ -1,6 +1,6 @@
 #include "table/expression/evaluator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "table/expression/simd_kernels.hpp"
 

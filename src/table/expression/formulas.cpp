@@ -1,6 +1,6 @@
 #include "table/expression/formulas.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/text/number.hpp"
 #include "table/expression/bins.hpp"

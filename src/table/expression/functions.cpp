@@ -1,6 +1,6 @@
 #include "table/expression/functions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <set>

@@ -1,6 +1,6 @@
 #include "table/expression/text_comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/error.hpp"
 #include "table/expression/functions.hpp"

@@ -1,6 +1,6 @@
 #include "table/groupby/aggregate_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // min, max and top.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "table/groupby/input_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cfloat>
 

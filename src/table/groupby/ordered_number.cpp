@@ -1,6 +1,6 @@
 #include "table/groupby/ordered_number.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/error.hpp"
 

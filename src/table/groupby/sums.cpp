@@ -1,6 +1,6 @@
 // count, sum and mean.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cfloat>
 

@@ -1,6 +1,6 @@
 #include "table/groupby/text_order.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "table/join/join_buckets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace fanin::table {
 

@@ -1,6 +1,6 @@
 // stats --corr: the state of `corr` for every pair of columns, in one array.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

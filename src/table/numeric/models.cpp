@@ -1,6 +1,6 @@
 // logreg and kmeans: from the options to the passes, and from those to a result.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 // The start of k-means, in the manner of k-means||. A few passes draw candidates, each row with a chance in
 // proportion to its squared distance from the candidates so far. Greedy k-means++ then picks among those.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // stats: the group-by's states, for one group, merged along a tree.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/wording.hpp"
 #include "io/text/number.hpp"

@@ -1,6 +1,6 @@
 #include "table/relations/aggregation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "table/expression/rewriting.hpp"
 #include "table/groupby/aggregate_set.hpp"

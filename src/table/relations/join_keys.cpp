@@ -1,6 +1,6 @@
 #include "table/relations/join_keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/letter_case.hpp"
 #include "table/relations/operands.hpp"

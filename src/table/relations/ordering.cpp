@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/letter_case.hpp"
 #include "table/relations/operands.hpp"

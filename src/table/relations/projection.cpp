@@ -1,6 +1,6 @@
 #include "table/relations/projection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "table/expression/evaluator.hpp"
 #include "table/expression/rewriting.hpp"

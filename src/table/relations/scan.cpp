@@ -1,6 +1,6 @@
 #include "table/relations/scan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "table/expression/clauses.hpp"
 #include "table/expression/rewriting.hpp"

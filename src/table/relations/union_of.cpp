@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/detail/dataset/narrow.hpp"
 #include "table/expression/rewriting.hpp"

@@ -1,6 +1,6 @@
 #include "table/rows/execution.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dataset/checkpoint_folder.hpp"
 #include "io/allowances.hpp"

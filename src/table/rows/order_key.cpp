@@ -1,6 +1,6 @@
 #include "table/rows/order_key.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fanin/detail/combine/prefix_sort.hpp"
 #include "io/text/number.hpp"

@@ -1,6 +1,6 @@
 #include "table/rows/readings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/text/cells.hpp"
 #include "io/text/scan.hpp"

@@ -1,6 +1,6 @@
 #include "table/time/timestamps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <span>

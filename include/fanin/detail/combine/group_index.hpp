@@ -174,8 +174,8 @@ class GroupIndex {
     using Home = Slot __attribute__((vector_size(home_slots * sizeof(Slot))));
     const Home rest = load<Home>(slots + home(hash + beyond, mask)) ^ (static_cast<Slot>(hash) & ~mask);
     Home hits = rest & ((rest & ~mask) == 0);
-    hits |= __builtin_shufflevector(hits, hits, 2, 3, 0, 1);
-    hits |= __builtin_shufflevector(hits, hits, 1, 0, 3, 2);
+    hits |= Home{hits[2], hits[3], hits[0], hits[1]};
+    hits |= Home{hits[1], hits[0], hits[3], hits[2]};
     return hits[0] - 1;
   }
 
