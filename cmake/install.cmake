@@ -2,9 +2,10 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fanin)
 
 # The installed tree may be moved as a whole. Libraries from modules are found where the build found them.
-set_target_properties(fanin fanin_hdf5 PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+get_property(modules GLOBAL PROPERTY fanin_modules)
+set_target_properties(fanin ${modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fanin EXPORT fanin)
-install(TARGETS fanin_hdf5)
+install(TARGETS ${modules})
 if(TARGET fanin_program)
   file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(fanin_program PROPERTIES

@@ -4,19 +4,29 @@ set(layers base codec comm combine shuffle tree io dataset table)
 # Shared, so that a user's project links none of the private dependencies.
 add_library(fanin SHARED)
 add_library(fanin::fanin ALIAS fanin)
+
+# Builds io/FOLDER into the library fanin_FOLDER, which links the libraries that follow. fanin loads it on first use
+# (io/module.hpp). So it is built first, and finds fanin's symbols at run time.
+function(fanin_add_module folder)
+  file(GLOB sources CONFIGURE_DEPENDS io/${folder}/*.cpp)
+  add_library(fanin_${folder} SHARED ${sources})
+  set_target_properties(fanin_${folder} PROPERTIES OUTPUT_NAME fanin-${folder}-${PROJECT_VERSION})
+  target_link_libraries(fanin_${folder} PRIVATE ${ARGN})
+  target_link_options(fanin_${folder} PRIVATE LINKER:-z,undefs)
+  add_dependencies(fanin fanin_${folder})
+  set_property(GLOBAL APPEND PROPERTY fanin_modules fanin_${folder})
+  set_property(GLOBAL APPEND PROPERTY fanin_module_sources ${sources})
+endfunction()
+
+fanin_add_module(hdf5 HDF5::HDF5)
+
+get_property(modules GLOBAL PROPERTY fanin_modules)
+get_property(module_sources GLOBAL PROPERTY fanin_module_sources)
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/io/hdf5/[^/]*$")
+  list(REMOVE_ITEM sources ${module_sources})
   target_sources(fanin PRIVATE ${sources})
 endforeach()
-
-# fanin loads it on first use (io/hdf5_module.hpp). So it is built first, and finds fanin's symbols at run time.
-file(GLOB sources CONFIGURE_DEPENDS io/hdf5/*.cpp)
-add_library(fanin_hdf5 SHARED ${sources})
-set_target_properties(fanin_hdf5 PROPERTIES OUTPUT_NAME fanin-hdf5-${PROJECT_VERSION})
-target_link_libraries(fanin_hdf5 PRIVATE HDF5::HDF5)
-target_link_options(fanin_hdf5 PRIVATE LINKER:-z,undefs)
-add_dependencies(fanin fanin_hdf5)
 
 # What the library's own sources and the tests see beyond the public headers.
 add_library(fanin_internals INTERFACE)
@@ -25,7 +35,7 @@ target_include_directories(fanin_internals SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE
 target_link_libraries(fanin_internals INTERFACE
   fmt::fmt nlohmann_json::nlohmann_json PkgConfig::fanin_libraries Boost::context ${CMAKE_DL_LIBS})
 
-foreach(target fanin fanin_hdf5)
+foreach(target fanin ${modules})
   fanin_unite_by_folder(${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}

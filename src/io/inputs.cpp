@@ -63,4 +63,11 @@ detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const P
   return detail::Placement(owners);
 }
 
+std::vector<std::size_t> files_to_survey(const detail::Runtime& runtime, std::span<const InputFile> files) {
+  std::vector<PartitionLoad> loads;
+  for (const InputFile& file : files) loads.push_back({.weight = 1, .hosts = file.hosts});
+  const std::vector<int> own = place_partitions(runtime.hosts, loads).owned_by(runtime.comm.rank());
+  return {own.begin(), own.end()};
+}
+
 }  // namespace fanin::io

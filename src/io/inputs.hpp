@@ -40,4 +40,7 @@ struct PartitionLoad {
 /// Gives each rank that can read them a contiguous block of partitions, of about equal weight.
 detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const PartitionLoad> loads);
 
+/// The files that this rank looks into, so that each is opened by one rank, which can reach it.
+std::vector<std::size_t> files_to_survey(const detail::Runtime& runtime, std::span<const InputFile> files);
+
 }  // namespace fanin::io

@@ -155,13 +155,6 @@ void guard_other_files(detail::Runtime& runtime, std::span<const Survey> surveys
 
 }  // namespace
 
-std::vector<std::size_t> files_to_survey(const detail::Runtime& runtime, std::span<const InputFile> files) {
-  std::vector<PartitionLoad> loads;
-  for (const InputFile& file : files) loads.push_back({.weight = 1, .hosts = file.hosts});
-  const std::vector<int> own = place_partitions(runtime.hosts, loads).owned_by(runtime.comm.rank());
-  return {own.begin(), own.end()};
-}
-
 void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const std::string& table,
                          std::span<const ColumnRequest> requests) {
   if (runtime.comm.rank() == first_reader(runtime.hosts, first)) {

@@ -24,9 +24,6 @@ struct FilePlan {
   std::uint64_t weight() const { return rows * row_bytes; }
 };
 
-/// The files that this rank looks into, so that each is opened by one rank, which can reach it.
-std::vector<std::size_t> files_to_survey(const detail::Runtime& runtime, std::span<const InputFile> files);
-
 /// Looks into every file, and refuses those that cannot be read as one table. Runs inside `collectively`.
 std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                  const std::string& table, std::span<const ColumnRequest> requests);
