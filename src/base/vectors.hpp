@@ -8,6 +8,9 @@
 #define HWY_WANT_AVX3_DL
 #define FANIN_UNUSED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
+/// For the kernels that are compiled for AVX2 and the baseline alone, since they mostly wait for memory.
+#define FANIN_ALL_BUT_AVX2 (FANIN_UNUSED_TARGETS | HWY_AVX3 | HWY_AVX3_DL)
+
 /// The best version of a kernel that this processor can run.
 #define FANIN_KERNEL(name)                                                                               \
   ::fanin::detail::best_kernel(&HWY_STATIC_DISPATCH(name), HWY_CHOOSE_AVX2(name), HWY_CHOOSE_AVX3(name), \

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 namespace fanin::io {
@@ -25,6 +26,11 @@ int order_of_whole_and_real(Int128 whole, double real) {
   const auto truncated = static_cast<Int128>(real);
   if (whole != truncated) return whole < truncated ? -1 : 1;
   return static_cast<int>(std::trunc(real) > real) - static_cast<int>(std::trunc(real) < real);
+}
+
+std::uint64_t new_stamp() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
 }
 
 void ColumnBuffer::clear() {
@@ -51,12 +57,12 @@ void ColumnBuffer::set(std::size_t row, const Value& value) {
   }
 }
 
-std::string_view ColumnBuffer::keep(std::string_view text) {
+std::string_view keep_text(std::vector<detail::ByteBuffer>& chunks, std::string_view text) {
   constexpr std::size_t chunk_bytes = 64 << 10;
-  if (kept_.empty() || kept_.back().capacity() - kept_.back().size() <= text.size()) {
-    kept_.emplace_back().room(std::max(chunk_bytes, text.size()));
+  if (chunks.empty() || chunks.back().capacity() - chunks.back().size() <= text.size()) {
+    chunks.emplace_back().room(std::max(chunk_bytes, text.size()));
   }
-  char* copy = kept_.back().extend(text.size());
+  char* copy = chunks.back().extend(text.size());
   text.copy(copy, text.size());
   return {copy, text.size()};
 }

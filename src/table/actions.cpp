@@ -17,7 +17,7 @@ std::uint64_t Table::count() const {
   std::uint64_t count = 0;
   rows->run_action("count", [&] {
     for (const int partition : rows->own_partitions())
-      table::each_batch(*rows, partition, [&](const io::Batch& batch) { count += batch.rows; });
+      table::each_encoded_batch(*rows, partition, [&](const io::Batch& batch) { count += batch.rows; });
     count = rows->runtime().comm.sum(count);
   });
   return count;
@@ -40,7 +40,8 @@ std::pair<detail::NodePtr, std::vector<std::string>> Table::open_batches(
     }
   });
   Execution execution(query_->session);
-  return {relation->open({.execution = execution, .requests = requests, .read_twice = true}).node,
+  return {table::flattened(
+              relation->open({.execution = execution, .requests = requests, .read_twice = true}).node),
           std::move(names)};
 }
 

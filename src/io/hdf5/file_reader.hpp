@@ -12,12 +12,11 @@
 #include "io/hdf5/box_reader.hpp"
 #include "io/hdf5/decoder.hpp"
 #include "io/hdf5/selection.hpp"
-#include "io/typed_origin.hpp"
 
 namespace fanin::io::hdf5 {
 
 /// Reads the requested columns of one file, in batches.
-class FileReader : public TypedOrigin {
+class FileReader : public Origin {
  public:
   /// Strings that are longer than `budget` allows stop the job.
   FileReader(const std::string& path, const std::string& table, std::span<const ColumnRequest> requests,

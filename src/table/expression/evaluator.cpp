@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "table/expression/simd_kernels.hpp"
+#include "io/encoding/packed_numbers.hpp"
 
 namespace fanin::table::expression {
 namespace {
@@ -174,16 +174,8 @@ std::string Evaluator::describe(const Fault& fault) const {
 
 void Evaluator::filter(const Segment& segment) {
   raise_faults(*segment.filter);
-  const io::Column condition = slots_[*segment.filter].values.column();
-  std::size_t count = 0;
-  if (condition.all(Kind::integer)) {
-    count = simd_select(condition.numbers, passing_.data(), rows_);
-  } else {
-    for (std::size_t row = 0; row < rows_; ++row) {
-      passing_[count] = static_cast<std::uint32_t>(row);
-      count += static_cast<std::size_t>(truth(condition, row).value_or(false));
-    }
-  }
+  const std::size_t count =
+      io::find_true_rows(slots_[*segment.filter].values.column(), rows_, 0, passing_.data());
   if (count == rows_) return;
 
   const Selection passing(passing_.data(), count);

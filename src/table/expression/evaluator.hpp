@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "io/typed_origin.hpp"
 #include "table/expression/program.hpp"
 
 namespace fanin::table::expression {
 
 /// Runs a program on batches. Kernels compute all rows, both branches of an `if` included. A row that fails
 /// carries its fault along instead of throwing, until an `if` discards it or a filter or an output needs it.
-class Evaluator final : private io::TypedOrigin {
+class Evaluator final : private io::Origin {
  public:
   explicit Evaluator(Program program);
   Evaluator(const Evaluator&) = delete;
@@ -59,7 +58,7 @@ class Evaluator final : private io::TypedOrigin {
     return input_->origin.attribute(path);
   }
   bool is_float32_attribute(const std::string& path) const override {
-    return io::has_float32_attribute(input_->origin, path);
+    return input_->origin.is_float32_attribute(path);
   }
   Value column_attribute(std::size_t column, const std::string& name) const override;
 

@@ -119,28 +119,6 @@ bool bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::s
   return bin_from(hn::CappedTag<double, 1>(), row, width, reals, out, rows) || unsure;
 }
 
-std::size_t select(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
-  const hn::CappedTag<std::int64_t, 8> tag;
-  std::size_t count = 0;
-  // Highway 1.0's Compress is several times slower than this under GCC, which copies its table each time.
-  constexpr std::size_t block = 32;
-  for (std::size_t first = 0; first < rows; first += block) {
-    const std::size_t end = std::min(first + block, rows);
-    if (end - first == block) {
-      auto any = hn::Zero(tag);
-      for (std::size_t row = first; row < end; row += hn::Lanes(tag))
-        any = hn::Or(any, hn::LoadU(tag, &integers[row].integer));
-      if (hn::AllTrue(tag, hn::Eq(any, hn::Zero(tag)))) continue;
-    }
-#pragma GCC unroll 4
-    for (std::size_t row = first; row < end; ++row) {
-      out[count] = static_cast<std::uint32_t>(row);
-      count += static_cast<std::size_t>(integers[row].integer != 0);
-    }
-  }
-  return count;
-}
-
 }  // namespace fanin::table::expression::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -157,10 +135,6 @@ void simd_compare(Relation relation, Operand left, Operand right, io::Number* ou
 
 bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows) {
   return FANIN_KERNEL(bin)(width, reals, out, rows);
-}
-
-std::size_t simd_select(const io::Number* integers, std::uint32_t* out, std::size_t rows) {
-  return FANIN_KERNEL(select)(integers, out, rows);
 }
 
 }  // namespace fanin::table::expression

@@ -49,7 +49,4 @@ struct BinWidth {
 /// The lower edges of the values' bins, or NaN for those near an edge or far from 0. Returns whether any is.
 bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows);
 
-/// Lists the rows whose integer is not 0, and returns their number. `out` has room for `rows`.
-std::size_t simd_select(const io::Number* integers, std::uint32_t* out, std::size_t rows);
-
 }  // namespace fanin::table::expression

@@ -73,13 +73,14 @@ struct BroadcastIndex {
 
 NodePtr broadcast_join(const NodePtr& left, std::shared_ptr<BroadcastIndex> right) {
   detail::Runtime& runtime = left->runtime();
-  return transformed(
-      left, "broadcast join", [right = std::move(right), &runtime](const io::Batch& batch, VisitBatch visit) {
-        right->index.probe(batch, runtime.memory.budget().working_set(), [&](const io::Batch& result) {
-          runtime.comm.check();
-          visit(result);
-        });
-      });
+  return transformed(flattened(left), "broadcast join",
+                     [right = std::move(right), &runtime](const io::Batch& batch, VisitBatch visit) {
+                       right->index.probe(batch, runtime.memory.budget().working_set(),
+                                          [&](const io::Batch& result) {
+                                            runtime.comm.check();
+                                            visit(result);
+                                          });
+                     });
 }
 
 NodePtr shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, const JoinSpec& spec,

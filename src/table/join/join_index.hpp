@@ -40,7 +40,7 @@ class JoinIndex {
   using Row = std::uint32_t;
 
   /// The origin of rows that were picked from a batch.
-  struct PickedOrigin final : ForwardingOrigin {
+  struct PickedOrigin final : io::ForwardingOrigin {
     const std::uint32_t* rows = nullptr;
     std::string locate(std::size_t row) const override { return input->locate(rows[row]); }
   };

@@ -144,7 +144,7 @@ detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::ve
     readings.emplace_back(columns[position_of(columns, (key.*side).name)],
                           key.has_markers ? io::Reading::any : io::Reading::key, ColumnReading::As::codes);
   return transformed(
-      input, "convert keys",
+      flattened(input), "convert keys",
       [keys, readings = std::move(readings), buffers = std::vector<io::ColumnBuffer>(keys.size()),
        converted = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
         converted.assign(batch.columns.begin(), batch.columns.end());

@@ -15,7 +15,7 @@ namespace {
 using expression::Syntax;
 
 /// Answers an expression's questions about its columns from the schema, since a result has no file to ask.
-class SchemaOrigin final : public ForwardingOrigin {
+class SchemaOrigin final : public io::ForwardingOrigin {
  public:
   explicit SchemaOrigin(Columns requested) : requested_(std::move(requested)) {}
 
@@ -165,7 +165,7 @@ Stream Projection::evaluate(const Demand& input_demand, expression::Program prog
   Stream stream = input_->open(input_demand);
   if (clauses_.has_conditions()) stream.rows = nullptr;
   stream.node = transformed(
-      stream.node, "expressions",
+      flattened(stream.node), "expressions",
       [evaluator = std::make_unique<expression::Evaluator>(std::move(program)),
        origin = SchemaOrigin(std::move(requested))](const io::Batch& batch, VisitBatch visit) mutable {
         origin.input = &batch.origin;

@@ -7,12 +7,14 @@ namespace fanin::table {
 using detail::Node;
 using detail::NodePtr;
 
+NodePtr flattened(const NodePtr& input) { return transformed(input, "flatten", io::BatchFlattener()); }
+
 NodePtr batch_source(const std::shared_ptr<detail::Session>& session,
                      const std::shared_ptr<io::TableSource>& source, detail::Dealing dealing) {
   return source_node(
       session, "table", source,
       [source](Node& self, int partition, detail::Sink sink) {
-        source->read(partition, [&](const io::Batch& batch) {
+        source->read_encoded(partition, [&](const io::Batch& batch) {
           self.runtime().comm.check();
           emit_batch(sink, batch);
         });
@@ -34,7 +36,7 @@ NodePtr picked(const NodePtr& input, std::vector<std::size_t> positions) {
                                columns.clear();
                                for (const std::size_t position : positions)
                                  columns.push_back(batch.columns[position]);
-                               visit({batch.rows, columns, batch.origin});
+                               visit(batch.with(columns));
                              });
   node->define(definition);
   return node;

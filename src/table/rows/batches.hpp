@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "fanin/detail/dataset/files.hpp"
-#include "fanin/detail/io/source.hpp"
+#include "io/encoding/flatten.hpp"
 
-// Nodes whose records are `io::Batch`es, one at a time.
+// Nodes whose records are `io::Batch`es, one at a time. The batches may be encoded.
 
 namespace fanin::table {
 
@@ -15,21 +15,30 @@ using VisitBatch = detail::FunctionRef<void(const io::Batch&)>;
 
 inline void emit_batch(detail::Sink sink, io::Batch batch) { sink(std::span(&batch, 1)); }
 
-inline void each_batch(detail::Node& node, int partition, VisitBatch visit) {
+inline void each_encoded_batch(detail::Node& node, int partition, VisitBatch visit) {
   node.each_batch<io::Batch>(partition, [&](std::span<io::Batch> batches) { visit(batches.front()); });
 }
 
-/// A narrow node. `transform(batch, visit)` passes any number of batches to `visit`.
+/// `visit` gets plain batches.
+inline void each_batch(detail::Node& node, int partition, VisitBatch visit) {
+  io::BatchFlattener flatten;
+  each_encoded_batch(node, partition, [&](const io::Batch& batch) { flatten(batch, visit); });
+}
+
+/// A narrow node. `transform(batch, visit)` takes encoded batches, and passes any number to `visit`.
 template <class Transform>
 detail::NodePtr transformed(const detail::NodePtr& input, const char* name, Transform transform) {
   return detail::narrow_node(
       input, name, false,
       [transform = std::move(transform)](detail::Node& self, int partition, detail::Sink sink) mutable {
         const auto hand_on = [&](const io::Batch& batch) { emit_batch(sink, batch); };
-        each_batch(self.parent(), partition,
-                   [&](const io::Batch& batch) { transform(batch, VisitBatch(hand_on)); });
+        each_encoded_batch(self.parent(), partition,
+                           [&](const io::Batch& batch) { transform(batch, VisitBatch(hand_on)); });
       });
 }
+
+/// The rows of `input` in plain batches.
+detail::NodePtr flattened(const detail::NodePtr& input);
 
 detail::NodePtr batch_source(const std::shared_ptr<detail::Session>& session,
                              const std::shared_ptr<io::TableSource>& source,
@@ -58,17 +67,6 @@ class ResultOrigin final : public io::Origin {
  private:
   std::string place_;
   io::CellFormat format_;
-};
-
-/// Stands for the origin of an input's batch. A class that derives from it changes some of the answers.
-class ForwardingOrigin : public io::Origin {
- public:
-  const io::Origin* input = nullptr;
-
-  const std::string& path() const override { return input->path(); }
-  std::string locate(std::size_t row) const override { return input->locate(row); }
-  std::string not_a_number(std::string_view cell) const override { return input->not_a_number(cell); }
-  const io::CellFormat& cell_format() const override { return input->cell_format(); }
 };
 
 }  // namespace fanin::table

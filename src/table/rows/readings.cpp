@@ -102,7 +102,7 @@ io::Column ColumnReading::without_markers(const io::Column& stored, std::size_t 
 }
 
 detail::NodePtr reread(const detail::NodePtr& input, std::vector<ColumnReading> readings) {
-  return transformed(input, "read cells",
+  return transformed(flattened(input), "read cells",
                      [readings = std::move(readings), columns = std::vector<io::Column>()](
                          const io::Batch& batch, VisitBatch visit) mutable {
                        columns.clear();

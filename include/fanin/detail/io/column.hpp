@@ -50,8 +50,22 @@ union Number {
   double real;
 };
 
-/// A borrowed batch of one column. Each cell has its own kind, but most batches have only one, and then
-/// `kinds` is not looked at. Row i's value is element i of the array for its kind.
+/// Which entry of a column's arrays a row has.
+enum class Encoding : std::uint8_t {
+  flat,        ///< Row i has entry i.
+  constant,    ///< There is one entry.
+  runs,        ///< There is one entry for each of the batch's `Runs`.
+  cycle,       ///< Row i has entry i % `Runs::length`, as along a grid's last axis.
+  dictionary,  ///< Row i has entry `codes[i]`. Entries may repeat, or be unused.
+};
+
+/// The type of the numbers in `Column::packed`. A missing float is NaN, and `kinds` is not used for those.
+enum class Width : std::uint8_t { none, int8, uint8, int16, uint16, int32, uint32, float32, float64 };
+
+/// A borrowed batch of one column. Each entry has its own kind, but most batches have only one, and then
+/// `kinds` is not looked at. Entry i's value is element i of the array for its kind.
+///
+/// A column is plain if it is flat and has no `width`. Most code sees only plain columns.
 struct Column {
   unsigned present = bit(Kind::missing);  ///< The `bit` of each kind that may occur.
   const Kind* kinds = nullptr;
@@ -60,6 +74,16 @@ struct Column {
   const std::string_view* texts = nullptr;  ///< `padding_bytes` can be read past the end of each.
   bool float32 = false;                     ///< The reals are float32 values, widened.
 
+  Encoding encoding = Encoding::flat;
+  /// With one, the numbers are in `packed`, and the functions below that take a row must not be used.
+  Width width = Width::none;
+  std::uint32_t dictionary_size = 0;
+  const void* packed = nullptr;
+  const std::uint32_t* codes = nullptr;
+  /// Unless it is 0, a column with the same stamp has the same entries. So work on those can be kept.
+  std::uint64_t stamp = 0;
+
+  bool is_plain() const { return encoding == Encoding::flat && width == Width::none; }
   bool all(Kind kind) const { return present == bit(kind); }
   bool may_hold(Kind kind) const { return (present & bit(kind)) != 0; }
   Kind kind(std::size_t row) const {
@@ -88,7 +112,13 @@ struct Column {
   }
 };
 
-/// Storage for a `Column`. Tight loops fill the arrays and set `present` themselves; others call `set`.
+/// A value for `Column::stamp` that no column has had.
+std::uint64_t new_stamp();
+
+/// A padded copy of `text` at the end of `chunks`. Earlier copies do not move.
+std::string_view keep_text(std::vector<detail::ByteBuffer>& chunks, std::string_view text);
+
+/// Storage for a plain `Column`. Tight loops fill the arrays and set `present` themselves; others call `set`.
 class ColumnBuffer {
  public:
   unsigned present = 0;
@@ -119,7 +149,7 @@ class ColumnBuffer {
   /// Text is borrowed, as in `set_text`.
   void set(std::size_t row, const Value& value);
   /// A padded copy of `text` that lasts until `clear`.
-  std::string_view keep(std::string_view text);
+  std::string_view keep(std::string_view text) { return keep_text(kept_, text); }
 
   Column view() const {
     return {present != 0 ? present : bit(Kind::missing), kinds.data(), numbers.data(), wides_.data(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -74,20 +75,50 @@ class Origin {
   /// The values of an HDF5 attribute, such as "/Header/MassTable"; none if it does not exist. Text is
   /// padded, and lasts as long as the batch.
   virtual std::vector<Value> attribute(const std::string& /*path*/) const { return {}; }
+  virtual bool is_float32_attribute(const std::string& /*path*/) const { return false; }
   /// The first value of an attribute of a requested column, such as "units"; missing if there is none.
   virtual Value column_attribute(std::size_t /*column*/, const std::string& /*name*/) const { return {}; }
 };
 
+/// How a batch's rows are divided for its columns of runs and cycles.
+struct Runs {
+  std::span<const std::uint32_t> ends;  ///< The row after each run. No run is empty.
+  std::uint32_t length = 0;             ///< If it is not 0, every run has this length. Cycles need it.
+};
+
+inline constexpr std::size_t most_encoded_rows = 1 << 16;
+
+/// A plain batch has up to `batch_rows` rows, and plain columns. An encoded one may have any columns, and up
+/// to `most_encoded_rows`. Only a function that says so gives or takes those.
 struct Batch {
-  std::size_t rows;                 ///< From 1 to `batch_rows`.
+  std::size_t rows;                 ///< At least 1.
   std::span<const Column> columns;  ///< One for each request.
   const Origin& origin;
+  Runs runs;
+
+  bool is_plain() const { return rows <= batch_rows && std::ranges::all_of(columns, &Column::is_plain); }
+  /// The same rows, with other columns.
+  Batch with(std::span<const Column> others) const { return {rows, others, origin, runs}; }
+  /// The length of a column's arrays.
+  std::size_t entries(const Column& column) const {
+    switch (column.encoding) {
+      case Encoding::constant: return 1;
+      case Encoding::runs: return runs.ends.size();
+      case Encoding::cycle: return runs.length;
+      case Encoding::dictionary: return column.dictionary_size;
+      default: return rows;
+    }
+  }
 };
 
 class TableSource : public Source {
  public:
   /// Local. Reading a rank's partitions in rising order is fastest.
   virtual void read(int partition, detail::FunctionRef<void(const Batch&)> visit) = 0;
+  /// The same rows in batches that may be encoded.
+  virtual void read_encoded(int partition, detail::FunctionRef<void(const Batch&)> visit) {
+    read(partition, visit);
+  }
   /// How many rows a partition has, if that is known without reading it. Any rank may ask.
   virtual std::optional<std::uint64_t> rows(int /*partition*/) const { return std::nullopt; }
 };
@@ -129,6 +160,8 @@ struct ColumnInfo {
   std::optional<BinInfo> bins;
 };
 
+class RowFilter;
+
 /// A table's files, listed but not yet read. Its calls are collective.
 class TableFiles {
  public:
@@ -137,6 +170,11 @@ class TableFiles {
   virtual std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) = 0;
   /// A column may be requested more than once. With no request, batches only count rows.
   virtual std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) = 0;
+  /// The same, but the source may leave out rows that `filter` rules out.
+  virtual std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
+                                                     const std::shared_ptr<RowFilter>& /*filter*/) {
+    return open(requests);
+  }
   /// For `fanin schema`: whole lines that tell people how the first input is read, such as a text table's
   /// header line, separator and columns.
   virtual std::string describe() { return {}; }

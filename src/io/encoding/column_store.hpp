@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "fanin/detail/base/memory.hpp"
+#include "fanin/detail/io/column.hpp"
+
+namespace fanin::io {
+
+/// Owns any number of entries, with their text: a dictionary, or the values of an encoded batch.
+class ColumnStore {
+ public:
+  std::size_t size() const { return size_; }
+  std::size_t bytes() const;
+  void clear();
+
+  /// Adds the first rows of a plain column.
+  void append(const Column& plain, std::size_t rows);
+  void append(const Value& value);
+
+  /// A flat column, which lasts until the next change. Any of its functions may be used, even if it has a
+  /// width.
+  Column view() const;
+  /// The same as a dictionary, with a stamp that changes when the entries do.
+  Column dictionary(const std::uint32_t* codes);
+
+ private:
+  /// Makes room for more entries of these kinds.
+  void extend(std::size_t count, unsigned kinds);
+  std::string_view keep(std::string_view text);
+
+  std::size_t size_ = 0;
+  unsigned present_ = 0;
+  bool float32_ = true;
+  std::uint64_t stamp_ = 0;
+  // These never shrink. A missing entry's number is NaN.
+  detail::LargeVector<Kind> kinds_;
+  detail::LargeVector<Number> numbers_;
+  std::vector<Int128> wides_;
+  detail::LargeVector<std::string_view> texts_;
+  std::vector<detail::ByteBuffer> kept_;
+  std::size_t kept_bytes_ = 0;
+};
+
+}  // namespace fanin::io

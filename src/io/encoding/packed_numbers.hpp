@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+
+#include "fanin/detail/io/column.hpp"
+
+// Vector loops over numbers in their stored width.
+
+namespace fanin::io {
+
+/// Whether any value is NaN or equals `marker`.
+bool holds_missing(const float* values, std::size_t count, float marker = __builtin_nanf(""));
+bool holds_missing(const double* values, std::size_t count, double marker = __builtin_nan(""));
+
+/// Copies values, with NaN in place of `marker`. `into` may be `values`.
+void blank_marker(const float* values, std::size_t count, float marker, float* into);
+void blank_marker(const double* values, std::size_t count, double marker, double* into);
+
+/// Copies numbers of 2, 4 or 8 bytes with their bytes reversed. `into` may be `values`.
+void reverse_bytes(const void* values, std::size_t count, std::size_t number_bytes, void* into);
+
+// The next functions take the first `count` entries of a column that has a width, or only integers.
+
+/// Writes integers as `int64_t`, and floats as doubles.
+void widen(const Column& column, std::size_t count, Number* into);
+
+/// Writes `number * scale + offset`, computed in the result's type, and NaN for a missing number.
+void scale_numbers(const Column& column, std::size_t count, float scale, float offset, float* into);
+void scale_numbers(const Column& column, std::size_t count, double scale, double offset, double* into);
+
+/// Writes `Kind::real` for each double, or `Kind::missing` for NaN. Returns the `bit`s of those it wrote.
+unsigned kinds_of_reals(const Number* reals, std::size_t count, Kind* into);
+
+/// Lists the rows of a plain column of numbers that are neither 0 nor missing, each plus `offset`, and
+/// returns their count. `into` has room for `rows`.
+std::size_t find_true_rows(const Column& condition, std::size_t rows, std::size_t offset,
+                           std::uint32_t* into);
+
+}  // namespace fanin::io
