@@ -42,6 +42,8 @@ class FileUses {
 
   /// Release 0.1.0 would have read the inputs in another order, or with other values.
   bool reading_is_revised = false;
+  /// It would have kept a compressed file whole, so the numbers of its partitions mean something else.
+  bool cuts_are_revised = false;
 
  private:
   using Identity = std::pair<std::uint64_t, std::uint64_t>;

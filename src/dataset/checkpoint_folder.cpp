@@ -59,9 +59,10 @@ CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::strin
              stored.header.fingerprint != fingerprint_ && stored.header.fingerprint != former_fingerprint_;
     };
     if (runtime.file_uses->reading_is_revised && std::erase_if(parts, is_outdated) != 0) {
-      runtime.note(name +
-                   " holds work of fanin 0.1.0, which ordered or decoded these inputs in another way, so "
-                   "that work is done again");
+      runtime.note(
+          name +
+          " holds work of fanin 0.1.0, which ordered, split or decoded these inputs in another way, so "
+          "that work is done again");
     }
     listing = to_bytes(std::pair(parts, std::uint32_t{std::random_device()()}));
   }

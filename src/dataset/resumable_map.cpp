@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/file_uses.hpp"
 #include "dataset/checkpoint_folder.hpp"
 #include "dataset/stored_state.hpp"
 #include "fanin/detail/dataset/checkpoint.hpp"
@@ -21,8 +22,9 @@ CheckpointFolder open_folder(Node& self, const std::string& folder, const std::s
         "a checkpoint needs input that a later run reads in the same way: files, not standard input, a pipe, "
         "local data or a shuffle's result");
   }
-  const Fingerprint fingerprint{hash_key(std::tuple(*self.definition(), self.parent().partitions(), label)),
-                                self.arguments()};
+  std::uint64_t work = hash_key(std::tuple(*self.definition(), self.parent().partitions(), label));
+  if (self.runtime().file_uses->cuts_are_revised) work = hash_words(work, hash_bytes("cut at members"));
+  const Fingerprint fingerprint{work, self.arguments()};
   return {self.runtime(), folder, "map", fingerprint.whole(), fingerprint.without_arguments};
 }
 

@@ -15,6 +15,11 @@ int first_reader(const detail::Hosts& hosts, const InputFile& file) {
   return file.hosts.empty() ? 0 : hosts.ranks_on(file.hosts.front()).front();
 }
 
+int reader_in_turn(const detail::Hosts& hosts, const InputFile& file, std::size_t index, std::size_t count) {
+  return file.hosts.empty() ? static_cast<int>(index * hosts.host_of_rank.size() / count)
+                            : first_reader(hosts, file);
+}
+
 std::vector<std::string> host_names(const detail::Hosts& hosts, const HostSet& set) {
   std::vector<std::string> names;
   for (const int host : set) names.push_back(hosts.names[host]);

@@ -19,6 +19,9 @@ std::vector<InputFile> list_inputs(detail::Runtime& runtime, std::vector<std::st
 /// The lowest rank that can open `file`.
 int first_reader(const detail::Hosts& hosts, const InputFile& file);
 
+/// The rank that does task `index` of `count` on `file`. Neighbours mostly go to the same rank.
+int reader_in_turn(const detail::Hosts& hosts, const InputFile& file, std::size_t index, std::size_t count);
+
 /// For `Source::hosts`.
 std::vector<std::string> host_names(const detail::Hosts& hosts, const HostSet& set);
 

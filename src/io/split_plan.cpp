@@ -10,7 +10,7 @@ namespace fanin::io {
 
 SplitPlan::SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> files,
                      std::vector<FileExtent> extents, std::optional<int> wanted, Sharing sharing,
-                     std::optional<FindUncuttable> find_uncuttable)
+                     std::optional<MoveCuts> move_cuts)
     : files_(files), extents_(std::move(extents)) {
   const std::vector<HostRun> runs = host_runs();
   std::uint64_t total = 0;
@@ -33,7 +33,7 @@ SplitPlan::SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> 
   }
   if (cuts_.empty()) cuts_.resize(count);
   cuts_.push_back({files_.size(), 0});
-  if (find_uncuttable) keep_whole(*find_uncuttable);
+  if (move_cuts) move_inner_cuts(*move_cuts);
   if (!wanted) drop_empty_partitions();
 
   std::vector<PartitionLoad> loads(cuts_.size() - 1);
@@ -75,16 +75,21 @@ void SplitPlan::move_to_file_edge(Cut& cut) const {
   cut = {cut.offset * 2 > extent.tiles.value_or(extent.weight) ? cut.file + 1 : cut.file, 0};
 }
 
-void SplitPlan::keep_whole(FindUncuttable find_uncuttable) {
-  std::vector<std::size_t> cut_files;
+void SplitPlan::move_inner_cuts(MoveCuts move_cuts) {
+  std::vector<Cut> inner;
   for (const Cut& cut : cuts_) {
-    if (cut.offset != 0 && (cut_files.empty() || cut_files.back() != cut.file)) cut_files.push_back(cut.file);
+    if (cut.offset != 0 && (inner.empty() || inner.back() != cut)) inner.push_back(cut);
   }
-  if (cut_files.empty()) return;
-  const std::vector<std::uint64_t> uncuttable = find_uncuttable(cut_files);
+  if (inner.empty()) return;
+  const std::vector<std::uint64_t> offsets = move_cuts(inner);
   for (Cut& cut : cuts_) {
-    if (cut.offset != 0 && uncuttable[std::ranges::lower_bound(cut_files, cut.file) - cut_files.begin()] != 0)
+    if (cut.offset == 0) continue;
+    const std::uint64_t offset = offsets[std::ranges::lower_bound(inner, cut) - inner.begin()];
+    if (offset == 0) {
       move_to_file_edge(cut);
+    } else {
+      cut = offset == Slice::file_end ? Cut{cut.file + 1, 0} : Cut{cut.file, offset};
+    }
   }
 }
 

@@ -33,23 +33,24 @@ class SplitPlan {
  public:
   /// How the partitions are shared among the sets of hosts that have files.
   enum class Sharing { by_weight, one_each_and_the_rest_by_weight };
-  /// Gets the files that would be cut, in rising order, and gives 1 for each that must stay whole, or else 0.
-  using FindUncuttable = detail::FunctionRef<std::vector<std::uint64_t>(std::span<const std::size_t>)>;
+  struct Cut {
+    std::size_t file;
+    std::uint64_t offset;
+    auto operator<=>(const Cut&) const = default;
+  };
+  /// Gets the cuts inside files, in strictly rising order, and gives the offset that each is to have. That is
+  /// 0 in a file that must stay whole, and `Slice::file_end` for the file's end.
+  using MoveCuts = detail::FunctionRef<std::vector<std::uint64_t>(std::span<const Cut>)>;
 
   /// `files` must outlive it. Without `wanted`, it chooses the count, and leaves out empty partitions.
   SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> files, std::vector<FileExtent> extents,
-            std::optional<int> wanted, Sharing sharing, std::optional<FindUncuttable> find_uncuttable = {});
+            std::optional<int> wanted, Sharing sharing, std::optional<MoveCuts> move_cuts = {});
 
   const detail::Placement& placement() const { return placement_; }
   std::vector<Slice> slices(int partition) const;
   PartitionLoad load(int partition) const;
 
  private:
-  struct Cut {
-    std::size_t file;
-    std::uint64_t offset;
-    auto operator<=>(const Cut&) const = default;
-  };
   /// Adjacent files that the same hosts have.
   struct HostRun {
     std::size_t first_file;
@@ -59,7 +60,7 @@ class SplitPlan {
 
   std::vector<HostRun> host_runs() const;
   void cut_evenly(const HostRun& run, std::uint64_t partitions, bool pack);
-  void keep_whole(FindUncuttable find_uncuttable);
+  void move_inner_cuts(MoveCuts move_cuts);
   void move_to_file_edge(Cut& cut) const;
   void drop_empty_partitions();
 

@@ -7,7 +7,7 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS serialization context)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libisal liblz4 libxxhash simgrid)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libdeflate libisal liblz4 libxxhash libzstd simgrid)
 find_path(SMPI_INCLUDE_DIR smpi.h PATH_SUFFIXES smpi REQUIRED)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Optional, Sequence
 
@@ -47,6 +47,9 @@ class Bench:
     def generated(self, name: str, *arguments: object) -> Path:
         """An input from `fanin generate ARGUMENTS`."""
         return self.cached(name, lambda path: run([*self.mpi("fanin"), "generate", *arguments, "-o", path]))
+
+    def on_one_core(self) -> "Bench":
+        return replace(self, cores=1)
 
     def mpi(self, name: str, settings: Sequence[str] = ()) -> list[object]:
         """`settings` are variables for the ranks alone, as NAME=VALUE."""

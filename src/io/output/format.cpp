@@ -9,6 +9,8 @@ namespace {
 
 // Each ending has a blank on both sides.
 constexpr std::string_view tsv_endings = " .tsv .tab ";
+constexpr std::string_view gzip_endings = " .gz .gzip .bgz ";
+constexpr std::string_view zstd_endings = " .zst .zstd ";
 constexpr std::string_view hdf5_endings = " .h5 .hdf5 .hdf .he5 ";
 constexpr std::string_view netcdf_endings = " .nc .nc4 .netcdf ";
 constexpr std::string_view other_binary_endings =
@@ -32,15 +34,30 @@ bool is_among(const std::string& ending, std::string_view endings) {
   return ending.find(' ') == std::string::npos && endings.find(" " + ending + " ") != std::string_view::npos;
 }
 
+/// The ending before that of a compression, such as ".csv" in a.csv.gz.
+std::string inner_ending_of(const std::string& path) {
+  const bool compressed = output::compression_of(path) != output::Compression::none;
+  return ending_of(compressed ? std::filesystem::path(path).stem().string() : path);
+}
+
 Error other_format(const std::string& path) {
-  return detail::usage_error("cannot write " + ending_of(path) + " files: give " + detail::printable(path) +
-                             " the ending .csv, .tsv, .h5 or .nc");
+  return detail::usage_error("cannot write " + inner_ending_of(path) + " files: give " +
+                             detail::printable(path) + " the ending .csv, .tsv, .h5 or .nc");
 }
 
 }  // namespace
 
 Format format_of(const std::string& path) {
   const std::string ending = ending_of(path);
+  if (output::compression_of(path) != output::Compression::none) {
+    const std::string inner = inner_ending_of(path);
+    if (is_among(inner, other_binary_endings) || is_among(inner, other_text_endings))
+      throw other_format(path);
+    const Format format = format_of(std::filesystem::path(path).stem());
+    if (!is_binary(format)) return format;
+    throw detail::usage_error("only text can be written compressed: take " + ending + " off " +
+                              detail::printable(path));
+  }
   if (is_among(ending, tsv_endings)) return Format::tsv;
   if (is_among(ending, hdf5_endings)) return Format::hdf5;
   if (is_among(ending, netcdf_endings)) return Format::netcdf;
@@ -49,10 +66,18 @@ Format format_of(const std::string& path) {
   return Format::csv;
 }
 
+output::Compression output::compression_of(const std::string& path) {
+  const std::string ending = ending_of(path);
+  if (is_among(ending, gzip_endings)) return Compression::gzip;
+  return is_among(ending, zstd_endings) ? Compression::zstd : Compression::none;
+}
+
 void output::refuse_misleading_ending(const OutputSpec& spec) {
   if (is_binary(spec.format)) return;
+  if (spec.format == Format::pretty && compression_of(spec.path) != Compression::none)
+    throw detail::usage_error(detail::setting("pretty") + " makes text for people, which is not compressed");
   // Lines are the caller's own text, which may well be JSON.
-  if (spec.format == Format::lines && is_among(ending_of(spec.path), other_text_endings)) return;
+  if (spec.format == Format::lines && is_among(inner_ending_of(spec.path), other_text_endings)) return;
   if (const Format named = format_of(spec.path); is_binary(named)) {
     throw detail::usage_error("cannot write text to " + detail::printable(spec.path) +
                               ", whose ending names " + (named == Format::hdf5 ? "HDF5" : "netCDF"));

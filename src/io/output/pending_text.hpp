@@ -9,8 +9,9 @@ namespace fanin::io::output {
 /// This rank's share of a text file.
 class PendingText {
  public:
-  /// The part that comes before all others.
+  /// The parts that come before and after all others.
   static constexpr std::int64_t header_part = INT64_MIN;
+  static constexpr std::int64_t trailer_part = INT64_MAX;
 
   explicit PendingText(detail::Memory& memory) : spool_(memory) {}
 

@@ -1,7 +1,5 @@
 #include "io/text/bad_rows.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -12,13 +10,15 @@ namespace fanin::io::text {
 namespace {
 
 /// Such a file is replaced without asking, so that a suspended job can be run again as it was.
-bool is_earlier_list(const std::string& path) {
+bool is_earlier_list(const std::string& path) try {
   if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return false;
   constexpr std::string_view header = "file,line,problem,row\n";
-  std::string start(header.size(), '\0');
-  start.resize(detail::File(path, O_RDONLY).read_at(0, start.data(), start.size()));
+  const InputFile file = status_of(path).as_input(path);
+  std::string start(Window(file, [] {}).peek(header.size()));
   std::ranges::replace(start, '\t', ',');
   return start == header;
+} catch (const Error&) {
+  return false;
 }
 
 bool has_stream(const TableReading& reading) {

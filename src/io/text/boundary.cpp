@@ -22,23 +22,40 @@ class QuoteStates {
  public:
   QuoteStates(Window& window, const Dialect& dialect, bool known_outside)
       : window_(window), dialect_(dialect) {
-    states_.push_back({false, window.offset()});
-    if (!known_outside) states_.push_back({true, window.offset()});
+    start(known_outside);
   }
 
   bool possible() const { return !states_.empty(); }
-  bool met_quotes() const { return met_quotes_; }
+  /// Whether its conclusions rely on quotes that it has not seen being well formed.
+  bool infers() const { return met_quotes_ && has_guessed_; }
   bool all(bool inside) const {
     return std::ranges::all_of(states_, [&](const State& state) { return state.inside == inside; });
   }
 
+  /// While it is unknown how far away `cut` is, passes quickly over all but the last lines that it has read.
+  /// Where those have quotes that matter, it assumes nothing afterwards.
+  void skim_to(std::uint64_t cut) {
+    constexpr std::size_t kept_bytes = 16 << 10;
+    while (window_.text_offset(cut) == Slice::file_end && window_.bytes().size() <= record_limit) {
+      std::string_view text = window_.bytes();
+      text =
+          text.substr(0, after_last_byte(text, text.size() - std::min(text.size(), kept_bytes), is_line_end));
+      window_.consume(text.size());
+      if (lone_quote(text) < text.size()) {
+        met_quotes_ = true;
+        start(false);
+      }
+      if (!window_.fill()) break;
+    }
+  }
+
   /// Goes on to the first line that starts at or after `cut`.
   void run_to(std::uint64_t cut) {
-    while (window_.offset() < cut && possible()) {
+    while (window_.offset() < window_.text_offset(cut) && possible()) {
       // Lines whose quotes all come in pairs change nothing.
-      const std::string_view text = window_.bytes().substr(0, cut - window_.offset());
+      const std::string_view text = window_.bytes().substr(0, window_.text_offset(cut) - window_.offset());
       window_.consume(after_last_byte(text, lone_quote(text), is_line_end));
-      if (window_.offset() < cut && !take_line()) break;
+      if (window_.offset() < window_.text_offset(cut) && !take_line()) break;
     }
     drop_overlong();
   }
@@ -66,6 +83,12 @@ class QuoteStates {
     std::uint64_t since;  ///< If inside, the record started no later than this.
   };
 
+  void start(bool known_outside) {
+    states_ = {{false, window_.offset()}};
+    if (!known_outside) states_.push_back({true, window_.offset()});
+    has_guessed_ = !known_outside;
+  }
+
   void drop_overlong() {
     std::erase_if(states_, [&](const State& state) {
       return state.inside && window_.offset() - state.since > record_limit;
@@ -77,34 +100,49 @@ class QuoteStates {
   std::vector<State> states_;
   Record record_;
   bool met_quotes_ = false;
+  bool has_guessed_ = false;
 };
+
+constexpr std::uint64_t first_look_back = (record_limit >> 12) + 64;
+
+/// The fourth distance passes the record limit, which settles a file without quotes.
+std::uint64_t look_back_after(std::uint64_t distance) {
+  return distance < record_limit ? std::min(16 * distance, first_look_back << 12) : 2 * distance;
+}
 
 }  // namespace
 
 Boundary seek_record(Window& window, std::uint64_t cut, const Dialect& dialect) {
   const std::uint64_t known_start = window.offset();
-  if (cut <= known_start) return Boundary::certain;
+  const std::uint64_t known_place = window.stored_offset();
+  if (window.text_offset(cut) <= known_start) return Boundary::certain;
   if (dialect.quoting != Quoting::csv) {
-    window.seek(cut - 1);
-    window.skip_line(cut + record_limit + 1);
-    return window.offset() <= cut + record_limit + 1 ? Boundary::certain : Boundary::malformed;
+    const std::uint64_t start = window.reach(cut);
+    window.seek(start - 1);
+    window.skip_line(start + record_limit + 1);
+    return window.offset() <= start + record_limit + 1 ? Boundary::certain : Boundary::malformed;
   }
 
-  // The fourth distance passes the record limit, which settles a file without quotes.
-  for (std::uint64_t distance = (record_limit >> 12) + 64;; distance *= 16) {
-    const bool from_start = distance >= cut - known_start;
-    window.seek(from_start ? known_start : cut - distance);
-    if (!from_start) window.skip_line(cut);
-    if (window.offset() >= cut) continue;
+  for (std::uint64_t distance = first_look_back;; distance = look_back_after(distance)) {
+    const std::uint64_t place = window.place_before(cut, distance);
+    const bool from_start = place <= known_place;
+    from_start ? window.seek(known_start) : window.jump(place);
+    const std::uint64_t start = window.offset();
+    if (!from_start) window.skip_line(window.text_offset(cut));
+    if (window.offset() >= window.text_offset(cut)) continue;
 
     QuoteStates states(window, dialect, from_start);
+    if (distance == first_look_back) states.skim_to(cut);
     states.run_to(cut);
-    if (!states.all(true) && !states.all(false)) continue;
+    if (!states.all(true) && !states.all(false)) {
+      distance = std::max(distance, std::min(window.text_offset(cut), window.offset()) - start);
+      continue;
+    }
     while (!states.all(false)) {
       if (!states.take_line()) break;
     }
     if (!states.possible() || !states.all(false)) return Boundary::malformed;
-    return states.met_quotes() && !from_start ? Boundary::inferred : Boundary::certain;
+    return states.infers() ? Boundary::inferred : Boundary::certain;
   }
 }
 

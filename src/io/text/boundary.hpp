@@ -13,7 +13,8 @@ enum class Boundary {
   malformed,  ///< A record that starts before the cut has a fault.
 };
 
-/// Moves `window`, which stands at a record's start, to the first record that starts at or after `cut`.
+/// Moves `window`, which stands at a record's start, to the first record that starts at or after `cut`,
+/// which is an offset in the stored file.
 Boundary seek_record(Window& window, std::uint64_t cut, const Dialect& dialect);
 
 }  // namespace fanin::io::text

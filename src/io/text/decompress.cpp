@@ -8,18 +8,10 @@
 #include <optional>
 
 #include "io/allowances.hpp"
+#include "io/bgzf.hpp"
 
 namespace fanin::io::text {
 namespace {
-
-bool is_gzip(std::string_view head) { return head.starts_with("\x1F\x8B"); }
-
-bool is_zstd(std::string_view head) {
-  if (head.size() < signature_bytes) return false;
-  const auto signature = detail::load<std::uint32_t>(head.data());
-  return signature == ZSTD_MAGICNUMBER ||
-         (signature & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
-}
 
 constexpr std::size_t zstd_header_bytes = 18;  ///< At most.
 
@@ -42,12 +34,24 @@ bool check_zstd_frame(std::string_view head, const std::string& name, std::uint6
 
 class GzipReader final : public Decompressor {
  public:
-  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) {
-    start_member();
-  }
+  GzipReader(std::string_view head, StoredBytes& stored) : Decompressor("gzip", head, stored) {}
 
  private:
-  void start_member() {
+  /// Tapes and some archivers pad a file with zeros.
+  void skip_padding(std::string_view& input) override {
+    input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
+  }
+
+  /// Any block is a whole member, so only the marker shows that its writer has finished.
+  void check_end() const override {
+    if (bgzf::block_bytes(head_) == 0 || stream_.total_out == 0) return;
+    refuse(
+        "is cut off: it lacks the empty block with which bgzip ends a file (if it is whole, pipe it through "
+        "zcat)");
+  }
+
+  void start_member() override {
+    head_.clear();
     isal_inflate_init(&stream_);
     // ISA-L 2.30 forgets the flags of a header that comes in two pieces, unless the caller keeps the header.
     stream_.crc_flag = ISAL_GZIP_NO_HDR_VER;
@@ -55,12 +59,7 @@ class GzipReader final : public Decompressor {
   }
 
   std::size_t step(std::string_view& input, char* into, std::size_t size) override {
-    if (!inside_member_) {
-      // Tapes and some archivers pad a file with zeros.
-      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
-      if (input.empty()) return 0;
-      start_member();
-    }
+    if (header_) head_ += input.substr(0, bgzf::header_bytes - head_.size());
     stream_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(input.data()));
     stream_.avail_in = static_cast<std::uint32_t>(input.size());
     stream_.next_out = reinterpret_cast<std::uint8_t*>(into);
@@ -78,6 +77,7 @@ class GzipReader final : public Decompressor {
   }
 
   inflate_state stream_{};
+  std::string head_;                        ///< Of the member.
   std::optional<isal_gzip_header> header_;  ///< While it is being read.
 };
 
@@ -92,8 +92,12 @@ class ZstdReader final : public Decompressor {
   }
 
  private:
+  void start_member() override {
+    ZSTD_DCtx_reset(stream_.get(), ZSTD_reset_session_only);
+    header_.emplace();
+  }
+
   std::size_t step(std::string_view& input, char* into, std::size_t size) override {
-    if (!inside_member_) header_.emplace();
     if (header_ && check_zstd_frame(header_->append(input.substr(0, zstd_header_bytes)), name(), budget_))
       header_.reset();
     ZSTD_inBuffer from{input.data(), input.size(), 0};
@@ -106,14 +110,21 @@ class ZstdReader final : public Decompressor {
   }
 
   std::uint64_t budget_;
-  std::optional<std::string> header_{std::in_place};  ///< Of the current frame, until it has been checked.
+  std::optional<std::string> header_;  ///< Of the current frame, until it has been checked.
   std::unique_ptr<ZSTD_DStream, std::size_t (*)(ZSTD_DStream*)> stream_{ZSTD_createDStream(),
                                                                         ZSTD_freeDStream};
 };
 
 }  // namespace
 
-bool is_compressed(std::string_view head) { return is_gzip(head) || is_zstd(head); }
+bool is_gzip(std::string_view head) { return head.starts_with("\x1F\x8B"); }
+
+bool is_zstd(std::string_view head) {
+  if (head.size() < signature_bytes) return false;
+  const auto signature = detail::load<std::uint32_t>(head.data());
+  return signature == ZSTD_MAGICNUMBER ||
+         (signature & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
 
 void check_zstd_window(const InputFile& input, const Heartbeat& heartbeat, std::uint64_t budget) {
   StoredBytes stored(input, heartbeat);
@@ -123,9 +134,15 @@ void check_zstd_window(const InputFile& input, const Heartbeat& heartbeat, std::
 }
 
 std::unique_ptr<Decompressor> Decompressor::open(std::string_view head, StoredBytes& stored,
-                                                 std::uint64_t budget) {
-  if (is_gzip(head)) return std::make_unique<GzipReader>(head, stored);
-  return std::make_unique<ZstdReader>(head, stored, budget);
+                                                 std::uint64_t budget, std::span<const std::uint64_t> cuts) {
+  std::unique_ptr<Decompressor> opened;
+  if (is_gzip(head)) {
+    opened = std::make_unique<GzipReader>(head, stored);
+  } else {
+    opened = std::make_unique<ZstdReader>(head, stored, budget);
+  }
+  opened->cuts_ = cuts;
+  return opened;
 }
 
 Decompressor::Decompressor(std::string_view format, std::string_view head, StoredBytes& stored)
@@ -140,12 +157,65 @@ std::size_t Decompressor::read(char* into, std::size_t size) {
       unread_ = {buffer_.data(), stored_.read(buffer_.data(), input_bytes)};
     }
     const bool starved = unread_.empty();
-    if (starved && !inside_member_) break;
+    if (!inside_member_) {
+      skip_padding(unread_);
+      if (unread_.empty() && !starved) continue;
+      pass_member_start();
+      if (starved) return check_end(), count;
+      start_member();
+    }
+    const std::size_t offered = unread_.size();
     const std::size_t written = step(unread_, into + count, size - count);
     if (starved && written == 0 && inside_member_) refuse("is cut off (was the file copied in full?)");
     count += written;
+    offset_ += written;
+    bytes_given_ += written;
+    bytes_taken_ += offered - unread_.size();
   }
   return count;
+}
+
+void Decompressor::pass_member_start() {
+  const std::uint64_t member = stored_.position() - unread_.size();
+  if (next_cut_ == cuts_.size() || member < cuts_[next_cut_]) return;
+  if (member > cuts_[next_cut_])
+    refuse("cannot be split, because a member holds what looks like further members (read it from a pipe)");
+  text_at_.emplace(cuts_[next_cut_++], offset_);
+}
+
+void Decompressor::restart(std::uint64_t member, std::uint64_t offset) {
+  stored_.seek(member);
+  unread_ = {};
+  inside_member_ = false;
+  offset_ = offset;
+  next_cut_ = std::ranges::lower_bound(cuts_, member) - cuts_.begin();
+}
+
+void Decompressor::jump(std::uint64_t member) {
+  const std::uint64_t offset = member == 0 ? 0 : offset_after_jump;
+  text_at_ = {{member, offset}};
+  restart(member, offset);
+}
+
+void Decompressor::seek(std::uint64_t offset) {
+  if (offset < text_at_.begin()->second) jump(0);
+  const auto nearest =
+      std::find_if(text_at_.rbegin(), text_at_.rend(), [&](const auto& cut) { return cut.second <= offset; });
+  if (offset < offset_ || nearest->second > offset_) restart(nearest->first, nearest->second);
+  constexpr std::uint64_t piece_bytes = 256 << 10;
+  std::string passed(std::min(offset - offset_, piece_bytes), '\0');
+  while (offset_ < offset) {
+    if (read(passed.data(), std::min(offset - offset_, piece_bytes)) == 0) break;
+  }
+}
+
+std::optional<std::uint64_t> Decompressor::text_at(std::uint64_t cut) const {
+  const auto found = text_at_.find(cut);
+  return found != text_at_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+double Decompressor::stored_per_text_byte() const {
+  return static_cast<double>(bytes_taken_) / static_cast<double>(bytes_given_ + 1);
 }
 
 void Decompressor::refuse(std::string_view fault) const {

@@ -202,11 +202,12 @@ LastRow judge_last_row(const Window& window, std::string_view text, std::uint64_
       record.width() != layout.width)
     return {};
   TotalsCheck check(record.fields(), format);
-  const bool sees_all = window.offset() <= Window::opening_bytes;
   if (check.label() == Label::none) return {};
 
+  const std::uint64_t offset = window.offset_from_start(Window::opening_bytes);
+  const bool sees_all = offset <= Window::opening_bytes;
   const std::string opening = window.opening();
-  const std::string_view above = std::string_view(opening).substr(0, window.offset());
+  const std::string_view above = std::string_view(opening).substr(0, offset);
   check.add_rows_above(above.substr(std::min<std::uint64_t>(rows_start, above.size())), layout);
   const LastRow::Verdict verdict = check.verdict(sees_all);
   if (verdict == data && (check.label() != Label::total || !sees_all)) return {};

@@ -17,20 +17,22 @@ class LineReader {
       : window_(window), end_(slice.end), meter_(meter), ends_(ends), visit_(visit) {}
 
   void read_lines() {
-    while (window_.offset() < end_) {
+    while (window_.offset() < end()) {
       if (!take_short_lines() && !take_long_line() && !read_on("line")) break;
     }
     flush();
   }
 
   void read_pieces() {
-    while (window_.offset() < end_) {
+    while (window_.offset() < end()) {
       if (!take_piece() && !read_on("word")) break;
     }
     flush();
   }
 
  private:
+  std::uint64_t end() const { return window_.text_offset(end_); }
+
   /// The bytes whose meaning is settled: a last CR may be the start of a CRLF.
   std::string_view settled() const {
     std::string_view text = window_.bytes();
@@ -45,7 +47,7 @@ class LineReader {
 
   bool take_short_lines() {
     const std::string_view text =
-        settled().substr(0, std::min<std::uint64_t>(scan_limit, end_ - window_.offset()));
+        settled().substr(0, std::min<std::uint64_t>(scan_limit, end() - window_.offset()));
     find_line_ends(text, ends_);
     std::size_t start = 0;
     for (std::size_t line = 0; line < ends_.count;) {
@@ -76,7 +78,7 @@ class LineReader {
     constexpr std::size_t piece_bytes = 16 << 10;
     const std::string_view text = settled();
     if (text.empty()) return false;
-    const std::size_t wanted = std::min<std::uint64_t>({piece_bytes, end_ - window_.offset(), text.size()});
+    const std::size_t wanted = std::min<std::uint64_t>({piece_bytes, end() - window_.offset(), text.size()});
     const std::size_t word_start = after_last_byte(text, wanted, is_white_space);
     const std::size_t space = word_start != 0 ? word_start - 1 : find_byte(text, wanted, is_white_space);
     if (space > record_limit || (space == text.size() && !window_.at_end())) return false;
@@ -132,7 +134,7 @@ class LineSource final : public SplitSource<TextSource> {
       pieces_ ? reader.read_pieces() : reader.read_lines();
       if (slice.end == Slice::file_end) continue;
       // A window that gave up its search for a line's start cannot be taken up again.
-      if (window->offset() <= slice.end + record_limit) paused_ = std::move(window);
+      if (window->offset() <= window->text_offset(slice.end) + record_limit) paused_ = std::move(window);
       paused_slice_ = slice;
     }
   }
@@ -140,9 +142,10 @@ class LineSource final : public SplitSource<TextSource> {
  private:
   std::unique_ptr<Window> open(const Slice& slice) {
     auto window = splits_.inputs().open(slice.file);
-    if (slice.begin <= window->offset()) return window;
-    window->seek(slice.begin - 1);
-    const std::uint64_t limit = slice.end + record_limit;
+    const std::uint64_t begin = window->reach(slice.begin);
+    if (begin <= window->offset()) return window;
+    window->seek(begin - 1);
+    const std::uint64_t limit = window->text_offset(slice.end) + record_limit;
     pieces_ ? window->skip_word(limit) : window->skip_line(limit);
     return window;
   }

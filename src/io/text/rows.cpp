@@ -41,13 +41,13 @@ std::vector<std::string> RowReader::read(std::uint64_t end, VisitBatch visit, co
   set_aside_ = &set_aside;
   last_row_note_.clear();
   comment_note_.clear();
-  while (window_->offset() < end) {
+  while (window_->offset() < window_->text_offset(end)) {
     if (window_->offset() >= rows_end_ && !has_rows_left()) {
       window_->consume(window_->bytes().size());
       bare_rows_ = 0;
       break;
     }
-    if (!take_regular_rows(std::min(end, rows_end_)) && !take_record()) break;
+    if (!take_regular_rows(std::min(window_->text_offset(end), rows_end_)) && !take_record()) break;
   }
   std::vector<std::string> notes{comment_note_, last_row_note_};
   std::erase(notes, "");

@@ -69,7 +69,9 @@ bool SliceReader::start(Paused& paused, const Slice& slice) {
   Boundary boundary = Boundary::certain;
   if (const auto known = inputs_->record_starts.find({slice.file, slice.begin});
       file.binding && known != inputs_->record_starts.end()) {
-    file.window->go_to(known->second);
+    Window::Mark mark = known->second;
+    mark.offset += file.window->reach(slice.begin) - slice.begin;
+    file.window->go_to(mark);
   } else if (file.binding) {
     boundary = seek_record(*file.window, slice.begin, file.binding->layout.dialect);
   }
@@ -129,22 +131,24 @@ SliceReader::Extent SliceReader::measure(const Slice& slice, std::uint64_t start
   if (!file.binding) return {start, slice.end};
   Window& window = *file.window;
   if (slice.begin != 0) {
+    const std::uint64_t begin = window.reach(slice.begin);
     if (start != 0) {
-      window.seek(start);
-    } else if (slice.begin > window.offset()) {
-      window.seek(slice.begin - 1);
+      window.seek(begin + start - slice.begin);
+    } else if (begin > window.offset()) {
+      window.seek(begin - 1);
       window.skip_line();
     }
     skip_line_ends(window);
-    start = window.offset();
-    window.go_to({start, 1});
+    start = slice.begin + window.offset() - begin;
+    window.go_to({window.offset(), 1});
   }
   RowReader reader({}, {.skip_footer = 0});
   reader.open(std::move(file));
   reader.read(
       slice.end, [](const Batch& /*batch*/) {}, [](const BadRow& /*row*/) {});
   skip_line_ends(window);
-  return {start, window.offset(), window.line_at(window.offset()) - 1};
+  return {start, slice.end + window.offset() - window.text_offset(slice.end),
+          window.line_at(window.offset()) - 1};
 }
 
 }  // namespace fanin::io::text

@@ -22,6 +22,7 @@ class SliceReader {
   /// Without `set_aside`, a malformed row is an error. A slice that follows the one before is read fastest.
   void read(const Slice& slice, VisitBatch visit, const SetAside& set_aside);
 
+  /// A record's position is that of the cut before it, plus the bytes of text between the two.
   struct Extent {
     std::uint64_t start = 0;  ///< Of the first record.
     std::uint64_t end = 0;    ///< The start of the first record after the slice.

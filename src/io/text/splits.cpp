@@ -1,5 +1,8 @@
 #include "io/text/splits.hpp"
 
+#include "base/file_uses.hpp"
+#include "io/text/member_cuts.hpp"
+
 namespace fanin::io::text {
 namespace {
 
@@ -9,21 +12,6 @@ std::vector<FileExtent> extents_in_bytes(const std::vector<InputFile>& files) {
   return extents;
 }
 
-/// 1 for each of `files` that is compressed. Collective.
-std::vector<std::uint64_t> find_compressed(const TextFiles& inputs, std::span<const std::size_t> files) {
-  detail::Runtime& runtime = inputs.runtime;
-  std::vector<std::uint64_t> compressed(files.size());
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const InputFile& file = inputs.files[files[i]];
-    if (runtime.comm.rank() != first_reader(runtime.hosts, file)) continue;
-    std::array<char, signature_bytes> head{};
-    const std::size_t size = StoredBytes(file, [&] { runtime.comm.check(); }).read(head.data(), head.size());
-    compressed[i] = is_compressed({head.data(), size}) ? 1 : 0;
-  }
-  runtime.comm.sum(compressed);
-  return compressed;
-}
-
 }  // namespace
 
 TextFiles::TextFiles(detail::Runtime& runtime, std::vector<InputFile> listed)
@@ -31,9 +19,7 @@ TextFiles::TextFiles(detail::Runtime& runtime, std::vector<InputFile> listed)
   for (std::size_t index = 0; index < files.size(); ++index) {
     const InputFile& file = files[index];
     if (file.stream || !(file.path.ends_with(".zst") || file.path.ends_with(".zstd"))) continue;
-    const int reader = file.hosts.empty() ? static_cast<int>(index % runtime.comm.size())
-                                          : first_reader(runtime.hosts, file);
-    if (reader == runtime.comm.rank())
+    if (reader_in_turn(runtime.hosts, file, index, files.size()) == runtime.comm.rank())
       check_zstd_window(
           file, [&] { runtime.comm.check(); }, runtime.memory.budget().total);
   }
@@ -47,16 +33,26 @@ std::unique_ptr<Window> TextFiles::open(std::size_t file) {
     }
     opened_streams_.push_back(file);
   }
+  const auto cuts = member_cuts_.find(file);
   return std::make_unique<Window>(
       files[file], [this] { runtime.comm.check(); }, Window::default_read_bytes,
-      runtime.memory.budget().total);
+      runtime.memory.budget().total,
+      cuts != member_cuts_.end() ? cuts->second : std::span<const std::uint64_t>());
+}
+
+const std::vector<std::uint64_t>& TextFiles::move_cuts(std::span<const SplitPlan::Cut> cuts) {
+  if (!moved_cuts_.empty()) return moved_cuts_;
+  MemberCuts found = cut_at_members(runtime, files, cuts);
+  member_cuts_ = std::move(found.by_file);
+  if (!member_cuts_.empty())
+    runtime.file_uses->reading_is_revised = runtime.file_uses->cuts_are_revised = true;
+  return moved_cuts_ = std::move(found.offsets);
 }
 
 Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions)
     : SplitPlan(inputs->runtime, inputs->files, extents_in_bytes(inputs->files), partitions,
                 Sharing::one_each_and_the_rest_by_weight,
-                FindUncuttable(
-                    [&](std::span<const std::size_t> files) { return find_compressed(*inputs, files); })),
+                MoveCuts([&](std::span<const Cut> cuts) { return inputs->move_cuts(cuts); })),
       inputs_(std::move(inputs)) {}
 
 }  // namespace fanin::io::text

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -19,16 +20,21 @@ class TextFiles {
 
   /// Refuses to open a stream a second time.
   std::unique_ptr<Window> open(std::size_t file);
+  /// As `SplitPlan::MoveCuts`: moves cuts in compressed files to members. All plans of these files must bring
+  /// the same cuts. Collective.
+  const std::vector<std::uint64_t>& move_cuts(std::span<const SplitPlan::Cut> cuts);
 
   detail::Runtime& runtime;
   const std::vector<InputFile> files;
 
  private:
   std::vector<std::size_t> opened_streams_;
+  std::vector<std::uint64_t> moved_cuts_;
+  std::map<std::size_t, std::vector<std::uint64_t>> member_cuts_;  ///< By file.
 };
 
-/// Text files cut into partitions by their bytes. Compressed files and streams stay whole. A slice has the
-/// records that start in it.
+/// Text files cut into partitions by their bytes. Streams stay whole, and so do compressed files
+/// without members to cut at. A slice has the records that start in it.
 class Splits : public SplitPlan {
  public:
   /// Collective.

@@ -28,6 +28,9 @@ StoredBytes::StoredBytes(const InputFile& input, Heartbeat heartbeat)
 }
 
 std::size_t StoredBytes::read(char* into, std::size_t size) {
+  // Nobody knows where the reading will stop. The longer it has gone on, the longer it is likely to.
+  constexpr std::uint64_t growth = 8;
+  if (file_) file_->announce(position_ + growth * (position_ - run_start_));
   const std::size_t count = file_ ? file_->read_at(position_, into, size) : read_stream(into, size);
   position_ += count;
   return count;

@@ -20,7 +20,7 @@ class StoredBytes {
   std::size_t read(char* into, std::size_t size);
   std::uint64_t position() const { return position_; }
   /// Not for streams.
-  void seek(std::uint64_t position) { position_ = position; }
+  void seek(std::uint64_t position) { run_start_ = position_ = position; }
   const std::string& name() const { return name_; }
 
  private:
@@ -31,6 +31,7 @@ class StoredBytes {
   std::unique_ptr<InputReader> file_;
   std::optional<detail::File> stream_;
   std::uint64_t position_ = 0;
+  std::uint64_t run_start_ = 0;  ///< Since there, each read has followed the one before.
   bool stream_ended_ = false;
 };
 

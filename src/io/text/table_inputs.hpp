@@ -28,7 +28,8 @@ class TableInputs : public TextFiles {
   void note(std::string_view subject, const std::string& text);
 
   const ReadOptions options;
-  /// The first record at or after each cut. It is found only where malformed rows are set aside.
+  /// The first record at or after each cut, with its position as in `SliceReader::Extent`. It is found only
+  /// where malformed rows are set aside.
   std::map<FileCut, Window::Mark> record_starts;
 
  private:

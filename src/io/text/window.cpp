@@ -5,17 +5,19 @@
 #include <algorithm>
 
 #include "io/text/characters.hpp"
+#include "io/text/member_finder.hpp"
 #include "io/text/other_formats.hpp"
 #include "io/text/scan.hpp"
 
 namespace fanin::io::text {
 
-Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes, std::uint64_t budget)
+Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes, std::uint64_t budget,
+               std::span<const std::uint64_t> cuts)
     : input_(input), heartbeat_(std::move(heartbeat)), read_bytes_(read_bytes), stored_(input, heartbeat_) {
   std::fill_n(buffer_.extend(slack), slack, '\0');
   append(input.stream ? read_bytes : std::min<std::uint64_t>(read_bytes, input.size + 1));
   if (is_compressed(held())) {
-    decompressor_ = Decompressor::open(held(), stored_, budget);
+    decompressor_ = Decompressor::open(held(), stored_, budget, cuts);
     stream_opening_.clear();
     hold(0);
     append(read_bytes);
@@ -23,7 +25,7 @@ Window::Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_byt
              (input.path.ends_with(".gz") || input.path.ends_with(".zst"))) {
     throw detail::input_error(name() + ": the gzip or zstd stream is cut off at its start");
   }
-  counts_lines_ = !seekable();
+  counts_lines_ = input.stream || (decompressor_ && cuts.empty());
   refuse_binary(held(), name());
   if (held().starts_with(byte_order_mark)) consume(byte_order_mark.size());
 }
@@ -67,7 +69,11 @@ void Window::seek(std::uint64_t offset) {
     consumed_ = offset - buffer_offset_;
     return;
   }
-  stored_.seek(offset);
+  decompressor_ ? decompressor_->seek(offset) : stored_.seek(offset);
+  start_anew(offset);
+}
+
+void Window::start_anew(std::uint64_t offset) {
   hold(0);
   buffer_offset_ = offset;
   consumed_ = 0;
@@ -84,6 +90,46 @@ void Window::go_to(const Mark& mark) {
   if (consumed_ == 0) byte_before_ = mark.byte_before;
   counted_ = consumed_;
   line_ = mark.line;
+}
+
+std::uint64_t Window::reach(std::uint64_t cut) {
+  if (text_offset(cut) == Slice::file_end) jump(cut);
+  return text_offset(cut);
+}
+
+std::uint64_t Window::place_before(std::uint64_t cut, std::uint64_t distance) const {
+  if (!decompressor_) return cut - std::min(cut, distance);
+  constexpr double margin = 1.05;
+  const double stored = margin * static_cast<double>(distance) * decompressor_->stored_per_text_byte();
+  if (stored >= static_cast<double>(cut)) return 0;
+  return MemberFinder(input_, heartbeat_).one_before(cut - static_cast<std::uint64_t>(stored));
+}
+
+void Window::jump(std::uint64_t place) {
+  if (!decompressor_) return seek(place);
+  decompressor_->jump(place);
+  start_anew(*decompressor_->text_at(place));
+}
+
+/// Reads on in a window from the text's start, whose only cut is this one's origin, until it holds `offset`
+/// or `limit`. Returns `offset` as that window counts it.
+std::uint64_t Window::bring(Window& again, std::uint64_t offset, std::uint64_t limit) const {
+  const auto target = [&] {
+    if (origin() == 0) return offset;
+    return again.text_offset(origin()) + (offset - text_offset(origin()));
+  };
+  while (again.offset() + again.bytes().size() < std::min(target(), limit) && !again.at_end()) {
+    again.consume(again.bytes().size());
+    again.fill();
+  }
+  return target();
+}
+
+std::uint64_t Window::offset_from_start(std::uint64_t limit) const {
+  const std::uint64_t cut = origin();
+  if (cut == 0) return offset();
+  Window again(input_, heartbeat_, default_read_bytes, UINT64_MAX, {&cut, 1});
+  return bring(again, offset(), limit + 1);
 }
 
 std::string Window::opening() const {
@@ -111,13 +157,10 @@ std::uint64_t Window::line_at(std::uint64_t offset) const {
     line_ = at < std::exchange(counted_, at) ? line_ - lines : line_ + lines;
     return line_;
   }
-  Window again(input_, heartbeat_);
+  const std::uint64_t cut = origin();
+  Window again(input_, heartbeat_, default_read_bytes, UINT64_MAX, {&cut, 1});
   again.count_lines();
-  while (again.offset() + again.bytes().size() < offset && !again.at_end()) {
-    again.consume(again.bytes().size());
-    again.fill();
-  }
-  return again.line_at(offset);
+  return again.line_at(bring(again, offset, UINT64_MAX));
 }
 
 std::string Window::place(std::uint64_t offset) const {

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "io/split_plan.hpp"
 #include "io/text/decompress.hpp"
 #include "io/text/stored_bytes.hpp"
 
@@ -15,6 +17,9 @@ inline constexpr std::size_t record_limit = 16 << 20;
 
 /// A moving view of a file's text: decompressed, and after any byte-order mark. Offsets count the text's
 /// bytes.
+///
+/// A *place* is an offset in the stored file at which reading can start: any byte of a plain file, or a
+/// member of a compressed one. A *cut* is a place at which a slice starts or ends.
 class Window {
  public:
   /// Small enough to stay in the second-level cache between the kernel's copy and the parsing.
@@ -32,10 +37,10 @@ class Window {
     char byte_before = 0;  ///< It tells whether an LF ends a line of its own.
   };
 
-  /// Refuses what is not text, or takes more to decompress than the memory `budget` allows. `input` must
-  /// outlive the window.
+  /// Refuses what is not text, or takes more to decompress than the memory `budget` allows. `cuts` are
+  /// those inside a compressed file. They and `input` must outlive the window.
   Window(const InputFile& input, Heartbeat heartbeat, std::size_t read_bytes = default_read_bytes,
-         std::uint64_t budget = UINT64_MAX);
+         std::uint64_t budget = UINT64_MAX, std::span<const std::uint64_t> cuts = {});
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
 
@@ -56,11 +61,28 @@ class Window {
   /// Reads on until `bytes()` has a whole line, or more than `record_limit` of one. Returns it without its
   /// end.
   std::string_view peek_line();
-  /// Only for a file that is not compressed, unless `offset` is within `bytes()`.
+  /// Not for a stream, unless `offset` is within `bytes()`. In a compressed file it may be slow.
   void seek(std::uint64_t offset);
   /// Like `offset` and `seek`, and they keep the count of lines right.
   Mark mark() const;
   void go_to(const Mark& mark);
+
+  /// The offset at which a cut parts the text: `Slice::file_end` as long as it lies beyond all that has been
+  /// decompressed. That is one byte into the cut's member, so that the byte before it needs no other member.
+  std::uint64_t text_offset(std::uint64_t cut) const {
+    if (!decompressor_ || cut == 0) return cut;
+    const std::optional<std::uint64_t> member = decompressor_->text_at(cut);
+    return member ? *member + 1 : Slice::file_end;
+  }
+  /// The same, but it jumps to a cut that is not known yet.
+  std::uint64_t reach(std::uint64_t cut);
+  /// A place about `distance` bytes of text before a cut, or 0.
+  std::uint64_t place_before(std::uint64_t cut, std::uint64_t distance) const;
+  /// In a compressed file, offsets then no longer count from the text's start, until it seeks one that does.
+  void jump(std::uint64_t place);
+  /// `offset()` counted from the text's start, or if that is above `limit`, any number that is.
+  std::uint64_t offset_from_start(std::uint64_t limit) const;
+
   /// The start of the whole text, wherever the window stands. It may be read again.
   std::string opening() const;
 
@@ -82,7 +104,9 @@ class Window {
   Error too_long(std::string_view what, std::string_view advice = {}) const;
 
  private:
-  bool seekable() const { return !input_.stream && !decompressor_; }
+  std::uint64_t origin() const { return decompressor_ ? decompressor_->origin() : 0; }
+  void start_anew(std::uint64_t offset);
+  std::uint64_t bring(Window& again, std::uint64_t offset, std::uint64_t limit) const;
   std::string_view held() const { return {buffer_.data() + slack, buffer_.size() - slack}; }
   void hold(std::size_t size) { buffer_.resize(slack + size); }
   void append(std::size_t size);

@@ -104,8 +104,11 @@ TEST_F(Outputs, EndingsChooseTheFormat) {
   EXPECT_EQ(format_of("a.csv.h5"), Format::hdf5);
   EXPECT_EQ(format_of("a.NC"), Format::netcdf);
   EXPECT_EQ(format_of("a.h5/result"), Format::csv);
+  EXPECT_EQ(format_of("a.tsv.zst"), Format::tsv);
+  EXPECT_EQ(format_of("a.GZ"), Format::csv);
+  EXPECT_THAT(error_of([&] { format_of("a.h5.gz"); }), HasSubstr("only text"));
   EXPECT_EQ(format_of("run.1e-3"), Format::csv);
-  for (const std::string ending : {".gz", ".nc3", ".zarr", ".npz", ".pq", ".fits", ".png", ".json"})
+  for (const std::string ending : {".xz", ".nc3", ".zarr", ".npz", ".pq", ".fits", ".png", ".json"})
     EXPECT_THAT(error_of([&] { format_of("a.csv" + ending); }),
                 HasSubstr("cannot write " + ending + " files"));
 }
@@ -116,7 +119,9 @@ TEST_F(Outputs, TextIsNotWrittenUnderAnotherFormatsEnding) {
   };
   EXPECT_THAT(refusal("a.h5", Format::csv), HasSubstr("names HDF5"));
   EXPECT_THAT(refusal("a.json", Format::csv), HasSubstr("cannot write .json files"));
-  EXPECT_THAT(refusal("a.gz", Format::lines), HasSubstr("cannot write .gz files"));
+  EXPECT_THAT(refusal("a.tar.gz", Format::lines), HasSubstr("cannot write .tar files"));
+  EXPECT_THAT(refusal("a.gz", Format::pretty), HasSubstr("not compressed"));
+  EXPECT_EQ(refusal("a.jsonl.gz", Format::lines), "(no error)");
   EXPECT_EQ(refusal("a.json", Format::lines), "(no error)");
 }
 

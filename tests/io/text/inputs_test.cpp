@@ -1,10 +1,9 @@
 #include <sys/stat.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <fstream>
 #include <thread>
 
+#include "compressing.hpp"
 #include "io/copies.hpp"
 #include "io/inputs.hpp"
 #include "io/natural_order.hpp"
@@ -16,29 +15,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-std::string gzipped_with(gz_header* header, std::string text) {
-  z_stream stream{};
-  deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
-  if (header != nullptr) deflateSetHeader(&stream, header);
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = packed.size();
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
-
-std::string gzipped(std::string text) { return gzipped_with(nullptr, std::move(text)); }
-
-std::string with_zstd(std::string text) {
-  std::string packed(ZSTD_compressBound(text.size()), '\0');
-  packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
-  return packed;
-}
 
 TEST_F(TextInput, FoldersAndGlobsAreListedInOrder) {
   std::filesystem::create_directories(folder / "sub");

@@ -34,11 +34,11 @@ def uncut_file(stage: Stage) -> Optional[Imbalance]:
     file = stage.ranks[rank].get("largest_uncut_file")
     if not file or skew(read) < UNEVEN or 3 * file["bytes"] < read[rank]:
         return None
-    evidence = (f"A {'stream' if file['stream'] else 'compressed file'} cannot be cut into partitions. In "
+    evidence = (f"This {'stream' if file['stream'] else 'compressed file'} cannot be cut into partitions. In "
                 f"stage {stage.label}, rank {rank} read its {size(file['bytes'])}, of {size(sum(read))} for "
                 f"all {len(read):,} ranks.")
     advice = (["Save it to a file, and name that: every rank then reads a part."] if file["stream"] else
-              ["Decompress it: every rank then reads a part.",
+              ["Decompress it, or compress it with bgzip or pzstd: every rank then reads a part.",
                f"Or store the table as {len(read):,} or more compressed files of like size."])
     return Imbalance("stream" if file["stream"] else "compressed", f"One rank read all of {file['name']}",
                      evidence, advice, extra_seconds(stage, rank))
