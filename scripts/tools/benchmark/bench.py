@@ -32,6 +32,7 @@ class Bench:
     data: Path  # Inputs, kept between runs.
     work: Path  # Results and spills, removed at the end.
     spark: Optional[Path]
+    grid_python: Optional[Path]
 
     def cached(self, name: str, write: Callable[[Path], object]) -> Path:
         """The input of this name and `--rows`. `write` makes the file or folder if it is not there."""
@@ -88,8 +89,12 @@ class Bench:
 
     def peer(self, name: str, function: str, whole_counts: bool = True, **arguments: Any) -> Contender:
         """Calls "MODULE.FUNCTION" of peers/ in a new process. It returns (seconds, answer)."""
-        command = [sys.executable, "-m", "tools.benchmark.peers.call", function,
-                   json.dumps(arguments, default=str)]
+        return self.peer_in(Path(sys.executable), {}, name, function, arguments, whole_counts)
+
+    def peer_in(self, python: Path, settings: dict[str, str], name: str, function: str,
+                arguments: dict[str, Any], whole_counts: bool = True) -> Contender:
+        """The same in another Python, with further variables."""
+        command = [python, "-m", "tools.benchmark.peers.call", function, json.dumps(arguments, default=str)]
         threads = dict.fromkeys(["PEER_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS"], str(self.cores))
-        env = {**threads, "PEER_SCRATCH": str(self.work), "POLARS_TEMP_DIR": str(self.work)}
+        env = {**threads, "PEER_SCRATCH": str(self.work), "POLARS_TEMP_DIR": str(self.work), **settings}
         return Contender(name, lambda: printed_timing(command, env, whole_counts))

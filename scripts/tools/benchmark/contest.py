@@ -1,6 +1,6 @@
 """One case: its contenders, run in turns, and their answers compared."""
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Callable, Optional
 
 from tools.common import Failure, say
@@ -32,6 +32,11 @@ class Contest:
     contenders: list[Contender]  # fanin comes first.
     difference: Callable[[Any, Any], Optional[str]] = inequality
     note: str = ""
+
+    def against(self, names: list[str]) -> "Contest":
+        """With only the peers of these names, or with all if it has none of them."""
+        ours, *peers = self.contenders
+        return replace(self, contenders=[ours, *([peer for peer in peers if peer.name in names] or peers)])
 
 
 Case = Callable[["Bench"], Contest]

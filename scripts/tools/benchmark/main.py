@@ -51,12 +51,13 @@ def main() -> None:
           f"Polars {version('polars')}; --rows {given.rows:,}. Seconds without start-up (and of the whole "
           f"process), the median of {given.repeats}. Ratios are the fastest rival's time over fanin's.")
     with tempfile.TemporaryDirectory(dir=given.results or given.data, prefix=".work") as work:
-        bench = Bench(given.rows, given.cores, given.data.resolve(), Path(work).resolve(), given.spark)
+        bench = Bench(given.rows, given.cores, given.data.resolve(), Path(work).resolve(), given.spark,
+                      given.grid_python)
         for suite, cases in chosen:
             results = {}
             for case in cases:
                 say(f"{suite.__name__.rpartition('.')[2]}:{case}")
-                results[case] = play(suite.CASES[case](bench), given.repeats)
+                results[case] = play(suite.CASES[case](bench).against(given.peers or []), given.repeats)
             print(f"\n### {str(suite.__doc__).strip().rstrip('.')}\n\n{table(results)}", flush=True)
 
 
