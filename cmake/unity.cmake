@@ -2,7 +2,7 @@
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # g++ takes the sources in such a file for headers, in which it distrusts unnamed namespaces.
 if(CMAKE_UNITY_BUILD)
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 
 # Makes that one file per source folder. Highway's files include themselves once per CPU type, and stay alone.

@@ -1,9 +1,16 @@
 # The layers, from the bottom up. Each uses only those before it.
-set(layers base codec comm combine shuffle tree io dataset table)
+set(layers base codec comm combine shuffle tree io dataset table bindings)
 
 # Shared, so that a user's project links none of the private dependencies.
 add_library(fanin SHARED)
 add_library(fanin::fanin ALIAS fanin)
+
+# An empty library under fanin's name. A module that is linked to it depends on fanin without a cycle in the build,
+# and so finds fanin's symbols even if those are not global, as in Python.
+file(CONFIGURE OUTPUT stand-in/empty.c CONTENT "typedef int nothing;\n")
+add_library(fanin_stand_in SHARED ${CMAKE_CURRENT_BINARY_DIR}/stand-in/empty.c)
+set_target_properties(fanin_stand_in PROPERTIES OUTPUT_NAME fanin LIBRARY_OUTPUT_DIRECTORY stand-in
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # Builds io/FOLDER into the library fanin_FOLDER, which links the libraries that follow. fanin loads it on first use
 # (io/module.hpp). So it is built first, and finds fanin's symbols at run time.
@@ -12,7 +19,9 @@ function(fanin_add_module folder)
   add_library(fanin_${folder} SHARED ${sources})
   set_target_properties(fanin_${folder} PROPERTIES OUTPUT_NAME fanin-${folder}-${PROJECT_VERSION})
   target_link_libraries(fanin_${folder} PRIVATE ${ARGN})
-  target_link_options(fanin_${folder} PRIVATE LINKER:-z,undefs)
+  target_link_options(fanin_${folder} PRIVATE LINKER:-z,undefs
+    LINKER:--push-state,--no-as-needed $<TARGET_FILE:fanin_stand_in> LINKER:--pop-state)
+  add_dependencies(fanin_${folder} fanin_stand_in)
   add_dependencies(fanin fanin_${folder})
   set_property(GLOBAL APPEND PROPERTY fanin_modules fanin_${folder})
   set_property(GLOBAL APPEND PROPERTY fanin_module_sources ${sources})

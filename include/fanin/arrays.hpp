@@ -3,6 +3,9 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -18,6 +21,19 @@ class Array {
  public:
   /// Gives the text of the element at an address, which has `bytes` bytes.
   using TextAt = std::string_view (*)(const char* element, std::size_t bytes);
+
+  /// What the elements are, if they are not the values themselves.
+  enum class Layout : std::uint8_t {
+    plain,
+    utf32,      ///< Text in fields of 32-bit code points, padded with zeros.
+    offsets,    ///< Each element and the next say where its text starts and ends in `text`.
+    views,      ///< Arrow's views of text, which point into `buffers`.
+    bits,       ///< 0 or 1, from bit `first_bit` of `data` on.
+    scaled,     ///< Integers of up to 128 bits, which count units of 10^-`decimals`.
+    half_float  ///< IEEE 754's binary16.
+  };
+
+  Array() = default;
 
   /// Numbers, `std::string`s or `std::string_view`s. Elements such as `std::array<double, 3>` or `float[3]`
   /// make an N x k column.
@@ -51,14 +67,30 @@ class Array {
   /// Text in fields of `width` bytes. Zero bytes and blanks at the end of a field are padding.
   static Array fixed_text(const char* first, std::size_t rows, std::size_t width);
 
-  const char* data;
-  std::size_t rows;
-  std::ptrdiff_t row_stride;  ///< In bytes.
+  const char* data = nullptr;
+  std::size_t rows = 0;
+  std::ptrdiff_t row_stride = 0;  ///< In bytes.
   ColumnType type = ColumnType::text;
   std::size_t element_bytes = 0;
   std::size_t components = 0;           ///< k of an N x k column, and otherwise 0.
   std::ptrdiff_t component_stride = 0;  ///< In bytes. For Fortran's order, set both strides.
   TextAt text_at = nullptr;
+
+  // More ways to mark a missing value.
+
+  std::optional<std::array<char, 8>> fill;  ///< The bytes of a number that stands for one.
+  const std::uint8_t* mask = nullptr;  ///< A byte for each element, row after row. Nonzero means missing.
+  const std::uint8_t* valid_bits = nullptr;  ///< A bit for each row, from `first_bit` on. 0 means missing.
+  std::size_t first_bit = 0;
+
+  /// The elements are indices into it. A negative one is missing.
+  std::shared_ptr<const Array> dictionary;
+
+  Layout layout = Layout::plain;
+  const char* text = nullptr;
+  const void* const* buffers = nullptr;
+  const std::int64_t* buffer_bytes = nullptr;
+  int decimals = 0;
 
  private:
   template <class T, std::size_t K>
@@ -89,6 +121,7 @@ struct NamedArray {
   std::string name;
   Array array;
   std::string units;
+  std::string calendar;  ///< Of a time.
 };
 
 }  // namespace fanin

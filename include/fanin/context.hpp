@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "fanin/arrays.hpp"
+#include "fanin/arrow_stream.hpp"
 #include "fanin/counter.hpp"
 #include "fanin/dataset.hpp"
 
@@ -119,8 +120,11 @@ class Context {
     return Dataset<T>(node);
   }
 
-  /// A table of this rank's rows, which are not copied. All ranks give the same columns.
-  Table from_arrays(std::vector<NamedArray> arrays) const;
+  /// A table of this rank's rows, which are not copied. All ranks give the same columns. `owner` is kept
+  /// for as long as a table may read them.
+  Table from_arrays(std::vector<NamedArray> arrays, std::shared_ptr<const void> owner = {}) const;
+  /// The same from Arrow. It reads the stream to its end, and keeps the batches.
+  Table from_arrow(ArrowStream stream) const;
 
   // The file sources are collective. They list and check their files at once, and read them lazily.
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fanin/arrays.hpp"
+#include "fanin/arrow_stream.hpp"
 #include "fanin/collected_table.hpp"
 #include "fanin/context.hpp"
 #include "fanin/numeric_options.hpp"
@@ -51,6 +52,25 @@ struct OutputOptions {
   std::string checkpoint;
 };
 
+struct ArrowOptions {
+  enum class To {
+    all,   ///< Every rank gets all rows.
+    own,   ///< Each rank gets its own, with the same types on all.
+    root,  ///< Rank 0 gets all rows, and the others none.
+  };
+  To to = To::all;
+  /// Times and durations get Arrow's types for them. Otherwise they stay numbers with units.
+  bool decode_times = true;
+};
+
+struct BatchOptions {
+  std::size_t batch_rows = 1 << 16;  ///< The most. A batch never spans two partitions, and is never empty.
+  bool decode_times = true;
+};
+
+/// Makes rows of a batch. The arrays must last until its next call.
+using BatchMapper = std::function<std::vector<NamedArray>(ArrowStream batch)>;
+
 /// Rows with named, typed columns, in partitions that are spread over the ranks. It is a cheap, copyable
 /// handle.
 ///
@@ -79,6 +99,9 @@ class Table {
   Table union_with(const Table& other) const;
   /// Keeps the rows that the first action computes, in memory or in the scratch folder, for later ones.
   Table cache() const;
+  /// The rows that `mapper` makes of each batch. `columns` has their names, types and units.
+  Table map_batches(BatchMapper mapper, std::vector<NamedArray> columns,
+                    const BatchOptions& options = {}) const;
 
   // ---- Other operations ----
 
@@ -109,6 +132,8 @@ class Table {
   CollectedTable collect() const;
   /// Gives each rank its own rows.
   CollectedTable collect_local() const;
+  /// The rows as one batch of Arrow. Each column gets a type that holds all of its values.
+  ArrowStream to_arrow(const ArrowOptions& options = {}) const;
 
   /// Some columns as a dataset. The types are those of `CollectedTable::column`. The call is collective, and
   /// reads the other side of each join.
@@ -117,6 +142,9 @@ class Table {
     auto [batches, names] = open_batches(columns, {detail::reading_of<Ts>...});
     return Dataset<std::tuple<Ts...>>(detail::tuples_node<Ts...>(batches, std::move(names)));
   }
+
+  /// The same with all columns, as batches of Arrow.
+  Dataset<ArrowStream> batches(const BatchOptions& options = {}) const;
 
   // These two are collective, and read no rows.
 

@@ -24,14 +24,21 @@ std::string rough_duration(double seconds) {
 
 }  // namespace
 
-Progress::Progress(Runtime& runtime)
+Progress::Progress(Runtime& runtime, bool as_bar, std::function<void(const std::string&)> watcher)
     : runtime_(runtime),
-      on_terminal_(isatty(STDERR_FILENO) != 0),
+      watcher_(std::move(watcher)),
+      start_seconds_(runtime.recorder.elapsed_seconds()),
+      bytes_read_before_(runtime.recorder.finished().input_bytes),
+      bytes_expected_before_(runtime.recorder.expected_input_bytes),
+      on_terminal_(as_bar || (runtime.options.progress && isatty(STDERR_FILENO) != 0)),
       next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
-  if (!runtime.options.progress || runtime.comm.rank() != 0) return;
-  runtime.on_tick = [this] { show(); };
+  if (!watcher_) watcher_ = [](const std::string& text) { std::fputs(text.c_str(), stderr); };
+  runtime.on_tick = [this] { watcher_(next_text()); };
   runtime.recorder.on_stage_end = [this] {
-    if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
+    try {
+      if (std::exchange(bar_shown_, false)) watcher_("\r\x1b[K");
+    } catch (const Error&) {  // No vote follows the end of a stage, so no other rank would hear of it.
+    }
   };
 }
 
@@ -40,16 +47,18 @@ Progress::~Progress() {
   runtime_.recorder.on_stage_end = nullptr;
 }
 
-void Progress::show() {
+std::string Progress::next_text() {
+  if (!runtime_.options.progress || runtime_.comm.rank() != 0) return {};
   Recorder& recorder = runtime_.recorder;
-  const double now = recorder.elapsed_seconds();
-  if (now < next_seconds_) return;
+  const double now = recorder.elapsed_seconds() - start_seconds_;
+  if (now < next_seconds_) return {};
   next_seconds_ = now + (on_terminal_ ? bar_interval_seconds : std::min(now, longest_line_interval_seconds));
 
-  const std::uint64_t read = recorder.finished().input_bytes + recorder.stage().input_bytes;
-  const std::uint64_t expected = recorder.expected_input_bytes;
+  const std::uint64_t read =
+      recorder.finished().input_bytes + recorder.stage().input_bytes - bytes_read_before_;
+  const std::uint64_t expected = recorder.expected_input_bytes - bytes_expected_before_;
   const bool reading = recorder.stage().input_bytes > 0;
-  if (on_terminal_ && !reading && isatty(STDOUT_FILENO) != 0) return;  // This stage may print the result.
+  if (on_terminal_ && !reading && isatty(STDOUT_FILENO) != 0) return {};  // This stage may print the result.
   bar_shown_ = on_terminal_;
   std::string text = fmt::format("{}, {} so far", recorder.stage().name, rough_duration(now));
   if (reading && expected == 0) {
@@ -61,7 +70,7 @@ void Progress::show() {
     text = fmt::format("{}{}% read, about {} left", on_terminal_ ? bar : "", static_cast<int>(100 * share),
                        rough_duration(now / share - now));
   }
-  std::fprintf(stderr, on_terminal_ ? "\rfanin: %s\x1b[K\r" : "fanin: %s\n", text.c_str());
+  return on_terminal_ ? "\rfanin: " + text + "\x1b[K\r" : "fanin: " + text + "\n";
 }
 
 }  // namespace fanin::detail

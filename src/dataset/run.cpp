@@ -4,7 +4,7 @@
 #include "comm/world.hpp"
 #include "dataset/progress.hpp"
 #include "dataset/signals.hpp"
-#include "fanin/context.hpp"
+#include "fanin/front_end.hpp"
 
 namespace fanin {
 namespace {
@@ -33,27 +33,32 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job, const detail
   try {
     const detail::Progress progress(runtime);
     job(ctx);
-    comm.collectively("the end of the program", [] {});
-    ctx.write_metrics();
+    end_job(ctx);
     return 0;
   } catch (...) {
     detail::Signals::cancel_alarm();
     const Error own = detail::current_error();
     const bool was_abandoned = comm.abandoned();
-    const std::optional<Error> agreed = comm.abandon(own, seconds_to_wait(own, ctx.rank()));
-    if (!agreed) {
-      detail::World::abort(print_error(
-          own.rank() >= 0 ? own
-                          : Error(own.unworded_cause(), own.kind(), ctx.rank(), "the program's own code"),
-          true, style));
-    }
+    const Error agreed = abandon_job(ctx, own);
     // An action's error already names the rank and the stage where it arose.
-    return print_error(own.rank() >= 0 && !was_abandoned ? own : *agreed, agreed->rank() == ctx.rank(),
-                       style);
+    return print_error(own.rank() >= 0 && !was_abandoned ? own : agreed, agreed.rank() == ctx.rank(), style);
   }
 }
 
 }  // namespace
+
+void end_job(const Context& ctx) {
+  detail::session_of(ctx)->runtime.comm.collectively("the end of the program", [] {});
+  ctx.write_metrics();
+}
+
+Error abandon_job(const Context& ctx, const Error& own) {
+  detail::Runtime& runtime = detail::session_of(ctx)->runtime;
+  if (const auto agreed = runtime.comm.abandon(own, seconds_to_wait(own, ctx.rank()))) return *agreed;
+  detail::World::abort(print_error(
+      own.rank() >= 0 ? own : Error(own.unworded_cause(), own.kind(), ctx.rank(), "the program's own code"),
+      true, runtime.options.setting_style));
+}
 
 std::optional<int> launched_rank() { return detail::launched_rank(); }
 

@@ -10,8 +10,8 @@
 
 namespace fanin::io {
 
-// The module lies beside this library. Both become global: it needs this one's symbols, and HDF5's plug-ins
-// need HDF5's.
+// The module lies beside this library. It becomes global, for those of HDF5's plug-ins that do not name HDF5,
+// unless this library is not. Then its host, such as Python, may load other versions of HDF5 or RE2 later.
 const void* load_module(const char* folder, const char* what) {
   const auto loaded = [what](void* result) {
     if (result == nullptr)
@@ -22,10 +22,12 @@ const void* load_module(const char* folder, const char* what) {
   Dl_info own{};
   dladdr(&in_this_library, &own);
   std::array<char, PATH_MAX> origin{};
-  dlinfo(loaded(dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL)), RTLD_DI_ORIGIN, origin.data());
+  dlinfo(loaded(dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD)), RTLD_DI_ORIGIN, origin.data());
   const std::string path = fmt::format("{}/libfanin-{}-{}.so", origin.data(), folder, FANIN_VERSION);
   const std::string symbol = fmt::format("fanin_{}_module", folder);
-  return loaded(dlsym(loaded(dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL)), symbol.c_str()));
+  const int scope =
+      dlsym(loaded(dlopen(nullptr, RTLD_LAZY)), "fanin_version") != nullptr ? RTLD_GLOBAL : RTLD_LOCAL;
+  return loaded(dlsym(loaded(dlopen(path.c_str(), RTLD_LAZY | scope)), symbol.c_str()));
 }
 
 }  // namespace fanin::io

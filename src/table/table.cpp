@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/letter_case.hpp"
+#include "table/arrays/arrow_import.hpp"
 #include "table/expression/rewriting.hpp"
 #include "table/query.hpp"
 #include "table/relations/operations.hpp"
@@ -68,6 +69,11 @@ Groups after_join(Groups groups, const std::string& how) {
   return kind == "semi" || kind == "anti" ? after_filter(groups) : Groups::none;
 }
 
+Table table_of_arrays(const std::shared_ptr<detail::Session>& session, table::ArrayRows rows) {
+  const std::uint64_t shape = table::hash_of_names(rows.columns);
+  return Query{session}.then(table::scan_arrays(session, std::move(rows)), "from_arrays", shape);
+}
+
 const Query& partner(const Query& own, const Table& other, const char* operation) {
   if (Query::of(other).session != own.session)
     throw detail::usage_error(fmt::format("{} needs tables of one context", operation));
@@ -91,11 +97,13 @@ std::string Context::describe_table(const Paths& paths, const ReadOptions& optio
   return description;
 }
 
-Table Context::from_arrays(std::vector<NamedArray> arrays) const {
-  std::uint64_t shape = 0;
-  for (const auto& [name, array, units] : arrays)
-    shape = hash_key(std::tuple(shape, name, array.type, array.components, units));
-  return Query{session_}.then(table::scan_arrays(std::move(arrays)), "from_arrays", shape);
+Table Context::from_arrays(std::vector<NamedArray> arrays, std::shared_ptr<const void> owner) const {
+  return table_of_arrays(session_,
+                         {.columns = arrays, .chunks = {std::move(arrays)}, .owner = std::move(owner)});
+}
+
+Table Context::from_arrow(ArrowStream stream) const {
+  return table_of_arrays(session_, table::import_arrow(std::move(stream)));
 }
 
 Table detail::table_of_records(const NodePtr& node, const Strings& names,
@@ -204,6 +212,13 @@ Table Table::kmeans(const KmeansOptions& options, const std::optional<Table>& in
       "kmeans",
       hash_key(std::tuple(hash_of_model(options), options.clusters, options.seed,
                           init ? init->query_->identity : 0)));
+}
+
+Table Table::map_batches(BatchMapper mapper, std::vector<NamedArray> columns,
+                         const BatchOptions& options) const {
+  const std::uint64_t shape = table::hash_of_names(columns);
+  return query_->then(table::mapping(query_->binder, std::move(mapper), std::move(columns), options),
+                      "map_batches", shape);
 }
 
 Table Table::cache() const {

@@ -5,147 +5,87 @@
 #include "table/relations/projection.hpp"
 #include "table/rows/readings.hpp"
 
-namespace fanin {
-
-Array Array::fixed_text(const char* first, std::size_t rows, std::size_t width) {
-  Array array(first, rows, static_cast<std::ptrdiff_t>(width));
-  array.type = ColumnType::text;
-  array.element_bytes = width;
-  array.text_at = [](const char* element, std::size_t bytes) {
-    const std::string_view field(element, bytes);
-    return field.substr(0, field.find_last_not_of(std::string_view("\0 ", 2)) + 1);
-  };
-  return array;
-}
-
-namespace table {
+namespace fanin::table {
 namespace {
 
-template <class T>
-io::Column read_numbers(const char* first, std::ptrdiff_t stride, std::size_t rows,
-                        io::ColumnBuffer& buffer) {
-  const auto element = [=](std::size_t row) {
-    return detail::load<T>(first + static_cast<std::ptrdiff_t>(row) * stride);
-  };
-  const bool in_place = sizeof(T) == sizeof(io::Number) && stride == sizeof(T) &&
-                        reinterpret_cast<std::uintptr_t>(first) % sizeof(T) == 0;
-  io::Column column{.present = bit(std::integral<T> ? io::Kind::integer : io::Kind::real),
-                    .numbers = in_place ? reinterpret_cast<const io::Number*>(first) : buffer.numbers.data(),
-                    .float32 = std::same_as<T, float>};
-  // NaN is missing, and a large uint64 is a wide integer.
-  std::int64_t unusual = 0;
-  if constexpr (std::floating_point<T>) {
-    for (std::size_t row = 0; !in_place && row < rows; ++row) buffer.numbers[row].real = element(row);
-#pragma omp simd reduction(| : unusual)
-    for (std::size_t row = 0; row < rows; ++row)
-      unusual |= column.numbers[row].real != column.numbers[row].real ? -1 : 0;
-  } else {
-    for (std::size_t row = 0; !in_place && row < rows; ++row)
-      buffer.numbers[row].integer = element(row);  // NOLINT(bugprone-signed-char-misuse)
-    for (std::size_t row = 0; std::same_as<T, std::uint64_t> && row < rows; ++row)
-      unusual |= column.numbers[row].integer;
-  }
-  if (unusual >= 0) return column;
-  for (std::size_t row = 0; row < rows; ++row) {
-    if constexpr (std::floating_point<T>) {
-      buffer.set_real(row, element(row));
-    } else {
-      buffer.set_whole(row, element(row));
+/// Gives all ranks the same types and units. A rank on which a column has no values does not count, because
+/// an empty array often has an arbitrary type. Collective.
+void reconcile(Columns& columns, const std::vector<bool>& have_values, detail::Communicator& comm) {
+  using Meaning = std::tuple<ColumnType, std::string, std::string>;
+  using Report = std::pair<std::vector<char>, std::vector<Meaning>>;
+  Report own{{have_values.begin(), have_values.end()}, {}};
+  for (const io::ColumnInfo& column : columns)
+    own.second.emplace_back(column.type, column.units, column.calendar);
+  const std::uint64_t hash = detail::hash_key(own.second);
+  if (const std::uint64_t greatest = comm.max(hash); greatest == comm.min(hash)) return;
+
+  const std::vector<detail::ByteBuffer> reports = comm.all_gather(detail::to_bytes(own).view());
+  std::vector<int> first(columns.size(), -1);  // The first rank with values.
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    const auto [counts, meanings] = detail::from_bytes<Report>(reports[rank].view());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (counts[i] == 0 && rank > 0) continue;
+      io::ColumnInfo& column = columns[i];
+      const auto& [type, units, calendar] = meanings[i];
+      if (first[i] < 0) std::tie(column.type, column.units, column.calendar) = meanings[i];
+      if (first[i] < 0 && counts[i] != 0) first[i] = rank;
+      column.numeric = holds_numbers(column.type);
+      const bool same_kind = holds_numbers(type) == column.numeric;
+      if (!same_kind || units != column.units || calendar != column.calendar) {
+        throw detail::usage_error(
+            fmt::format("from_arrays: {} has {} on rank {} than on rank {}", detail::in_quotes(column.name),
+                        same_kind ? "other units" : "another type, of text or numbers,", rank, first[i]));
+      }
+      if (type != column.type) column.type = ColumnType::number;
     }
   }
-  io::Column mixed = buffer.view();
-  mixed.float32 = column.float32;
-  return mixed;
 }
-
-io::Column read_array(const Array& array, std::size_t first_row, std::size_t rows, io::ColumnBuffer& buffer) {
-  const std::ptrdiff_t stride = array.row_stride;
-  const char* first = array.data + static_cast<std::ptrdiff_t>(first_row) * stride;
-  buffer.clear();
-  switch (array.type) {
-    case ColumnType::int8: return read_numbers<std::int8_t>(first, stride, rows, buffer);
-    case ColumnType::int16: return read_numbers<std::int16_t>(first, stride, rows, buffer);
-    case ColumnType::int32: return read_numbers<std::int32_t>(first, stride, rows, buffer);
-    case ColumnType::int64: return read_numbers<std::int64_t>(first, stride, rows, buffer);
-    case ColumnType::uint8: return read_numbers<std::uint8_t>(first, stride, rows, buffer);
-    case ColumnType::uint16: return read_numbers<std::uint16_t>(first, stride, rows, buffer);
-    case ColumnType::uint32: return read_numbers<std::uint32_t>(first, stride, rows, buffer);
-    case ColumnType::uint64: return read_numbers<std::uint64_t>(first, stride, rows, buffer);
-    case ColumnType::float32: return read_numbers<float>(first, stride, rows, buffer);
-    case ColumnType::float64: return read_numbers<double>(first, stride, rows, buffer);
-    default: break;
-  }
-  for (std::size_t row = 0; row < rows; ++row, first += stride) {
-    const std::string_view text = array.text_at(first, array.element_bytes);
-    text.empty() ? buffer.set_missing(row) : buffer.set_text(row, buffer.keep(text));
-  }
-  return buffer.view();
-}
-
-class ArrayOrigin final : public io::Origin {
- public:
-  explicit ArrayOrigin(int rank) : place_(fmt::format("the arrays of rank {}", rank)) {}
-  const std::string& path() const override { return place_; }
-  std::string locate(std::size_t row) const override {
-    return fmt::format("{}, row {}", place_, first_row + row);
-  }
-
-  std::size_t first_row = 0;
-
- private:
-  std::string place_;
-};
 
 /// The caller's arrays, as one partition for each rank.
 class ArrayScan final : public Relation {
  public:
-  explicit ArrayScan(const std::vector<NamedArray>& arrays) : rows_(arrays.front().array.rows) {
-    for (const auto& [name, array, units] : arrays) {
-      if (array.rows != rows_) {
-        throw detail::usage_error(fmt::format("from_arrays: {} has {} rows, but {} has {}",
-                                              detail::in_quotes(arrays.front().name), rows_,
-                                              detail::in_quotes(name), array.rows));
-      }
-      for (std::size_t i = 0; i < std::max<std::size_t>(array.components, 1); ++i) {
-        columns_.push_back({.name = array.components == 0 ? name : fmt::format("{}[{}]", name, i),
-                            .numeric = array.type != ColumnType::text,
-                            .type = array.type,
-                            .units = units});
-        Array& component = components_.emplace_back(array);
-        if (rows_ > 0) component.data += static_cast<std::ptrdiff_t>(i) * array.component_stride;
-      }
-    }
+  ArrayScan(std::shared_ptr<const ArrayRows> arrays, detail::Communicator& comm)
+      : arrays_(std::move(arrays)) {
+    columns_ = columns_of(arrays_->columns);
     require_distinct_names(names_of(columns_));
+    std::vector<bool> have_values(columns_.size());
+    for (const std::vector<NamedArray>& chunk : arrays_->chunks) {
+      rows_ += common_rows(chunk, "from_arrays");
+      const std::vector<bool> found = columns_with_values(chunk);
+      for (std::size_t i = 0; i < found.size(); ++i) have_values[i] = have_values[i] || found[i];
+    }
+    reconcile(columns_, have_values, comm);
   }
 
   Stream open(const Demand& demand) override {
     demand.describe("read arrays: " + joined(names_of(demand.requests)));
-    std::vector<Array> arrays;
-    for (const io::ColumnRequest& request : demand.requests)
-      arrays.push_back(components_[position_of(columns_, request.name)]);
+    std::vector<std::size_t> positions;
+    bool parses_text = false;
+    for (const io::ColumnRequest& request : demand.requests) {
+      positions.push_back(position_of(columns_, request.name));
+      parses_text |= request.reading == io::Reading::number && !columns_[positions.back()].numeric;
+    }
     const int ranks = demand.execution.runtime().comm.size();
     const detail::NodePtr node = detail::make_node(
         demand.execution.session(), {.name = "from_arrays", .placement = {ranks, ranks}},
-        [arrays = std::move(arrays), rows = rows_](detail::Node& self, int partition, detail::Sink sink) {
-          const auto buffers = std::make_unique_for_overwrite<io::ColumnBuffer[]>(arrays.size());
-          std::vector<io::Column> columns(arrays.size());
-          for (ArrayOrigin origin(partition); origin.first_row < rows; origin.first_row += io::batch_rows) {
-            self.runtime().comm.check();
-            const std::size_t count = std::min(io::batch_rows, rows - origin.first_row);
-            for (std::size_t i = 0; i < arrays.size(); ++i)
-              columns[i] = read_array(arrays[i], origin.first_row, count, buffers[i]);
-            self.runtime().recorder.stage().input_records += count;
-            emit_batch(sink, {count, columns, origin});
+        [arrays = arrays_, positions](detail::Node& self, int partition, detail::Sink sink) {
+          ChunkReader reader(fmt::format("the arrays of rank {}", partition), positions, true);
+          for (const std::vector<NamedArray>& chunk : arrays->chunks) {
+            reader.read(chunk, [&](const io::Batch& batch) {
+              self.runtime().comm.check();
+              self.runtime().recorder.stage().input_records += batch.rows;
+              emit_batch(sink, batch);
+            });
           }
         });
     node->define(std::nullopt);
-    return {reread(node, columns_, demand.requests), std::nullopt,
+    return {parses_text ? reread(node, columns_, demand.requests) : node, std::nullopt,
             [rows = rows_](int /*own partition*/) { return std::optional<std::uint64_t>(rows); }};
   }
 
  private:
-  std::size_t rows_;
-  std::vector<Array> components_;  ///< For each column.
+  std::shared_ptr<const ArrayRows> arrays_;
+  std::size_t rows_ = 0;
 };
 
 /// Batches that a dataset makes of its records.
@@ -169,10 +109,10 @@ class BatchScan final : public Relation {
 
 }  // namespace
 
-Binder scan_arrays(std::vector<NamedArray> arrays) {
-  if (arrays.empty()) throw detail::usage_error("from_arrays needs at least one column");
-  return [arrays = std::move(arrays)](const Names& /*hints*/) {
-    return as_source(std::make_unique<ArrayScan>(arrays));
+Binder scan_arrays(const std::shared_ptr<detail::Session>& session, ArrayRows rows) {
+  if (rows.columns.empty()) throw detail::usage_error("from_arrays needs at least one column");
+  return [session, arrays = std::make_shared<const ArrayRows>(std::move(rows))](const Names& /*hints*/) {
+    return as_source(std::make_unique<ArrayScan>(arrays, session->runtime.comm));
   };
 }
 
@@ -183,5 +123,4 @@ Binder scan_batches(detail::NodePtr batches, Columns columns) {
   };
 }
 
-}  // namespace table
-}  // namespace fanin
+}  // namespace fanin::table

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fanin/table.hpp"
+#include "table/arrays/array_rows.hpp"
 #include "table/relations/relation.hpp"
 
 // What each of `Table`'s operations makes of its input.
@@ -10,7 +11,7 @@ namespace fanin::table {
 // Sources.
 
 Binder scan_files(std::shared_ptr<io::TableFiles> files, const Names& paths);
-Binder scan_arrays(std::vector<NamedArray> arrays);
+Binder scan_arrays(const std::shared_ptr<detail::Session>& session, ArrayRows rows);
 /// `batches` has these columns.
 Binder scan_batches(detail::NodePtr batches, Columns columns);
 
@@ -24,6 +25,7 @@ Binder ordering(Binder input, Names columns);
 Binder limiting(Binder input, std::uint64_t rows);
 Binder union_of(Binder first, Binder second);
 Binder caching(Binder input);
+Binder mapping(Binder input, BatchMapper mapper, std::vector<NamedArray> columns, BatchOptions options);
 Binder statistics(Binder input, StatsOptions options);
 Binder regression(Binder input, LogregOptions options);
 /// `init` may be empty.

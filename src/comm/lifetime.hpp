@@ -1,0 +1,17 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+
+// MPI's lifetime where it is not that of one scope. See fanin/front_end.hpp.
+
+namespace fanin::detail {
+
+void start_world();
+void stop_world();
+bool world_has_ended();
+void before_world_ends(std::function<void()> function);
+MPI_Comm comm_of_handle(MPI_Fint handle);
+
+}  // namespace fanin::detail

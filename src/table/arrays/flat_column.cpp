@@ -1,0 +1,83 @@
+#include "table/arrays/flat_column.hpp"
+
+#include <algorithm>
+
+#include "table/expression/utf8.hpp"
+
+namespace fanin::table {
+
+using io::Kind;
+
+void FlatTexts::append(const io::Column& column, std::size_t first, std::size_t rows, char decimal_point) {
+  auto* ends = reinterpret_cast<std::int64_t*>(offsets.extend(rows * sizeof(std::int64_t)));
+  if (column.all(Kind::text)) {
+    const std::span texts(column.texts + first, rows);
+    std::size_t size = bytes.size();
+    for (std::size_t row = 0; row < rows; ++row) {
+      ends[row] = static_cast<std::int64_t>(size += texts[row].size());
+      may_have_empty |= texts[row].empty();
+    }
+    char* at = bytes.extend(size - bytes.size());
+    for (const std::string_view text : texts)
+      detail::copy_padded(std::exchange(at, at + text.size()), text.data(), text.size());
+    return;
+  }
+  may_have_empty = true;
+  for (std::size_t row = first; row < first + rows; ++row) {
+    if (column.kind(row) == Kind::text) {
+      bytes.append(column.texts[row]);
+    } else if (column.kind(row) != Kind::missing) {
+      std::string number = io::as_text(column[row]);
+      std::ranges::replace(number, '.', decimal_point);
+      bytes.append(number);
+    }
+    *ends++ = static_cast<std::int64_t>(bytes.size());
+  }
+}
+
+bool FlatTexts::is_utf8() const {
+  const auto* all = reinterpret_cast<const unsigned char*>(bytes.data());
+  unsigned char bits = 0;
+#pragma omp simd reduction(| : bits)
+  for (std::size_t at = 0; at < bytes.size(); ++at) bits |= all[at];
+  for (std::size_t row = 0; bits >= 0x80 && row < size(); ++row) {
+    const std::string_view text = (*this)[row];
+    for (std::size_t at = 0; at < text.size();) {
+      const auto lead = static_cast<unsigned char>(text[at++]);
+      if (lead < 0x80) continue;
+      const std::size_t length = std::countl_one(lead);
+      if (length < 2 || length > 4 || at + length - 1 > text.size()) return false;
+      std::uint32_t point = lead & (0x7fU >> length);
+      for (std::size_t i = 1; i < length; ++i, ++at) {
+        if (expression::starts_character(text[at])) return false;
+        point = point << 6 | (text[at] & 0x3fU);
+      }
+      constexpr std::array<std::uint32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
+      if (point < least[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return false;
+    }
+  }
+  return true;
+}
+
+void FlatNumbers::append(const io::Column& column, std::size_t first, std::size_t rows) {
+  const std::size_t before = size();
+  char* at = words.extend(rows * sizeof(io::Number));
+  if (column.may_hold(Kind::integer) || column.may_hold(Kind::real))
+    std::memcpy(at, column.numbers + first, rows * sizeof(io::Number));
+  if (std::has_single_bit(present_ | column.present) && !column.all(Kind::wide)) {
+    present_ = column.present;
+    return;
+  }
+  // `present` says only which kinds may occur, and the column's type depends on those that do.
+  if (kinds_.size() < before) kinds_.resize(before, view().kind(0));
+  kinds_.resize(before + rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Kind kind = kinds_[before + row] = column.kind(first + row);
+    present_ |= bit(kind);
+    if (kind != Kind::wide) continue;
+    wides_.resize(before + rows);
+    wides_[before + row] = column.wides[first + row];
+  }
+}
+
+}  // namespace fanin::table
