@@ -65,3 +65,9 @@ foreach(file IN LISTS program_tests)
   fanin_add_test(${name} ${FANIN_TEST_PYTHON} -m pytest -q ${file})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "FANIN_BUILD=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
+
+foreach(ranks 1 3)
+  fanin_add_test(python.ranks${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+    ${FANIN_TEST_PYTHON} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python.ranks${ranks} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endforeach()

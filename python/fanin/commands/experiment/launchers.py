@@ -4,6 +4,8 @@ import shlex
 from pathlib import Path
 from typing import Callable
 
+from ..._error import Error
+from ..._native import location
 from ..common import Failure
 
 
@@ -38,6 +40,13 @@ LAUNCHERS: dict[str, Callable[[str, list[str], list[str], Path], list[str]]] = {
     "mpirun": mpirun, "sbatch": sbatch, "simulate": simulate}
 
 
+def _installed_sweep() -> Path:
+    try:
+        return Path(location("sweep"))
+    except Error as error:
+        raise Failure(f"{error}, or set FANIN_BUILD to a build folder of fanin") from None
+
+
 def sweep_program(launcher: str) -> Path:
     """The program that a study runs when it is given no command. Nothing here builds it."""
     build = os.environ.get("FANIN_BUILD")
@@ -47,7 +56,7 @@ def sweep_program(launcher: str) -> Path:
             raise Failure("simulated ranks need a build of their own: in fanin's source folder, run "
                           "scripts/build-simulated, and then scripts/experiment with these arguments")
         return program
-    program = Path(build, "bench/sweep").resolve() if build else Path(__file__).with_name("fanin-sweep")
+    program = Path(build, "bench/sweep").resolve() if build else _installed_sweep()
     if not program.exists():
         remedy = (f"build it with `cmake --build {shlex.quote(build)} --target bench_sweep`" if build else
                   "set FANIN_BUILD to a build folder of fanin")

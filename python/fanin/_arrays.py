@@ -1,0 +1,179 @@
+"""From numpy's and pandas' arrays to the structs that describe them."""
+from __future__ import annotations
+
+import ctypes
+import datetime
+import decimal
+import numbers
+import sys
+from typing import Any, Iterable, Mapping
+
+import numpy as np
+
+from . import _native
+from ._error import Error
+
+_TIME_UNITS = {"D": "days", "h": "hours", "m": "minutes", "s": "seconds", "ms": "milliseconds",
+               "us": "microseconds", "ns": "nanoseconds"}
+_NOT_A_TIME = np.array("NaT", "M8[s]").tobytes()
+
+
+class Arrays:
+    """Some columns as `fanin_array`s. It keeps alive all that they point to."""
+
+    def __init__(self, columns: Any, units: Mapping[str, str], calendars: Mapping[str, str]) -> None:
+        self._kept: list[object] = []
+        self.dtypes: list[Any] = []  # Of the values, as the library sees them.
+        items = list(_named_columns(columns))
+        self.structs = (_native.Array * len(items))()
+        for name in {*units, *calendars} - {name for name, _ in items}:
+            raise Error(f"there is no column {name!r} to give units or a calendar", "usage")
+        for struct, (name, values) in zip(self.structs, items):
+            struct.name = _native.encoded(name)
+            self.dtypes.append(self._describe(struct, name, values))
+            attributes = getattr(values, "attrs", {})  # Of xarray and h5py.
+            for field, given in (("units", units), ("calendar", calendars)):
+                text = given.get(name, attributes.get(field))
+                if getattr(struct, field) is None and isinstance(text, str):
+                    setattr(struct, field, _native.encoded(text))
+                elif name in given:
+                    raise Error(f"the column {name!r} has its {field} from its dtype, or got no string", "usage")
+
+    def _describe(self, struct: _native.Array, name: str, values: Any) -> Any:
+        """Returns the dtype of the values."""
+        entries_dtype = None
+        if hasattr(getattr(values, "dtype", None), "categories"):
+            categorical = getattr(values, "array", values)
+            entries = _native.Array()
+            entries_dtype = self._describe(entries, name, categorical.categories)
+            self._kept.append(entries)
+            struct.dictionary = ctypes.addressof(entries)
+            struct.units, struct.calendar = entries.units, entries.calendar
+            values = categorical.codes
+        array, mask = _array_and_mask(name, values)
+        if array.ndim not in (1, 2) or array.shape[1:] == (0,):
+            raise Error(f"the column {name!r} has the shape {array.shape}, and not N or N x k", "usage")
+        struct.rows = len(array)
+        if array.dtype.kind in "OT":
+            array, mask = self._unbox(struct, name, array, mask)
+        if mask is not None:
+            self._kept.append(mask := np.ascontiguousarray(mask))
+            struct.mask = mask.ctypes.data
+        is_text = struct.type == _native.TYPES.index("offsets")
+        if not is_text:
+            array = _typed(struct, name, array)
+            if 0 in array.strides:  # The library takes that for no gaps.
+                array = array.copy()
+            struct.row_stride = array.strides[0]
+            if array.ndim == 2:
+                struct.components, struct.component_stride = array.shape[1], array.strides[1]
+        self._kept.append(array)
+        struct.data = array.ctypes.data
+        return entries_dtype if entries_dtype is not None else np.dtype("U1") if is_text else array.dtype
+
+    def _unbox(self, struct: _native.Array, name: str, array: Any, mask: Any) -> tuple[Any, Any]:
+        """Python's objects as an array of one type. For text, those are the offsets."""
+        items = array.ravel().tolist()
+        types = set(map(type, items))
+        if types - {str, bytes} or mask is not None:
+            absent = np.fromiter(map(_is_missing, items), bool, len(items)).reshape(array.shape)
+            mask = absent if mask is None else mask | absent
+            items = array[~mask].tolist()
+            types = set(map(type, items))
+        is_text = all(issubclass(kind, (str, bytes)) for kind in types)
+        if is_text and array.ndim == 1:
+            joined = "".join(items) if types == {str} else None
+            if joined is None or not joined.isascii():
+                items = [item.encode(errors="surrogateescape") if isinstance(item, str) else item for item in items]
+            struct.type = _native.TYPES.index("offsets")
+            struct.text = b"".join(items) if joined is None or not joined.isascii() else joined.encode()
+            sizes = np.zeros(len(array) + 1, np.int64)
+            sizes[1:][slice(None) if mask is None else ~mask] = np.fromiter(map(len, items), np.int64, len(items))
+            return sizes.cumsum(), None
+        present = np.array(items) if is_text else _unboxed(name, items, types)
+        result = np.zeros(array.shape, present.dtype)
+        result[np.ones(array.shape, bool) if mask is None else ~mask] = present
+        return result, mask
+
+
+def _named_columns(columns: Any) -> Iterable[tuple[str, Any]]:
+    if getattr(getattr(columns, "dtype", None), "names", None):
+        return [(name, columns[name]) for name in columns.dtype.names]
+    if not hasattr(columns, "items"):
+        advice = ": use from_arrow" if hasattr(columns, "__arrow_c_stream__") else ""
+        raise Error("columns are a dict of arrays, a DataFrame or a structured array, and not a "
+                    f"{type(columns).__name__}{advice}", "usage")
+    return [(str(name), values) for name, values in columns.items()]
+
+
+def _array_and_mask(name: str, values: Any) -> tuple[Any, Any]:
+    dtype = getattr(values, "dtype", None)
+    if isinstance(values, (list, tuple)):
+        return np.array(values, object), None  # numpy would round large integers, and spell numbers as text.
+    if "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray):
+        return values.data, None if values.mask is np.ma.nomask else values.mask
+    if not isinstance(dtype, np.dtype) and hasattr(values, "isna"):  # An extension type of pandas.
+        if getattr(dtype, "tz", None) is not None:
+            return values.to_numpy(f"M8[{getattr(dtype, 'unit')}]"), None
+        plain = getattr(dtype, "numpy_dtype", np.dtype(object))
+        if plain.kind in "biuf":
+            return values.to_numpy(plain, na_value=0), np.asarray(values.isna())
+        return np.asarray(values, object), None
+    if type(values).__module__.startswith(("polars", "pyarrow")):
+        # numpy would turn integers with nulls into floats.
+        raise Error(f"the column {name!r} is one of Arrow: pass its table to from_arrow", "usage")
+    return np.asarray(values), None
+
+
+def _is_missing(item: Any) -> bool:
+    return item is None or type(item).__name__ in ("NAType", "MaskedConstant") or (item != item) is True
+
+
+def _unboxed(name: str, items: list[Any], types: set[type]) -> Any:
+    def all_are(*classes: type) -> bool:
+        return all(issubclass(kind, classes) for kind in types)
+
+    if all_are(datetime.timedelta, np.timedelta64):
+        return np.array([getattr(item, "asm8", item) for item in items], "m8")
+    if all_are(numbers.Integral, np.bool_):
+        whole = list(map(int, items))
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(whole) and max(whole) <= np.iinfo(dtype).max:
+                return np.array(whole, dtype)
+        raise Error(f"the column {name!r} has whole numbers that no type of 64 bits holds", "usage")
+    if all_are(numbers.Real, np.bool_, decimal.Decimal):
+        return np.array(items, np.float64)
+    if all_are(datetime.date, np.datetime64):
+        in_utc = [item.astimezone(datetime.timezone.utc).replace(tzinfo=None) if getattr(item, "tzinfo", None)
+                  else item for item in items]
+        return np.array([getattr(item, "asm8", item) for item in in_utc], "M8")
+    names = ", ".join(sorted(kind.__name__ for kind in types))
+    raise Error(f"the column {name!r} holds {names}, and not only numbers, only text or only times", "usage")
+
+
+def _typed(struct: _native.Array, name: str, array: Any) -> Any:
+    """Sets the type, and returns the array in a form that the library reads."""
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    kind = array.dtype.kind
+    type_name = array.dtype.name
+    if kind == "b":
+        type_name = "uint8"
+    elif kind in "SU":
+        type_name = "bytes" if kind == "S" else "utf32"
+        struct.width = array.dtype.itemsize
+    elif type_name == "float16":
+        array, type_name = array.astype(np.float32), "float32"
+    elif kind in "Mm":
+        unit = np.datetime_data(array.dtype)[0]
+        coarse = {"Y": "D", "M": "D", "W": "D"} if kind == "M" else dict.fromkeys("WDhm", "s")
+        unit = {**coarse, "generic": "s"}.get(unit, unit)
+        if unit in _TIME_UNITS:
+            array, type_name = array.astype(f"{kind}8[{unit}]", copy=False), "int64"
+            struct.units = (_TIME_UNITS[unit] + (" since 1970-01-01" if kind == "M" else "")).encode()
+            struct.calendar = b"proleptic_gregorian" if kind == "M" else None
+            struct.fill = _NOT_A_TIME
+    if type_name not in _native.TYPES:
+        raise Error(f"the column {name!r} has the dtype {array.dtype}, which a table cannot hold", "usage")
+    struct.type = _native.TYPES.index(type_name)
+    return array

@@ -1,0 +1,16 @@
+"""The one exception."""
+
+
+class Error(Exception):
+    """What ends a job. One that leaves an action is raised on every rank.
+
+    `kind` is "input" if the data is at fault, "usage" for a wrong call, "cancelled", "suspended" after a
+    checkpoint, or else "failed". `rank` is where it arose, or None if the other ranks have not heard of it.
+    """
+
+    __module__ = "fanin"
+
+    def __init__(self, message: str, kind: str = "failed", rank: "int | None" = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.rank = rank
