@@ -155,6 +155,8 @@ struct ColumnInfo {
   bool sets_words_aside = false;
   /// If it is computed from the `epoch` of a column of times: the calendar in which its seconds count.
   std::string epoch_calendar;
+  std::string date_calendar;  ///< If it holds the text that `date` gives: the calendar of those dates.
+  bool float16 = false;       ///< Its type is `float32`, but its values are stored in 16 bits.
   std::optional<std::size_t> group_keys;  ///< If it comes from a `group_by`: the number of that one's keys.
   bool counts = false;                    ///< It holds an aggregate that would be 0 for a group without rows.
   std::optional<BinInfo> bins;
