@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "io/encoding/entries.hpp"
+#include "io/encoding/flatten.hpp"
+#include "io/encoding/packed_numbers.hpp"
 
 namespace fanin::io {
 
@@ -12,7 +13,9 @@ std::size_t ColumnStore::bytes() const {
 }
 
 void ColumnStore::clear() {
-  size_ = kept_bytes_ = present_ = stamp_ = 0;
+  size_ = kept_bytes_ = 0;
+  present_ = 0;
+  stamp_ = source_stamp_ = 0;
   float32_ = true;
   if (kept_.empty()) return;
   kept_.resize(1);
@@ -45,13 +48,14 @@ void ColumnStore::append(const Column& plain, std::size_t rows) {
   Kind* kinds = kinds_.data() + first;
   Number* numbers = numbers_.data() + first;
   uses_kinds(plain) ? std::copy_n(plain.kinds, rows, kinds) : std::fill_n(kinds, rows, plain.kind(0));
-  if (plain.may_hold(Kind::integer) || plain.may_hold(Kind::real)) std::copy_n(plain.numbers, rows, numbers);
-  if (plain.may_hold(Kind::wide)) std::copy_n(plain.wides, rows, wides_.data() + first);
-  if (plain.may_hold(Kind::missing)) {
-    auto* words = reinterpret_cast<std::uint64_t*>(numbers);
-#pragma omp simd
-    for (std::size_t row = 0; row < rows; ++row) words[row] |= kinds[row] == Kind::missing ? UINT64_MAX : 0;
+  if (!plain.may_hold(Kind::integer) && !plain.may_hold(Kind::real)) {
+    std::fill_n(numbers, rows, Number{.real = NAN});
+  } else if (plain.may_hold(Kind::missing)) {
+    blank_missing(plain, rows, numbers);
+  } else {
+    std::copy_n(plain.numbers, rows, numbers);
   }
+  if (plain.may_hold(Kind::wide)) std::copy_n(plain.wides, rows, wides_.data() + first);
   for (std::size_t row = 0; plain.may_hold(Kind::text) && row < rows; ++row) {
     if (kinds[row] == Kind::text) texts_[first + row] = keep(plain.texts[row]);
   }
@@ -72,6 +76,28 @@ void ColumnStore::append(const Value& value) {
   }
 }
 
+void ColumnStore::append_rows(const Column& column, std::size_t rows) {
+  ColumnFlattener flatten;
+  for (std::size_t first = 0; first < rows; first += batch_rows) {
+    const std::size_t count = std::min(batch_rows, rows - first);
+    append(flatten(column, {}, first, count), count);
+  }
+}
+
+Column ColumnStore::changed(const Column& column, std::size_t count,
+                            detail::FunctionRef<Column(const Column&, std::size_t)> change) {
+  if (column.stamp == 0 || column.stamp != source_stamp_) {
+    clear();
+    ColumnFlattener flatten;
+    for (std::size_t first = 0; first < count; first += batch_rows) {
+      const std::size_t rows = std::min(batch_rows, count - first);
+      append(change(flatten(entries_of(column), {}, first, rows), rows), rows);
+    }
+    source_stamp_ = column.stamp;
+  }
+  return encoded_like(column, dictionary(nullptr));
+}
+
 Column ColumnStore::view() const {
   Column column{present_ != 0 ? present_ : bit(Kind::missing), kinds_.data(), numbers_.data(), wides_.data(),
                 texts_.data()};
@@ -83,7 +109,7 @@ Column ColumnStore::view() const {
   return column;
 }
 
-Column ColumnStore::dictionary(const std::uint32_t* codes) {
+Column ColumnStore::dictionary(const std::uint32_t* codes) const {
   if (stamp_ == 0) stamp_ = new_stamp();
   Column column = view();
   column.encoding = Encoding::dictionary;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "fanin/detail/base/function_ref.hpp"
 #include "fanin/detail/base/memory.hpp"
 #include "fanin/detail/io/column.hpp"
 
@@ -17,12 +18,19 @@ class ColumnStore {
   /// Adds the first rows of a plain column.
   void append(const Column& plain, std::size_t rows);
   void append(const Value& value);
+  /// Adds the values of the first rows of a column that is flat or a dictionary.
+  void append_rows(const Column& column, std::size_t rows);
+
+  /// `column` with `change(plain column, rows)` applied to its entries, of which it has `count`. The results
+  /// replace what this holds, unless they are there already from a column with the same stamp.
+  Column changed(const Column& column, std::size_t count,
+                 detail::FunctionRef<Column(const Column&, std::size_t)> change);
 
   /// A flat column, which lasts until the next change. Any of its functions may be used, even if it has a
   /// width.
   Column view() const;
   /// The same as a dictionary, with a stamp that changes when the entries do.
-  Column dictionary(const std::uint32_t* codes);
+  Column dictionary(const std::uint32_t* codes) const;
 
  private:
   /// Makes room for more entries of these kinds.
@@ -32,7 +40,8 @@ class ColumnStore {
   std::size_t size_ = 0;
   unsigned present_ = 0;
   bool float32_ = true;
-  std::uint64_t stamp_ = 0;
+  mutable std::uint64_t stamp_ = 0;  ///< 0 until it is asked for.
+  std::uint64_t source_stamp_ = 0;   ///< For `changed`.
   // These never shrink. A missing entry's number is NaN.
   detail::LargeVector<Kind> kinds_;
   detail::LargeVector<Number> numbers_;

@@ -50,6 +50,15 @@ template <class Visit>
   }
 }
 
+/// The same for a column of integers.
+template <class Visit>
+[[gnu::always_inline]] inline decltype(auto) with_integers(const Column& column, Visit visit) {
+  return with_numbers(column, [&]<class T>(const T* numbers) {
+    return visit(
+        reinterpret_cast<const std::conditional_t<std::is_integral_v<T>, T, std::int64_t>*>(numbers));
+  });
+}
+
 /// A flat column of numbers in their own width. If integers may be missing, the caller sets `kinds`.
 template <class T>
 Column packed_column(const T* numbers, bool may_miss) {

@@ -91,6 +91,16 @@ void scale_numbers(const Column& column, std::size_t count, Real scale, Real off
   });
 }
 
+void blank_missing(const std::uint64_t* numbers, const std::uint8_t* kinds, std::size_t count,
+                   std::uint64_t* into) {
+  constexpr auto nan = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::quiet_NaN());
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint64_t number = numbers[i];
+    into[i] = kinds[i] == 0 ? nan : number;
+  }
+}
+
 unsigned kinds_of_reals(const double* reals, std::size_t count, std::uint8_t* into) {
   constexpr auto real = static_cast<std::uint8_t>(Kind::real);
   std::uint8_t any = 0;
@@ -163,6 +173,12 @@ void scale_numbers(const Column& column, std::size_t count, float scale, float o
 
 void scale_numbers(const Column& column, std::size_t count, double scale, double offset, double* into) {
   FANIN_KERNEL(scale_numbers<double>)(column, count, scale, offset, into);
+}
+
+void blank_missing(const Column& plain, std::size_t rows, Number* into) {
+  FANIN_KERNEL(blank_missing)
+  (reinterpret_cast<const std::uint64_t*>(plain.numbers), reinterpret_cast<const std::uint8_t*>(plain.kinds),
+   rows, reinterpret_cast<std::uint64_t*>(into));
 }
 
 unsigned kinds_of_reals(const Number* reals, std::size_t count, Kind* into) {

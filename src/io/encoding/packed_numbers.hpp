@@ -28,6 +28,9 @@ void widen(const Column& column, std::size_t count, Number* into);
 void scale_numbers(const Column& column, std::size_t count, float scale, float offset, float* into);
 void scale_numbers(const Column& column, std::size_t count, double scale, double offset, double* into);
 
+/// Copies the numbers of a plain column that has several kinds, with NaN for those that are missing.
+void blank_missing(const Column& plain, std::size_t rows, Number* into);
+
 /// Writes `Kind::real` for each double, or `Kind::missing` for NaN. Returns the `bit`s of those it wrote.
 unsigned kinds_of_reals(const Number* reals, std::size_t count, Kind* into);
 

@@ -83,22 +83,49 @@ Tiling::Tiling(Box whole, Shape unit, std::uint64_t wanted_cells)
   }
 }
 
+Box Tiling::block_at(const Shape& position, std::size_t axis, std::uint64_t count) const {
+  Box box = whole_;
+  for (std::size_t own = 0; own <= axis; ++own) {
+    const hsize_t offset = position[own] * tile_[own];
+    box.start[own] += offset;
+    box.size[own] = std::min<hsize_t>(tile_[own] * (own == axis ? count : 1), whole_.size[own] - offset);
+  }
+  return box;
+}
+
 void Tiling::for_each(std::uint64_t begin, std::uint64_t end,
                       detail::FunctionRef<void(const Box&)> visit) const {
-  Box box = whole_;
   while (begin < end) {
     const Shape position = position_of(begin, counts_);
     const auto joined = std::min<std::uint64_t>(
         {most_joined_, end - begin, counts_[joining_axis_] - position[joining_axis_]});
-    for (std::size_t axis = 0; axis < tile_.size(); ++axis) {
-      const hsize_t offset = position[axis] * tile_[axis];
-      box.start[axis] = whole_.start[axis] + offset;
-      box.size[axis] =
-          std::min<hsize_t>(tile_[axis] * (axis == joining_axis_ ? joined : 1), whole_.size[axis] - offset);
-    }
-    visit(box);
+    visit(block_at(position, joining_axis_, joined));
     begin += joined;
   }
+}
+
+void Tiling::for_each_block(std::uint64_t begin, std::uint64_t end,
+                            detail::FunctionRef<void(const Box&)> visit) const {
+  const Shape steps = strides_of(counts_, 1);
+  while (begin < end) {
+    const Shape position = position_of(begin, counts_);
+    std::size_t axis = 0;
+    while (begin % steps[axis] != 0 || steps[axis] > end - begin) ++axis;
+    const auto count = std::min<std::uint64_t>((end - begin) / steps[axis], counts_[axis] - position[axis]);
+    visit(block_at(position, axis, count));
+    begin += count * steps[axis];
+  }
+}
+
+std::pair<std::uint64_t, std::uint64_t> Tiling::tiles_around(const Box& box) const {
+  const Shape steps = strides_of(counts_, 1);
+  std::pair<std::uint64_t, std::uint64_t> tiles{0, 1};
+  for (std::size_t axis = 0; axis < steps.size(); ++axis) {
+    const hsize_t offset = box.start[axis] - whole_.start[axis];
+    tiles.first += offset / tile_[axis] * steps[axis];
+    tiles.second += (offset + box.size[axis] - 1) / tile_[axis] * steps[axis];
+  }
+  return tiles;
 }
 
 std::uint64_t Tiling::cells_before(std::uint64_t tile) const {

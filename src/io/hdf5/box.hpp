@@ -37,6 +37,11 @@ class Tiling {
   std::uint64_t tiles() const { return cell_count(counts_); }
   /// Covers the tiles from `begin` to `end` in order. Neighbours are joined, up to `wanted_cells`.
   void for_each(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Box&)> visit) const;
+  /// The same, with as few boxes as can be.
+  void for_each_block(std::uint64_t begin, std::uint64_t end,
+                      detail::FunctionRef<void(const Box&)> visit) const;
+  /// The first of the tiles that a box meets, and the one after the last.
+  std::pair<std::uint64_t, std::uint64_t> tiles_around(const Box& box) const;
   /// How many cells the tiles before number `tile` hold.
   std::uint64_t cells_before(std::uint64_t tile) const;
 
@@ -46,6 +51,9 @@ class Tiling {
   }
 
  private:
+  /// The box of `count` steps along `axis` from a tile, with all tiles on the later axes.
+  Box block_at(const Shape& position, std::size_t axis, std::uint64_t count) const;
+
   Box whole_;
   Shape tile_;
   Shape counts_;

@@ -14,6 +14,9 @@ class BoxReader {
   virtual ~BoxReader() = default;
   /// `strings` starts empty, and gets what the elements point into.
   virtual void read(const Box& box, char* into, StringBlocks& strings) = 0;
+  /// The same array without a copy, if the reader has it or can load it as a part of a chunk; otherwise null.
+  /// It is padded, and lasts until the next call.
+  virtual const char* view(const Box& /*box*/) { return nullptr; }
 };
 
 // The feed and the file must outlive the reader.

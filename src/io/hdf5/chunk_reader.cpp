@@ -139,6 +139,28 @@ class ChunkCache {
     return true;
   }
 
+  /// For elements without strings.
+  const char* view(const Box& box) {
+    Shape start = box.start;
+    for (std::size_t axis = 0; axis < size_.size(); ++axis) {
+      if (chunks_touched(box.start[axis], box.size[axis], axis) > 1) return nullptr;
+      start[axis] -= start[axis] % size_[axis];
+    }
+    auto kept = chunks_.find(start);
+    if (kept == chunks_.end()) kept = load(start, 0);
+    const Chunk& chunk = kept->second;
+    std::uint64_t first = 0;
+    std::uint64_t span = element_bytes_;
+    for (std::size_t axis = 0; axis < size_.size(); ++axis) {
+      first += (box.start[axis] - start[axis]) * chunk.strides[axis];
+      span += (box.size[axis] - 1) * chunk.strides[axis];
+    }
+    if (span != cell_count(box.size) * element_bytes_) return nullptr;
+    const char* elements = chunk.bytes.data() + first;
+    if (ends_chunk(start, box)) drop(kept);  // Its bytes stay as they are until the next is loaded.
+    return elements;
+  }
+
  private:
   struct Chunk {
     detail::ByteBuffer bytes;
@@ -156,23 +178,29 @@ class ChunkCache {
     return std::min(start[axis] + size_[axis], feed_.variable->stored_shape[axis]);
   }
 
+  /// Whether no later box will need the chunk.
+  bool ends_chunk(const Shape& start, const Box& box) const {
+    for (std::size_t axis = 0; axis < feed_.axes.size(); ++axis) {
+      if (box.start[axis] + box.size[axis] < chunk_end(start, axis)) return false;
+    }
+    return !revisits_;
+  }
+
   void copy_part(Chunks::iterator kept, const Box& box, char* into, const Shape& strides,
                  StringBlocks& strings) {
     const auto& [start, chunk] = *kept;
     const char* from = chunk.bytes.data();
     Shape part(size_.size());
-    bool used_up = !revisits_;
     for (std::size_t axis = 0; axis < size_.size(); ++axis) {
       const hsize_t first = std::max(start[axis], box.start[axis]);
       const hsize_t end = std::min(chunk_end(start, axis), box.start[axis] + box.size[axis]);
       part[axis] = end - first;
       from += (first - start[axis]) * chunk.strides[axis];
       into += (first - box.start[axis]) * strides[axis];
-      if (axis < feed_.axes.size() && end != chunk_end(start, axis)) used_up = false;
     }
     copy_cells(part, element_bytes_, from, chunk.strides, into, strides);
     strings.share(chunk.strings);
-    if (used_up) drop(kept);
+    if (ends_chunk(start, box)) drop(kept);
   }
 
   void drop(Chunks::iterator kept) {
@@ -223,7 +251,8 @@ class ChunkCache {
 class ChunkReader : public BoxReader {
  public:
   ChunkReader(const Feed& feed, bool revisits, const detail::File& file, std::unique_ptr<BoxReader> library)
-      : library_(std::move(library)),
+      : has_strings_(feed.variable_text || has_references(feed.variable->type)),
+        library_(std::move(library)),
         elements_(std::in_place, feed, revisits, library_.get()),
         heap_(StringHeap::of(*feed.variable, file)) {
     if (heap_) references_.emplace(feed, revisits, nullptr);
@@ -238,6 +267,8 @@ class ChunkReader : public BoxReader {
     library_->read(box, into, strings);
   }
 
+  const char* view(const Box& box) override { return has_strings_ ? nullptr : elements_->view(box); }
+
  private:
   /// A chunk's strings may be far larger than the chunk, so only those of the box are read.
   bool read_from_heap(const Box& box, char* into, StringBlocks& strings) {
@@ -250,6 +281,7 @@ class ChunkReader : public BoxReader {
     return false;
   }
 
+  bool has_strings_;
   std::unique_ptr<BoxReader> library_;
   std::optional<ChunkCache> elements_;
   std::unique_ptr<StringHeap> heap_;

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "io/encoding/entries.hpp"
+#include "io/encoding/packed_numbers.hpp"
 #include "io/hdf5/box.hpp"
 #include "io/hdf5/conventions.hpp"
 #include "io/hdf5/decoder.hpp"
@@ -9,16 +10,10 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-template <class Word>
-void swap_bytes(Word* words, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
-    if constexpr (sizeof(Word) == 2)
-      detail::store(words + i, __builtin_bswap16(detail::load<std::uint16_t>(words + i)));
-    if constexpr (sizeof(Word) == 4)
-      detail::store(words + i, __builtin_bswap32(detail::load<std::uint32_t>(words + i)));
-    if constexpr (sizeof(Word) == 8)
-      detail::store(words + i, __builtin_bswap64(detail::load<std::uint64_t>(words + i)));
-  }
+template <class T>
+T* room_for(std::size_t count, detail::ByteBuffer& buffer) {
+  buffer.resize(count * sizeof(T));
+  return reinterpret_cast<T*>(buffer.data());
 }
 
 /// Gives a batch of stored numbers as an aligned array in this machine's byte order, if it can without a
@@ -26,35 +21,23 @@ void swap_bytes(Word* words, std::size_t count) {
 template <class Stored>
 class Gatherer {
  public:
-  explicit Gatherer(bool swapped) : swapped_(swapped) {}
+  explicit Gatherer(bool swapped) : swapped_(swapped && sizeof(Stored) > 1) {}
 
   const Stored* operator()(const char* values, std::size_t stride, std::size_t rows) {
     const bool aligned = reinterpret_cast<std::uintptr_t>(values) % alignof(Stored) == 0;
-    if (stride == sizeof(Stored) && aligned && !swapped_) return reinterpret_cast<const Stored*>(values);
-    copy_cells(rows, sizeof(Stored), values, stride, reinterpret_cast<char*>(gathered_.data()),
-               sizeof(Stored));
-    if (swapped_) swap_bytes(gathered_.data(), rows);
-    return gathered_.data();
+    const bool side_by_side = stride == sizeof(Stored);
+    if (side_by_side && aligned && !swapped_) return reinterpret_cast<const Stored*>(values);
+    auto* gathered = room_for<Stored>(rows, gathered_);
+    if (!side_by_side || !swapped_)
+      copy_cells(rows, sizeof(Stored), values, stride, gathered_.data(), sizeof(Stored));
+    if (swapped_) reverse_bytes(side_by_side ? values : gathered_.data(), rows, sizeof(Stored), gathered);
+    return gathered;
   }
 
  private:
   bool swapped_;
-  alignas(64) std::array<Stored, batch_rows> gathered_;
+  detail::ByteBuffer gathered_;
 };
-
-/// False only if all are finite. Separate sums let the compiler use vectors and keep them busy.
-template <class Real>
-bool may_hold_nan(const Real* values, std::size_t rows) {
-  constexpr std::size_t lanes = 64 / sizeof(Real);
-  std::array<Real, lanes> sums{};
-  std::size_t row = 0;
-  for (; row + lanes <= rows; row += lanes) {
-#pragma GCC unroll 16
-    for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] += values[row + lane];
-  }
-  return std::isnan(
-      std::accumulate(values + row, values + rows, std::accumulate(sums.begin(), sums.end(), Real{})));
-}
 
 /// The conventions' tests for missing values, in the stored type.
 template <class Stored>
@@ -65,7 +48,7 @@ class MissingTest {
       const Stored stored = nearest(marker);
       if (is_real ? !std::isnan(marker) && std::isinf(marker) == std::isinf(static_cast<double>(stored))
                   : static_cast<Exact>(stored) == marker) {
-        markers_.push_back(stored);
+        if (std::ranges::count(markers_, stored) == 0) markers_.push_back(stored);
       }
     }
     if (std::isfinite(conventions.least))
@@ -74,33 +57,51 @@ class MissingTest {
       greatest_ = nearest(is_real ? conventions.greatest : std::floor(conventions.greatest));
   }
 
-  /// Sets each row's kind to `valid` or `missing`, and returns true, unless all are valid.
-  bool mark(const Stored* values, std::size_t rows, Kind valid, Kind* kinds) {
-    if (markers_.empty() && least_ == lowest && greatest_ == highest) {
-      if constexpr (is_real) {
-        if (!may_hold_nan(values, rows)) return false;
-      } else {
-        return false;
+  /// For floats: a column of them, in which the missing ones are NaN.
+  Column blank(const Stored* values, std::size_t rows) {
+    const Stored least = least_;
+    const Stored greatest = greatest_;
+    bool any_missing = markers_.empty() && holds_missing(values, rows);
+    if (has_range()) {
+      auto* blanked = room_for<Stored>(rows, buffer_);
+#pragma omp simd
+      for (std::size_t row = 0; row < rows; ++row) {
+        const Stored value = values[row];
+        blanked[row] = (value < least) | (value > greatest) ? Limits::quiet_NaN() : value;
       }
-    } else if (seldom_missing_ && !holds_marker_or_nan(values, rows)) {
-      return false;
+      values = blanked;
+      any_missing = holds_missing(values, rows);
     }
+    for (const Stored marker : markers_) {
+      if (!holds_missing(values, rows, marker)) continue;
+      auto* blanked = room_for<Stored>(rows, buffer_);
+      blank_marker(values, rows, marker, blanked);
+      values = blanked;
+      any_missing = true;
+    }
+    return packed_column(values, any_missing);
+  }
+
+  /// For integers: the kind of each, unless none is missing.
+  Kind* mark(const Stored* values, std::size_t rows) {
+    if (markers_.empty() && !has_range()) return nullptr;
+    if (seldom_missing_ && !holds_marker(values, rows)) return nullptr;
     static_assert(static_cast<int>(Kind::missing) == 0);
-    auto* marks = reinterpret_cast<std::uint8_t*>(kinds);
+    auto* marks = room_for<std::uint8_t>(rows, buffer_);
     const Stored least = least_;
     const Stored greatest = greatest_;
 #pragma omp simd
     for (std::size_t row = 0; row < rows; ++row) {
-      marks[row] =
-          -static_cast<int>((values[row] >= least) & (values[row] <= greatest)) & static_cast<int>(valid);
+      marks[row] = -static_cast<int>((values[row] >= least) & (values[row] <= greatest)) &
+                   static_cast<int>(Kind::integer);
     }
     for (const Stored marker : markers_) {
 #pragma omp simd
       for (std::size_t row = 0; row < rows; ++row) marks[row] &= -static_cast<int>(values[row] != marker);
     }
     const bool any_missing = std::memchr(marks, 0, rows) != nullptr;
-    seldom_missing_ = !any_missing && markers_.size() == 1 && least_ == lowest && greatest_ == highest;
-    return any_missing;
+    seldom_missing_ = !any_missing && markers_.size() == 1 && !has_range();
+    return any_missing ? reinterpret_cast<Kind*>(marks) : nullptr;
   }
 
  private:
@@ -109,16 +110,15 @@ class MissingTest {
   static constexpr Stored lowest = is_real ? -Limits::infinity() : Limits::min();
   static constexpr Stored highest = is_real ? Limits::infinity() : Limits::max();
 
+  bool has_range() const { return least_ != lowest || greatest_ != highest; }
+
   /// Most netCDF variables have a fill value that never occurs. This is faster than marking each row.
-  bool holds_marker_or_nan(const Stored* values, std::size_t rows) const {
-    using Bits =
-        std::conditional_t<is_real, std::conditional_t<sizeof(Stored) == 4, std::int32_t, std::int64_t>,
-                           Stored>;
+  bool holds_marker(const Stored* values, std::size_t rows) const {
     const Stored marker = markers_.front();
-    Bits found = 0;
+    Stored found = 0;
 #pragma omp simd reduction(| : found)
     for (std::size_t row = 0; row < rows; ++row)
-      found |= ((values[row] < marker) | (values[row] > marker)) ? Bits{0} : static_cast<Bits>(-1);
+      found |= values[row] == marker ? static_cast<Stored>(-1) : Stored{0};
     return found != 0;
   }
 
@@ -132,6 +132,7 @@ class MissingTest {
   Stored least_ = lowest;
   Stored greatest_ = highest;
   bool seldom_missing_ = false;  ///< There is one marker and no range, and the last batch was whole.
+  detail::ByteBuffer buffer_;
 };
 
 template <class Stored>
@@ -146,51 +147,43 @@ class NumberDecoder : public Decoder {
         place_(std::move(place)) {}
 
   Column decode(const char* bytes, std::size_t stride, std::size_t rows) override {
-    constexpr bool is_real = std::is_floating_point_v<Stored>;
     const Stored* values = gather_(bytes, stride, rows);
-    const bool packed = unpacking_ != Conventions::Unpacking::none;
-    const Kind kind = is_real || packed ? Kind::real : Kind::integer;
-    const bool any_missing = missing_.mark(values, rows, kind, kinds_.data());
-    Column column{bit(kind) | (any_missing ? bit(Kind::missing) : 0), kinds_.data(), numbers_.data()};
-    column.float32 =
-        packed ? unpacking_ == Conventions::Unpacking::to_float32 : std::is_same_v<Stored, float>;
-    Number* numbers = numbers_.data();
-
-    if (packed) {
-      column.float32 ? unpack<float>(values, rows) : unpack<double>(values, rows);
-      if (may_hold_nan(&numbers->real, rows)) mark_nans(rows, column);
-    } else if constexpr (sizeof(Stored) == sizeof(Number)) {
-      column.numbers = reinterpret_cast<const Number*>(values);
+    Column column;
+    if constexpr (std::is_floating_point_v<Stored>) {
+      column = missing_.blank(values, rows);
     } else {
-#pragma omp simd
-      for (std::size_t row = 0; row < rows; ++row) {
-        if constexpr (is_real) numbers[row].real = values[row];
-        if constexpr (!is_real)
-          numbers[row].integer =
-              static_cast<std::int64_t>(values[row]);  // NOLINT(bugprone-signed-char-misuse): a number
-      }
+      const Kind* kinds = missing_.mark(values, rows);
+      if constexpr (width_of<Stored> != Width::none) column = packed_column(values, false);
+      column.present = bit(Kind::integer) | (kinds != nullptr ? bit(Kind::missing) : 0);
+      column.kinds = kinds;
+      if constexpr (sizeof(Stored) == sizeof(Number))
+        column.numbers = reinterpret_cast<const Number*>(values);
     }
-    if constexpr (!is_real && std::numeric_limits<Stored>::digits > 63) {
-      if (kind == Kind::integer) mark_wides(values, rows, column);
-    }
+    if (unpacking_ == Conventions::Unpacking::to_float32) return unpack<float>(column, values, rows);
+    if (unpacking_ == Conventions::Unpacking::to_float64) return unpack<double>(column, values, rows);
+    if constexpr (may_be_wide) mark_wides(values, rows, column);
     return column;
   }
 
  private:
+  static constexpr bool may_be_wide =
+      !std::is_floating_point_v<Stored> && std::numeric_limits<Stored>::digits > 63;
+
   template <class Real>
-  void unpack(const Stored* values, std::size_t rows) {
+  Column unpack(const Column& stored, const Stored* values, std::size_t rows) {
     const auto scale = static_cast<Real>(scale_);
     const auto offset = static_cast<Real>(offset_);
-    Number* numbers = numbers_.data();
-#pragma omp simd
-    for (std::size_t row = 0; row < rows; ++row)
-      numbers[row].real = static_cast<Real>(values[row]) * scale + offset;
-  }
-
-  void mark_nans(std::size_t rows, Column& column) {
-    for (std::size_t row = 0; row < rows; ++row)
-      kinds_[row] = std::isnan(numbers_[row].real) ? Kind::missing : column.kind(row);
-    column.present |= bit(Kind::missing);
+    auto* reals = room_for<Real>(rows, numbers_);
+    if constexpr (may_be_wide) {
+      for (std::size_t row = 0; row < rows; ++row)
+        reals[row] =
+            stored.kind(row) == Kind::missing ? NAN : static_cast<Real>(values[row]) * scale + offset;
+    } else {
+      scale_numbers(stored, rows, scale, offset, reals);
+    }
+    const bool all_finite = std::is_integral_v<Stored> && std::isfinite(scale) && std::isfinite(offset);
+    return packed_column(reals,
+                         stored.may_hold(Kind::missing) || (!all_finite && holds_missing(reals, rows)));
   }
 
   void mark_wides(const Stored* values, std::size_t rows, Column& column) {
@@ -201,6 +194,8 @@ class NumberDecoder : public Decoder {
       if (all_bits >> 63 == 0) return;
     }
     wides_.assign(values, values + rows);
+    kinds_.resize(rows);
+    auto* numbers = room_for<Number>(rows, numbers_);
     unsigned present = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       // HDF5 clamps what does not fit.
@@ -208,13 +203,12 @@ class NumberDecoder : public Decoder {
           wides_[row] == std::numeric_limits<Int128>::min()) {
         throw detail::input_error(place_ + ": it holds a number beyond 127 bits");
       }
+      numbers[row].integer = static_cast<std::int64_t>(wides_[row]);
       const Kind kind = column.kind(row);
-      kinds_[row] =
-          kind == Kind::integer && wides_[row] != static_cast<std::int64_t>(wides_[row]) ? Kind::wide : kind;
+      kinds_[row] = kind == Kind::integer && wides_[row] != numbers[row].integer ? Kind::wide : kind;
       present |= bit(kinds_[row]);
     }
-    column.present = present;
-    column.wides = wides_.data();
+    column = {present, kinds_.data(), numbers, wides_.data()};
   }
 
   Gatherer<Stored> gather_;
@@ -223,8 +217,8 @@ class NumberDecoder : public Decoder {
   double scale_;
   double offset_;
   std::string place_;
-  std::array<Kind, batch_rows> kinds_;
-  alignas(64) std::array<Number, batch_rows> numbers_;
+  detail::ByteBuffer numbers_;
+  std::vector<Kind> kinds_;
   std::vector<Int128> wides_;
 };
 
@@ -235,21 +229,22 @@ class HalfDecoder : public Decoder {
 
   Column decode(const char* bytes, std::size_t stride, std::size_t rows) override {
     const std::uint16_t* halves = gather_(bytes, stride, rows);
+    auto* widened = room_for<float>(rows, widened_);
 #pragma omp simd
     for (std::size_t row = 0; row < rows; ++row) {
       // Moved into a float's fields, a half is too small by the difference of the exponents' biases.
       const std::uint32_t magnitude = (halves[row] & 0x7fffU) << 13;
       const auto scaled = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F);
       const std::uint32_t not_finite = magnitude >= 0x7c00U << 13 ? 0x7f800000U : 0;
-      widened_[row] = std::bit_cast<float>(scaled | not_finite | (halves[row] & 0x8000U) << 16);
+      widened[row] = std::bit_cast<float>(scaled | not_finite | (halves[row] & 0x8000U) << 16);
     }
-    return floats_.decode(reinterpret_cast<const char*>(widened_.data()), sizeof(float), rows);
+    return floats_.decode(widened_.data(), sizeof(float), rows);
   }
 
  private:
   Gatherer<std::uint16_t> gather_;
   NumberDecoder<float> floats_;
-  std::array<float, batch_rows> widened_;
+  detail::ByteBuffer widened_;
 };
 
 template <class Signed>

@@ -11,7 +11,7 @@
 #include "base/file_uses.hpp"
 #include "fanin/detail/codec/codec.hpp"
 #include "io/allowances.hpp"
-#include "io/hdf5/selection.hpp"
+#include "io/hdf5/file_reader.hpp"
 
 namespace fanin::io::hdf5 {
 namespace {
@@ -31,6 +31,7 @@ struct Survey {
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
     archive& file& plan.rows& plan.row_bytes& plan.tiling& plan.other_files& plan.revised;
+    archive& plan.first_tile& plan.end_tile;
     archive& path& row_datasets& linked_files& sources& meanings;
   }
 };
@@ -66,14 +67,15 @@ void add_places(const Selection& selection, const std::string& input, Survey& su
 }
 
 std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile& file, std::size_t index,
-                                  const std::string& table, std::span<const ColumnRequest> requests) {
+                                  const std::string& table, std::span<const ColumnRequest> requests,
+                                  RowFilter* filter) {
   require_no_writer(file.path);
-  Catalog catalog(file.path, table);
-  const auto selection = Selection::of(catalog, requests);
+  auto catalog = std::make_unique<Catalog>(file.path, table);
+  auto selection = Selection::of(*catalog, requests);
   require_unchanged(file);
   if (!selection) return std::nullopt;
   detail::require_budget(budget.total, list_allowance.budget_for(selection->reader_bytes()),
-                         catalog.place() + ": reading the columns, with their sources and categories,");
+                         catalog->place() + ": reading the columns, with their sources and categories,");
   Survey survey{index,
                 {cell_count(selection->shape()), selection->row_bytes(), selection->tiling(),
                  selection->other_files_fingerprint()}};
@@ -83,6 +85,14 @@ std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile&
     survey.plan.revised |= selection->columns()[i].conventions.revised;
   }
   add_places(*selection, file.path, survey);
+  FilePlan& plan = survey.plan;
+  if (plan.rows == 0) return survey;
+  std::optional<Box> kept = Box{Shape(selection->shape().size(), 0), selection->shape()};
+  if (filter != nullptr)
+    kept = FileReader(std::move(catalog), std::move(selection), requests.size(), budget)
+               .skip_by(*filter)
+               .within(*kept);
+  if (kept) std::tie(plan.first_tile, plan.end_tile) = plan.tiling.tiles_around(*kept);
   return survey;
 }
 
@@ -102,11 +112,15 @@ void require_same_meanings(const Survey& first, const Survey& other, std::span<c
 /// The surveys of this rank's files that have rows. `has_table` is set if any file has the table.
 std::vector<Survey> survey_own_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                      const std::string& table, std::span<const ColumnRequest> requests,
-                                     bool& has_table) {
+                                     RowFilter* filter, bool& has_table) {
   std::vector<Survey> surveys;
   for (const std::size_t file : files_to_survey(runtime, files)) {
     runtime.comm.check();
-    auto survey = survey_file(runtime.memory.budget(), files[file], file, table, requests);
+    if (filter != nullptr && !filter->may_pass(files[file].path)) {
+      has_table = true;
+      continue;
+    }
+    auto survey = survey_file(runtime.memory.budget(), files[file], file, table, requests, filter);
     has_table = has_table || survey;
     if (!survey || survey->plan.rows == 0) continue;
     if (!surveys.empty()) {
@@ -169,12 +183,13 @@ void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const
 }
 
 std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
-                                 const std::string& table, std::span<const ColumnRequest> requests) {
+                                 const std::string& table, std::span<const ColumnRequest> requests,
+                                 RowFilter* filter) {
   detail::require_budget(runtime.memory.budget().total, budget_to_read_hdf5(requests.size()),
                          fmt::format("reading {} columns of HDF5", requests.size()));
   bool has_table = false;
   const detail::ByteBuffer own =
-      detail::to_bytes(survey_own_files(runtime, files, table, requests, has_table));
+      detail::to_bytes(survey_own_files(runtime, files, table, requests, filter, has_table));
   if (!runtime.comm.any(has_table)) refuse_absent_table(runtime, files.front(), table, requests);
   std::vector<Survey> surveys;
   for (const detail::ByteBuffer& bytes : runtime.comm.all_gather(own.view())) {

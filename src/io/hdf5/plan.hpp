@@ -9,6 +9,7 @@
 #include "fanin/detail/io/source.hpp"
 #include "io/hdf5/box.hpp"
 #include "io/inputs.hpp"
+#include "io/row_filter.hpp"
 
 namespace fanin::io::hdf5 {
 
@@ -20,13 +21,23 @@ struct FilePlan {
   std::uint64_t other_files = 0;  ///< `Selection::other_files_fingerprint`.
   bool revised = false;           ///< As in `Conventions`, of any column.
 
-  std::uint64_t tiles() const { return rows == 0 ? 0 : tiling.tiles(); }
-  std::uint64_t weight() const { return rows * row_bytes; }
+  /// The tiles that a filter has not ruled out lie in this range.
+  std::uint64_t first_tile = 0;
+  std::uint64_t end_tile = 0;
+
+  std::uint64_t tiles() const { return end_tile - first_tile; }
+  /// Of some tiles, which are counted from `first_tile`.
+  std::uint64_t rows_in(std::uint64_t begin, std::uint64_t end) const {
+    return begin == end ? 0 : tiling.cells_before(first_tile + end) - tiling.cells_before(first_tile + begin);
+  }
+  std::uint64_t weight() const { return rows_in(0, tiles()) * row_bytes; }
 };
 
 /// Looks into every file, and refuses those that cannot be read as one table. Runs inside `collectively`.
+/// What `filter` rules out is left out of the plans. It may be null.
 std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const InputFile> files,
-                                 const std::string& table, std::span<const ColumnRequest> requests);
+                                 const std::string& table, std::span<const ColumnRequest> requests,
+                                 RowFilter* filter);
 
 /// Runs inside `collectively`. No file has the table with these columns: says what the first one has.
 [[noreturn]] void refuse_absent_table(detail::Runtime& runtime, const InputFile& first,

@@ -10,6 +10,8 @@
 namespace fanin::io::hdf5 {
 namespace {
 
+constexpr std::uint64_t usual_text_bytes = 56;
+
 void require_readable(const Catalog& catalog, const StoredColumn& column, const ColumnRequest& request) {
   const std::string place = catalog.place() + ", column " + detail::in_quotes(column.name);
   if (column.field.cell.type == CellType::Class::unreadable) {
@@ -77,7 +79,6 @@ Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool i
   if (std::ranges::find(feeds_, &counted, &Feed::variable) == feeds_.end() &&
       (counted.layout == H5D_VIRTUAL || counted.file_path() != path_))
     unread_storage_ = inspect_storage(counted, path_);
-  constexpr std::uint64_t usual_text_bytes = 56;
   for (const Feed& feed : feeds_)
     row_bytes_ += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
   row_bytes_ = std::max<std::uint64_t>(row_bytes_, 1);
@@ -207,7 +208,8 @@ Shape Selection::split_unit() const {
   return unit;
 }
 
-std::uint64_t Selection::window_rows() const {
+/// Partitions are cut between tiles, so this must never change.
+std::uint64_t Selection::tile_rows() const {
   constexpr std::uint64_t cached_bytes = 256 << 10;
   constexpr std::uint64_t most_bytes = 8 << 20;
   const std::uint64_t whole_batches = cached_bytes / row_bytes_ / batch_rows * batch_rows;
@@ -215,13 +217,31 @@ std::uint64_t Selection::window_rows() const {
                             : std::clamp<std::uint64_t>(most_bytes / row_bytes_, 1, batch_rows);
 }
 
+std::uint64_t Selection::window_rows() const {
+  // A coordinate takes no room for each cell. A grid's window is larger, so that it is more often a whole
+  // map.
+  std::uint64_t cell_bytes = 1;
+  for (const Feed& feed : feeds_) {
+    if (feed.axes.size() > 1 || feed.axes.size() == shape().size())
+      cell_bytes += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
+  }
+  const std::uint64_t cached_bytes = shape().size() > 1 ? 640 << 10 : 256 << 10;
+  return std::clamp<std::uint64_t>(cached_bytes / cell_bytes / batch_rows * batch_rows,
+                                   std::min<std::uint64_t>(tile_rows(), batch_rows), most_encoded_rows);
+}
+
 void Selection::for_each_window(std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
                                 detail::FunctionRef<void(const Box&)> visit) const {
-  const bool crosses_chunks = in_order_ && split_unit() != common_chunk();
+  const Shape unit = split_unit();
+  const bool crosses_chunks = in_order_ && unit != common_chunk();
   const std::uint64_t rows = std::max(window_rows(), crosses_chunks ? most_bytes / row_bytes_ : 0);
-  tiling().for_each(begin, end, [&](const Box& tiles) {
-    const Tiling windows(tiles, Shape(shape().size(), 1), rows);
-    windows.for_each(0, windows.tiles(), visit);
+  tiling().for_each_block(begin, end, [&](const Box& block) {
+    const Tiling pieces(block, unit, window_rows());
+    pieces.for_each(0, pieces.tiles(), [&](const Box& piece) {
+      if (cell_count(piece.size) <= rows) return visit(piece);
+      const Tiling windows(piece, Shape(shape().size(), 1), rows);
+      windows.for_each(0, windows.tiles(), visit);
+    });
   });
 }
 

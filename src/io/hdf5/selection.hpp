@@ -56,7 +56,7 @@ class Selection {
   std::uint64_t row_bytes() const { return row_bytes_; }
 
   /// The file may be split between any two of its tiles, whose edges are those of its chunks.
-  Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), window_rows()}; }
+  Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), tile_rows()}; }
   /// Covers a range of tiles with boxes whose data fits in a core's cache. If cells must come in order, a
   /// chunk is read once for each box that it meets, so then the boxes may take `most_bytes`.
   void for_each_window(std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
@@ -68,6 +68,7 @@ class Selection {
       detail::FunctionRef<std::vector<InputFile>(const Storage&)> files_of) const;
   Shape common_chunk() const;
   Shape split_unit() const;
+  std::uint64_t tile_rows() const;
   std::uint64_t window_rows() const;
 
   std::string path_;

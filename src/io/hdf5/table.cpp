@@ -16,16 +16,18 @@ std::vector<FileExtent> extents_of(std::span<const FilePlan> plans) {
   return extents;
 }
 
-class Hdf5Source : public TableSource {
+class Hdf5Source : public EncodedSource<> {
  public:
   /// Runs inside `collectively`.
   Hdf5Source(detail::Runtime& runtime, const std::vector<InputFile>& files, const ReadOptions& options,
-             const std::vector<ColumnRequest>& requests)
+             const std::vector<ColumnRequest>& requests, std::shared_ptr<RowFilter> filter)
       : runtime_(runtime),
         files_(files),
         table_(options.table),
         requests_(requests),
-        plans_(plan_files(runtime, files, table_, requests)),
+        filter_(std::move(filter)),
+        plans_(plan_files(runtime, files, table_, requests,
+                          filter_ && !filter_->keeps_cuts ? filter_.get() : nullptr)),
         splits_(runtime, files_, extents_of(plans_), options.partitions, SplitPlan::Sharing::by_weight) {
     for (const int own : placement().owned_by(runtime.comm.rank())) last_own_ = own;
   }
@@ -38,10 +40,8 @@ class Hdf5Source : public TableSource {
   bool repeatable() const override { return true; }
   std::optional<std::uint64_t> rows(int partition) const override {
     std::uint64_t rows = 0;
-    for (const Slice& slice : splits_.slices(partition)) {
-      const Tiling& tiling = plans_[slice.file].tiling;
-      rows += tiling.cells_before(slice.end) - tiling.cells_before(slice.begin);
-    }
+    for (const Slice& slice : splits_.slices(partition))
+      rows += plans_[slice.file].rows_in(slice.begin, slice.end);
     return rows;
   }
 
@@ -55,7 +55,7 @@ class Hdf5Source : public TableSource {
     return fingerprint_inputs(files_, reading);
   }
 
-  void read(int partition, detail::FunctionRef<void(const Batch&)> visit) override {
+  void read_encoded(int partition, detail::FunctionRef<void(const Batch&)> visit) override {
     // The reader is ours alone while it runs, so `visit` may read this source too.
     std::unique_ptr<FileReader> reader = std::move(idle_reader_);
     for (const Slice& slice : splits_.slices(partition)) {
@@ -64,7 +64,7 @@ class Hdf5Source : public TableSource {
       if (reader && reader->path() != file.path) reader.reset();
       try {
         if (!reader) reader = open_reader(file, plan);
-        reader->read(slice.begin, slice.end, [&](const Batch& batch) {
+        reader->read(plan.first_tile + slice.begin, plan.first_tile + slice.end, [&](const Batch& batch) {
           runtime_.comm.check();
           runtime_.recorder.stage().input_records += batch.rows;
           runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
@@ -84,7 +84,7 @@ class Hdf5Source : public TableSource {
  private:
   std::unique_ptr<FileReader> open_reader(const InputFile& file, const FilePlan& plan) const {
     const QuietErrors quiet;
-    auto reader = std::make_unique<FileReader>(file.path, table_, requests_, runtime_.memory.budget());
+    auto reader = FileReader::open(file.path, table_, requests_, runtime_.memory.budget());
     require_unchanged(file);
     if (reader->selection().other_files_fingerprint() != plan.other_files ||
         cell_count(reader->selection().shape()) != plan.rows) {
@@ -92,6 +92,7 @@ class Hdf5Source : public TableSource {
           detail::printable(file.path) +
           ": a file that it draws on changed while the job ran, or differs between hosts");
     }
+    if (filter_) reader->skip_by(*filter_);
     return reader;
   }
 
@@ -99,6 +100,7 @@ class Hdf5Source : public TableSource {
   std::vector<InputFile> files_;
   std::string table_;
   std::vector<ColumnRequest> requests_;
+  std::shared_ptr<RowFilter> filter_;
   std::vector<FilePlan> plans_;
   SplitPlan splits_;
   int last_own_ = -1;
@@ -128,10 +130,15 @@ class Hdf5Files : public TableFiles {
   }
 
   std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
+    return open_filtered(requests, nullptr);
+  }
+
+  std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
+                                             const std::shared_ptr<RowFilter>& filter) override {
     std::unique_ptr<TableSource> source;
     runtime_.comm.collectively("open HDF5 files", [&] {
       const QuietErrors quiet;
-      source = std::make_unique<Hdf5Source>(runtime_, files_, options_, requests);
+      source = std::make_unique<Hdf5Source>(runtime_, files_, options_, requests, filter);
     });
     return source;
   }

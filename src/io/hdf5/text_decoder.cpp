@@ -48,6 +48,8 @@ class StringDecoder : public Decoder {
       : cell_(cell), markers_(std::move(markers)) {}
 
   Column decode(const char* values, std::size_t stride, std::size_t rows) override {
+    kinds_.resize(std::max(kinds_.size(), rows));
+    texts_.resize(kinds_.size());
     bool any_missing = cut(values, stride, rows) || !markers_.empty();
     if (cell_.space_padded) {
       for (std::string_view& text : std::span(texts_).first(rows)) {
@@ -71,10 +73,11 @@ class StringDecoder : public Decoder {
     const std::size_t width = cell_.bytes;
     const auto each = [&](auto text_at) {
       std::size_t below_one = 0;
+      std::string_view* texts = texts_.data();
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < rows; ++row) {
         const std::string_view text = text_at(values + row * stride);
-        texts_[row] = text;
+        texts[row] = text;
         below_one |= text.size() - 1;
       }
       return below_one == SIZE_MAX;
@@ -95,56 +98,13 @@ class StringDecoder : public Decoder {
 
   CellType cell_;
   std::vector<std::string> markers_;
-  std::array<Kind, batch_rows> kinds_;
-  std::array<std::string_view, batch_rows> texts_;
-};
-
-class EnumDecoder : public Decoder {
- public:
-  EnumDecoder(const CellType& cell, const Conventions& conventions, const std::string& place)
-      : numbers_(number_decoder(cell, conventions, place)), place_(place) {
-    for (const auto& [code, name] : cell.names) {
-      codes_.push_back(code);
-      names_.push_back(kept_.keep(name));
-    }
-  }
-
-  Column decode(const char* values, std::size_t stride, std::size_t rows) override {
-    const Column codes = numbers_->decode(values, stride, rows);
-    const bool any_missing = codes.may_hold(Kind::missing);
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (any_missing) kept_.kinds[row] = codes.kind(row) == Kind::missing ? Kind::missing : Kind::text;
-      if (!any_missing || kept_.kinds[row] == Kind::text)
-        kept_.texts[row] = name_of(codes.numbers[row].integer);
-    }
-    return {.present = bit(Kind::text) | (codes.present & bit(Kind::missing)),
-            .kinds = kept_.kinds.data(),
-            .texts = kept_.texts.data()};
-  }
-
- private:
-  std::string_view name_of(std::int64_t code) const {
-    // Most enums count up without gaps.
-    std::size_t index = static_cast<std::uint64_t>(code) - static_cast<std::uint64_t>(codes_.front());
-    if (index < codes_.size() && codes_[index] == code) return names_[index];
-    index = std::ranges::lower_bound(codes_, code) - codes_.begin();
-    if (index < codes_.size() && codes_[index] == code) return names_[index];
-    throw detail::input_error(place_ + ": its enum has no name for the value " + std::to_string(code) +
-                              " (if that means missing, give the dataset a _FillValue attribute)");
-  }
-
-  std::unique_ptr<Decoder> numbers_;
-  std::string place_;
-  std::vector<std::int64_t> codes_;
-  std::vector<std::string_view> names_;
-  ColumnBuffer kept_;
+  std::vector<Kind> kinds_;
+  std::vector<std::string_view> texts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Decoder> text_decoder(const CellType& cell, const Conventions& conventions,
-                                      const std::string& place) {
-  if (!cell.names.empty()) return std::make_unique<EnumDecoder>(cell, conventions, place);
+std::unique_ptr<Decoder> string_decoder(const CellType& cell, const Conventions& conventions) {
   return std::make_unique<StringDecoder>(cell, conventions.text_markers);
 }
 

@@ -164,8 +164,11 @@ Kernel rounding(double (*function)(double)) {
 void absolute_value(const Call& call) {
   const io::Column in = call.in(0);
   if (in.all(Kind::real)) {
-    std::transform(in.numbers, in.numbers + call.rows, call.out.numbers.begin(),
-                   [](Number number) { return Number{.real = std::fabs(number.real)}; });
+    const double* reals = &in.numbers->real;
+    double* out = &call.out.numbers[0].real;
+    const std::size_t rows = call.rows;
+#pragma omp simd
+    for (std::size_t row = 0; row < rows; ++row) out[row] = std::fabs(reals[row]);
     return call.finish_reals(false);
   }
   call.for_each_present([&](std::size_t row) {
@@ -176,14 +179,26 @@ void absolute_value(const Call& call) {
   });
 }
 
-void hypotenuse(const Call& call) {
-  std::vector<const Number*> sides;
-  for (std::size_t i = 0; i < call.arguments.size(); ++i) sides.push_back(call.reals(i));
-  call.for_each_present([&](std::size_t row) {
-    double length = sides[0][row].real;
-    for (std::size_t i = 1; i < sides.size(); ++i) length = std::hypot(length, sides[i][row].real);
-    call.out.set_real(row, length);
-  });
+void length_of(const Call& call) {
+  Number* lengths = call.out.numbers.data();
+  std::array<Number, io::batch_rows> earlier;
+  const Number* left = call.reals(0);
+  bool nan = false;
+  for (std::size_t i = 1; i < call.arguments.size(); ++i) {
+    if (i > 1) {
+      std::copy_n(lengths, call.rows, earlier.begin());
+      left = earlier.data();
+    }
+    const Number* right = call.reals(i);
+    if (!simd_compute(Arithmetic::hypotenuse, {left, false}, {right, false}, lengths, call.rows)) continue;
+    nan = true;
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      // A missing side makes the result missing, even beside an infinite one.
+      if (std::isnan(lengths[row].real) && !std::isunordered(left[row].real, right[row].real))
+        lengths[row].real = std::hypot(left[row].real, right[row].real);
+    }
+  }
+  call.finish_reals(nan);
 }
 
 void sign_of(const Call& call) {
@@ -216,7 +231,7 @@ std::vector<Function> arithmetic_functions() {
   functions.back().float32 = Float32::kept;
   define("sign", 1, sign_of);
   define("atan2", 2, of_two_reals<::atan2>);
-  define("hypot", 2, hypotenuse);
+  define("hypot", 2, length_of);
   functions.back().variadic = true;
 
   using Named = std::pair<std::string_view, double (*)(double)>;

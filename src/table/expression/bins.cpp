@@ -99,6 +99,11 @@ std::optional<std::int64_t> Bins::index_of_edge(const io::Column& edges, std::si
   return edge(index) == value ? std::optional(index) : std::nullopt;
 }
 
+std::optional<std::int64_t> Bins::index_of(double value, bool float32) {
+  const Number lower{.real = lower_edge(value, float32)};
+  return index_of_edge({.present = bit(Kind::real), .numbers = &lower}, 0);
+}
+
 io::Value Bins::edge_value(std::int64_t index) {
   std::int64_t whole = 0;
   if (whole_width_ == 0 || __builtin_mul_overflow(index, whole_width_, &whole)) return edge(index);

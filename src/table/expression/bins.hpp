@@ -22,6 +22,9 @@ class Bins {
   /// The number of the bin whose lower edge is in this row. Nothing if it is no edge, or is so far out that
   /// neighbouring edges may be one double.
   std::optional<std::int64_t> index_of_edge(const io::Column& edges, std::size_t row);
+  /// The number of the bin that a finite value is in, unless it is as far out.
+  std::optional<std::int64_t> index_of(double value, bool float32);
+  double width() const { return width_; }
   /// The lower edge of bin `index`: a whole number if the width is one.
   io::Value edge_value(std::int64_t index);
 

@@ -9,7 +9,7 @@
 namespace fanin::table::expression {
 namespace {
 
-class EvaluatedSource final : public io::TableSource {
+class EvaluatedSource final : public io::EncodedSource<> {
  public:
   EvaluatedSource(std::unique_ptr<io::TableSource> source, Program program, std::string definition,
                   std::function<void(const io::Batch&)> check)
@@ -25,8 +25,8 @@ class EvaluatedSource final : public io::TableSource {
   std::uint64_t fingerprint() const override {
     return XXH3_64bits_withSeed(definition_.data(), definition_.size(), source_->fingerprint());
   }
-  void read(int partition, detail::FunctionRef<void(const io::Batch&)> visit) override {
-    source_->read(partition, [&](const io::Batch& batch) {
+  void read_encoded(int partition, detail::FunctionRef<void(const io::Batch&)> visit) override {
+    source_->read_encoded(partition, [&](const io::Batch& batch) {
       if (check_) check_(batch);
       evaluator_.run(batch, visit);
     });

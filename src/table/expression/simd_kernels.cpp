@@ -1,6 +1,7 @@
 #include "table/expression/simd_kernels.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "base/vectors.hpp"
 
@@ -9,6 +10,8 @@
 #define HWY_TARGET_INCLUDE "table/expression/simd_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+// It needs highway.h.
+#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace fanin::table::expression::HWY_NAMESPACE {
@@ -25,6 +28,31 @@ HWY_INLINE Vector wrapped(Vector value, Vector period) {
   return hn::IfThenElse(hn::AndNot(hn::Lt(result, low), hn::Lt(result, high)), result, hn::NaN(tag));
 }
 
+/// The square root, with the correction without fused operations from Borges, "An improved algorithm for
+/// hypot(a,b)" (2019).
+template <class Vector>
+HWY_INLINE Vector hypotenuse(Vector left, Vector right) {
+  const hn::DFromV<Vector> tag;
+  const auto twice = [](Vector number) HWY_ATTR { return hn::Add(number, number); };
+  const auto large = hn::Max(hn::Abs(left), hn::Abs(right));
+  const auto small = hn::Min(hn::Abs(left), hn::Abs(right));
+  const auto squares = hn::Add(hn::Mul(left, left), hn::Mul(right, right));
+  const auto root = hn::Sqrt(squares);
+
+  // root^2 - large^2 - small^2, in one of two forms that do not cancel.
+  const auto sides_alike = hn::Le(root, twice(small));
+  const auto excess = hn::Sub(root, hn::IfThenElse(sides_alike, small, large));
+  const auto if_alike = hn::Add(hn::Mul(large, hn::Sub(twice(excess), large)),
+                                hn::Mul(hn::Sub(excess, twice(hn::Sub(large, small))), excess));
+  const auto if_apart =
+      hn::Add(hn::Mul(twice(excess), hn::Sub(large, twice(small))),
+              hn::Add(hn::Mul(hn::Sub(twice(twice(excess)), small), small), hn::Mul(excess, excess)));
+  const auto corrected = hn::Sub(root, hn::Div(hn::IfThenElse(sides_alike, if_alike, if_apart), twice(root)));
+  const auto in_range =
+      hn::And(hn::Gt(squares, hn::Set(tag, 0x1p-700)), hn::Lt(squares, hn::Set(tag, 0x1p700)));
+  return hn::IfThenElse(in_range, corrected, hn::NaN(tag));
+}
+
 template <Arithmetic operation, class Vector>
 HWY_INLINE Vector apply(Vector left, Vector right) {
   if constexpr (operation == Arithmetic::add) return hn::Add(left, right);
@@ -33,6 +61,7 @@ HWY_INLINE Vector apply(Vector left, Vector right) {
   if constexpr (operation == Arithmetic::divide) return hn::Div(left, right);
   if constexpr (operation == Arithmetic::square_root) return hn::Sqrt(left);
   if constexpr (operation == Arithmetic::wrap_once) return wrapped(left, right);
+  if constexpr (operation == Arithmetic::hypotenuse) return hypotenuse(left, right);
 }
 
 /// Does the whole vectors from `row` on, and leaves `row` after them.
@@ -63,6 +92,7 @@ bool compute(Arithmetic operation, Operand left, Operand right, io::Number* out,
     case multiply: return compute_all<multiply>(left, right, out, rows);
     case divide: return compute_all<divide>(left, right, out, rows);
     case wrap_once: return compute_all<wrap_once>(left, right, out, rows);
+    case Arithmetic::hypotenuse: return compute_all<Arithmetic::hypotenuse>(left, right, out, rows);
     default: return compute_all<square_root>(left, right, out, rows);
   }
 }
@@ -119,6 +149,64 @@ bool bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::s
   return bin_from(hn::CappedTag<double, 1>(), row, width, reals, out, rows) || unsure;
 }
 
+template <bool OfLogarithm>
+HWY_INLINE void estimate_each_bin(const BinEstimate& estimate, const float* values, std::size_t first_row,
+                                  std::size_t rows, std::int32_t* numbers,
+                                  std::pair<std::int32_t, std::int32_t>& bounds,
+                                  std::vector<std::uint32_t>& unsure) {
+  const hn::CappedTag<float, 8> tag;
+  const hn::RebindToSigned<decltype(tag)> integers;
+  // The margin is several times what rounding the value, its logarithm, the product and the edge can add up
+  // to.
+  const auto relative_margin = hn::Set(tag, OfLogarithm ? 0x1p-19F : 0x1p-21F);
+  const auto inside = hn::Set(tag, 0.5F - 0x1p-20F - (OfLogarithm ? 0x1p-21F * estimate.factor : 0));
+  const auto factor = hn::Set(tag, estimate.factor);
+  const auto first = hn::Set(integers, estimate.first);
+  auto least = hn::Set(integers, bounds.first);
+  auto greatest = hn::Set(integers, bounds.second);
+  std::size_t row = 0;
+  for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
+    auto value = hn::LoadU(tag, values + row);
+    if constexpr (OfLogarithm) {
+      const auto normal = hn::And(hn::Ge(value, hn::Set(tag, FLT_MIN)), hn::Le(value, hn::Set(tag, FLT_MAX)));
+      value =
+          hn::Log(tag, hn::IfThenElse(normal, value, hn::Set(tag, 1)));  // 0 is an edge, and so is unsure.
+    }
+    const auto quotient = hn::Mul(value, factor);
+    const auto index = hn::Floor(quotient);
+    const auto from_middle = hn::Abs(hn::Sub(hn::Sub(quotient, index), hn::Set(tag, 0.5F)));
+    const auto sure = hn::Lt(hn::MulAdd(hn::Abs(quotient), relative_margin, from_middle), inside);
+    const auto number = hn::Sub(hn::ConvertTo(integers, hn::IfThenElseZero(sure, index)), first);
+    hn::StoreU(number, integers, numbers + first_row + row);
+    if (HWY_LIKELY(hn::AllTrue(tag, sure))) {
+      least = hn::Min(least, number);
+      greatest = hn::Max(greatest, number);
+      continue;
+    }
+    std::uint8_t sure_bits[8];
+    hn::StoreMaskBits(tag, sure, sure_bits);
+    for (std::size_t lane = 0; lane < hn::Lanes(tag); ++lane) {
+      const std::size_t at = first_row + row + lane;
+      if ((sure_bits[0] >> lane & 1) == 0) {
+        unsure.push_back(static_cast<std::uint32_t>(at));
+      } else {
+        bounds = {std::min(bounds.first, numbers[at]), std::max(bounds.second, numbers[at])};
+      }
+    }
+  }
+  for (; row < rows; ++row) unsure.push_back(static_cast<std::uint32_t>(first_row + row));
+  bounds = {std::min(bounds.first, hn::GetLane(hn::MinOfLanes(integers, least))),
+            std::max(bounds.second, hn::GetLane(hn::MaxOfLanes(integers, greatest)))};
+}
+
+void estimate_bins(const BinEstimate& estimate, const float* values, std::size_t first_row, std::size_t rows,
+                   std::int32_t* numbers, std::pair<std::int32_t, std::int32_t>& bounds,
+                   std::vector<std::uint32_t>& unsure) {
+  estimate.of_logarithm
+      ? estimate_each_bin<true>(estimate, values, first_row, rows, numbers, bounds, unsure)
+      : estimate_each_bin<false>(estimate, values, first_row, rows, numbers, bounds, unsure);
+}
+
 }  // namespace fanin::table::expression::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -135,6 +223,12 @@ void simd_compare(Relation relation, Operand left, Operand right, io::Number* ou
 
 bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows) {
   return FANIN_KERNEL(bin)(width, reals, out, rows);
+}
+
+void simd_estimate_bins(const BinEstimate& estimate, const float* values, std::size_t first_row,
+                        std::size_t rows, std::int32_t* numbers,
+                        std::pair<std::int32_t, std::int32_t>& bounds, std::vector<std::uint32_t>& unsure) {
+  FANIN_KERNEL(estimate_bins)(estimate, values, first_row, rows, numbers, bounds, unsure);
 }
 
 }  // namespace fanin::table::expression

@@ -2,15 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "fanin/detail/io/column.hpp"
 
 // The loops that most of an expression's time goes into, in the widest vectors that the processor has.
-// All are correctly rounded, so the bits do not depend on that width.
+// Each of their operations is correctly rounded, so the bits do not depend on that width.
 namespace fanin::table::expression {
 
 /// `wrap_once` adds or subtracts `right` once at most, to reach [-right/2, right/2), or else gives NaN.
-enum class Arithmetic { add, subtract, multiply, divide, square_root, wrap_once };
+/// `hypotenuse` gives NaN for sides whose squares would be out of range.
+enum class Arithmetic { add, subtract, multiply, divide, square_root, wrap_once, hypotenuse };
 
 /// One bit each for "below", "same" and "above".
 enum class Relation : unsigned { less = 1, equal, less_or_equal, greater, unequal, greater_or_equal };
@@ -48,5 +50,17 @@ struct BinWidth {
 
 /// The lower edges of the values' bins, or NaN for those near an edge or far from 0. Returns whether any is.
 bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows);
+
+/// How to estimate the number of a float's bin.
+struct BinEstimate {
+  bool of_logarithm;  ///< The natural logarithm is taken first.
+  float factor;
+  std::int32_t first;  ///< It is taken off each number.
+};
+/// Writes the estimates for the rows from `first_row` on, and widens `bounds` to take them in. Rows that are
+/// too near an edge, or too far out, are added to `unsure` instead.
+void simd_estimate_bins(const BinEstimate& estimate, const float* values, std::size_t first_row,
+                        std::size_t rows, std::int32_t* numbers,
+                        std::pair<std::int32_t, std::int32_t>& bounds, std::vector<std::uint32_t>& unsure);
 
 }  // namespace fanin::table::expression

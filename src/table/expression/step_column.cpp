@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "io/encoding/packed_numbers.hpp"
+
 namespace fanin::table::expression {
 
 std::optional<Value> nearest_float32(const Value& value) {
@@ -77,7 +79,9 @@ const Number* StepColumn::convert() {
   constexpr std::uint64_t exact_limit = std::uint64_t{1} << std::numeric_limits<double>::digits;
   const io::Column from = column_;
   bool exact = !from.may_hold(Kind::wide);
-  for (std::size_t row = 0; row < rows_; ++row) {
+  const bool only_gaps = from.present == (io::bit(Kind::real) | io::bit(Kind::missing));
+  if (only_gaps) io::blank_missing(from, rows_, reals_.data());
+  for (std::size_t row = 0; row < rows_ && !only_gaps; ++row) {
     const Kind kind = from.kind(row);
     if (kind == Kind::integer) {
       const std::int64_t value = from.numbers[row].integer;
@@ -105,9 +109,8 @@ void Call::copy_down(std::size_t first, std::size_t end) const {
 }
 
 void Call::finish_reals(bool may_hold_nan) const {
-  out.present = may_hold_nan ? 0 : io::bit(Kind::real);
-  if (!may_hold_nan) return;
-  for (std::size_t row = 0; row < rows; ++row) out.set_real(row, out.numbers[row].real);
+  out.present =
+      may_hold_nan ? io::kinds_of_reals(out.numbers.data(), rows, out.kinds.data()) : io::bit(Kind::real);
 }
 
 }  // namespace fanin::table::expression

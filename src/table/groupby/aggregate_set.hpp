@@ -47,6 +47,9 @@ class AggregateSet {
   /// What each aggregate computes, for a checkpoint's fingerprint.
   std::vector<std::pair<std::string, double>> definitions;
 
+  /// The holistic ones first.
+  const std::vector<State*>& states() const { return all_states_; }
+
   /// What is known of the texts of an ordered input. `InputChecks` learns it, and states consult it. Null for
   /// other inputs.
   TextOrder* text_order(std::size_t input) const;
@@ -61,8 +64,10 @@ class AggregateSet {
       auto made = std::make_unique<S>(arguments...);
       known = made.get();
       if constexpr (std::derived_from<S, HolisticState>) {
+        all_states_.insert(all_states_.begin() + std::ssize(holistic), known);
         holistic.push_back(std::move(made));
       } else {
+        all_states_.push_back(known);
         bounded.push_back(std::move(made));
       }
     }
@@ -87,6 +92,7 @@ class AggregateSet {
   std::size_t marker(const std::optional<io::ColumnRequest>& distinct_of);
 
   std::map<std::pair<std::string, std::vector<std::size_t>>, State*> states_;
+  std::vector<State*> all_states_;
   std::map<std::size_t, std::unique_ptr<TextOrder>> text_orders_;
 };
 

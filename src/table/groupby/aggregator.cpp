@@ -17,20 +17,17 @@ Aggregator::Aggregator(std::size_t keys, AggregateSet aggregates, Equality last_
       map_(keys),
       packed_(keys + aggregates_.inputs.size()),
       buffers_(std::max(aggregates_.inputs.size(), keys + aggregates_.results.size())),
-      columns_(buffers_.size()) {
-  for (const auto& state : aggregates_.holistic) states_.push_back(state.get());
-  for (const auto& state : aggregates_.bounded) states_.push_back(state.get());
-}
+      columns_(buffers_.size()) {}
 
 std::size_t Aggregator::bytes() const {
   std::size_t total = map_.bytes();
-  for (const State* state : states_) total += state->bytes();
+  for (const State* state : aggregates_.states()) total += state->bytes();
   return total;
 }
 
 void Aggregator::clear() {
   map_.clear();
-  for (State* state : states_) state->clear();
+  for (State* state : aggregates_.states()) state->clear();
 }
 
 detail::CombineLimits Aggregator::limits(const detail::Budget& budget) const {
@@ -45,7 +42,8 @@ void Aggregator::add(const RowsView& rows, detail::MapSide& side, Buckets& bucke
     const std::span groups(groups_.data(), rows.count);
     map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().working_set(),
                  packed_, groups);
-    for (State* state : states_) state->update({groups, map_.rows(), rows.columns.subspan(keys_)});
+    for (State* state : aggregates_.states())
+      state->update({groups, map_.rows(), rows.columns.subspan(keys_)});
     return rows.count;
   };
   const auto bypass = [&] {
@@ -69,40 +67,49 @@ void Aggregator::choose_lists(std::size_t rows, Section section, Buckets& into, 
   into.choose({hashes.data(), rows}, section, lists);
 }
 
-bool Aggregator::encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) {
-  out.resize(0);  // It gets its padding even if there are no states.
-  bool more = false;
-  for (const auto& state : aggregates_.holistic) more |= state->encode(group, first, count, out);
-  if (more) return true;
-  for (const auto& state : aggregates_.bounded) state->encode(group, out);
-  return false;
+void Aggregator::write_group(std::size_t row, Group group, AggregateSet& states, Buckets& into,
+                             std::size_t list) {
+  const std::span key(packed_.row(row), keys_);
+  const std::size_t key_bytes = encoded_size(key);
+  // Records stay well below a page, since an exchange holds a part of a block from every rank.
+  const std::size_t step = std::max<std::size_t>(key_bytes, 256);
+  detail::ByteBuffer& out = record_states_;
+  bool more = true;
+  for (std::size_t done = 0; more; done += step) {
+    out.resize(0);  // It gets its padding even if there are no states.
+    more = false;
+    for (const auto& state : states.holistic) more |= state->encode(group, done, step, out);
+    // Another set may have further states after those of the query.
+    for (std::size_t i = 0; i < aggregates_.bounded.size() && !more; ++i)
+      states.bounded[i]->encode(group, out);
+    char* record = into.store().append(list, key_bytes + detail::varint_bytes(out.size()) + out.size());
+    detail::copy_padded(detail::put_varint(encode_values(key, record), out.size()), out.data(), out.size());
+  }
 }
 
 void Aggregator::drain(Buckets& into) {
-  for (State* state : states_) state->finish(map_.rows());
-  detail::ByteBuffer states;
+  for (State* state : aggregates_.states()) state->finish(map_.rows());
   Buckets::Lists lists;
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     into.store().memory().check();
     const auto hashes = map_.hashes().subspan(first, std::min(detail::batch_rows, groups() - first));
     into.choose(hashes, Section::combiners, lists);
     map_.copy_keys(first, hashes.size(), packed_);
-    for (std::size_t row = 0; row < hashes.size(); ++row) {
-      const auto group = static_cast<Group>(first + row);
-      const std::span key(packed_.row(row), keys_);
-      const std::size_t key_bytes = encoded_size(key);
-      // Records stay well below a page, since an exchange holds a part of a block from every rank.
-      const std::size_t step = std::max<std::size_t>(key_bytes, 256);
-      bool more = true;
-      for (std::size_t done = 0; more; done += step) {
-        more = encode_states(group, done, step, states);
-        char* record =
-            into.store().append(lists[row], key_bytes + detail::varint_bytes(states.size()) + states.size());
-        detail::copy_padded(detail::put_varint(encode_values(key, record), states.size()), states.data(),
-                            states.size());
-      }
-    }
+    for (std::size_t row = 0; row < hashes.size(); ++row)
+      write_group(row, static_cast<Group>(first + row), aggregates_, into, lists[row]);
   }
+}
+
+void Aggregator::add_groups(std::span<const io::Column> keys, std::span<const Group> groups,
+                            AggregateSet& states, Buckets& into) {
+  into.store().memory().check();
+  key_flatteners_.resize(keys_);
+  for (std::size_t i = 0; i < keys_; ++i)
+    packed_.set_column(i, key_flatteners_[i](keys[i], {}, 0, groups.size()), groups.size(), Equality::as_key);
+  Buckets::Lists lists;
+  choose_lists(groups.size(), Section::combiners, into, lists);
+  for (std::size_t row = 0; row < groups.size(); ++row)
+    write_group(row, groups[row], states, into, lists[row]);
 }
 
 std::size_t Aggregator::decode(Section section, ByteReader& block) {
@@ -133,7 +140,8 @@ void Aggregator::absorb(Section section, ByteReader& block, bool bounded_too) {
     unpack_column(packed_.row(0) + keys_ + i, packed_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
   }
-  for (State* state : std::span(states_).first(bounded_too ? states_.size() : aggregates_.holistic.size()))
+  for (State* state : std::span(aggregates_.states())
+                          .first(bounded_too ? aggregates_.states().size() : aggregates_.holistic.size()))
     state->update({groups, map_.rows(), columns_});
 }
 
@@ -169,7 +177,7 @@ void Aggregator::reduce(Buckets& buckets, int partition, detail::FunctionRef<voi
 }
 
 void Aggregator::finish() {
-  for (State* state : states_) state->finish(map_.rows());
+  for (State* state : aggregates_.states()) state->finish(map_.rows());
   const std::size_t width = keys_ + aggregates_.results.size();
   for (std::size_t first = 0; first < groups(); first += detail::batch_rows) {
     const std::size_t count = std::min(detail::batch_rows, groups() - first);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fanin/detail/combine/map_side.hpp"
+#include "io/encoding/flatten.hpp"
 #include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {
@@ -29,6 +30,10 @@ class Aggregator final : public detail::CombineState {
 
   /// The map side. The columns are the keys, then the aggregates' inputs.
   void add(const RowsView& rows, detail::MapSide& side, detail::Buckets& buckets);
+  /// Writes finished groups of another set of the query's states to the buckets, as `drain` does its own. The
+  /// keys may be dictionaries.
+  void add_groups(std::span<const io::Column> keys, std::span<const Group> groups, AggregateSet& states,
+                  detail::Buckets& into);
   /// The reduce side. `sink` gets the keys, then the aggregates' results.
   void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink);
 
@@ -48,20 +53,22 @@ class Aggregator final : public detail::CombineState {
   std::size_t decode(detail::Section section, detail::ByteReader& block);
   void absorb(detail::Section section, detail::ByteReader& block, bool bounded_too);
   void merge(std::span<Group> groups, bool bounded_too);
-  /// For one record, with `count` values from `first` on. Returns whether the group needs another.
-  bool encode_states(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out);
+  /// Writes the records of a group whose key is a row of `packed_`.
+  void write_group(std::size_t row, Group group, AggregateSet& states, detail::Buckets& into,
+                   std::size_t list);
   void choose_lists(std::size_t rows, detail::Section section, detail::Buckets& into,
                     detail::Buckets::Lists& lists) const;
 
   std::size_t keys_;
   AggregateSet aggregates_;
   Equality last_key_;
-  std::vector<State*> states_;  ///< The holistic ones first.
   KeyMap map_;
   PackedRows packed_;
   std::array<Group, detail::batch_rows> groups_;
   std::array<const char*, detail::batch_rows + 1> record_starts_;
   std::vector<detail::ByteReader> encoded_states_;
+  detail::ByteBuffer record_states_;
+  std::vector<io::ColumnFlattener> key_flatteners_;
   std::vector<io::ColumnBuffer> buffers_;
   std::vector<io::Column> columns_;
   std::optional<detail::FunctionRef<void(const RowsView&)>> sink_;

@@ -23,23 +23,6 @@ constexpr Tag tag;
 constexpr hn::CappedTag<double, 1> one_lane;
 constexpr std::size_t width = hn::MaxLanes(tag);
 
-template <bool Greatest>
-HWY_INLINE double extreme_of(const double* values, std::size_t count) {
-  Vector best[4];  // Four chains of comparisons overlap.
-  for (Vector& lanes : best) lanes = hn::Set(tag, values[0]);
-  const auto better = [](Vector a, Vector b) HWY_ATTR { return Greatest ? hn::Max(a, b) : hn::Min(a, b); };
-  std::size_t row = 0;
-  for (; row + 4 * width <= count; row += 4 * width) {
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < 4; ++i) best[i] = better(best[i], hn::LoadU(tag, values + row + i * width));
-  }
-  const Vector all = better(better(best[0], best[1]), better(best[2], best[3]));
-  double result = hn::GetLane(Greatest ? hn::MaxOfLanes(tag, all) : hn::MinOfLanes(tag, all));
-  for (; row < count; ++row)
-    result = Greatest ? std::max(result, values[row]) : std::min(result, values[row]);
-  return result;
-}
-
 /// Whether `test(tag, row)` sets no lane for any row.
 template <class Test>
 HWY_INLINE bool no_row(std::size_t count, Test test) {
@@ -109,9 +92,6 @@ HWY_INLINE CentredSums<N> centred_sums_of(std::array<const double*, N> columns, 
 
 }  // namespace
 
-double least_of(const double* values, std::size_t count) { return extreme_of<false>(values, count); }
-double greatest_of(const double* values, std::size_t count) { return extreme_of<true>(values, count); }
-
 bool all_moderate(const double* values, std::size_t count, double bound) {
   return no_row(count, [=, least = 1 / bound](auto shape, std::size_t row) HWY_ATTR {
     const auto size = hn::Abs(hn::LoadU(shape, values + row));
@@ -154,12 +134,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace fanin::table {
-
-double least_of(const double* values, std::size_t count) { return FANIN_KERNEL(least_of)(values, count); }
-
-double greatest_of(const double* values, std::size_t count) {
-  return FANIN_KERNEL(greatest_of)(values, count);
-}
 
 bool all_moderate(const double* values, std::size_t count, double bound) {
   return FANIN_KERNEL(all_moderate)(values, count, bound);

@@ -7,10 +7,6 @@
 
 namespace fanin::table {
 
-/// Of at least one value, none of which is NaN.
-double least_of(const double* values, std::size_t count);
-double greatest_of(const double* values, std::size_t count);
-
 /// Whether each value is 0, NaN, or has a magnitude from 1 / `bound` to `bound`.
 bool all_moderate(const double* values, std::size_t count, double bound);
 

@@ -2,12 +2,10 @@
 
 #include <variant>
 
-#include "fanin/detail/combine/group_index.hpp"
 #include "table/groupby/column_codes.hpp"
+#include "table/groupby/group_runs.hpp"
 
 namespace fanin::table {
-
-using Group = detail::GroupIndex::Group;
 
 /// A short cut to the groups of keys whose columns each have few values. The columns' codes, side by side,
 /// are a place in an array.

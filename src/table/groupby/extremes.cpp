@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "table/groupby/aggregate_set.hpp"
-#include "table/groupby/column_kernels.hpp"
 #include "table/groupby/extreme_texts.hpp"
 #include "table/groupby/ordered_number.hpp"
+#include "table/groupby/run_kernels.hpp"
 
 namespace fanin::table {
 namespace {
@@ -31,7 +31,7 @@ class MinOrMax final : public BoundedState {
     by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, io::Column column) {
       io::Number best{};
       if (column.all(io::Kind::real)) {
-        best.real = (Greatest ? greatest_of : least_of)(&column.numbers->real, count);
+        best.real = extreme_of({column.numbers, false, false}, count, Greatest);
       } else if (column.all(io::Kind::integer)) {
         best.integer = best_integer(column.numbers, count);
       } else {
@@ -42,6 +42,41 @@ class MinOrMax final : public BoundedState {
     });
   }
 
+  bool update_runs(const GroupedRuns& rows) override {
+    const io::Column& column = rows.inputs.columns[input_];
+    const std::optional<Reals> values = Reals::of(column);
+    if (!values || column.encoding != io::Encoding::flat) return false;
+    const auto best = reals_.for_writing(rows.storage);
+    for (const auto [row, count, first] : rows.runs) {
+      if (rows.ascending) {
+        keep_each_extreme(values->from(row), count, Greatest, &best[rows.base + first]);
+      } else if (const double extreme = extreme_of(values->from(row), count, Greatest);
+                 !std::isnan(extreme)) {
+        offer(best[rows.base + first], extreme);
+      }
+    }
+    return true;
+  }
+
+  void export_groups(std::span<const Group> groups, detail::ByteBuffer& out) const override {
+    put_varint(out, bytes() > 0 ? 1 : 0);
+    if (bytes() > 0) return BoundedState::export_groups(groups, out);
+    integers_.export_to(groups, out);
+    reals_.export_to(groups, out);
+  }
+  void import_groups(std::span<const Group> groups, GroupStorage& storage, detail::ByteReader& in) override {
+    if (in.varint() != 0) return BoundedState::import_groups(groups, storage, in);
+    integers_.import(groups, storage, in, [](std::int64_t& best, std::int64_t other, Group) {
+      best = better(other, best) ? other : best;
+    });
+    reals_.import(groups, storage, in, [](double& best, double other, Group) {
+      if (!std::isnan(other)) offer(best, other);
+    });
+  }
+
+  /// Whether all that it holds is what `real` gives.
+  bool has_only_reals() const { return !integers_.exists() && bytes() == 0; }
+  double real(std::size_t group) const { return reals_[group]; }
   io::Value operator[](std::size_t group) const {
     const auto* text = texts.best(group);
     return text != nullptr ? io::Value(text->text) : best_number(group);
@@ -147,12 +182,18 @@ template <bool Greatest>
 void add_extreme_result(AggregateSet& aggregates, const std::string& name, std::size_t input) {
   auto& state = aggregates.state<MinOrMax<Greatest>>(input);
   state.texts.order = aggregates.text_order(input);
-  aggregates.add_result(name, io::Kind::integer,
-                        [&state](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          const io::Value best = state[group];
-                          const auto* text = std::get_if<std::string_view>(&best);
-                          column.set(row, text != nullptr ? column.keep(*text) : best);
-                        });
+  aggregates.results.push_back(
+      {{name, io::Kind::integer}, [&state](std::size_t first, std::size_t count, io::ColumnBuffer& column) {
+         column.clear();
+         const bool only_reals = state.has_only_reals();
+         for (std::size_t row = 0; row < count && only_reals; ++row)
+           column.set_real(row, state.real(first + row));
+         for (std::size_t row = 0; row < count && !only_reals; ++row) {
+           const io::Value best = state[first + row];
+           const auto* text = std::get_if<std::string_view>(&best);
+           column.set(row, text != nullptr ? column.keep(*text) : best);
+         }
+       }});
 }
 
 /// Each group's greatest values, greatest first.

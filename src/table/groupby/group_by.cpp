@@ -5,7 +5,7 @@
 #include "fanin/detail/dataset/checkpoint.hpp"
 #include "fanin/detail/dataset/shuffle_node.hpp"
 #include "fanin/detail/shuffle/exchange.hpp"
-#include "table/groupby/aggregator.hpp"
+#include "table/groupby/dense_merge.hpp"
 #include "table/groupby/input_checks.hpp"
 
 namespace fanin::table {
@@ -72,7 +72,8 @@ unsigned kinds_in(const io::Column& column, std::size_t rows) {
 class GroupBy {
  public:
   explicit GroupBy(const GroupByQuery& query)
-      : keys_(query.keys.size()),
+      : query_(query),
+        keys_(query.keys.size()),
         aggregator_(keys_, AggregateSet(query)),
         distinct_aggregator_(keys_ + 2, AggregateSet(), Equality::by_value),
         layout_(query, aggregates()),
@@ -82,7 +83,7 @@ class GroupBy {
       markers_.emplace_back(static_cast<std::int64_t>(distinct.marker));
   }
 
-  GroupByFindings map(Node& self, Buckets& buckets, const std::string& checkpoint) {
+  GroupByFindings map(Node& self, Buckets& buckets, const GroupBySettings& settings) {
     detail::Runtime& runtime = self.runtime();
     Node& input = self.parent();
     InputChecks checks(aggregates(), keys_, layout_.input_columns, [&](int partition, VisitBatch visit) {
@@ -93,12 +94,18 @@ class GroupBy {
                              markers_.empty() ? 1 : buckets.per_partition());
     detail::MapSide distinct_side(distinct_aggregator_, distinct_buckets, true);
 
+    std::optional<DenseAggregator> dense;
+    bool hashed = !settings.checkpoint.empty();
+    if (DenseAggregator::suits(query_))
+      dense.emplace(query_, settings.expected_rows / runtime.comm.size(), aggregator_, buckets);
+
     using Saved = std::pair<std::uint64_t, InputChecks::Seen>;
     std::uint64_t unsaved_rows = 0;
     const detail::MapState state{
         .sides = {&side, &distinct_side},
         .save =
             [&] {
+              if (dense) dense->drain();
               return std::string(
                   detail::to_bytes(Saved(std::exchange(unsaved_rows, 0), checks.seen())).view());
             },
@@ -108,16 +115,21 @@ class GroupBy {
               rows_ += rows;
               checks.add(seen);
             }};
-    map_partitions_resumably(self, checkpoint, state, [&](int partition) {
-      each_batch(input, partition, [&](const io::Batch& batch) {
+    io::BatchFlattener flatten;
+    const auto add_by_hashes = [&](const io::Batch& batch) {
+      for (const std::size_t column : layout_.sketched)
+        kinds_seen_[column] |= kinds_in(batch.columns[column], batch.rows);
+      aggregator_.add(own_rows(batch), side, buckets);
+      for (std::size_t i = 0; i < markers_.size(); ++i)
+        distinct_aggregator_.add(distinct_rows(batch, i), distinct_side, distinct_buckets);
+      hashed = true;
+    };
+    map_partitions_resumably(self, settings.checkpoint, state, [&](int partition) {
+      each_encoded_batch(input, partition, [&](const io::Batch& batch) {
         checks.check(batch, partition);
         rows_ += batch.rows;
         unsaved_rows += batch.rows;
-        for (const std::size_t column : layout_.sketched)
-          kinds_seen_[column] |= kinds_in(batch.columns[column], batch.rows);
-        aggregator_.add(own_rows(batch), side, buckets);
-        for (std::size_t i = 0; i < markers_.size(); ++i)
-          distinct_aggregator_.add(distinct_rows(batch, i), distinct_side, distinct_buckets);
+        if (!dense || !dense->add(batch.with(own_rows(batch).columns))) flatten(batch, add_by_hashes);
       });
     });
     if (!markers_.empty()) {
@@ -133,17 +145,28 @@ class GroupBy {
     side.flush();
     const std::vector<io::Kind> key_kinds = checks.finish(runtime.comm);
     for (std::size_t key = 0; key < keys_; ++key) {
-      if (key_kinds[key] == io::Kind::real) real_keys_[key] = std::make_unique<io::ColumnBuffer>();
+      if (key_kinds[key] == io::Kind::real) real_keys_[key] = std::make_unique<RealKey>();
+    }
+    if (dense) merge_ = DenseMerge::start(query_, hashed ? nullptr : &*dense, runtime.comm, buckets);
+    if (dense && !merge_) dense->drain();
+    for (std::size_t key = 0; key < keys_ && merge_; ++key) {
+      if (!real_keys_[key]) continue;
+      io::Column& values = merge_->dictionaries[key];
+      values = real_keys_[key]->dictionary.changed(values, values.dictionary_size,
+                                                   [&](const io::Column& plain, std::size_t rows) {
+                                                     return as_reals(plain, rows, real_keys_[key]->batch);
+                                                   });
     }
     rows_ = runtime.comm.sum(rows_);
     return {rows_, mixed_inputs(runtime.comm)};
   }
 
   void reduce(Buckets& buckets, int partition, const io::Origin& origin, VisitBatch visit) {
+    if (merge_) return merge_->reduce(buckets, partition, origin, visit);
     aggregator_.reduce(buckets, partition, [&](const RowsView& rows) {
       columns_.assign(rows.columns.begin(), rows.columns.end());
       for (std::size_t key = 0; key < keys_; ++key) {
-        if (real_keys_[key]) columns_[key] = as_reals(columns_[key], rows.count, *real_keys_[key]);
+        if (real_keys_[key]) columns_[key] = as_reals(columns_[key], rows.count, real_keys_[key]->batch);
       }
       visit({rows.count, columns_, origin});
     });
@@ -159,6 +182,11 @@ class GroupBy {
   }
 
  private:
+  struct RealKey {
+    io::ColumnBuffer batch;
+    io::ColumnStore dictionary;
+  };
+
   const AggregateSet& aggregates() const { return aggregator_.aggregates(); }
 
   /// The key 2.0 is kept as 2, so that the two are one group. This makes it a float again, unless it is so
@@ -223,6 +251,7 @@ class GroupBy {
     return {found.count, columns_};
   }
 
+  GroupByQuery query_;
   std::size_t keys_;
   Aggregator aggregator_;
   Aggregator distinct_aggregator_;
@@ -231,7 +260,8 @@ class GroupBy {
   ConstantColumn ones_{1};
   std::uint64_t rows_ = 0;
   std::vector<unsigned> kinds_seen_;  ///< By input column, for those whose distinct values are counted.
-  std::vector<std::unique_ptr<io::ColumnBuffer>> real_keys_;  ///< For the keys that held floats.
+  std::vector<std::unique_ptr<RealKey>> real_keys_;  ///< For the keys that held floats.
+  std::unique_ptr<DenseMerge> merge_;  ///< If the buckets hold ranges of places, and not hashed keys.
   std::vector<io::Column> columns_;
   std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
 };
@@ -248,7 +278,7 @@ NodePtr group_by(const NodePtr& input, const GroupByQuery& query, GroupBySetting
   NodePtr grouped = detail::shuffle_node(
       {"groupby", {{input, true}}, input->runtime().comm.size()},
       [job, query, settings = std::move(settings)](Node& self, Buckets& buckets) {
-        settings.on_mapped(job->emplace(query).map(self, buckets, settings.checkpoint));
+        settings.on_mapped(job->emplace(query).map(self, buckets, settings));
         buckets.read_once = !settings.read_twice;
       },
       [job, origin](Node& self, int partition, detail::Sink sink) {

@@ -21,6 +21,7 @@ struct GroupBySettings {
   ResultOrigin origin;
   std::string checkpoint;  ///< A folder, if the map side is to be resumable.
   bool read_twice = false;
+  std::uint64_t expected_rows = 0;  ///< About how many the input has, if that is known.
   std::function<void(const GroupByFindings&)> on_mapped;
 };
 

@@ -32,6 +32,23 @@ void GroupStorage::initialise(std::size_t first_word, std::size_t first_row) {
 
 void GroupStorage::grow_to(std::size_t rows) {
   if (rows > size_) initialise(0, std::exchange(size_, rows));
+  for (const auto& field : apart_) {
+    field->reserve(size_);
+    field->grow_to(size_);
+  }
+}
+
+void GroupStorage::clear() {
+  size_ = 0;
+  for (const auto& field : apart_) field->clear();
+}
+
+GroupStorage& GroupStorage::home_for_field(std::size_t bytes) {
+  if (!keeps_apart_) return *this;
+  stride_apart_ += bytes;
+  GroupStorage& home = *apart_.emplace_back(std::make_unique<GroupStorage>(0));
+  home.size_ = size_;
+  return home;
 }
 
 std::size_t GroupStorage::add_field(std::size_t bytes, const void* initial) {
@@ -39,7 +56,7 @@ std::size_t GroupStorage::add_field(std::size_t bytes, const void* initial) {
   if (used_ > stride_) {
     const std::size_t old_stride = std::exchange(stride_, stride_for(used_));
     reserve(size_);
-    for (std::size_t group = size_; group-- > 1;)
+    for (std::size_t group = offset > 0 ? size_ : 0; group-- > 1;)
       std::memmove(row(group), row(0) + group * old_stride, offset);
   }
   const std::size_t first_word = initial_words_.size();

@@ -8,31 +8,42 @@
 
 #include "fanin/detail/base/bytes.hpp"
 #include "fanin/detail/base/memory.hpp"
+#include "fanin/detail/codec/codec.hpp"
+#include "table/groupby/group_runs.hpp"
 
 namespace fanin::table {
 
 /// A row of bytes for each group: its key, then the fields that aggregates have asked for. Side by side, they
 /// cost one cache miss together. Sizes are multiples of 8 bytes, and the last row is padded.
+///
+/// For vector updates of consecutive groups, each field can have an array of its own instead.
 class GroupStorage {
  public:
   explicit GroupStorage(std::size_t key_bytes) : stride_(key_bytes), used_(key_bytes) {}
 
   std::size_t size() const { return size_; }
   std::size_t stride() const { return stride_; }
-  std::size_t bytes() const { return size_ * stride_; }
+  std::size_t bytes() const { return size_ * (stride_ + stride_apart_); }
   char* row(std::size_t group) { return reinterpret_cast<char*>(words_.data()) + group * stride_; }
   const char* row(std::size_t group) const {
     return reinterpret_cast<const char*>(words_.data()) + group * stride_;
   }
 
   /// The fields stay.
-  void clear() { size_ = 0; }
+  void clear();
   /// Lets the caller write the keys of rows that are not counted yet.
   void reserve(std::size_t rows);
   /// Counts those, and gives their fields the initial values.
   void grow_to(std::size_t rows);
   /// Returns its offset. All rows may move. Without `initial` the caller fills it in.
   std::size_t add_field(std::size_t bytes, const void* initial = nullptr);
+
+  /// Before the first field is added: each gets its own array.
+  void keep_fields_apart() { keeps_apart_ = true; }
+  bool keeps_fields_apart() const { return keeps_apart_; }
+  /// Where a new field is to be added: here, or in a storage that has only that field and grows with this
+  /// one.
+  GroupStorage& home_for_field(std::size_t bytes);
 
  private:
   struct alignas(8) Word {
@@ -47,6 +58,9 @@ class GroupStorage {
   std::size_t used_;
   detail::LargeVector<Word> words_;
   std::vector<std::pair<std::size_t, std::uint64_t>> initial_words_;  ///< With their offsets.
+  bool keeps_apart_ = false;
+  std::vector<std::unique_ptr<GroupStorage>> apart_;
+  std::size_t stride_apart_ = 0;
 };
 
 /// A value in each group's row, which takes no room until it is written to. Most queries never meet a missing
@@ -71,13 +85,38 @@ class GroupField {
   }
   /// `rows` must always be the same.
   Items for_writing(GroupStorage& rows) {
-    if (std::exchange(rows_, &rows) == nullptr) offset_ = rows.add_field(sizeof(T), &initial_);
-    return {rows.row(0) + offset_, rows.stride()};
+    if (rows_ == nullptr) {
+      rows_ = &rows.home_for_field(sizeof(T));
+      offset_ = rows_->add_field(sizeof(T), &initial_);
+    }
+    return {rows_->row(0) + offset_, rows_->stride()};
+  }
+  /// The same as an array, for a storage that keeps its fields apart.
+  T* array(GroupStorage& rows) { return &for_writing(rows)[0]; }
+  /// Whether it has been written to.
+  bool exists() const { return rows_ != nullptr; }
+
+  /// Writes some groups' values, for `import`.
+  void export_to(std::span<const Group> groups, detail::ByteBuffer& out) const {
+    *out.extend(1) = static_cast<char>(exists());
+    if (!exists()) return;
+    const Items items{rows_->row(0) + offset_, rows_->stride()};
+    char* at = out.extend(groups.size() * sizeof(T));
+    for (const Group group : groups) detail::store(std::exchange(at, at + sizeof(T)), items[group]);
+  }
+  /// Calls `merge(own value, exported value, group)` for each group.
+  template <class Merge>
+  void import(std::span<const Group> groups, GroupStorage& rows, detail::ByteReader& in, Merge merge) {
+    if (*in.take(1) == 0) return;
+    const Items items = for_writing(rows);
+    const char* at = in.take(groups.size() * sizeof(T));
+    for (const Group group : groups)
+      merge(items[group], detail::load<T>(std::exchange(at, at + sizeof(T))), group);
   }
 
  private:
   T initial_;
-  const GroupStorage* rows_ = nullptr;
+  GroupStorage* rows_ = nullptr;
   std::size_t offset_ = 0;
 };
 
@@ -113,6 +152,7 @@ class RareValues {
     count_ += !item;
     return item ? *item : *(item = std::make_shared<T>());
   }
+  bool empty() const { return count_ == 0; }
   std::size_t bytes() const { return items_.bytes() + count_ * sizeof(T); }
   void clear() {
     items_.clear();

@@ -5,6 +5,8 @@
 #include <cfloat>
 
 #include "io/text/number.hpp"
+#include "table/groupby/place_kernels.hpp"
+#include "table/groupby/run_kernels.hpp"
 
 namespace fanin::table {
 namespace {
@@ -75,6 +77,36 @@ void InputChecks::add(const Seen& earlier) {
 }
 
 void InputChecks::check(const io::Batch& batch, int partition) {
+  if (batch.is_plain() || needs_rows(batch))
+    flatten_(batch, [&](const io::Batch& plain) { check_rows(plain, partition); });
+}
+
+bool InputChecks::needs_rows(const io::Batch& batch) {
+  for (std::size_t key = 0; key < key_kinds_.size(); ++key) {
+    if ((batch.columns[key].present & ~key_kinds_[key] & (bit(io::Kind::real) | bit(io::Kind::text))) != 0)
+      return true;
+  }
+  for (const OrderedInput& input : ordered_) {
+    const io::Column& column = batch.columns[input.column];
+    if (column.may_hold(io::Kind::text) || (!input.has_numbers && !column.all(io::Kind::missing)))
+      return true;
+  }
+  for (WeightInput& input : weights_) {
+    const io::Column& column = batch.columns[input.column];
+    if (column.stamp != 0 && column.stamp == input.sound_stamp) continue;
+    const std::size_t entries = batch.entries(column);
+    const std::optional<Reals> reals = Reals::of(column);
+    if (reals ? std::isinf(magnitudes_of(*reals, entries).greatest) : !column.all(io::Kind::integer))
+      return true;
+    if (!input.refused_negative_by.empty() &&
+        (reals ? extreme_of(*reals, entries, false) < 0 : integer_bounds(column, entries).first < 0))
+      return true;
+    input.sound_stamp = column.stamp;
+  }
+  return false;
+}
+
+void InputChecks::check_rows(const io::Batch& batch, int partition) {
   for (std::size_t key = 0; key < key_kinds_.size(); ++key) {
     for (const io::Kind kind : {io::Kind::real, io::Kind::text}) {
       if ((key_kinds_[key] & bit(kind)) == 0 && first_of_kinds(bit(kind), batch.columns[key], batch.rows))

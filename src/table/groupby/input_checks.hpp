@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fanin/detail/comm/communicator.hpp"
+#include "io/encoding/flatten.hpp"
 #include "table/groupby/aggregate_set.hpp"
 
 namespace fanin::table {
@@ -36,6 +37,7 @@ class InputChecks {
   Seen seen() const;
   void add(const Seen& earlier);
 
+  /// The batch may be encoded.
   void check(const io::Batch& batch, int partition);
   /// Checks what the ranks have seen between them. Returns the type that each key is stored as. Collective.
   std::vector<io::Kind> finish(detail::Communicator& comm);
@@ -52,8 +54,12 @@ class InputChecks {
     std::size_t column;
     std::string name;
     std::string refused_negative_by;
+    std::uint64_t sound_stamp = 0;  ///< Of entries that had no fault.
   };
 
+  /// False if an encoded batch has no fault, and nothing new to remember.
+  bool needs_rows(const io::Batch& batch);
+  void check_rows(const io::Batch& batch, int partition);
   static void check_texts(const io::Batch& batch, const OrderedInput& input);
   static void check_weights(const io::Batch& batch, const WeightInput& input);
   [[noreturn]] void refuse_text(const OrderedInput& input, const std::string& place) const;
@@ -65,6 +71,7 @@ class InputChecks {
   std::size_t ordered_aggregates_;
   std::vector<WeightInput> weights_;
   std::vector<unsigned> key_kinds_;
+  io::BatchFlattener flatten_;
 };
 
 }  // namespace fanin::table

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "fanin/detail/codec/codec.hpp"
+#include "fanin/detail/io/source.hpp"
 #include "table/groupby/key_map.hpp"
 
 namespace fanin::table {
@@ -17,6 +18,17 @@ struct GroupedBatch {
   bool has_one_group() const { return storage.size() == 1; }
 };
 
+/// An encoded batch whose groups come in runs. Its columns are the inputs.
+struct GroupedRuns {
+  const io::Batch& inputs;
+  /// Unless they are ascending, those of one group may have been brought together.
+  std::span<const GroupRun> runs;
+  Group base;  ///< As in `BatchGroups`.
+  /// The storage then keeps its fields apart.
+  bool ascending;
+  GroupStorage& storage;
+};
+
 /// What one aggregate remembers, for all groups.
 class State {
  public:
@@ -26,6 +38,9 @@ class State {
   virtual void clear() {}
 
   virtual void update(const GroupedBatch& rows) = 0;
+  /// The same with a vector loop for each run. If it has none for these inputs, it returns false, and gets
+  /// the rows through `update`.
+  virtual bool update_runs(const GroupedRuns& /*rows*/) { return false; }
   /// Reads what `encode` wrote, from each row's reader. The rows have no inputs.
   virtual void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) = 0;
   /// Called after the last rows, before it is encoded or asked for results.
@@ -37,6 +52,15 @@ class BoundedState : public State {
  public:
   /// Writes at least one byte.
   virtual void encode(Group group, detail::ByteBuffer& out) const = 0;
+
+  /// Writes many groups for `import_groups`. No file keeps that form, so it can be whatever is fastest.
+  virtual void export_groups(std::span<const Group> groups, detail::ByteBuffer& out) const {
+    for (const Group group : groups) encode(group, out);
+  }
+  /// Merges each of those into a group.
+  virtual void import_groups(std::span<const Group> groups, GroupStorage& storage, detail::ByteReader& in) {
+    for (const Group& group : groups) merge({{&group, 1}, storage, {}}, {&in, 1});
+  }
 };
 
 /// A state that holds every value. For a group too large for that, it reads the rows several times instead.

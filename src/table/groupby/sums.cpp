@@ -1,13 +1,4 @@
-// count, sum and mean.
-
-#include <fmt/format.h>
-
-#include <cfloat>
-
-#include "fanin/exact_sum.hpp"
-#include "table/groupby/aggregate_set.hpp"
-#include "table/groupby/column_kernels.hpp"
-#include "table/groupby/few_sums.hpp"
+#include "table/groupby/sums.hpp"
 
 namespace fanin::table {
 namespace {
@@ -17,359 +8,269 @@ using detail::ByteReader;
 using detail::Int128;
 using io::Kind;
 
-/// Counts all rows, or those where one input is missing. The count of values is the difference, so a column
-/// without gaps costs nothing.
-class RowCounts final : public BoundedState {
- public:
-  explicit RowCounts(std::size_t missing_in) : missing_in_(missing_in) {}
+// The tiers that an encoded sum has.
+constexpr unsigned has_whole = 1;
+constexpr unsigned has_floats = 2;
+constexpr unsigned has_wide = 4;
 
-  std::int64_t operator[](std::size_t group) const { return counts_[group]; }
-
-  void update(const GroupedBatch& rows) override {
-    const auto count = [](std::int64_t& total, std::size_t /*row*/) { ++total; };
-    if (missing_in_ == no_input) {
-      if (!rows.has_one_group()) return update_each(counts_, rows, count);
-      counts_.for_writing(rows.storage)[0] += std::ssize(rows.groups);
-      return;
-    }
-    const io::Column& column = rows.inputs[missing_in_];
-    if (!column.may_hold(Kind::missing)) return;
-    if (!rows.has_one_group()) return update_kind(Kind::missing, column, counts_, rows, count);
-    counts_.for_writing(rows.storage)[0] += count_of_kind(Kind::missing, column, rows.groups.size());
+/// Adds without error. Otherwise it changes nothing and returns false.
+bool add_if_exact(double& sum, double number) {
+  const double result = sum + (number + 0.0);
+  if (!(result - sum == number) || !(result - number == sum)) [[unlikely]] {
+    return false;
   }
-  void encode(Group group, ByteBuffer& out) const override { put_varint(out, counts_[group]); }
-  void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
-    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      if (const auto count = static_cast<std::int64_t>(encoded[row].varint()))
-        counts_.for_writing(rows.storage)[rows.groups[row]] += count;
-    }
+  sum = result;
+  return true;
+}
+
+/// Of a positive number: the e for which 2^e is at most that, and 2^(e + 1) is more. Subnormal ones give
+/// -1023.
+int exponent_of(double number) { return static_cast<int>(std::bit_cast<std::uint64_t>(number) >> 52) - 1023; }
+
+std::optional<SumPlan> plan_sum(const Terms& terms, std::span<const Piece> pieces, std::size_t rows) {
+  const auto [least, greatest] = terms.of_values;
+  if (greatest == 0) return SumPlan();
+  constexpr int double_digits = std::numeric_limits<double>::digits;
+  if (terms.weights == nullptr) {
+    const int digits = terms.values.narrow ? std::numeric_limits<float>::digits : double_digits;
+    return SumPlan::of(exponent_of(greatest) + 1, exponent_of(least) + 1 - digits, rows);
   }
-
- private:
-  std::size_t missing_in_;
-  GroupField<std::int64_t> counts_;
-};
-
-struct ValueCounts {
-  ValueCounts(AggregateSet& aggregates, std::size_t input)
-      : rows(aggregates.state<RowCounts>(no_input)), missing(aggregates.state<RowCounts>(input)) {}
-  std::int64_t operator[](std::size_t group) const { return rows[group] - missing[group]; }
-
-  const RowCounts& rows;
-  const RowCounts& missing;
-};
-
-/// The tiers of `ExactSum`, each on its own.
-class Sums final : public BoundedState {
- public:
-  explicit Sums(std::size_t input) : input_(input) {}
-
-  detail::SumParts operator[](std::size_t group) const {
-    return {wholes_[group], floats_[group], wides_.find(group)};
-  }
-  std::size_t bytes() const override { return few_.bytes() + wides_.bytes(); }
-  void clear() override {
-    few_.clear();
-    wides_.clear();
-  }
-
-  void update(const GroupedBatch& rows) override {
-    if (!rows.has_one_group()) return add(rows, rows.inputs[input_]);
-    by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, const io::Column& column) {
-      column.all(Kind::integer) ? add_integers(column.numbers, count, rows.storage)
-                                : add({rows.groups.first(count), rows.storage, {}}, column);
-    });
-  }
-
-  void finish(GroupStorage& storage) override {
-    few_.flush([&](auto parts) { add_floats(parts, storage); });
-  }
-
-  void encode(Group group, ByteBuffer& out) const override {
-    const detail::SumParts sum = (*this)[group];
-    put_varint(out, (sum.whole != 0 ? has_whole : 0) | (sum.floats.used() ? has_floats : 0) |
-                        (sum.wide != nullptr ? has_wide : 0));
-    if (sum.whole != 0) detail::encode(out, sum.whole);
-    if (sum.floats.used()) detail::encode(out, sum.floats);
-    if (sum.wide != nullptr) detail::encode(out, *sum.wide);
-  }
-
-  void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
-    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      ByteReader& in = encoded[row];
-      const Group group = rows.groups[row];
-      const auto rest = [&]() -> auto& { return wides_.get(group, rows.storage); };
-      const std::uint64_t tiers = in.varint();
-      if ((tiers & has_whole) != 0)
-        detail::add_whole(wholes_.for_writing(rows.storage)[group], detail::decoded<std::int64_t>(in), rest);
-      if ((tiers & has_floats) != 0) add_floats(detail::decoded<detail::TwoDoubles>(in), group, rows.storage);
-      if ((tiers & has_wide) != 0) rest().merge(detail::decoded<detail::WideSum>(in));
+  Magnitudes weights = terms.weights->magnitudes();
+  if (!terms.weights->by_row() && weights.greatest > 1024 * weights.least) {
+    // A weight that is far from the others, such as the cosine at a pole, then slows only its own chunk.
+    weights = {};
+    for (const Piece& piece : pieces) {
+      const double size = std::abs(piece.factor);
+      if (size > 0) weights = {std::min(weights.least, size), std::max(weights.greatest, size)};
     }
   }
+  if (weights.greatest == 0) weights = {1, 1};
+  return SumPlan::of(exponent_of(greatest) + exponent_of(weights.greatest) + 3,
+                     exponent_of(least) + exponent_of(weights.least) + 1 - double_digits, rows);
+}
 
- private:
-  static constexpr unsigned has_whole = 1;
-  static constexpr unsigned has_floats = 2;
-  static constexpr unsigned has_wide = 4;
+}  // namespace
 
-  void add(const GroupedBatch& rows, const io::Column column) {
-    if (column.all(Kind::real) &&
-        few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.storage); }))
-      return;
-    const auto wide_of = [&](std::size_t row) {
-      return [&, row]() -> auto& { return wides_.get(rows.groups[row], rows.storage); };
-    };
-    update_kind(Kind::integer, column, wholes_, rows,
-                [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
-                  detail::add_whole(sum, numbers[row].integer, wide_of(row));
-                });
+void Sums::clear() {
+  few_.clear();
+  wides_.clear();
+}
+
+void Sums::update(const GroupedBatch& rows) {
+  if (!rows.has_one_group()) return add_rows(rows, rows.inputs[input_]);
+  by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, const io::Column& column) {
+    column.all(Kind::integer) ? add_integers(column, count, 0, rows.storage)
+                              : add_rows({rows.groups.first(count), rows.storage, {}}, column);
+  });
+}
+
+void Sums::add_rows(const GroupedBatch& rows, const io::Column column) {
+  if (column.all(Kind::real) &&
+      few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.storage); }))
+    return;
+  const auto wide_of = [&](std::size_t row) {
+    return [&, row]() -> auto& { return wides_.get(rows.groups[row], rows.storage); };
+  };
+  update_kind(Kind::integer, column, wholes_, rows,
+              [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
+                detail::add_whole(sum, numbers[row].integer, wide_of(row));
+              });
+  if (column.float32 && narrow_credit_ > 0) {
+    add_narrow_rows(rows, column);
+  } else {
     update_kind(Kind::real, column, floats_, rows,
                 [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
                   sum.add(numbers[row].real, wide_of(row));
                 });
-    for (std::size_t row = 0; column.may_hold(Kind::wide) && row < rows.groups.size(); ++row) {
-      if (column.kind(row) == Kind::wide) wide_of(row)().add(column.wides[row]);
-    }
   }
+  for (std::size_t row = 0; column.may_hold(Kind::wide) && row < rows.groups.size(); ++row) {
+    if (column.kind(row) == Kind::wide) wide_of(row)().add(column.wides[row]);
+  }
+}
 
-  /// For one group. The halves of a batch's integers, shifted to be positive, sum without overflow.
-  void add_integers(const io::Number* numbers, std::size_t count, GroupStorage& storage) {
+void Sums::add_narrow_rows(const GroupedBatch& rows, const io::Column& column) {
+  // A new field may move the rows, so the values that need one wait until the loop has ended.
+  std::array<std::uint16_t, detail::batch_rows> failed;
+  std::uint16_t* next_failed = failed.data();
+  update_kind(Kind::real, column, narrow_, rows, [&, numbers = column.numbers](double& sum, std::size_t row) {
+    if (!add_if_exact(sum, numbers[row].real)) *next_failed++ = static_cast<std::uint16_t>(row);
+  });
+  narrow_credit_ += std::ssize(rows.groups);
+  for (const std::size_t row : std::span(failed.data(), next_failed))
+    pass_narrow_tier(column.numbers[row].real, rows.groups[row], rows.storage);
+}
+
+void Sums::pass_narrow_tier(double number, Group group, GroupStorage& storage) {
+  constexpr std::int64_t most_credit = 1 << 20;
+  constexpr std::int64_t failure_cost = 32;
+  narrow_credit_ = std::min(narrow_credit_, most_credit) - failure_cost;
+  add(number, group, storage);
+}
+
+bool Sums::update_runs(const GroupedRuns& rows) {
+  const io::Column& column = rows.inputs.columns[input_];
+  if (column.encoding != io::Encoding::flat) return false;
+  if (column.all(Kind::integer) && !rows.ascending) {
+    for (const auto [row, count, group] : rows.runs)
+      add_integers(io::entries_of(column, row), count, rows.base + group, rows.storage);
+    return true;
+  }
+  const std::optional<Reals> values = Reals::of(column);
+  if (!values) return false;
+  if (rows.ascending) {
+    for (const auto [row, count, first] : rows.runs)
+      add_each(values->from(row), count, rows.base + first, rows.storage);
+    return true;
+  }
+  const Terms terms{*values, magnitudes_of(*values, rows.inputs.rows)};
+  unit_weights_.each_chunk(rows, [&](Group group, std::span<const Piece> pieces, std::size_t count) {
+    add_terms(terms, pieces, count, group, rows.storage);
+  });
+  return true;
+}
+
+void Sums::add_terms(const Terms& terms, std::span<const Piece> pieces, std::size_t rows, Group group,
+                     GroupStorage& storage) {
+  const double* factors =
+      terms.weights != nullptr && terms.weights->by_row() ? terms.weights->entries() : nullptr;
+  Reals values = terms.values;
+  values.may_miss |= terms.weights != nullptr && terms.weights->may_miss();
+  const auto each_term = [&](auto visit) {
+    for (const Piece& piece : pieces) {
+      for (std::size_t row = piece.row; row < piece.row + piece.rows; ++row) {
+        const double term = values[row] * (factors != nullptr ? factors[row] : piece.factor);
+        if (!std::isnan(term) && !visit(term)) return;
+      }
+    }
+  };
+  const std::optional<SumPlan> plan = plan_sum(terms, pieces, rows);
+  if (!plan) return each_term([&](double term) { return add(term, group, storage), true; });
+
+  bool added = false;
+  for (const double part : sum_exactly(*plan, values, factors, pieces)) {
+    if (part != 0) add(part, group, storage);
+    added |= part != 0;
+  }
+  // Even a sum of 0 makes the result a float, unless all terms are missing.
+  if (added || floats_[group].used()) return;
+  const auto is_missing = [&](const Piece& piece) {
+    return count_missing(values.from(piece.row), piece.rows) == piece.rows;
+  };
+  if (!std::ranges::all_of(pieces, is_missing))
+    each_term([&](double) { return add(0, group, storage), false; });
+}
+
+void Sums::add_each(Reals values, std::size_t count, Group first, GroupStorage& storage) {
+  std::size_t done = 0;
+  if (values.narrow && narrow_credit_ > 0) narrow_credit_ += static_cast<std::int64_t>(count);
+  while (values.narrow && narrow_credit_ > 0 && done < count) {
+    done += table::add_each(static_cast<const float*>(values.values) + done, count - done,
+                            narrow_.array(storage) + first + done);
+    if (done < count) pass_narrow_tier(values[done], first + done, storage), ++done;
+  }
+  while (done < count) {
+    done += table::add_each(values.from(done), count - done, floats_.array(storage) + first + done);
+    if (done < count) add(values[done], first + done, storage), ++done;
+  }
+}
+
+/// The halves of a batch's integers, shifted to be positive, sum without overflow.
+void Sums::add_integers(const io::Column& column, std::size_t count, Group group, GroupStorage& storage) {
+  const Int128 sum = io::with_integers(column, [count](const auto* numbers) {
     constexpr std::uint64_t shift = std::uint64_t{1} << 63;
     std::uint64_t lows = 0;
     std::uint64_t highs = 0;
 #pragma omp simd reduction(+ : lows, highs)
     for (std::size_t row = 0; row < count; ++row) {
-      const std::uint64_t shifted = static_cast<std::uint64_t>(numbers[row].integer) ^ shift;
+      const std::uint64_t shifted = static_cast<std::uint64_t>(numbers[row]) ^ shift;
       lows += shifted & UINT32_MAX;
       highs += shifted >> 32;
     }
-    const Int128 sum = (Int128{highs} << 32) + lows - Int128{shift} * count;
-    const auto wide = [&]() -> auto& { return wides_.get(0, storage); };
-    if (sum != static_cast<std::int64_t>(sum)) return wide().add(sum);
-    detail::add_whole(wholes_.for_writing(storage)[0], static_cast<std::int64_t>(sum), wide);
-  }
-
-  [[gnu::always_inline]] void add_floats(detail::TwoDoubles floats, Group group, GroupStorage& storage) {
-    detail::TwoDoubles& sum = floats_.for_writing(storage)[group];
-    const auto rest = [&]() -> auto& { return wides_.get(group, storage); };
-    sum.add(floats.high, rest);
-    sum.add(floats.low, rest);
-  }
-
-  void add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage) {
-    for (Group group = 0; group < by_group.size(); ++group) {
-      if (by_group[group].used()) add_floats(by_group[group], group, storage);
-    }
-  }
-
-  std::size_t input_;
-  GroupField<std::int64_t> wholes_;
-  GroupField<detail::TwoDoubles> floats_;
-  FewSums few_;  ///< Floats on their way there.
-  RareValues<detail::WideSum> wides_;
-};
-
-/// The rounded sum, even where it is beyond the range of doubles.
-long double in_long_double(const detail::SumParts& sum) {
-  const double rounded = sum.rounded();
-  return std::isinf(rounded) ? sum.divided_by(0x1p96) * 0x1p96L : rounded;
-}
-
-/// The products of finite factors that overflow or underflow a double, each kind summed at its own scale.
-struct ExtremeProducts {
-  /// For each factor. It brings any such product into range, and rounds no factor.
-  static constexpr double scale = 0x1p600;
-
-  ExactSum huge;
-  ExactSum tiny;
-
-  /// Returns false for a product that a double holds, or that has an infinite factor.
-  static bool takes(double a, double b) {
-    return std::isfinite(a) && std::isfinite(b) && a != 0 && b != 0 && !std::isnormal(a * b);
-  }
-  void add(double a, double b) {
-    std::isinf(a * b) ? huge += (a / scale) * (b / scale) : tiny += (a * scale) * (b * scale);
-  }
-  long double total() const {
-    constexpr long double squared = static_cast<long double>(scale) * scale;
-    return huge.value() * squared + tiny.value() / squared;
-  }
-
-  void serialize(auto& archive, unsigned /*version*/) { archive& huge& tiny; }
-};
-
-/// Sums value times weight, and the weights of the rows that have both. Each product is rounded, unless both
-/// factors are whole; the sums are exact.
-class WeightedSums final : public BoundedState {
- public:
-  WeightedSums(std::size_t input, std::size_t weight) : input_(input), weight_(weight) {}
-
-  Sums products{0};
-  Sums weights{1};
-  RowCounts missing{0};
-
-  /// The sum of the products if some were extreme.
-  std::optional<long double> extreme_total(std::size_t group) const {
-    const ExtremeProducts* extremes = extremes_.find(group);
-    if (extremes == nullptr) return std::nullopt;
-    return extremes->total() + in_long_double(products[group]);
-  }
-  /// NaN if the weights sum to 0.
-  double mean(std::size_t group) const {
-    const double total = weights[group].rounded();
-    if (total == 0) return NAN;
-    const auto extreme = extreme_total(group);
-    if (!extreme && std::isfinite(total)) return products[group].divided_by(total);
-    return static_cast<double>(extreme.value_or(in_long_double(products[group])) /
-                               in_long_double(weights[group]));
-  }
-
-  std::size_t bytes() const override { return products.bytes() + weights.bytes() + extremes_.bytes(); }
-  void clear() override {
-    extremes_.clear();
-    for (BoundedState* part : parts()) part->clear();
-  }
-  void update(const GroupedBatch& rows) override {
-    const io::Column& values = rows.inputs[input_];
-    std::array<io::Column, 2> derived{io::Column(), rows.inputs[weight_]};
-    multiply(values, derived[1], rows);
-    derived[0] = product_column_.view();
-    if (derived[0].may_hold(Kind::missing)) {
-      derived[1].present |= bit(Kind::missing);
-      derived[1].kinds = weight_kinds_.data();
-      for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-        weight_kinds_[row] =
-            derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
-      }
-    }
-    for (BoundedState* part : parts()) part->update({rows.groups, rows.storage, derived});
-  }
-  void finish(GroupStorage& storage) override {
-    for (BoundedState* part : parts()) part->finish(storage);
-  }
-  void encode(Group group, ByteBuffer& out) const override {
-    if (const ExtremeProducts* extremes = extremes_.find(group)) {
-      put_varint(out, extremes_mark);
-      detail::encode(out, *extremes);
-    }
-    products.encode(group, out);
-    weights.encode(group, out);
-    missing.encode(group, out);
-  }
-  void merge(const GroupedBatch& rows, std::span<ByteReader> encoded) override {
-    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      if (*encoded[row].position() != extremes_mark) continue;
-      encoded[row].take(1);
-      const auto more = detail::decoded<ExtremeProducts>(encoded[row]);
-      ExtremeProducts& extremes = extremes_.get(rows.groups[row], rows.storage);
-      extremes.huge += more.huge;
-      extremes.tiny += more.tiny;
-    }
-    for (BoundedState* part : parts()) part->merge(rows, encoded);
-  }
-
- private:
-  /// No encoded sum starts with it.
-  static constexpr char extremes_mark = 8;
-
-  std::array<BoundedState*, 3> parts() { return {&products, &weights, &missing}; }
-
-  void multiply(const io::Column& values, const io::Column& factors, const GroupedBatch& rows) {
-    product_column_.clear();
-    if (values.all(Kind::real) && factors.all(Kind::real) &&
-        multiply_each(&values.numbers->real, &factors.numbers->real, rows.groups.size(),
-                      &product_column_.numbers[0].real)) {
-      product_column_.present = bit(Kind::real);
-      return;
-    }
-    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      const auto value = values.whole(row);
-      const auto factor = factors.whole(row);
-      Int128 product = 0;
-      if (!value || !factor) {
-        const double a = values.real(row);
-        const double b = factors.real(row);
-        const bool extreme = !std::isnormal(a * b) && ExtremeProducts::takes(a, b);
-        if (extreme) extremes_.get(rows.groups[row], rows.storage).add(a, b);
-        product_column_.set_real(row, extreme ? 0 : a * b);
-      } else if (__builtin_mul_overflow(*value, *factor, &product)) {
-        throw detail::input_error(fmt::format("{} times its weight {} passes 128 bits", *value, *factor));
-      } else {
-        product_column_.set_whole(row, product);
-      }
-    }
-  }
-
-  std::size_t input_;
-  std::size_t weight_;
-  RareValues<ExtremeProducts> extremes_;
-  io::ColumnBuffer product_column_;
-  std::array<Kind, detail::batch_rows> weight_kinds_;
-};
-
-/// `mean(group)` is NaN where it is undefined. `extreme_total(group)` may override the sum.
-template <class Mean, class ExtremeTotal>
-void add_sum_result(AggregateSet& aggregates, const Aggregate& aggregate, const Sums& sums,
-                    const RowCounts& missing, Mean mean, ExtremeTotal extreme_total) {
-  const RowCounts& rows = aggregates.state<RowCounts>(no_input);
-  if (aggregate.function == Aggregate::Function::mean) {
-    return aggregates.add_result(aggregate.name, Kind::real,
-                                 [&, mean](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                                   column.set_real(row, rows[group] == missing[group] ? NAN : mean(group));
-                                 });
-  }
-  aggregates.add_result(
-      aggregate.name, Kind::integer,
-      [&, extreme_total, name = aggregate.name](io::ColumnBuffer& column, std::size_t row,
-                                                std::size_t group) {
-        const detail::SumParts sum = sums[group];
-        if (rows[group] == missing[group]) return column.set_missing(row);
-        if (const auto total = extreme_total(group)) return column.set_real(row, static_cast<double>(*total));
-        if (sum.floats.used()) return column.set_real(row, sum.rounded());
-        if (sum.wide == nullptr) return column.set_integer(row, sum.whole);
-        if (!sum.as_whole())
-          throw detail::input_error(fmt::format("a value of {} passes 128 bits", detail::in_quotes(name)));
-        column.set_whole(row, *sum.as_whole());
-      });
-}
-
-template <class Counts>
-void add_count_result(AggregateSet& aggregates, const std::string& name, Counts counts) {
-  aggregates.add_result(name, Kind::integer,
-                        [counts](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          column.set_integer(row, counts(group));
-                        });
-}
-
-}  // namespace
-
-void add_row_count(AggregateSet& aggregates, const std::string& name) {
-  add_count_result(aggregates, name, [&rows = aggregates.state<RowCounts>(no_input)](std::size_t group) {
-    return rows[group];
+    return (Int128{highs} << 32) + lows - Int128{shift} * count;
   });
+  const auto wide = [&]() -> auto& { return wides_.get(group, storage); };
+  if (sum != static_cast<std::int64_t>(sum)) return wide().add(sum);
+  detail::add_whole(wholes_.for_writing(storage)[group], static_cast<std::int64_t>(sum), wide);
 }
 
-void add_value_count(AggregateSet& aggregates, const std::string& name, std::size_t input) {
-  add_count_result(aggregates, name,
-                   [values = ValueCounts(aggregates, input)](std::size_t group) { return values[group]; });
+[[gnu::always_inline]] inline void Sums::add_floats(detail::TwoDoubles floats, Group group,
+                                                    GroupStorage& storage) {
+  add(floats.high, group, storage);
+  add(floats.low, group, storage);
 }
 
-void add_sum(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input, std::size_t weight) {
-  if (weight != no_input) {
-    const WeightedSums& sums = aggregates.state<WeightedSums>(input, weight);
-    return add_sum_result(
-        aggregates, aggregate, sums.products, sums.missing,
-        [&sums](std::size_t group) { return sums.mean(group); },
-        [&sums](std::size_t group) { return sums.extreme_total(group); });
+void Sums::add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage) {
+  for (Group group = 0; group < by_group.size(); ++group) {
+    if (by_group[group].used()) add_floats(by_group[group], group, storage);
   }
-  const ValueCounts values(aggregates, input);
-  const Sums& sums = aggregates.state<Sums>(input);
-  add_sum_result(
-      aggregates, aggregate, sums, values.missing,
-      [&sums, values](std::size_t group) {
-        return sums[group].divided_by(static_cast<double>(values[group]));
-      },
-      [](std::size_t /*group*/) { return std::optional<long double>(); });
+}
+
+void Sums::finish(GroupStorage& storage) {
+  few_.flush([&](auto parts) { add_floats(parts, storage); });
+  if (!narrow_.exists() || !floats_.exists()) return;
+  const auto narrow = narrow_.for_writing(storage);
+  for (Group group = 0; group < storage.size(); ++group) {
+    if (detail::TwoDoubles{narrow[group]}.used()) add(std::exchange(narrow[group], -0.0), group, storage);
+  }
+}
+
+void Sums::encode(Group group, ByteBuffer& out) const {
+  const detail::SumParts sum = (*this)[group];
+  put_varint(out, (sum.whole != 0 ? has_whole : 0) | (sum.floats.used() ? has_floats : 0) |
+                      (sum.wide != nullptr ? has_wide : 0));
+  if (sum.whole != 0) detail::encode(out, sum.whole);
+  if (sum.floats.used()) detail::encode(out, sum.floats);
+  if (sum.wide != nullptr) detail::encode(out, *sum.wide);
+}
+
+void Sums::merge(const GroupedBatch& rows, std::span<ByteReader> encoded) {
+  for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+    ByteReader& in = encoded[row];
+    const Group group = rows.groups[row];
+    const auto rest = [&]() -> auto& { return wides_.get(group, rows.storage); };
+    const std::uint64_t tiers = in.varint();
+    if ((tiers & has_whole) != 0)
+      detail::add_whole(wholes_.for_writing(rows.storage)[group], detail::decoded<std::int64_t>(in), rest);
+    if ((tiers & has_floats) != 0) add_floats(detail::decoded<detail::TwoDoubles>(in), group, rows.storage);
+    if ((tiers & has_wide) != 0) rest().merge(detail::decoded<detail::WideSum>(in));
+  }
+}
+
+void Sums::export_groups(std::span<const Group> groups, ByteBuffer& out) const {
+  const bool any_wide = !wides_.empty() && std::ranges::any_of(groups, [&](Group group) {
+    return wides_.find(group) != nullptr;
+  });
+  put_varint(out, any_wide ? has_wide : floats_.exists() ? has_floats : 0);
+  if (any_wide) return BoundedState::export_groups(groups, out);
+  wholes_.export_to(groups, out);
+  floats_.exists() ? floats_.export_to(groups, out) : narrow_.export_to(groups, out);
+}
+
+void Sums::import_groups(std::span<const Group> groups, GroupStorage& storage, ByteReader& in) {
+  const std::uint64_t tier = in.varint();
+  if (tier == has_wide) return BoundedState::import_groups(groups, storage, in);
+  const auto wide_of = [&](Group group) {
+    return [&, group]() -> auto& { return wides_.get(group, storage); };
+  };
+  wholes_.import(groups, storage, in, [&](std::int64_t& sum, std::int64_t more, Group group) {
+    detail::add_whole(sum, more, wide_of(group));
+  });
+  if (tier == has_floats) {
+    return floats_.import(groups, storage, in,
+                          [&](detail::TwoDoubles& sum, detail::TwoDoubles more, Group group) {
+                            if (!sum.used()) {
+                              sum = more;
+                            } else if (more.used()) {
+                              sum.add(more.high, wide_of(group));
+                              sum.add(more.low, wide_of(group));
+                            }
+                          });
+  }
+  std::vector<std::pair<Group, double>> failed;
+  narrow_.import(groups, storage, in, [&](double& sum, double more, Group group) {
+    if (detail::TwoDoubles{more}.used() && !add_if_exact(sum, more)) failed.emplace_back(group, more);
+  });
+  for (const auto& [group, number] : failed) add(number, group, storage);
 }
 
 }  // namespace fanin::table

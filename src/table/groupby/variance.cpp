@@ -1,6 +1,7 @@
 // var, std, pvar, pstd and corr.
 
 #include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/run_moments.hpp"
 #include "table/groupby/strips.hpp"
 
 namespace fanin::table {
@@ -51,7 +52,17 @@ class MomentsState final : public BoundedState {
                     [&]() -> auto& { return wides_.get(rows.groups[row], rows.storage); });
     });
   }
-  void finish(GroupStorage& storage) override { flush_strips(storage); }
+  bool update_runs(const GroupedRuns& rows) override {
+    if constexpr (N == 1) {
+      return runs_.update(rows, inputs_[0], weight_, moments_);
+    } else {
+      return false;
+    }
+  }
+  void finish(GroupStorage& storage) override {
+    flush_strips(storage);
+    if constexpr (N == 1) runs_.flush(storage, moments_);
+  }
 
   void encode(Group group, detail::ByteBuffer& out) const override {
     if (const WideMoments<N>* wide = wides_.find(group)) {
@@ -117,6 +128,7 @@ class MomentsState final : public BoundedState {
   std::array<SplitNumbers, N> values_;
   SplitNumbers weights_{moderate_weight};
   std::array<Strip, N> strips_;  ///< Rows of the first group, from while there was no other.
+  RunMoments runs_;
   GroupField<Moments<N>> moments_;
   RareValues<WideMoments<N>> wides_;
 };

@@ -2,6 +2,7 @@
 
 #include "fanin/detail/dataset/shuffle_node.hpp"
 #include "fanin/detail/shuffle/exchange.hpp"
+#include "table/join/dense_join.hpp"
 #include "table/join/join_buckets.hpp"
 #include "table/rows/sorted_rows.hpp"
 #include "table/rows/stored.hpp"
@@ -67,20 +68,26 @@ struct BroadcastIndex {
     charge.set(index.bytes());
   }
 
+  void probe(const io::Batch& left, std::size_t budget, VisitBatch visit) {
+    if (dense.probe(left, budget, visit)) return;
+    flatten(left, [&](const io::Batch& plain) { index.probe(plain, budget, visit); });
+  }
+
   JoinIndex index;
+  DenseJoin dense{index};
+  io::BatchFlattener flatten;
   detail::Charge charge;
 };
 
 NodePtr broadcast_join(const NodePtr& left, std::shared_ptr<BroadcastIndex> right) {
   detail::Runtime& runtime = left->runtime();
-  return transformed(flattened(left), "broadcast join",
-                     [right = std::move(right), &runtime](const io::Batch& batch, VisitBatch visit) {
-                       right->index.probe(batch, runtime.memory.budget().working_set(),
-                                          [&](const io::Batch& result) {
-                                            runtime.comm.check();
-                                            visit(result);
-                                          });
-                     });
+  return transformed(
+      left, "broadcast join", [right = std::move(right), &runtime](const io::Batch& batch, VisitBatch visit) {
+        right->probe(batch, runtime.memory.budget().working_set(), [&](const io::Batch& result) {
+          runtime.comm.check();
+          visit(result);
+        });
+      });
 }
 
 NodePtr shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, const JoinSpec& spec,

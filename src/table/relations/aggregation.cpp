@@ -198,7 +198,9 @@ std::string Aggregation::describe(const Pruned& pruned) const {
   return (keys.empty() ? "all rows" : joined(keys)) + (aggregates.empty() ? "" : ": " + joined(aggregates));
 }
 
-detail::NodePtr Aggregation::run(const detail::NodePtr& input, const Pruned& pruned, const Demand& demand) {
+detail::NodePtr Aggregation::run(const Stream& stream, const Pruned& pruned, const Demand& demand) {
+  constexpr std::uint64_t usual_row_bytes = 16;
+  const detail::NodePtr& input = stream.node;
   Execution& execution = demand.execution;
   execution.check_width(query_.keys.size() + AggregateSet(pruned.query).results.size());
   std::vector<ColumnReading> readings;
@@ -215,7 +217,7 @@ detail::NodePtr Aggregation::run(const detail::NodePtr& input, const Pruned& pru
   detail::NodePtr grouped =
       group_by(codes_.empty() ? input : reread(input, std::move(readings)), pruned.query,
                {origin_of("the result of group_by", columns_), execution.next_checkpoint(*input),
-                demand.read_twice, on_mapped});
+                demand.read_twice, stream.bytes.value_or(0) / usual_row_bytes, on_mapped});
   if (execution.only_explains() || !counts_cells_by_value(pruned.query)) return grouped;
 
   // The first rows of a column held only numbers. If words follow, its cells are codes after all.

@@ -29,9 +29,9 @@ class Aggregation {
 
   /// `needed` are positions in `columns()`.
   Pruned prune(const std::vector<std::size_t>& needed) const;
-  /// `input` has the pruned aggregation's inputs. Returns null if the input must be opened again, because a
+  /// `stream` has the pruned aggregation's inputs. Returns null if the input must be opened again, because a
   /// column has turned out to need another reading. Collective.
-  detail::NodePtr run(const detail::NodePtr& input, const Pruned& pruned, const Demand& demand);
+  detail::NodePtr run(const Stream& stream, const Pruned& pruned, const Demand& demand);
 
  private:
   void add_aggregate(const Aggregate& written, Operands& operands);

@@ -25,7 +25,7 @@ class Grouping final : public Relation {
       const Aggregation::Pruned pruned = aggregation_.prune(needed);
       demand.describe("group_by " + aggregation_.describe(pruned));
       const detail::NodePtr grouped =
-          aggregation_.run(input_->open(demand.of_drained_input(pruned.inputs)).node, pruned, demand);
+          aggregation_.run(input_->open(demand.of_drained_input(pruned.inputs)), pruned, demand);
       if (!grouped) continue;
       for (std::size_t& position : needed) position = pruned.positions[position];
       return {reread(picked(grouped, std::move(needed)), columns_, demand.requests)};

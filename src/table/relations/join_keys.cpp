@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/encoding/column_store.hpp"
 #include "io/letter_case.hpp"
 #include "table/relations/operands.hpp"
 #include "table/rows/readings.hpp"
@@ -40,12 +41,13 @@ JoinKey compared(const std::string& name, const io::ColumnInfo& left, const io::
           without_words && !as_numbers};
 }
 
-/// Among cells there may be numbers, such as the least of those in a column with words.
-io::Column comparable(const JoinKey& key, const io::Column& values, std::size_t rows,
-                      io::ColumnBuffer& buffer) {
-  const bool rounds = key.as_float32 && !values.float32 && values.may_hold(io::Kind::real);
-  const bool spells = key.as_text && (values.present & io::number_kinds) != 0;
-  if (!rounds && !spells) return values;
+struct KeyBuffers {
+  io::ColumnBuffer plain;
+  io::ColumnStore encoded;
+};
+
+io::Column converted_key(const io::Column& values, std::size_t rows, bool rounds, bool spells,
+                         io::ColumnBuffer& buffer) {
   buffer.clear();
   for (std::size_t row = 0; row < rows; ++row) {
     if (spells && (bit(values.kind(row)) & io::number_kinds) != 0) {
@@ -57,6 +59,19 @@ io::Column comparable(const JoinKey& key, const io::Column& values, std::size_t 
     }
   }
   return buffer.view();
+}
+
+/// Among cells there may be numbers, such as the least of those in a column with words.
+io::Column comparable(const JoinKey& key, const io::Column& values, const io::Batch& batch,
+                      KeyBuffers& buffers) {
+  const bool rounds = key.as_float32 && !values.float32 && values.may_hold(io::Kind::real);
+  const bool spells = key.as_text && (values.present & io::number_kinds) != 0;
+  if (!rounds && !spells) return values;
+  const auto convert = [&](const io::Column& plain, std::size_t rows) {
+    return converted_key(plain, rows, rounds, spells, buffers.plain);
+  };
+  return batch.is_plain() ? convert(values, batch.rows)
+                          : buffers.encoded.changed(values, batch.entries(values), convert);
 }
 
 }  // namespace
@@ -143,15 +158,18 @@ detail::NodePtr with_comparable_keys(const detail::NodePtr& input, const std::ve
   for (const JoinKey& key : keys)
     readings.emplace_back(columns[position_of(columns, (key.*side).name)],
                           key.has_markers ? io::Reading::any : io::Reading::key, ColumnReading::As::codes);
-  return transformed(
-      flattened(input), "convert keys",
-      [keys, readings = std::move(readings), buffers = std::vector<io::ColumnBuffer>(keys.size()),
-       converted = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
-        converted.assign(batch.columns.begin(), batch.columns.end());
-        for (std::size_t i = 0; i < keys.size(); ++i)
-          converted[i] = comparable(keys[i], readings[i].read(converted[i], batch), batch.rows, buffers[i]);
-        visit({batch.rows, converted, batch.origin});
-      });
+  return transformed(input, "convert keys",
+                     [keys, readings = std::move(readings), buffers = std::vector<KeyBuffers>(keys.size()),
+                      flatten = io::BatchFlattener(), converted = std::vector<io::Column>()](
+                         const io::Batch& whole, VisitBatch visit) mutable {
+                       plain_if_parsed(whole, readings, flatten, [&](const io::Batch& batch) {
+                         converted.assign(batch.columns.begin(), batch.columns.end());
+                         for (std::size_t i = 0; i < keys.size(); ++i)
+                           converted[i] =
+                               comparable(keys[i], readings[i].read(converted[i], batch), batch, buffers[i]);
+                         visit(batch.with(converted));
+                       });
+                     });
 }
 
 }  // namespace fanin::table

@@ -165,11 +165,11 @@ Stream Projection::evaluate(const Demand& input_demand, expression::Program prog
   Stream stream = input_->open(input_demand);
   if (clauses_.has_conditions()) stream.rows = nullptr;
   stream.node = transformed(
-      flattened(stream.node), "expressions",
+      stream.node, "expressions",
       [evaluator = std::make_unique<expression::Evaluator>(std::move(program)),
        origin = SchemaOrigin(std::move(requested))](const io::Batch& batch, VisitBatch visit) mutable {
         origin.input = &batch.origin;
-        evaluator->run({batch.rows, batch.columns, origin}, visit);
+        evaluator->run({batch.rows, batch.columns, origin, batch.runs}, visit);
       });
   stream.node->define(detail::hash_bytes(definition));
   return stream;

@@ -4,6 +4,7 @@
 
 #include "table/expression/clauses.hpp"
 #include "table/expression/rewriting.hpp"
+#include "table/expression/skipping.hpp"
 #include "table/relations/operations.hpp"
 #include "table/relations/projection.hpp"
 #include "table/rows/readings.hpp"
@@ -42,9 +43,10 @@ Scan::Scan(std::shared_ptr<Files> files, Names hints) : files_(std::move(files))
   files_->last_hints = hints_;
 }
 
-std::unique_ptr<io::TableSource> Scan::open_files(const Requests& requests) {
+std::unique_ptr<io::TableSource> Scan::open_files(const Requests& requests,
+                                                  const std::shared_ptr<io::RowFilter>& filter) {
   if (std::exchange(files_->last_hints, hints_) != hints_) files_->files->columns(hints_);
-  return files_->files->open(requests);
+  return filter ? files_->files->open_filtered(requests, filter) : files_->files->open(requests);
 }
 
 void Scan::refuse_column(const std::string& name) {
@@ -61,10 +63,13 @@ Stream Scan::open(const Demand& demand, std::optional<Computation> computation) 
       fmt::format("read {}: {}", files_->description, read.empty() ? "no columns" : joined(read)));
   Requests requests = demand.requests;
   for (io::ColumnRequest& request : requests) request.in_order = demand.order == Order::exact;
-  std::unique_ptr<io::TableSource> opened = open_files(requests);
+  const bool filters = computation && computation->program.segments.size() > 1;
+  const std::shared_ptr<io::RowFilter> filter =
+      filters ? expression::row_filter(computation->program) : nullptr;
+  if (filter) filter->keeps_cuts = demand.execution.has_checkpoint();
+  std::unique_ptr<io::TableSource> opened = open_files(requests, filter);
   const io::TableSource& files = *opened;
   const std::size_t width = computation ? computation->program.outputs.size() : demand.requests.size();
-  const bool filters = computation && computation->program.segments.size() > 1;
   if (computation) {
     opened = expression::evaluated(std::move(opened), std::move(computation->program),
                                    std::move(computation->definition),

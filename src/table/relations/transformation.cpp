@@ -42,7 +42,7 @@ class Transformation final : public Relation {
 
   Stream open(const Demand& demand) override {
     for (;;) {
-      if (const detail::NodePtr node = try_opening(demand)) return {node};
+      if (Stream stream = try_opening(demand); stream.node) return stream;
     }
   }
 
@@ -69,13 +69,13 @@ class Transformation final : public Relation {
     return added != added_.end() ? std::optional(added->second) : std::nullopt;
   }
 
-  detail::NodePtr try_opening(const Demand& demand) {
+  Stream try_opening(const Demand& demand) {
     std::vector<std::size_t> needed;
     for (const io::ColumnRequest& request : demand.requests) {
       if (const auto position = position_in_groups(request.name)) needed.push_back(*position);
     }
     const Aggregation::Pruned pruned = aggregation_.prune(needed);
-    if (needed.empty()) return without_groups(demand, pruned.inputs);
+    if (needed.empty()) return {without_groups(demand, pruned.inputs)};
     demand.describe("transform " + aggregation_.describe(pruned));
 
     Requests inputs = pruned.inputs;
@@ -96,14 +96,17 @@ class Transformation final : public Relation {
 
     Demand input_demand = demand.of_input(inputs);
     input_demand.read_twice = true;
-    const detail::NodePtr input = input_->open(input_demand).node;
-    const detail::NodePtr grouped = aggregation_.run(picked(input, first_positions(pruned.inputs.size())),
-                                                     pruned, demand.of_drained_input({}));
-    if (!grouped) return nullptr;
-    return reread(
-        join_rows(demand.execution, picked(input, std::move(left)), picked(grouped, std::move(right)), spec,
-                  {demand.ordered(), demand.read_twice}, origin_of("the result of transform", columns_)),
-        std::move(readings));
+    const Stream rows = input_->open(input_demand);
+    const detail::NodePtr& input = rows.node;
+    const detail::NodePtr grouped =
+        aggregation_.run({picked(input, first_positions(pruned.inputs.size())), rows.bytes}, pruned,
+                         demand.of_drained_input({}));
+    if (!grouped) return {};
+    return {reread(join_rows(demand.execution, picked(input, std::move(left)),
+                             picked(grouped, std::move(right)), spec, {demand.ordered(), demand.read_twice},
+                             origin_of("the result of transform", columns_)),
+                   std::move(readings)),
+            rows.bytes};
   }
 
   /// One of `named` may still decide which rows a grid has.

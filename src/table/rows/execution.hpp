@@ -23,6 +23,7 @@ class Execution {
   void describe(int depth, const std::string& line);
   const std::string& plan() const { return plan_; }
 
+  bool has_checkpoint() const { return !checkpoint_.empty(); }
   /// The folder in which the next stage saves its progress, or nothing if the action has no checkpoint.
   /// Stages must ask in the same order in every run.
   std::string next_checkpoint();

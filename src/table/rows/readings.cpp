@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "io/text/cells.hpp"
 #include "io/text/scan.hpp"
 
@@ -11,10 +13,13 @@ namespace {
 using io::Kind;
 
 /// A shuffle forgets which columns are float32, and a table's files need not agree on it.
-bool holds_only_float32(const io::Column& column, std::size_t rows) {
-  for (std::size_t row = 0; column.may_hold(Kind::real) && row < rows; ++row) {
-    const double real = column.kind(row) == Kind::real ? column.numbers[row].real : 0;
-    if (real != static_cast<float>(real)) return false;
+bool holds_only_float32(const io::Column& column, std::size_t entries) {
+  if (!column.may_hold(Kind::real) || column.width == io::Width::float32) return true;
+  const auto* reals =
+      column.width == io::Width::float64 ? static_cast<const double*>(column.packed) : &column.numbers->real;
+  for (std::size_t i = 0; i < entries; ++i) {
+    if (io::uses_kinds(column) && column.kinds[i] != Kind::real) continue;
+    if (std::islessgreater(reals[i], static_cast<double>(static_cast<float>(reals[i])))) return false;
   }
   return true;
 }
@@ -41,12 +46,18 @@ ColumnReading::ColumnReading(ColumnReading&& other) noexcept = default;
 ColumnReading& ColumnReading::operator=(ColumnReading&& other) noexcept = default;
 ColumnReading::~ColumnReading() = default;
 
+bool ColumnReading::parses(const io::Column& stored) const {
+  return stored.may_hold(Kind::text) && (reading_ == io::Reading::number ||
+                                         (reading_ == io::Reading::any && column_.type == ColumnType::cell));
+}
+
 io::Column ColumnReading::read(io::Column stored, const io::Batch& batch) {
-  if (column_.type == ColumnType::float32 && !stored.float32)
-    stored.float32 = holds_only_float32(stored, batch.rows);
-  const bool parses =
-      reading_ == io::Reading::number || (reading_ == io::Reading::any && column_.type == ColumnType::cell);
-  if (!stored.may_hold(Kind::text) || !parses) return stored;
+  if (column_.type == ColumnType::float32 && !stored.float32) {
+    stored.float32 = (stored.stamp != 0 && stored.stamp == float32_stamp_) ||
+                     holds_only_float32(stored, batch.entries(stored));
+    if (stored.float32) float32_stamp_ = stored.stamp;
+  }
+  if (!parses(stored)) return stored;
   if (!parser_) parser_ = std::make_unique<Parser>(column_.format);
   return as_ == As::codes ? without_markers(stored, batch.rows) : parse(stored, batch);
 }
@@ -101,14 +112,24 @@ io::Column ColumnReading::without_markers(const io::Column& stored, std::size_t 
   return column;
 }
 
+void plain_if_parsed(const io::Batch& batch, std::span<const ColumnReading> readings,
+                     io::BatchFlattener& flatten, VisitBatch visit) {
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (readings[i].parses(batch.columns[i])) return flatten(batch, visit);
+  }
+  visit(batch);
+}
+
 detail::NodePtr reread(const detail::NodePtr& input, std::vector<ColumnReading> readings) {
-  return transformed(flattened(input), "read cells",
-                     [readings = std::move(readings), columns = std::vector<io::Column>()](
-                         const io::Batch& batch, VisitBatch visit) mutable {
-                       columns.clear();
-                       for (ColumnReading& reading : readings)
-                         columns.push_back(reading.read(batch.columns[columns.size()], batch));
-                       visit({batch.rows, columns, batch.origin});
+  return transformed(input, "read cells",
+                     [readings = std::move(readings), columns = std::vector<io::Column>(),
+                      flatten = io::BatchFlattener()](const io::Batch& whole, VisitBatch visit) mutable {
+                       plain_if_parsed(whole, readings, flatten, [&](const io::Batch& batch) {
+                         columns.clear();
+                         for (ColumnReading& reading : readings)
+                           columns.push_back(reading.read(batch.columns[columns.size()], batch));
+                         visit(batch.with(columns));
+                       });
                      });
 }
 

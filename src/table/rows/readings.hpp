@@ -27,6 +27,8 @@ class ColumnReading {
   ColumnReading& operator=(ColumnReading&& other) noexcept;
   ~ColumnReading();
 
+  /// Whether it must parse the column's text, for which it needs a plain batch.
+  bool parses(const io::Column& stored) const;
   /// The result lasts until the next call.
   io::Column read(io::Column stored, const io::Batch& batch);
 
@@ -39,8 +41,14 @@ class ColumnReading {
   io::ColumnInfo column_;
   io::Reading reading_;
   As as_;
-  std::unique_ptr<Parser> parser_;  ///< Only for text that must be parsed.
+  std::uint64_t float32_stamp_ = 0;  ///< Of entries that have turned out to be float32.
+  std::unique_ptr<Parser> parser_;   ///< Only for text that must be parsed.
 };
+
+/// Passes the batch to `visit`, in plain parts if one of the readings, which are for its first columns, needs
+/// that.
+void plain_if_parsed(const io::Batch& batch, std::span<const ColumnReading> readings,
+                     io::BatchFlattener& flatten, VisitBatch visit);
 
 /// Column i of the result is column i of `input`, with `readings[i]` applied.
 detail::NodePtr reread(const detail::NodePtr& input, std::vector<ColumnReading> readings);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "fanin/detail/io/source.hpp"
+#include "io/hdf5/box.hpp"
+
+namespace fanin::io::hdf5 {
+
+/// A box of a grid as the rows of a batch. Its outer axes count the batch's runs, and its inner axes the rows
+/// of each. So a coordinate comes as runs or as a cycle, and is never spelled out for each cell.
+class GridWindow {
+ public:
+  void move_to(const Box& box);
+
+  const Box& box() const { return box_; }
+  /// If it is too large for that, all of its columns are flat.
+  bool is_one_batch() const { return is_one_batch_; }
+  Runs runs() const { return {run_ends_, run_length_}; }
+  /// That of a dataset which lies along these axes.
+  Encoding encoding_along(const std::vector<std::size_t>& axes) const;
+  /// The shape of the entries of such a column: the box's, with 1 on the axes that it repeats along.
+  Shape entry_shape(Encoding encoding) const;
+
+ private:
+  Box box_;
+  bool is_one_batch_ = true;
+  std::size_t outer_axes_ = 0;
+  std::vector<std::uint32_t> run_ends_;
+  std::uint32_t run_length_ = 0;
+};
+
+}  // namespace fanin::io::hdf5

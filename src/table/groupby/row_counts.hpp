@@ -1,0 +1,54 @@
+#pragma once
+
+#include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/run_kernels.hpp"
+
+namespace fanin::table {
+
+/// Counts all rows, or those where one input is missing. The count of values is the difference, so a column
+/// without gaps costs nothing.
+class RowCounts final : public BoundedState {
+ public:
+  explicit RowCounts(std::size_t missing_in) : missing_in_(missing_in) {}
+
+  // These two are for after `finish`.
+  std::int64_t operator[](std::size_t group) const { return counts_[group]; }
+  GroupField<std::int64_t>::Items items(GroupStorage& storage) { return counts_.for_writing(storage); }
+
+  void add(Group group, std::size_t count, GroupStorage& storage) {
+    if (count > 0) counts_.for_writing(storage)[group] += static_cast<std::int64_t>(count);
+  }
+  /// Counts each missing value for its own group, from `first` on.
+  void add_each_missing(Reals values, std::size_t count, Group first, GroupStorage& storage);
+
+  void clear() override { form_ = Form::empty; }
+  void update(const GroupedBatch& rows) override;
+  bool update_runs(const GroupedRuns& rows) override;
+  void finish(GroupStorage& storage) override;
+  void encode(Group group, detail::ByteBuffer& out) const override { put_varint(out, counts_[group]); }
+  void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override;
+  void export_groups(std::span<const Group> groups, detail::ByteBuffer& out) const override;
+  void import_groups(std::span<const Group> groups, GroupStorage& storage, detail::ByteReader& in) override;
+
+ private:
+  /// As `differences`, a group holds its count less that of the next group. So counting a row in each of many
+  /// consecutive groups takes two additions.
+  enum class Form { empty, differences, counts };
+
+  void count_all_rows(const GroupedRuns& rows);
+
+  std::size_t missing_in_;
+  Form form_ = Form::empty;
+  GroupField<std::int64_t> counts_;
+};
+
+struct ValueCounts {
+  ValueCounts(AggregateSet& aggregates, std::size_t input)
+      : rows(aggregates.state<RowCounts>(no_input)), missing(aggregates.state<RowCounts>(input)) {}
+  std::int64_t operator[](std::size_t group) const { return rows[group] - missing[group]; }
+
+  const RowCounts& rows;
+  const RowCounts& missing;
+};
+
+}  // namespace fanin::table

@@ -1,0 +1,419 @@
+#include "table/groupby/run_kernels.hpp"
+
+#include <cmath>
+
+#include "base/vectors.hpp"
+
+#define HWY_DISABLED_TARGETS FANIN_ALL_BUT_AVX2
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "table/groupby/run_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fanin::table::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Doubles = hn::ScalableTag<double>;
+using OneDouble = hn::CappedTag<double, 1>;
+constexpr std::size_t double_lanes = hn::MaxLanes(Doubles());
+
+template <class Tag, class T>
+HWY_INLINE hn::Vec<Tag> load_doubles(Tag tag, const T* values) {
+  if constexpr (std::is_same_v<T, float>) {
+    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, Tag>(), values));
+  } else {
+    return hn::LoadU(tag, values);
+  }
+}
+
+/// Calls `step(tag, i)` for each whole vector of doubles, and then for each value that is left.
+template <class Step>
+HWY_INLINE void each_vector(std::size_t count, Step step) {
+  std::size_t i = 0;
+#pragma GCC unroll 2
+  for (; i + double_lanes <= count; i += double_lanes) step(Doubles(), i);
+  for (; i < count; ++i) step(OneDouble(), i);
+}
+
+/// The same until `step` returns false. Returns where it did.
+template <class Step>
+HWY_INLINE std::size_t while_vector(std::size_t count, Step step) {
+  std::size_t i = 0;
+#pragma GCC unroll 2
+  for (; i + double_lanes <= count; i += double_lanes) {
+    if (HWY_UNLIKELY(!step(Doubles(), i))) break;
+  }
+  while (i < count && step(OneDouble(), i)) ++i;
+  return i;
+}
+
+/// `best`, unless `value` is better. NaN never is.
+template <bool Greatest, class Vector>
+HWY_INLINE Vector better_of(Vector value, Vector best) {
+#if HWY_TARGET == HWY_AVX2
+  return Greatest ? hn::Max(value, best) : hn::Min(value, best);  // These give their second operand then.
+#else
+  return hn::IfThenElse(Greatest ? hn::Gt(value, best) : hn::Lt(value, best), value, best);
+#endif
+}
+
+/// Folds all values into `Count` vectors by `step(value, vectors)`, in chains that overlap, and returns the
+/// lanes of all chains. A value may be folded in several lanes.
+template <std::size_t Count, class T, class Step>
+HWY_INLINE auto fold_lanes(const T* values, std::size_t count, std::array<T, Count> start, Step step) {
+  constexpr hn::ScalableTag<T> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  constexpr std::size_t chains = 4 / Count;
+  decltype(hn::Zero(tag)) folded[chains][Count];
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < chains * Count; ++i)
+    folded[i / Count][i % Count] = hn::Set(tag, start[i % Count]);
+  std::size_t at = 0;
+  for (; at + chains * lanes <= count; at += chains * lanes) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < chains; ++i) step(hn::LoadU(tag, values + at + i * lanes), folded[i]);
+  }
+  for (; at + lanes <= count; at += lanes) step(hn::LoadU(tag, values + at), folded[0]);
+  for (; at < count; ++at) step(hn::Set(tag, values[at]), folded[0]);
+  std::array<std::array<T, chains * lanes>, Count> result;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < chains * Count; ++i)
+    hn::StoreU(folded[i / Count][i % Count], tag, result[i % Count].data() + i / Count * lanes);
+  return result;
+}
+
+/// Sums in `Parts` parts. Each but the last starts from its offset, so that an addition rounds a term to that
+/// part's last place, and what it rounds off goes to the next.
+template <int Parts, class Tag>
+struct PartSums {
+  hn::Vec<Tag> sums[Parts];
+
+  HWY_INLINE void start(const SumPlan& plan) {
+#pragma GCC unroll 4
+    for (int i = 0; i < Parts; ++i) sums[i] = hn::Set(Tag(), i + 1 < Parts ? plan.offsets[i] : 0);
+  }
+  HWY_INLINE void add(hn::Vec<Tag> term) {
+#pragma GCC unroll 4
+    for (int i = 0; i + 1 < Parts; ++i) {
+      const auto sum = hn::Add(sums[i], term);
+      // These are subtractions, which so go to the multipliers while the adders are busy.
+      const auto one = hn::Set(Tag(), 1);
+      term = hn::NegMulAdd(hn::NegMulAdd(sums[i], one, sum), one, term);
+      sums[i] = sum;
+    }
+    sums[Parts - 1] = hn::Add(sums[Parts - 1], term);
+  }
+  HWY_INLINE hn::Vec<Tag> part(const SumPlan& plan, int i) const {
+    return i + 1 < Parts ? hn::Sub(sums[i], hn::Set(Tag(), plan.offsets[i])) : sums[i];
+  }
+};
+
+enum class Factors { none, by_piece, by_row };
+
+template <int Parts, Factors factors, bool MayMiss, class T>
+std::array<double, SumPlan::most_parts> sum_in_parts(const SumPlan& plan, const T* values,
+                                                     const double* by_row, std::span<const Piece> pieces) {
+  constexpr Doubles tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  constexpr std::size_t chains = Parts <= 2 ? 4 : 2;
+  PartSums<Parts, Doubles> sums[chains];
+  PartSums<Parts, OneDouble> rest;
+#pragma GCC unroll 4
+  for (auto& chain : sums) chain.start(plan);
+  rest.start(plan);
+  for (const Piece piece : pieces) {
+    const auto term = [&](auto shape, std::size_t row) HWY_ATTR {
+      auto value = load_doubles(shape, values + row);
+      if constexpr (factors == Factors::by_piece) value = hn::Mul(value, hn::Set(shape, piece.factor));
+      if constexpr (factors == Factors::by_row) value = hn::Mul(value, hn::LoadU(shape, by_row + row));
+      if constexpr (MayMiss) value = hn::IfThenZeroElse(hn::IsNaN(value), value);
+      return value;
+    };
+    std::size_t row = piece.row;
+    const std::size_t end = row + piece.rows;
+    for (; row + chains * lanes <= end; row += chains * lanes) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < chains; ++i) sums[i].add(term(tag, row + i * lanes));
+    }
+    for (; row + lanes <= end; row += lanes) sums[0].add(term(tag, row));
+    for (; row < end; ++row) rest.add(term(OneDouble(), row));
+  }
+  std::array<double, SumPlan::most_parts> parts{};
+#pragma GCC unroll 4
+  for (int i = 0; i < Parts; ++i) {
+    auto total = sums[0].part(plan, i);
+#pragma GCC unroll 4
+    for (std::size_t chain = 1; chain < chains; ++chain) total = hn::Add(total, sums[chain].part(plan, i));
+    parts[i] = hn::GetLane(hn::SumOfLanes(tag, total)) + hn::GetLane(rest.part(plan, i));
+  }
+  return parts;
+}
+
+template <int Parts, bool MayMiss, class T>
+auto sum_with_factors(const SumPlan& plan, const T* values, const double* by_row,
+                      std::span<const Piece> pieces) {
+  if constexpr (Parts == 1) {
+    return sum_in_parts<Parts, Factors::none, MayMiss>(plan, values, by_row, pieces);
+  } else {
+    return by_row != nullptr ? sum_in_parts<Parts, Factors::by_row, MayMiss>(plan, values, by_row, pieces)
+                             : sum_in_parts<Parts, Factors::by_piece, MayMiss>(plan, values, by_row, pieces);
+  }
+}
+
+template <bool Weighted, class T>
+HWY_INLINE void add_to_moments(const T* values, const double* weights, std::size_t weight_mask,
+                               std::size_t count, std::size_t group_mask, const MomentArrays moments) {
+  alignas(64) double repeated[hn::MaxLanes(Doubles())];
+  if (Weighted && weight_mask == 0) {
+    hn::Store(hn::Set(Doubles(), *weights), Doubles(), repeated);
+    weights = repeated;
+  }
+  each_vector(count, [&](auto tag, std::size_t i) HWY_ATTR {
+    const std::size_t group = i & group_mask;
+    const auto value = load_doubles(tag, values + i);
+    auto weight = Weighted ? hn::LoadU(tag, weights + (i & weight_mask)) : hn::Set(tag, 1);
+    const auto counts = hn::AndNot(hn::IsNaN(value), hn::Gt(weight, hn::Zero(tag)));
+    weight = hn::IfThenElseZero(counts, weight);
+    const auto before = hn::LoadU(tag, moments.weight + group);
+    const auto total = hn::Add(before, weight);
+    const auto inverse = hn::IfThenElseZero(counts, hn::Div(hn::Set(tag, 1), total));
+    auto origin = hn::LoadU(tag, moments.origin + group);
+    auto mean = hn::LoadU(tag, moments.mean + group);
+    const auto distance = hn::IfThenElseZero(counts, hn::Sub(hn::Sub(value, origin), mean));
+    const auto share = hn::Mul(weight, inverse);
+    const auto added = hn::Mul(hn::Mul(distance, distance), hn::Mul(before, share));
+    hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + group), added), tag, moments.squares + group);
+
+    // As in `Moments::merge`, a value that outweighs all before it becomes the origin.
+    const auto outweighs = hn::Gt(weight, hn::Mul(before, hn::Set(tag, 64)));
+    origin = hn::IfThenElse(outweighs, value, origin);
+    mean = hn::IfThenElse(outweighs, hn::Neg(hn::Mul(distance, hn::Mul(before, inverse))),
+                          hn::Add(mean, hn::Mul(distance, share)));
+    if constexpr (Weighted) {
+      const auto moved = hn::Add(origin, mean);
+      mean = hn::Sub(mean, hn::Sub(moved, origin));
+      origin = moved;
+      double* pairs = moments.weight_pairs + group;
+      hn::StoreU(hn::Add(hn::LoadU(tag, pairs), hn::Mul(before, weight)), tag, pairs);
+    }
+    hn::StoreU(origin, tag, moments.origin + group);
+    hn::StoreU(mean, tag, moments.mean + group);
+    hn::StoreU(total, tag, moments.weight + group);
+  });
+}
+
+}  // namespace
+
+template <class T>
+Magnitudes magnitudes_of(const T* values, std::size_t count) {
+  constexpr hn::ScalableTag<T> tag;
+  constexpr hn::RebindToUnsigned<decltype(tag)> words;
+  const auto [least, greatest] = fold_lanes<2, T>(
+      values, count, {std::numeric_limits<T>::infinity(), 0}, [&](auto value, auto* bounds) HWY_ATTR {
+        const auto size = hn::Abs(value);
+        // The number before 0 is a NaN, and so is passed over.
+        const auto before = hn::BitCast(tag, hn::Sub(hn::BitCast(words, size), hn::Set(words, 1)));
+        bounds[0] = better_of<false>(before, bounds[0]);
+        bounds[1] = better_of<true>(size, bounds[1]);
+      });
+  const T below = *std::min_element(least.begin(), least.end());
+  return {std::max(below, std::numeric_limits<T>::denorm_min()),
+          *std::max_element(greatest.begin(), greatest.end())};
+}
+
+template <class T>
+std::size_t count_missing(const T* values, std::size_t count) {
+  constexpr hn::ScalableTag<T> tag;
+  constexpr hn::RebindToSigned<decltype(tag)> words;
+  auto counts = hn::Zero(words);
+  std::size_t at = 0;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+#pragma GCC unroll 4
+  for (; at + lanes <= count; at += lanes)
+    counts =
+        hn::Sub(counts, hn::BitCast(words, hn::VecFromMask(tag, hn::IsNaN(hn::LoadU(tag, values + at)))));
+  auto missing = static_cast<std::size_t>(hn::GetLane(hn::SumOfLanes(words, counts)));
+  for (; at < count; ++at) missing += values[at] != values[at] ? 1 : 0;
+  return missing;
+}
+
+template <class T>
+double extreme_of(const T* values, std::size_t count, bool greatest) {
+  constexpr T infinity = std::numeric_limits<T>::infinity();
+  const auto lanes = greatest
+                         ? fold_lanes<1, T>(values, count, {-infinity},
+                                            [](auto value, auto* best)
+                                                HWY_ATTR { *best = better_of<true>(value, *best); })[0]
+                         : fold_lanes<1, T>(values, count, {infinity}, [](auto value, auto* best) HWY_ATTR {
+                             *best = better_of<false>(value, *best);
+                           })[0];
+  T best = lanes[0];
+  for (const T lane : lanes) best = greatest ? std::max(best, lane) : std::min(best, lane);
+  return std::isinf(best) && count_missing(values, count) == count ? NAN : best;
+}
+
+template <class T>
+std::array<double, SumPlan::most_parts> sum_exactly(const T* values, bool may_miss, const SumPlan& plan,
+                                                    const double* by_row, std::span<const Piece> pieces) {
+  switch (plan.parts * 2 + (may_miss ? 1 : 0)) {
+    case 2: return sum_with_factors<1, false>(plan, values, by_row, pieces);
+    case 3: return sum_with_factors<1, true>(plan, values, by_row, pieces);
+    case 4: return sum_with_factors<2, false>(plan, values, by_row, pieces);
+    case 5: return sum_with_factors<2, true>(plan, values, by_row, pieces);
+    case 6:
+    case 7: return sum_with_factors<3, true>(plan, values, by_row, pieces);
+    default: return sum_with_factors<4, true>(plan, values, by_row, pieces);
+  }
+}
+
+/// What to add for a value: 0.0 in place of -0.0, which marks a sum as used, and -0.0 for a missing value.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> addend(Tag tag, hn::Vec<Tag> value) {
+  return hn::IfThenElse(hn::IsNaN(value), hn::Set(tag, -0.0),
+                        hn::MulAdd(value, hn::Set(tag, 1), hn::Zero(tag)));
+}
+
+std::size_t add_each_float(const float* values, std::size_t count, double* sums) {
+  return while_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
+    const auto value = addend(tag, load_doubles(tag, values + i));
+    const auto before = hn::LoadU(tag, sums + i);
+    const auto sum = hn::Add(before, value);
+    // Taking the larger operand away again is exact, and so shows whether the sum was.
+    const auto exact = hn::And(hn::Eq(hn::Sub(sum, before), value),
+                               hn::Eq(hn::NegMulAdd(value, hn::Set(tag, 1), sum), before));
+    if (!hn::AllTrue(tag, exact)) return false;
+    hn::StoreU(sum, tag, sums + i);
+    return true;
+  });
+}
+
+/// `TwoDoubles::try_add` for each value.
+template <class T>
+std::size_t add_each_to_two(const T* values, std::size_t count, double* sums) {
+  return while_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
+    const auto value = addend(tag, load_doubles(tag, values + i));
+    auto high = hn::Zero(tag);
+    auto low = hn::Zero(tag);
+    hn::LoadInterleaved2(tag, sums + 2 * i, high, low);
+    const auto sum = hn::Add(high, value);
+    const auto taken = hn::Sub(sum, high);
+    const auto error = hn::Add(hn::Sub(high, hn::Sub(sum, taken)), hn::Sub(value, taken));
+    const auto errors = hn::Add(low, error);
+    if (!hn::AllTrue(tag, hn::And(hn::Eq(hn::Sub(errors, low), error), hn::Eq(hn::Sub(errors, error), low))))
+      return false;
+    hn::StoreInterleaved2(sum, errors, tag, sums + 2 * i);
+    return true;
+  });
+}
+
+template <class T>
+void count_each_missing(const T* values, std::size_t count, std::int64_t* counts) {
+  each_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
+    const hn::RebindToSigned<decltype(tag)> words;
+    const auto missing = hn::BitCast(words, hn::VecFromMask(tag, hn::IsNaN(load_doubles(tag, values + i))));
+    hn::StoreU(hn::Sub(hn::LoadU(words, counts + i), missing), words, counts + i);
+  });
+}
+
+template <class T>
+void keep_each_extreme(const T* values, std::size_t count, bool greatest, double* best) {
+  each_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
+    const auto value = hn::Add(load_doubles(tag, values + i), hn::Zero(tag));
+    const auto before = hn::LoadU(tag, best + i);
+    const auto better = greatest ? better_of<true>(value, before) : better_of<false>(value, before);
+    hn::StoreU(hn::IfThenElse(hn::IsNaN(before), value, better), tag, best + i);
+  });
+}
+
+template <class T>
+void weigh_each(const T* values, const double* weights, bool one_weight, std::size_t count, double* products,
+                double* used_weights) {
+  each_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
+    const auto weight = one_weight ? hn::Set(tag, *weights) : hn::LoadU(tag, weights + i);
+    const auto product = hn::Mul(load_doubles(tag, values + i), weight);
+    hn::StoreU(product, tag, products + i);
+    hn::StoreU(hn::IfThenElse(hn::IsNaN(product), product, weight), tag, used_weights + i);
+  });
+}
+
+template <class T>
+void add_each_to_moments(const T* values, const double* weights, bool one_weight, std::size_t count,
+                         std::size_t group_mask, const MomentArrays& moments) {
+  weights != nullptr
+      ? add_to_moments<true>(values, weights, one_weight ? 0 : SIZE_MAX, count, group_mask, moments)
+      : add_to_moments<false>(values, weights, 0, count, group_mask, moments);
+}
+
+}  // namespace fanin::table::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fanin::table {
+
+/// Calls a kernel with the pointer to some `Reals`, and further arguments.
+#define FANIN_ON_REALS(name, reals, ...)                                                              \
+  ((reals).narrow ? FANIN_KERNEL(name<float>)(static_cast<const float*>((reals).values), __VA_ARGS__) \
+                  : FANIN_KERNEL(name<double>)(static_cast<const double*>((reals).values), __VA_ARGS__))
+
+Magnitudes magnitudes_of(Reals reals, std::size_t count) {
+  return FANIN_ON_REALS(magnitudes_of, reals, count);
+}
+
+std::size_t count_missing(Reals reals, std::size_t count) {
+  return reals.may_miss ? FANIN_ON_REALS(count_missing, reals, count) : 0;
+}
+
+double extreme_of(Reals reals, std::size_t count, bool greatest) {
+  return FANIN_ON_REALS(extreme_of, reals, count, greatest);
+}
+
+std::optional<SumPlan> SumPlan::of(int top, int bottom, std::size_t count) {
+  constexpr int digits = std::numeric_limits<double>::digits;
+  constexpr int far = 960;  // Beyond it an offset could overflow, or a part be subnormal.
+  if (top > far || bottom < -far) return std::nullopt;
+  const int carries = std::bit_width(count - 1);
+  SumPlan plan;
+  for (; top + carries - bottom > digits; top += carries + 2 - digits) {
+    if (plan.parts == most_parts) return std::nullopt;
+    // 3 * 2^(top + carries), which keeps its exponent whatever is added.
+    plan.offsets[plan.parts++ - 1] =
+        std::bit_cast<double>(std::uint64_t(2 * (top + carries + 1024) + 1) << 51);
+  }
+  return plan;
+}
+
+std::array<double, SumPlan::most_parts> sum_exactly(const SumPlan& plan, Reals values, const double* factors,
+                                                    std::span<const Piece> pieces) {
+  return FANIN_ON_REALS(sum_exactly, values, values.may_miss, plan, factors, pieces);
+}
+
+std::size_t add_each(const float* values, std::size_t count, double* sums) {
+  return FANIN_KERNEL(add_each_float)(values, count, sums);
+}
+
+std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums) {
+  return FANIN_ON_REALS(add_each_to_two, values, count, &sums->high);
+}
+
+void count_each_missing(Reals values, std::size_t count, std::int64_t* counts) {
+  FANIN_ON_REALS(count_each_missing, values, count, counts);
+}
+
+void keep_each_extreme(Reals values, std::size_t count, bool greatest, double* best) {
+  FANIN_ON_REALS(keep_each_extreme, values, count, greatest, best);
+}
+
+void weigh_each(Reals values, const double* weights, bool one_weight, std::size_t count, double* products,
+                double* used_weights) {
+  FANIN_ON_REALS(weigh_each, values, weights, one_weight, count, products, used_weights);
+}
+
+void add_each_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
+                         std::size_t group_mask, const MomentArrays& moments) {
+  FANIN_ON_REALS(add_each_to_moments, values, weights, one_weight, count, group_mask, moments);
+}
+
+}  // namespace fanin::table
+#endif

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "fanin/exact_sum.hpp"
+#include "io/encoding/entries.hpp"
+
+// The aggregates' vector loops over runs of floats in their stored width.
+
+namespace fanin::table {
+
+/// An array of floats or doubles, in which NaN is a missing value.
+struct Reals {
+  const void* values;
+  bool narrow;  ///< They are floats.
+  bool may_miss;
+
+  /// The entries of a column, if they are such an array.
+  static std::optional<Reals> of(const io::Column& column) {
+    if (column.all(io::Kind::real) && column.width == io::Width::none)
+      return Reals{column.numbers, false, false};
+    if (!io::is_float(column.width)) return std::nullopt;
+    return Reals{column.packed, column.width == io::Width::float32, column.may_hold(io::Kind::missing)};
+  }
+  Reals from(std::size_t first) const {
+    return {static_cast<const char*>(values) + first * (narrow ? sizeof(float) : sizeof(double)), narrow,
+            may_miss};
+  }
+  double operator[](std::size_t i) const {
+    return narrow ? static_cast<const float*>(values)[i] : static_cast<const double*>(values)[i];
+  }
+};
+
+/// Bounds on the absolute values of some numbers, leaving out zeros.
+struct Magnitudes {
+  double least = __builtin_inf();
+  double greatest = 0;
+
+  /// Whether all lie from 1 / `bound` to `bound`.
+  bool within(double bound) const { return least * bound >= 1 && greatest <= bound; }
+};
+
+// Loops that bring a run down to one result.
+
+Magnitudes magnitudes_of(Reals reals, std::size_t count);
+std::size_t count_missing(Reals reals, std::size_t count);
+/// The least or the greatest value, or NaN if there is none.
+double extreme_of(Reals reals, std::size_t count, bool greatest);
+
+/// Rows whose values are multiplied by one factor.
+struct Piece {
+  std::uint32_t row;
+  std::uint32_t rows;
+  double factor;
+};
+
+/// How to cut terms into parts whose sums need no rounding.
+struct SumPlan {
+  static constexpr int most_parts = 4;
+
+  /// For `count` terms that are multiples of 2^`bottom`, and are below 2^`top`. Nothing if they lie too far
+  /// apart.
+  static std::optional<SumPlan> of(int top, int bottom, std::size_t count);
+
+  int parts = 1;
+  /// Adding a term to such a number rounds it to the last place of that part.
+  std::array<double, most_parts - 1> offsets{};
+};
+
+/// Sums each value times its piece's factor, or times its element of `factors` if those are given. Products
+/// are rounded, and NaN is left out. A plan of one part is for factors of 1 alone. The results add up to the
+/// exact sum.
+std::array<double, SumPlan::most_parts> sum_exactly(const SumPlan& plan, Reals values, const double* factors,
+                                                    std::span<const Piece> pieces);
+
+// Loops that update one group for each value.
+
+/// Adds for as long as that needs no rounding, and returns how many values it has added.
+std::size_t add_each(const float* values, std::size_t count, double* sums);
+std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums);
+void count_each_missing(Reals values, std::size_t count, std::int64_t* counts);
+/// A group without a value has NaN.
+void keep_each_extreme(Reals values, std::size_t count, bool greatest, double* best);
+
+/// Writes each value times its weight, and the weight itself, or NaN for both if the product is missing.
+void weigh_each(Reals values, const double* weights, bool one_weight, std::size_t count, double* products,
+                double* used_weights);
+
+/// The fields of `Moments<1>`, each in an array.
+struct MomentArrays {
+  double* weight;
+  double* weight_pairs;  ///< Unused without weights.
+  double* origin;
+  double* mean;
+  double* squares;
+};
+/// Value i goes to group `i & group_mask`. `weights` may be null.
+void add_each_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
+                         std::size_t group_mask, const MomentArrays& moments);
+
+}  // namespace fanin::table

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <vector>
+
+#include "io/encoding/flatten.hpp"
+#include "table/groupby/run_kernels.hpp"
+#include "table/groupby/state.hpp"
+
+namespace fanin::table {
+
+/// The weights of an encoded batch as doubles: one for each row, or one for each run.
+class RunWeights {
+ public:
+  static constexpr std::size_t chunk_rows = 4096;
+
+  /// Takes a batch's column. Returns false unless doubles hold its weights exactly. Until then, all are 1.
+  bool take(const io::Column& column, const io::Batch& batch);
+
+  bool by_row() const { return encoding_ == io::Encoding::flat; }
+  const double* entries() const { return entries_; }
+  bool may_miss() const { return may_miss_; }
+  const Magnitudes& magnitudes() const { return magnitudes_; }
+
+  /// Cuts some rows where the weights' runs end, and to at most `most` rows. Calls `visit(row, rows,
+  /// weights)` for each part, which has one weight unless they are by row.
+  template <class Visit>
+  void each_part(std::size_t row, std::size_t rows, std::size_t most, Visit visit) const {
+    io::EntryCursor cursor(encoding_, runs_, row);
+    for (const std::size_t end = row + rows; row < end;) {
+      const io::EntryRange range = cursor.peek(std::min(most, end - row));
+      visit(row, range.rows, entries_ + range.first);
+      cursor.advance(range.rows);
+      row += range.rows;
+    }
+  }
+
+  /// For runs that are not ascending. Calls `visit(group, pieces, rows)` for up to `chunk_rows` rows of a
+  /// group at a time. A piece's factor is its weight, or 1 if they are by row.
+  template <class Visit>
+  void each_chunk(const GroupedRuns& batch, Visit visit) {
+    std::size_t rows = 0;
+    Group group = 0;
+    const auto flush = [&] {
+      if (rows > 0) visit(group, std::span<const Piece>(pieces_), std::exchange(rows, 0));
+      pieces_.clear();
+    };
+    for (const GroupRun& run : batch.runs) {
+      if (batch.base + run.first != group) flush();
+      group = batch.base + run.first;
+      each_part(run.row, run.rows, chunk_rows, [&](std::size_t row, std::size_t count, const double* weight) {
+        if (rows + count > chunk_rows) flush();
+        pieces_.push_back(
+            {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(count), by_row() ? 1 : *weight});
+        rows += count;
+      });
+    }
+    flush();
+  }
+
+ private:
+  static constexpr double one = 1;
+
+  io::Encoding encoding_ = io::Encoding::constant;
+  io::Runs runs_;
+  const double* entries_ = &one;
+  bool may_miss_ = false;
+  Magnitudes magnitudes_{1, 1};
+  std::uint64_t stamp_ = 0;
+  std::vector<double> converted_;
+  io::ColumnFlattener flatten_;
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace fanin::table
