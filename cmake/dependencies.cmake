@@ -16,3 +16,6 @@ find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 # Only Debian gives libLBFGS a pkg-config file.
 find_path(LBFGS_INCLUDE_DIR lbfgs.h REQUIRED)
 find_library(LBFGS_LIBRARY lbfgs REQUIRED)
+# Without these, Parquet is refused.
+pkg_check_modules(fanin_parquet_libraries IMPORTED_TARGET thrift libbrotlidec)
+find_package(Snappy CONFIG QUIET)

@@ -28,6 +28,12 @@ function(fanin_add_module folder)
 endfunction()
 
 fanin_add_module(hdf5 HDF5::HDF5)
+if(fanin_parquet_libraries_FOUND AND TARGET Snappy::snappy)
+  fanin_add_module(parquet PkgConfig::fanin_parquet_libraries Snappy::snappy)
+else()
+  target_compile_definitions(fanin PRIVATE FANIN_LACKS_PARQUET)
+  message(NOTICE "fanin is built without Thrift, Snappy and Brotli, and will neither read nor write Parquet")
+endif()
 
 get_property(modules GLOBAL PROPERTY fanin_modules)
 get_property(module_sources GLOBAL PROPERTY fanin_module_sources)

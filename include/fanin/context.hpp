@@ -156,6 +156,14 @@ class Context {
         detail::table_node<Ts...>(session_, "read_hdf5", paths, columns, options));
   }
 
+  /// The same for Parquet. A date or a timestamp is the number that it stores, such as days since 1970.
+  template <class... Ts>
+  Dataset<std::tuple<Ts...>> read_parquet(const Paths& paths, const std::vector<std::string>& columns,
+                                          const ReadOptions& options = {}) const {
+    return Dataset<std::tuple<Ts...>>(
+        detail::table_node<Ts...>(session_, "read_parquet", paths, columns, options));
+  }
+
   /// What `Dataset<T>::checkpoint` has stored, whatever it was made from.
   template <class T>
   Dataset<T> read_checkpoint(const std::string& path) const {

@@ -37,6 +37,19 @@ bool marks_zarr_store(std::string_view name) {
   return name == ".zgroup" || name == ".zarray" || name == ".zmetadata" || name == "zarr.json";
 }
 
+/// A name such as `_zip=007` is that of a partition, as in Spark.
+bool is_hidden(std::string_view name) {
+  return name.front() == '.' || (name.front() == '_' && name.find('=') == std::string_view::npos);
+}
+
+/// Such a table keeps the files of its earlier versions among the current ones.
+void refuse_table_log(const std::string& folder, std::string_view name) {
+  if (name != "_delta_log" && name != ".hoodie") return;
+  throw input_error(
+      fmt::format("{} is a {} table, whose files may hold deleted rows (write it out as plain Parquet)",
+                  printable(folder), name == ".hoodie" ? "Hudi" : "Delta Lake"));
+}
+
 }  // namespace
 
 std::vector<std::string> glob_matches(const std::string& pattern) {
@@ -103,7 +116,8 @@ void FileFinder::add_folder(const std::string& path) {
                         " is a Zarr store (convert it to netCDF-4, as with xarray's "
                         "open_zarr(...).to_netcdf(...))");
     }
-    if (name.front() != '.' && name.front() != '_') entries.push_back(entry->path());
+    refuse_table_log(path, name);
+    if (!is_hidden(name)) entries.push_back(entry->path());
   }
   if (error) throw input_error(fmt::format("cannot list {}: {}", printable(path), error.message()));
   std::ranges::sort(entries, naturally_before);

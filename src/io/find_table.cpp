@@ -5,6 +5,7 @@
 #include "fanin/detail/io/source.hpp"
 #include "io/hdf5_module.hpp"
 #include "io/inputs.hpp"
+#include "io/parquet_module.hpp"
 #include "io/text/table.hpp"
 
 namespace fanin::io {
@@ -45,7 +46,9 @@ std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vect
     std::vector<InputFile> files = list_inputs(runtime, paths);
     const auto first = std::ranges::find_if(files, [](const InputFile& file) { return file.size != 0; });
     const bool looks = first != files.end() && runtime.comm.rank() == first_reader(runtime.hosts, *first);
-    if (runtime.comm.any(looks && is_hdf5(first->path))) {
+    if (are_parquet(runtime, files)) {
+      table = parquet_module().find_table(runtime, std::move(files), paths.front(), options);
+    } else if (runtime.comm.any(looks && is_hdf5(first->path))) {
       table = hdf5_module().find_table(runtime, std::move(files), options);
     } else {
       table = text::find_text_table(runtime, std::move(files), options);

@@ -2,8 +2,10 @@
 # The test fuzz.NAME runs it briefly, and `scripts/stress fuzz` for longer.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 # Tracing every comparison and call would slow down the other tests, which share this library.
-target_compile_options(fanin
-  PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+foreach(library fanin fanin_parquet)
+  target_compile_options(${library}
+    PRIVATE ${sanitizers} -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
@@ -13,6 +15,13 @@ foreach(source IN LISTS sources)
   target_link_libraries(fuzz_${name} PRIVATE fanin fanin_internals)
   target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${sanitizers})
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer ${sanitizers})
+  # Whole files in tests/data/NAME are its first inputs. They are long, so it runs fewer.
+  set(options -runs=10000 -max_len=2000 -len_control=5)
+  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/data/${name})
+    file(GLOB seeds ${PROJECT_SOURCE_DIR}/tests/data/${name}/*)
+    list(JOIN seeds , seeds)
+    set(options -runs=300 -seed_inputs=${seeds})
+  endif()
   fanin_add_test(fuzz.${name} $<TARGET_FILE:fuzz_${name}> -dict=${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict
-    -seed=1 -runs=10000 -max_len=2000 -len_control=5 -verbosity=0)
+    -seed=1 ${options} -verbosity=0)
 endforeach()

@@ -59,14 +59,15 @@ class Bench:
                 *(word for setting in settings for word in ("-x", setting)), program(name)]
 
     def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", rival: bool = True,
-              launcher: bool = True, hdf5: bool = False) -> Contender:
+              launcher: bool = True, hdf5: bool = False, parquet: bool = False) -> Contender:
         """The program. Its answer is the path of its result.
 
-        With `hdf5`, that library is loaded at the start, as the peers' are, and not on first use.
+        With `hdf5` or `parquet`, that library is loaded at the start, as the peers' are, and not on first use.
         """
         output = self.work / f"{name}.{ending}"
-        modules = (program("fanin").parent / "src").glob("libfanin-hdf5*") if hdf5 else ()
-        settings = [f"LD_PRELOAD={module}" for module in modules]
+        modules = [str(module) for folder, wanted in [("hdf5", hdf5), ("parquet", parquet)] if wanted
+                   for module in (program("fanin").parent / "src").glob(f"libfanin-{folder}*")]
+        settings = ["LD_PRELOAD=" + ":".join(modules)] if modules else []
         command = [*(self.mpi("fanin", settings) if launcher else [program("fanin")]), *arguments,
                    "-o", output, "--scratch", self.work]
 

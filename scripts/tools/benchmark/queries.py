@@ -47,13 +47,15 @@ QUESTIONS = {
 }
 
 
-def case(source: Source, query: Query, note: str = "", to_hdf5: bool = False) -> Case:
-    """fanin against DuckDB and Polars, which write Parquet where fanin writes HDF5."""
+def case(source: Source, query: Query, note: str = "", ending: str = "csv") -> Case:
+    """fanin against DuckDB and Polars, which write plain Parquet where fanin writes HDF5."""
     def contest(bench: Bench) -> Contest:
         table = source(bench)
-        ours, theirs = ("h5", "parquet") if to_hdf5 else ("csv", "csv")
+        theirs = {"h5": "parquet", "parquet": "snappy.parquet"}.get(ending, ending)
         peers = [query.peer(bench, name, table, theirs) for name in ("DuckDB", "Polars")]
-        fanin = bench.fanin(*query.arguments(table), ending=ours, hdf5=to_hdf5 or table.ours.suffix == ".h5")
+        endings = {f".{ending}", table.ours.suffix, table.theirs.suffix if table.ours.is_dir() else ""}
+        fanin = bench.fanin(*query.arguments(table), ending=ending, hdf5=".h5" in endings,
+                            parquet=".parquet" in endings)
         return Contest([fanin, *peers], query.difference, note)
     return contest
 

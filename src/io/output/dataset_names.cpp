@@ -51,7 +51,9 @@ std::vector<std::string> dataset_names(const std::vector<std::string>& wanted, F
   std::vector<std::string> names;
   std::set<std::string> used;
   for (const std::string& own : wanted) {
-    const std::string stem = format == Format::netcdf ? netcdf_name(own) : hdf5_name(own);
+    const std::string stem = format == Format::parquet  ? own
+                             : format == Format::netcdf ? netcdf_name(own)
+                                                        : hdf5_name(own);
     std::string name = stem;
     for (int copy = 2; used.contains(name) || (name != own && taken.contains(name)); ++copy)
       name = stem + "_" + std::to_string(copy);

@@ -13,9 +13,10 @@ constexpr std::string_view gzip_endings = " .gz .gzip .bgz ";
 constexpr std::string_view zstd_endings = " .zst .zstd ";
 constexpr std::string_view hdf5_endings = " .h5 .hdf5 .hdf .he5 ";
 constexpr std::string_view netcdf_endings = " .nc .nc4 .netcdf ";
+constexpr std::string_view parquet_endings = " .parquet .parq .pq .pqt ";
 constexpr std::string_view other_binary_endings =
     " .gz .gzip .bgz .zst .zstd .bz2 .xz .lz4 .lzma .lz .br .snappy .z .zip .7z .rar .tar .tgz .tbz2 .txz"
-    " .parquet .parq .pq .pqt .arrow .arrows .feather .ipc .orc .avro .lance .msgpack .bson .cbor"
+    " .arrow .arrows .feather .ipc .orc .avro .lance .msgpack .bson .cbor"
     " .sqlite .sqlite3 .db .duckdb .dbf .xlsx .xlsm .xlsb .xls .ods .numbers .doc .docx .odt .pptx"
     " .nc3 .cdf .zarr .n5 .bp .grib .grib1 .grib2 .grb .grb2 .bufr .h4 .hdf4 .he4"
     " .h5ad .h5mu .h5part .h5md .loom .nxs .nwb .cgns .silo .root .fits .fit .fts .fz .asdf"
@@ -42,7 +43,7 @@ std::string inner_ending_of(const std::string& path) {
 
 Error other_format(const std::string& path) {
   return detail::usage_error("cannot write " + inner_ending_of(path) + " files: give " +
-                             detail::printable(path) + " the ending .csv, .tsv, .h5 or .nc");
+                             detail::printable(path) + " the ending .csv, .tsv, .h5, .nc or .parquet");
 }
 
 }  // namespace
@@ -61,6 +62,7 @@ Format format_of(const std::string& path) {
   if (is_among(ending, tsv_endings)) return Format::tsv;
   if (is_among(ending, hdf5_endings)) return Format::hdf5;
   if (is_among(ending, netcdf_endings)) return Format::netcdf;
+  if (is_among(ending, parquet_endings)) return Format::parquet;
   if (is_among(ending, other_binary_endings) || is_among(ending, other_text_endings))
     throw other_format(path);
   return Format::csv;
@@ -72,6 +74,10 @@ output::Compression output::compression_of(const std::string& path) {
   return is_among(ending, zstd_endings) ? Compression::zstd : Compression::none;
 }
 
+std::string output::name_of(Format binary) {
+  return binary == Format::hdf5 ? "HDF5" : binary == Format::netcdf ? "netCDF" : "Parquet";
+}
+
 void output::refuse_misleading_ending(const OutputSpec& spec) {
   if (is_binary(spec.format)) return;
   if (spec.format == Format::pretty && compression_of(spec.path) != Compression::none)
@@ -80,7 +86,7 @@ void output::refuse_misleading_ending(const OutputSpec& spec) {
   if (spec.format == Format::lines && is_among(inner_ending_of(spec.path), other_text_endings)) return;
   if (const Format named = format_of(spec.path); is_binary(named)) {
     throw detail::usage_error("cannot write text to " + detail::printable(spec.path) +
-                              ", whose ending names " + (named == Format::hdf5 ? "HDF5" : "netCDF"));
+                              ", whose ending names " + output::name_of(named));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "io/output/format.hpp"
 #include "io/output/output_role.hpp"
 #include "io/output/writer.hpp"
+#include "io/parquet_module.hpp"
 
 namespace fanin::io {
 namespace {
@@ -25,9 +26,9 @@ class FormattedOutput : public Output {
   FormattedOutput(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role)
       : runtime_(runtime), destination_(runtime, spec, role) {
     if (!is_binary(spec.format)) return;
-    hdf5_module();
+    spec.format == Format::parquet ? void(parquet_module()) : void(hdf5_module());
     if (destination_.is_stream()) {
-      throw detail::usage_error(std::string(spec.format == Format::hdf5 ? "HDF5" : "netCDF") +
+      throw detail::usage_error(output::name_of(spec.format) +
                                 " cannot be written to standard output, a pipe or a device: name a file");
     }
   }
@@ -37,6 +38,7 @@ class FormattedOutput : public Output {
     switch (destination_.spec().format) {
       case Format::hdf5:
       case Format::netcdf: writer_ = hdf5_module().writer(destination_, columns_); break;
+      case Format::parquet: writer_ = parquet_module().writer(destination_, columns_); break;
       case Format::pretty: writer_ = output::pretty_writer(destination_, columns_); break;
       default: writer_ = output::text_writer(destination_, columns_);
     }

@@ -53,6 +53,14 @@ Arrangement::Arrangement(detail::Communicator& comm, const Parts& own) : comm_(c
   }
 }
 
+std::vector<std::uint64_t> Arrangement::own_runs() const {
+  std::vector<std::uint64_t> sizes;
+  for (const Run& run : runs_) {
+    if (run.owner == comm_.rank()) sizes.push_back(run.end - run.begin);
+  }
+  return sizes;
+}
+
 void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
                           detail::FunctionRef<void(char*, std::size_t)> fill,
                           detail::FunctionRef<void(std::uint64_t, std::string_view)> put) const {

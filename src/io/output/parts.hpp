@@ -39,6 +39,8 @@ class Arrangement {
   Arrangement(detail::Communicator& comm, const Parts& own);
 
   std::uint64_t size() const { return size_; }
+  /// The size of each stretch of this rank's parts that has no other rank's between them.
+  std::vector<std::uint64_t> own_runs() const;
 
   /// Moves the result in bounded pieces. `fill` supplies this rank's next units. `put` writes them: on the
   /// same rank, or with `to_first_rank` on rank 0 and in order, which makes the call collective.

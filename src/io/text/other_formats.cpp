@@ -24,6 +24,7 @@ struct ForeignFormat {
 
 constexpr auto utf16 = "is UTF-16 (convert it with iconv -f UTF-16 -t UTF-8)"sv;
 constexpr auto r_data = "is R's own format (save it with write.csv)"sv;
+constexpr auto parquet_file = "is Parquet, which is read only as a table, from a file, and apart from text"sv;
 constexpr auto pickle = "is a Python pickle (save it as CSV or HDF5)"sv;
 constexpr std::array foreign_formats{
     ForeignFormat{"\xFF\xFE\0\0"sv, "is UTF-32 (convert it with iconv -f UTF-32 -t UTF-8)"},
@@ -32,7 +33,7 @@ constexpr std::array foreign_formats{
     ForeignFormat{"\x89HDF\r\n",
                   "is HDF5, which is read only as a table, uncompressed, from a file, and apart from text"},
     ForeignFormat{"PK\x03\x04", "is a zip archive or a workbook (unpack it, or save it as CSV)"},
-    ForeignFormat{"PAR1\x15", "is Parquet (convert it to CSV or HDF5)"},
+    ForeignFormat{"PAR1\x15", parquet_file},
     ForeignFormat{"\xFD\x37zXZ", "is compressed with xz (pipe it through xzcat, and name - as the input)"},
     ForeignFormat{"1AY&SY", "is compressed with bzip2 (pipe it through bzcat, and name - as the input)", 4},
     ForeignFormat{"\x04\x22\x4D\x18",
@@ -70,7 +71,7 @@ constexpr std::array formats_with_plain_signatures{
     ForeignFormat{"GRIB", "is GRIB (convert it with cdo -f nc4 copy)"},
     ForeignFormat{"BUFR", "is BUFR (convert it to CSV or HDF5)"},
     ForeignFormat{"ORC", "is ORC (convert it to CSV or HDF5)"},
-    ForeignFormat{"PAR1", "is Parquet (convert it to CSV or HDF5)"},
+    ForeignFormat{"PAR1", parquet_file},
     ForeignFormat{"FEA1", "is Feather (convert it to CSV or HDF5)"},
     ForeignFormat{"CRAM", "is CRAM (pipe it through samtools view, and name - as the input)"},
     ForeignFormat{"DUCK", "is a DuckDB database (export its table as CSV)", 8},

@@ -5,6 +5,7 @@
 #include "io/letter_case.hpp"
 #include "table/expression/evaluator.hpp"
 #include "table/expression/rewriting.hpp"
+#include "table/expression/time_operands.hpp"
 
 namespace fanin::table::expression {
 namespace {
@@ -69,7 +70,8 @@ bool Clauses::only_hidden_lets() const {
 }
 
 void Clauses::add_let(const Syntax& syntax, io::Visibility visibility) {
-  io::ColumnInfo column = describe_let(syntax, formulas_[formulas_.add_let(syntax)]);
+  io::ColumnInfo column =
+      describe_let(syntax, formulas_[formulas_.add_let(with_comparable_times(syntax, columns_))]);
   column.name = syntax.name;
   column.visibility = visibility;
   put_column(columns_, std::move(column));
@@ -77,7 +79,7 @@ void Clauses::add_let(const Syntax& syntax, io::Visibility visibility) {
 }
 
 void Clauses::add_condition(const Syntax& syntax) {
-  conditions_.push_back(formulas_.add_condition(syntax));
+  conditions_.push_back(formulas_.add_condition(with_comparable_times(syntax, columns_)));
   clauses_.push_back({syntax});
 }
 

@@ -5,6 +5,7 @@
 #include "table/rows/sorted_rows.hpp"
 #include "table/rows/stored.hpp"
 #include "table/saving/axes.hpp"
+#include "table/saving/iso_text.hpp"
 #include "table/saving/key_numbers.hpp"
 
 namespace fanin {
@@ -18,7 +19,7 @@ io::OutputSpec output_spec(const std::string& path, const OutputOptions& options
   const std::string file = path == "-" ? "" : path;
   const io::Format format = io::format_of(file);
   if (options.pretty && io::is_binary(format))
-    throw detail::usage_error(detail::setting("pretty") + " makes text, not HDF5 or netCDF");
+    throw detail::usage_error(detail::setting("pretty") + " makes text, not HDF5, netCDF or Parquet");
   return {file, options.pretty ? io::Format::pretty : format, options.overwrite, options.command};
 }
 
@@ -49,6 +50,7 @@ io::OutputColumn output_column(const io::ColumnInfo& column, io::Format format, 
       .float32 = column.type == ColumnType::float32 && (!column.group_keys || format == io::Format::netcdf),
       .units = column.bins ? column.bins->units : column.units,
       .calendar = column.bins ? column.bins->calendar : column.calendar,
+      .decimal_places = column.type == ColumnType::cell ? column.decimal_places : std::nullopt,
       // The count of a group that was dropped is not 0.
       .counts = column.counts && groups == Groups::all && !column.dimensions.empty()};
 }
@@ -130,7 +132,7 @@ class SavedRows {
       readings.emplace_back(columns_[i], as_numbers_[i] ? io::Reading::any : io::Reading::key,
                             keeps_spelling ? As::codes : As::plain_numbers);
     }
-    node = table::reread(node, std::move(readings));
+    node = table::with_times_for(format, table::reread(node, std::move(readings)), header);
   }
 
   detail::NodePtr node;

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "io/iso_times.hpp"
 #include "table/numbers.hpp"
 
 namespace fanin::table {
@@ -50,7 +51,7 @@ std::optional<Calendar> calendar_named(std::string_view name) {
       {"standard", standard}, {"gregorian", standard}, {"proleptic_gregorian", gregorian},
       {"julian", julian},     {"noleap", no_leap},     {"365_day", no_leap},
       {"all_leap", all_leap}, {"366_day", all_leap},   {"360_day", days_360},
-      {"utc", gregorian},     {"tai", gregorian}};
+      {"utc", gregorian},     {"tai", gregorian},      {io::iso_calendar, gregorian}};
   for (const auto& [known, calendar] : names) {
     if (name == known) return calendar;
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,11 +18,14 @@ enum class Format {
   tsv,
   hdf5,
   netcdf,
+  parquet,
   pretty,  ///< An aligned table for people.
   lines,   ///< One text column, without header or quotes.
 };
 
-inline bool is_binary(Format format) { return format == Format::hdf5 || format == Format::netcdf; }
+inline bool is_binary(Format format) {
+  return format == Format::hdf5 || format == Format::netcdf || format == Format::parquet;
+}
 
 /// The format that a path's ending asks for: CSV unless it is .tsv, .h5, .nc or the like.
 Format format_of(const std::string& path);
@@ -30,7 +34,7 @@ struct OutputSpec {
   std::string path;  ///< Empty for standard output.
   Format format = Format::csv;
   bool overwrite = false;
-  std::string command;  ///< Kept as an attribute in HDF5 and netCDF.
+  std::string command;  ///< Kept as an attribute in binary formats.
 };
 
 class Axis;
@@ -42,9 +46,10 @@ struct OutputColumn {
   bool float32 = false;  ///< Its floats are written as float32, unless that would change them.
   std::string units;
   std::string calendar;
-  /// For HDF5 and netCDF: reads a batch of a text table's cells as numbers. Those are stored, unless a word
+  /// For binary formats: reads a batch of a text table's cells as numbers. Those are stored, unless a word
   /// is among them. The result lasts until the next call.
   std::function<Column(std::size_t rows, const Column& cells)> read_numbers;
+  std::optional<int> decimal_places;  ///< As in `ColumnInfo`.
 
   // For netCDF.
 

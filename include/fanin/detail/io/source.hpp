@@ -160,6 +160,7 @@ struct ColumnInfo {
   std::optional<std::size_t> group_keys;  ///< If it comes from a `group_by`: the number of that one's keys.
   bool counts = false;                    ///< It holds an aggregate that would be 0 for a group without rows.
   std::optional<BinInfo> bins;
+  std::optional<int> decimal_places;  ///< If its cells are the text of decimals that a double cannot hold.
 };
 
 class RowFilter;
@@ -186,7 +187,7 @@ class TableFiles {
 
 std::unique_ptr<TextSource> open_text(detail::Runtime& runtime, const std::vector<std::string>& paths,
                                       const TextOptions& options);
-/// Text tables or HDF5, told apart by content.
+/// Text tables, HDF5 or Parquet, told apart by content.
 std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vector<std::string>& paths,
                                        const ReadOptions& options);
 

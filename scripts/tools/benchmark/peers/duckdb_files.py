@@ -6,6 +6,8 @@ from typing import Any, Optional
 
 import duckdb
 
+from tools.benchmark.peers import codec_of
+
 AGGREGATES = {
     "count": "count(*)", "sum": "sum({0})", "mean": "avg({0})", "min": "min({0})", "max": "max({0})",
     "std": "stddev_samp({0})", "median": "median({0})", "count_distinct": "count(DISTINCT {0})",
@@ -30,7 +32,7 @@ def copy(select: str, output: str, memory_bytes: Optional[int] = None) -> tuple[
     """Writes what `select` gives, as CSV or Parquet."""
     connection = connect(memory_bytes)
     Path(output).unlink(missing_ok=True)
-    form = "FORMAT parquet, COMPRESSION uncompressed" if output.endswith(".parquet") else "FORMAT csv"
+    form = f"FORMAT parquet, COMPRESSION {codec_of(output)}" if output.endswith(".parquet") else "FORMAT csv"
     start = time.perf_counter()
     connection.execute(f"COPY ({select}) TO {literal(output)} ({form})")
     return time.perf_counter() - start, output

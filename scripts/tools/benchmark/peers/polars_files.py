@@ -5,6 +5,8 @@ from typing import Any, Callable
 
 import polars as pl
 
+from tools.benchmark.peers import codec_of
+
 TYPES = {"VARCHAR": pl.String, "BIGINT": pl.Int64, "DOUBLE": pl.Float64}
 AGGREGATES: dict[str, Callable[..., Any]] = {
     "count": pl.len, "sum": pl.sum, "mean": pl.mean, "min": pl.min, "max": pl.max, "std": pl.std,
@@ -18,7 +20,7 @@ def sink(plan: Callable[[], Any], output: str) -> tuple[float, str]:
     Path(output).unlink(missing_ok=True)
     start = time.perf_counter()
     if output.endswith(".parquet"):
-        plan().sink_parquet(output, compression="uncompressed", maintain_order=False, engine="streaming")
+        plan().sink_parquet(output, compression=codec_of(output), maintain_order=False, engine="streaming")
     else:
         plan().sink_csv(output, maintain_order=False, engine="streaming")
     return time.perf_counter() - start, output

@@ -1,0 +1,5 @@
+"""The questions from Parquet that DuckDB wrote with snappy."""
+from tools.benchmark import parquet_tables, tables
+from tools.benchmark.queries import questions
+
+CASES = questions(parquet_tables.converted("table", tables.csv(), "snappy"))
