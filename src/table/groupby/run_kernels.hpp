@@ -34,14 +34,7 @@ struct Reals {
   }
 };
 
-/// Bounds on the absolute values of some numbers, leaving out zeros.
-struct Magnitudes {
-  double least = __builtin_inf();
-  double greatest = 0;
-
-  /// Whether all lie from 1 / `bound` to `bound`.
-  bool within(double bound) const { return least * bound >= 1 && greatest <= bound; }
-};
+using io::Magnitudes;
 
 // Loops that bring a run down to one result.
 

@@ -38,7 +38,7 @@ std::optional<SumPlan> plan_sum(const Terms& terms, std::span<const Piece> piece
   Magnitudes weights = terms.weights->magnitudes();
   if (!terms.weights->by_row() && weights.greatest > 1024 * weights.least) {
     // A weight that is far from the others, such as the cosine at a pole, then slows only its own chunk.
-    weights = {};
+    weights = {INFINITY, 0};
     for (const Piece& piece : pieces) {
       const double size = std::abs(piece.factor);
       if (size > 0) weights = {std::min(weights.least, size), std::max(weights.greatest, size)};

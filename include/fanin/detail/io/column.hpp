@@ -62,6 +62,15 @@ enum class Encoding : std::uint8_t {
 /// The type of the numbers in `Column::packed`. A missing float is NaN, and `kinds` is not used for those.
 enum class Width : std::uint8_t { none, int8, uint8, int16, uint16, int32, uint32, float32, float64 };
 
+/// Bounds on the absolute values of some floats, leaving out zeros.
+struct Magnitudes {
+  double least = 0;
+  double greatest = __builtin_inf();
+
+  /// Whether all lie from 1 / `bound` to `bound`.
+  bool within(double bound) const { return least * bound >= 1 && greatest <= bound; }
+};
+
 /// A borrowed batch of one column. Each entry has its own kind, but most batches have only one, and then
 /// `kinds` is not looked at. Entry i's value is element i of the array for its kind.
 ///
@@ -82,6 +91,8 @@ struct Column {
   const std::uint32_t* codes = nullptr;
   /// Unless it is 0, a column with the same stamp has the same entries. So work on those can be kept.
   std::uint64_t stamp = 0;
+  /// A reader that has looked at each float may note these, which spares an exact sum a pass.
+  Magnitudes magnitudes;
 
   bool is_plain() const { return encoding == Encoding::flat && width == Width::none; }
   bool all(Kind kind) const { return present == bit(kind); }
