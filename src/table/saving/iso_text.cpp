@@ -61,7 +61,7 @@ detail::NodePtr with_times_for(io::Format format, const detail::NodePtr& rows,
   }
   if (times->empty()) return rows;
   return transformed(
-      rows, "write times",
+      flattened(rows), "write times",
       [times, columns = std::vector<io::Column>()](const io::Batch& batch, VisitBatch visit) mutable {
         columns.assign(batch.columns.begin(), batch.columns.end());
         for (IsoText& text : *times) columns[text.place] = text(columns[text.place], batch.rows);
