@@ -147,9 +147,11 @@ std::string describe(const std::string& path, const std::string& under) {
     } else {
       const Variable variable(std::move(object));
       heading += storage_text(variable);
-      lines += is_compound(variable.dataset)
-                   ? field_lines(variable)
-                   : aligned({{"", list_fields(variable.type).at(0).type, size_text(variable) + "\n"}});
+      if (is_compound(variable.dataset)) {
+        lines += field_lines(variable);
+      } else {
+        lines += aligned({{"", list_fields(variable.type).at(0).type, size_text(variable) + "\n"}});
+      }
     }
     if (!lines.empty()) text += fmt::format("{}\n{}", heading, lines);
   }

@@ -1,6 +1,7 @@
 #include "table/groupby/query.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "table/join/join_index.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
