@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "fanin/front_end.hpp"
 #include "job.hpp"
 #include "shell_words.hpp"
 

@@ -56,6 +56,8 @@ add_executable(faults program/faults.cpp)
 target_link_libraries(faults PRIVATE fanin)
 add_executable(many_partitions program/many_partitions.cpp)
 target_link_libraries(many_partitions PRIVATE fanin)
+add_executable(calling_rank program/calling_rank.cpp)
+target_link_libraries(calling_rank PRIVATE MPI::MPI_CXX)
 
 # The system's Python comes first, because that is where the distribution puts pytest and h5py.
 find_program(FANIN_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

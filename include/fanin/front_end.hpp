@@ -37,4 +37,8 @@ using Watcher = std::function<void(const std::string&)>;
 /// `Options::progress` asks for goes to standard error. `as_bar` gives a bar even without a terminal.
 void watch(const Context& ctx, bool as_bar, Watcher watcher, detail::FunctionRef<void()> actions);
 
+/// A shell under `srun --pty` and the child of a rank have a launcher's variables, though they are no ranks,
+/// and another launcher refuses to start among them. In such a process, this unsets them.
+void forget_inherited_launch();
+
 }  // namespace fanin

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <thread>
+#include <vector>
 
 #include "base/limits.hpp"
 #include "fanin/error.hpp"
@@ -13,24 +15,9 @@
 namespace fanin::detail {
 namespace {
 
-/// The first of these variables that is set. The innermost launcher comes first: mpirun may run under srun.
-std::optional<int> first_number(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const auto text = environment(name)) return std::atoi(text->c_str());
-  }
-  return std::nullopt;
-}
-
-std::optional<int> launched_size() {
-  return first_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
-}
-
 /// Open MPI spends 200 ms looking for fabrics and devices, which a job on one host has no use for. Settings
 /// of the user's own are kept.
-void shorten_start() {
-  const bool alone = !launched_rank();
-  const auto size = first_number({"OMPI_COMM_WORLD_SIZE"});
-  if (!alone && !(size && size == first_number({"OMPI_COMM_WORLD_LOCAL_SIZE"}))) return;
+void shorten_start(bool alone) {
   if (!environment("OMPI_MCA_mtl") && !environment("OMPI_MCA_btl") && !environment("OMPI_MCA_pml")) {
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", alone ? "self" : "self,vader", 0);
@@ -42,13 +29,20 @@ void shorten_start() {
   setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
-}  // namespace
-
-std::optional<int> launched_rank() {
-  const auto rank = first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"});
-  // A batch script has SLURM_PROCID too, but is no step.
-  return rank || !environment("SLURM_STEP_NUM_TASKS") ? rank : first_number({"SLURM_PROCID"});
+/// Starts a job of one rank, and leaves the environment as it was, for the launchers that this process may
+/// start.
+void start_alone(int& argc, char**& argv) {
+  // MPI's threads may be reading the environment by then, so it is put back at one stroke. It is never freed.
+  static auto* const before = new std::vector<char*>;
+  for (char** entry = environ; *entry != nullptr; ++entry) before->push_back(*entry);
+  before->push_back(nullptr);
+  forget_inherited_launch();
+  shorten_start(true);
+  MPI_Init(&argc, &argv);
+  environ = before->data();
 }
+
+}  // namespace
 
 std::string mpi_version() {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
@@ -61,8 +55,10 @@ World::World(int argc, char** argv) {
   int initialized = 0;
   MPI_Initialized(&initialized);
   owned_ = initialized == 0;
-  if (owned_) {
-    shorten_start();
+  if (owned_ && !launched_rank()) {
+    start_alone(argc, argv);
+  } else if (owned_) {
+    if (launched_on_one_host()) shorten_start(false);
     MPI_Init(&argc, &argv);
   }
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);

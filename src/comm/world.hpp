@@ -1,12 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-namespace fanin::detail {
+#include "comm/launcher.hpp"
 
-/// This process's rank as its launcher gave it, which is known before MPI starts. Nothing without a launcher.
-std::optional<int> launched_rank();
+namespace fanin::detail {
 
 /// The MPI library's name and version.
 std::string mpi_version();

@@ -62,6 +62,8 @@ Error abandon_job(const Context& ctx, const Error& own) {
 
 std::optional<int> launched_rank() { return detail::launched_rank(); }
 
+void forget_inherited_launch() { detail::forget_inherited_launch(); }
+
 int run(int argc, char** argv, const std::function<void(Context&)>& job, const Options& options) {
   const detail::Signals signals;
   const detail::World world(argc, argv);

@@ -1,4 +1,5 @@
-"""The scripts of jobs/slurm, as they are, on Slurm with four nodes."""
+"""The scripts of jobs/slurm, as they are, and interactive shells, on Slurm with four nodes."""
+import contextlib
 import csv
 import json
 import os
@@ -89,3 +90,56 @@ def test_a_signalled_job_is_requeued_and_resumes(fanin, query):
     ranks = json.loads(Path("m.json").read_text())["ranks"]
     assert sum(rank["totals"]["input_records"] for rank in ranks) < rows
     assert not Path(f"checkpoint-{job.id}").exists()
+
+
+def typed_into_shell(options, *lines):
+    """Types the lines into `srun --pty bash`, and returns what the terminal showed."""
+    terminal, device = os.openpty()
+    with subprocess.Popen(["timeout", "--foreground", "120", "srun", *options, "--pty", "bash", "--norc"],
+                          stdin=device, stdout=device, stderr=device):
+        os.close(device)
+        shown = b""
+        with open(terminal, "r+b", buffering=0) as screen, contextlib.suppress(OSError):  # EIO at the end.
+            while not shown.endswith(b"# "):
+                shown += screen.read(4096)
+            screen.write(("; ".join([*lines, "exit"]) + "\n").encode())
+            while True:
+                shown += screen.read(4096)
+    return shown.decode()
+
+
+def counting_ranks(name):
+    """A command for a shell, of which `ranks_of(name)` then tells how many ranks did it."""
+    Path("in.csv").write_text("v\n1\n2\n")
+    return f"fanin groupby in.csv --agg sum:v -q -o {name}.csv --metrics {name}.json"
+
+
+def ranks_of(name):
+    if not Path(f"{name}.json").exists():
+        return None
+    assert Path(f"{name}.csv").read_text() == "sum_v\n3\n"
+    return len(json.loads(Path(f"{name}.json").read_text())["ranks"])
+
+
+@pytest.mark.parametrize("options", [["-n1"], ["-n3"], ["-n3", "--mpi=pmix"], ["-n3", "--mpi=pmi2"]], ids=" ".join)
+def test_a_shell_of_an_allocation_runs_jobs_alone_and_launches_them(options):
+    shown = typed_into_shell(options, counting_ranks("first"), counting_ranks("second"),
+                             counting_ranks("own") + " -n 2",
+                             "srun --overlap --mpi=pmix timeout 100 " + counting_ranks("step"))
+    tasks = int(options[0][2:])
+    assert [ranks_of(name) for name in ["first", "second", "own", "step"]] == [1, 1, 2, tasks], shown
+
+
+def test_a_batch_job_that_such_a_shell_submits_is_not_its_step():
+    shown = typed_into_shell(["-n2", "--mpi=pmix"], f"sbatch --wait -n2 --wrap '{counting_ranks('batch')}'")
+    assert ranks_of("batch") == 1, shown
+
+
+def test_the_only_task_of_a_step_needs_no_mpi_plugin():
+    slurm("srun", "-n1", "--mpi=none", "sh", "-c", counting_ranks("only"))
+    assert ranks_of("only") == 1
+
+
+def test_the_children_of_a_steps_ranks_are_jobs_of_their_own(built):
+    slurm("srun", "-n3", "--mpi=pmix", built("tests/calling_rank").path, "during", counting_ranks("child$RANK"))
+    assert [ranks_of(f"child{rank}") for rank in range(3)] == [1, 1, 1]

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <set>
 
 #include "fanin/fanin.hpp"
 
@@ -59,6 +60,16 @@ int MPI_Finalize() {
 
 int main(int argc, char** argv) {
   kind = argv[1];
+  if (kind == "environment") {
+    const auto variables = [] {
+      std::set<std::string> all;
+      for (char** entry = environ; *entry != nullptr; ++entry) all.insert(*entry);
+      return all;
+    };
+    return fanin::run(argc, argv, [&, before = variables()](fanin::Context& /*ctx*/) {
+      std::puts(variables() == before ? "unchanged" : "changed");
+    });
+  }
   const int status =
       fanin::run(argc, argv, [&](fanin::Context& ctx) { job(ctx, ctx.rank() == std::stoi(argv[2])); });
   if (const unsigned seconds = alarm(0)) std::printf("an alarm is due in %u s\n", seconds);
