@@ -7,6 +7,10 @@ target_compile_definitions(fanin_program PRIVATE FANIN_VERSION="${PROJECT_VERSIO
   FANIN_MPIEXEC="${MPIEXEC_EXECUTABLE}" FANIN_MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
 set_target_properties(fanin_program PROPERTIES OUTPUT_NAME fanin RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET fanin_program POST_BUILD BYPRODUCTS fanin.1 COMMAND fanin_program __manual > fanin.1)
+endif()
+
 add_subdirectory(bench)
 if(BUILD_TESTING)
   add_subdirectory(examples)

@@ -7,9 +7,11 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <iostream>
 
 #include "fanin/front_end.hpp"
 #include "job.hpp"
+#include "reference.hpp"
 #include "shell_words.hpp"
 
 namespace fanin::jobs {
@@ -17,10 +19,12 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+using AddJobs = std::function<void(const Command&)>;
+
+const Words step_names{"groupby", "transform", "select", "stats", "logreg", "kmeans"};
+
 /// Cuts the arguments at each `then` that starts a step. Otherwise it is a file's name, or an option's value.
-std::vector<Words> split_steps(int argc, char** argv) {
-  static const Words step_names{"groupby", "transform", "select", "stats", "logreg", "kmeans"};
-  const Words words(argv + 1, argv + argc);
+std::vector<Words> split_steps(const Words& words) {
   std::vector<Words> steps(1);
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "then" && word + 1 != words.end() && std::ranges::count(step_names, word[1]) > 0) {
@@ -42,7 +46,8 @@ std::string innermost(const CLI::App* app) {
   return call;
 }
 
-void describe_program(CLI::App& app) {
+void describe_program(CLI::App& app, CommonArguments& common, Command::Choice& choice,
+                      const AddJobs& add_jobs) {
   app.name("fanin");
   app.description("Aggregates, joins and sorts tables from CSV and HDF5 files, on any number of MPI ranks.");
   app.set_version_flag("--version", "fanin " FANIN_VERSION);
@@ -55,6 +60,29 @@ void describe_program(CLI::App& app) {
       "examples.");
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  const Command program(app, common, choice);
+  program.option({"-n,--ranks", "N", "Start N ranks on this machine"}, common.ranks, 1);
+  add_jobs(program);
+}
+
+/// What `fanin __manual` prints for the build, or `fanin __complete WORD...` for a shell.
+std::optional<std::string> reference_text(const Words& words, const AddJobs& add_jobs) {
+  const bool completes = words.size() > 1 && words.front() == "__complete";
+  if (!completes && words != Words{"__manual"}) return std::nullopt;
+  const std::vector<Words> steps =
+      split_steps(completes ? Words(words.begin() + 1, words.end() - 1) : Words());
+  CommonArguments common;
+  common.steps.resize(steps.size() - 1);
+  Command::Choice choice;
+  CLI::App app;
+  describe_program(app, common, choice, add_jobs);
+  if (!completes) return man_page(app);
+  if (steps.back().empty() || steps.back().back() != "then")
+    return completions(app, steps.back(), words.back());
+  for (CLI::App* command : app.get_subcommands({})) {
+    if (std::ranges::count(step_names, command->get_name()) == 0) app.remove_subcommand(command);
+  }
+  return completions(app, {}, words.back());
 }
 
 /// Throws a usage error, or `CLI::Success` if the arguments ask for help or the version.
@@ -87,6 +115,7 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
+  forget_inherited_launch();
   execv(pointers.front(), pointers.data());
   throw Error(fmt::format("cannot start {}: {}", FANIN_MPIEXEC, std::strerror(errno)));
 }
@@ -94,17 +123,17 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
 }  // namespace
 
 int run_program(int argc, char** argv, const std::function<void(const Command&)>& add_jobs) {
+  const Words arguments(argv + 1, argv + argc);
+  if (const auto text = reference_text(arguments, add_jobs))
+    return (std::cout << *text << std::flush) ? 0 : 1;
   CommonArguments common{.context = {.setting_style = as_flag}, .command_line = command_line(argc, argv)};
   Command::Choice choice;
   try {
-    const std::vector<Words> steps = split_steps(argc, argv);
+    const std::vector<Words> steps = split_steps(arguments);
     for (const Words& words : steps) {
       if (choice.step) common.steps.push_back(std::exchange(choice, {}).step);
       CLI::App app;
-      describe_program(app);
-      const Command program(app, common, choice);
-      program.option({"-n,--ranks", "N", "Start N ranks on this machine"}, common.ranks, 1);
-      add_jobs(program);
+      describe_program(app, common, choice, add_jobs);
       try {
         parse_step(app, words, choice, common, &words == &steps.back());
       } catch (const CLI::Success& request) {
