@@ -1,0 +1,36 @@
+name: fanin
+channels: [conda-forge, nodefaults]
+dependencies:
+  - gcc_linux-64 >=14
+  - gxx_linux-64 >=14
+  - gfortran_linux-64 >=14
+  - cmake
+  - ninja
+  - pkg-config
+  - openmpi >=5
+  - hdf5 >=1.14 mpi_openmpi*
+  - libboost-devel
+  - libhwy
+  - liblbfgs
+  - fast_float
+  - xxhash
+  - lz4-c
+  - zstd
+  - libdeflate
+  - isa-l
+  - fmt
+  - cli11
+  - nlohmann_json
+  - re2
+  - libthrift
+  - thrift-compiler
+  - snappy
+  - brotli
+  - libcurl
+  - libpnetcdf * mpi_openmpi*
+  - python
+  - numpy
+  - pip
+  - scikit-build-core
+  - pybind11
+  - mpi4py
