@@ -1,5 +1,7 @@
 // Compressed files that are cut at their members. Reading backwards makes each partition find its own start.
 
+#include <fmt/ranges.h>
+
 #include "compressing.hpp"
 #include "reading.hpp"
 
