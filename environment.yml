@@ -1,3 +1,4 @@
+# All that fanin needs to be built and used. scripts/install makes this environment and installs fanin into it.
 name: fanin
 channels: [conda-forge, nodefaults]
 dependencies:
@@ -10,27 +11,31 @@ dependencies:
   - openmpi >=5
   - hdf5 >=1.14 mpi_openmpi*
   - libboost-devel
+  - cli11
+  - fast_float
+  - fmt
+  - isa-l
+  - libdeflate
   - libhwy
   - liblbfgs
-  - fast_float
-  - xxhash
   - lz4-c
-  - zstd
-  - libdeflate
-  - isa-l
-  - fmt
-  - cli11
   - nlohmann_json
   - re2
+  - xxhash
+  - zstd
+  # Parquet
   - libthrift
-  - thrift-compiler
   - snappy
   - brotli
+  # HDFS
   - libcurl
+  # Classic netCDF
   - libpnetcdf * mpi_openmpi*
+  # Python
   - python
   - numpy
-  - pip
-  - scikit-build-core
-  - pybind11
   - mpi4py
+  - cloudpickle
+  - pip
+  - setuptools
+  - wheel

@@ -38,7 +38,7 @@ missing_packages() {
 
 # Installs those packages of the given groups that are missing.
 need_packages() {
-  local missing as_root=() without_root="scripts/install needs neither root nor these packages: see docs/install.md."
+  local missing as_root=() without_root="scripts/install needs neither root nor these packages: see docs/cluster.md."
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu. The build needs your system's equivalents of: $(listed_packages "$@" | xargs)" >&2
     return

@@ -4,13 +4,17 @@ dependencies:
   - gtest
   - gmock
   - zlib
+  - strace
+  - time
+  - openssl
   - pytest
-  - h5py
-  - pandas
-  - xarray
-  - netcdf4
-  - cftime
-  - matplotlib-base
-  - pytables
   - astropy-base
+  - cftime
+  - h5py
+  - matplotlib-base
+  - netcdf4
+  - pandas
   - pyarrow
+  - pytables
+  - xarray
+  - zstandard

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -128,6 +129,13 @@ def test_a_shell_of_an_allocation_runs_jobs_alone_and_launches_them(options):
                              "srun --overlap --mpi=pmix timeout 100 " + counting_ranks("step"))
     tasks = int(options[0][2:])
     assert [ranks_of(name) for name in ["first", "second", "own", "step"]] == [1, 1, 2, tasks], shown
+
+
+def test_python_runs_alone_in_such_a_shell(fanin, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(fanin.path.parent / "python"))
+    Path("sum.py").write_text("import fanin\nfanin.from_arrays({'v': [1, 2]}).group_by([], ['sum:v']).save('sum.csv')")
+    shown = typed_into_shell(["-n3", "--mpi=pmix"], f"{sys.executable} sum.py")
+    assert Path("sum.csv").exists() and Path("sum.csv").read_text() == "sum_v\n3\n", shown
 
 
 def test_a_batch_job_that_such_a_shell_submits_is_not_its_step():

@@ -1,5 +1,6 @@
 """Runs programs under GNU time, which measures what the kernel counts, not what fanin does."""
 import re
+import shutil
 
 import pytest
 
@@ -14,7 +15,7 @@ def measured(program, *arguments, budget, ranks=None):
     """The result under `budget` MiB, and the highest peak of any rank's resident memory, in MiB."""
     peaks = program.folder / "peaks"
     # A child's peak starts as that of the process that forks it, so the small GNU time does the forking.
-    timed = Program(program.path, program.folder, ["/usr/bin/time", "-q", "-a", "-o", peaks, "-f", "%M"])
+    timed = Program(program.path, program.folder, [shutil.which("time"), "-q", "-a", "-o", peaks, "-f", "%M"])
     result = timed(*arguments, ranks=ranks, env={"FANIN_MEMORY": f"{budget}M"}, timeout=300)
     peak = max(map(int, peaks.read_text().split())) / 1024
     peaks.unlink()

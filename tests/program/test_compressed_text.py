@@ -24,6 +24,8 @@ def table(rows):
 
 
 def piped(command, data):
+    if "CONDA_PREFIX" in os.environ and not shutil.which(command[0]):
+        pytest.skip(f"conda-forge has no {command[0]}")
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
 

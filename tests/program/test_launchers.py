@@ -3,10 +3,11 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
-from conftest import MPIEXEC
+from conftest import BUILD, MPIEXEC
 
 
 @pytest.fixture
@@ -28,6 +29,13 @@ def ranks_of(tmp_path):
 @pytest.mark.parametrize("ranks, when", [(None, "during"), (1, "during"), (3, "during"), (3, "after")])
 def test_the_child_of_a_rank_is_a_job_of_its_own(built, job, ranks_of, ranks, when):
     assert ranks_of(built("tests/calling_rank")(when, job, ranks=ranks)) == [1] * (ranks or 1)
+
+
+def test_python_as_the_child_of_a_rank_is_too(built, job):
+    code = "import fanin; print(fanin.read('in.csv').to_numpy()['v'].sum())"
+    result = built("tests/calling_rank")("during", shlex.join([sys.executable, "-c", code]), ranks=2,
+                                         env={"PYTHONPATH": str(BUILD / "python")})
+    assert (result.status, result.stdout.split()) == (0, ["3", "3"]), result.stderr
 
 
 def test_a_child_in_the_background_is_too(built, job, ranks_of):
