@@ -28,6 +28,8 @@ class RowFilter {
  public:
   virtual ~RowFilter() = default;
 
+  /// A table's scan has a filter even without them, for `keeps_cuts`.
+  virtual bool has_conditions() const = 0;
   /// Whether knowing something of a requested column can help.
   virtual bool uses(std::size_t request) const = 0;
   /// False if the path alone rules out all of a file's rows.

@@ -1,7 +1,6 @@
 #include "io/encoding/packed_numbers.hpp"
 
 #include "base/vectors.hpp"
-#include "io/encoding/entries.hpp"
 
 #define HWY_DISABLED_TARGETS FANIN_ALL_BUT_AVX2
 #undef HWY_TARGET_INCLUDE
@@ -13,6 +12,91 @@ HWY_BEFORE_NAMESPACE();
 namespace fanin::io::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+/// The upper 32 bits of the numbers without their signs are in the order of their magnitudes, with NaN last.
+template <class Real, bool SkipsNan>
+HWY_INLINE std::pair<std::uint32_t, std::uint32_t> bounds_of_bits(const Real* values, std::size_t count) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  constexpr int low_bits = 8 * sizeof(Real) - 32;
+  std::uint32_t below_least = UINT32_MAX;  // Taking 1 away makes 0 the greatest.
+  std::uint32_t greatest = 0;
+  std::size_t at = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr hn::ScalableTag<Real> tag;
+  constexpr hn::RebindToUnsigned<decltype(tag)> bits;
+  constexpr hn::Repartition<std::uint32_t, decltype(tag)> words;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  decltype(hn::Zero(words)) least_words[2] = {hn::Set(words, below_least), hn::Set(words, below_least)};
+  decltype(hn::Zero(words)) greatest_words[2] = {hn::Zero(words), hn::Zero(words)};
+  for (; at + 4 * lanes <= count; at += 4 * lanes) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 4; ++i) {
+      auto value = hn::LoadU(tag, values + at + i * lanes);
+      if constexpr (SkipsNan) value = hn::IfThenZeroElse(hn::IsNaN(value), value);
+      const auto size = hn::BitCast(bits, hn::Abs(value));
+      least_words[i % 2] = hn::Min(least_words[i % 2], hn::BitCast(words, hn::Sub(size, hn::Set(bits, 1))));
+      greatest_words[i % 2] = hn::Max(greatest_words[i % 2], hn::BitCast(words, size));
+    }
+  }
+  Bits by_lane[2][lanes];
+  hn::StoreU(hn::BitCast(bits, hn::Min(least_words[0], least_words[1])), bits, by_lane[0]);
+  hn::StoreU(hn::BitCast(bits, hn::Max(greatest_words[0], greatest_words[1])), bits, by_lane[1]);
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    below_least = std::min<std::uint32_t>(below_least, by_lane[0][lane] >> low_bits);
+    greatest = std::max<std::uint32_t>(greatest, by_lane[1][lane] >> low_bits);
+  }
+#endif
+  for (; at < count; ++at) {
+    const Bits size = SkipsNan && values[at] != values[at] ? 0 : detail::load<Bits>(values + at) << 1 >> 1;
+    below_least = std::min<std::uint32_t>(below_least, (size - 1) >> low_bits);
+    greatest = std::max<std::uint32_t>(greatest, size >> low_bits);
+  }
+  return {below_least, greatest};
+}
+
+template <class Real>
+FloatScan scan_floats(const Real* values, std::size_t count) {
+  using Limits = std::numeric_limits<Real>;
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  constexpr int low_bits = 8 * sizeof(Real) - 32;
+  constexpr std::uint32_t infinite = std::bit_cast<Bits>(Limits::infinity()) >> low_bits;
+  // A column with gaps mostly has one early, and then needs only the slower loop.
+  constexpr std::size_t first_rows = 512;
+  auto bounds = bounds_of_bits<Real, false>(values, std::min(count, first_rows));
+  if (bounds.second < infinite && count > first_rows) bounds = bounds_of_bits<Real, false>(values, count);
+  const bool not_finite = bounds.second >= infinite;
+  const bool has_nan =
+      bounds.second > infinite ||
+      (not_finite && std::any_of(values, values + count, [](Real value) { return value != value; }));
+  if (not_finite) bounds = bounds_of_bits<Real, true>(values, count);
+  const auto [below_least, greatest] = bounds;
+  if (below_least == UINT32_MAX) return {{Limits::infinity(), 0}, has_nan};
+  constexpr Bits all_low_bits = (Bits{1} << low_bits) - 1;
+  return {{std::max(std::bit_cast<Real>(Bits{below_least} << low_bits), Limits::denorm_min()),
+           greatest == infinite ? Limits::infinity()
+                                : std::bit_cast<Real>(Bits{greatest} << low_bits | all_low_bits)},
+          has_nan};
+}
+
+template <class Word>
+HWY_INLINE void copy_thirds(const char* values, std::size_t count, Word* into) {
+  const auto* words = reinterpret_cast<const Word*>(values);
+  const hn::ScalableTag<Word> tag;
+  std::size_t at = 0;
+  for (; at + hn::Lanes(tag) < count; at += hn::Lanes(tag)) {
+    auto first = hn::Zero(tag);
+    auto second = hn::Zero(tag);
+    auto third = hn::Zero(tag);
+    hn::LoadInterleaved3(tag, words + 3 * at, first, second, third);
+    hn::StoreU(first, tag, into + at);
+  }
+  for (; at < count; ++at) into[at] = words[3 * at];
+}
+
+void copy_every_third(const char* values, std::size_t count, std::size_t number_bytes, void* into) {
+  number_bytes == 4 ? copy_thirds(values, count, static_cast<std::uint32_t*>(into))
+                    : copy_thirds(values, count, static_cast<std::uint64_t*>(into));
+}
 
 template <class Real>
 bool holds_missing(const Real* values, std::size_t count, Real marker) {
@@ -141,6 +225,18 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace fanin::io {
+
+FloatScan scan_floats(const float* values, std::size_t count) {
+  return FANIN_KERNEL(scan_floats<float>)(values, count);
+}
+
+FloatScan scan_floats(const double* values, std::size_t count) {
+  return FANIN_KERNEL(scan_floats<double>)(values, count);
+}
+
+void copy_every_third(const void* values, std::size_t count, std::size_t number_bytes, void* into) {
+  FANIN_KERNEL(copy_every_third)(static_cast<const char*>(values), count, number_bytes, into);
+}
 
 bool holds_missing(const float* values, std::size_t count, float marker) {
   return FANIN_KERNEL(holds_missing<float>)(values, count, marker);

@@ -2,11 +2,30 @@
 
 #include <cstddef>
 
-#include "fanin/detail/io/column.hpp"
+#include "io/encoding/entries.hpp"
 
 // Vector loops over numbers in their stored width.
 
 namespace fanin::io {
+
+struct FloatScan {
+  Magnitudes magnitudes;  ///< The least is infinite if all are 0 or NaN.
+  bool has_nan;
+};
+FloatScan scan_floats(const float* values, std::size_t count);
+FloatScan scan_floats(const double* values, std::size_t count);
+
+/// A flat column of floats in their own width, with all that a scan tells of them.
+template <class Real>
+Column float_column(const Real* values, std::size_t count) {
+  const FloatScan scan = scan_floats(values, count);
+  Column column = packed_column(values, scan.has_nan);
+  column.magnitudes = scan.magnitudes;
+  return column;
+}
+
+/// Copies every third aligned number of 4 or 8 bytes, as for one of three coordinates.
+void copy_every_third(const void* values, std::size_t count, std::size_t number_bytes, void* into);
 
 /// Whether any value is NaN or equals `marker`.
 bool holds_missing(const float* values, std::size_t count, float marker = __builtin_nanf(""));

@@ -37,7 +37,9 @@ class Tiling {
   std::uint64_t tiles() const { return cell_count(counts_); }
   /// Covers the tiles from `begin` to `end` in order. Neighbours are joined, up to `wanted_cells`.
   void for_each(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Box&)> visit) const;
-  /// The same, with as few boxes as can be.
+  /// The size of the largest box that it gives.
+  Shape joined_size() const { return block_at(Shape(tile_.size(), 0), joining_axis_, most_joined_).size; }
+  /// Covers the same tiles with as few boxes as can be.
   void for_each_block(std::uint64_t begin, std::uint64_t end,
                       detail::FunctionRef<void(const Box&)> visit) const;
   /// The first of the tiles that a box meets, and the one after the last.

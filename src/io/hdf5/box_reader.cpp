@@ -122,6 +122,45 @@ class ContiguousReader : public LibraryReader {
   Shape strides_;
 };
 
+/// Reads a stack of whole chunks without filters straight into place, with no copy and no selection.
+class PlainChunkReader : public BoxReader {
+ public:
+  PlainChunkReader(const Feed& feed, std::unique_ptr<BoxReader> others)
+      : variable_(*feed.variable),
+        bytes_(cell_count(variable_.chunk) * feed.element_bytes),
+        others_(std::move(others)) {}
+
+  void read(const Box& box, char* into, StringBlocks& strings) override {
+    const std::optional<std::size_t> axis = stacking_axis(box);
+    bool done = axis.has_value();
+    Shape start = box.start;
+    for (char* next = into; done && start[*axis] < box.start[*axis] + box.size[*axis]; next += bytes_) {
+      done = read_plain_chunk(variable_.dataset, start, bytes_, next);
+      start[*axis] += variable_.chunk[*axis];
+    }
+    if (!done) others_->read(box, into, strings);
+  }
+  const char* view(const Box& box) override { return stacking_axis(box) ? nullptr : others_->view(box); }
+
+ private:
+  /// The axis along which the box is whole chunks that follow each other in a packed array.
+  std::optional<std::size_t> stacking_axis(const Box& box) const {
+    const Shape& chunk = variable_.chunk;
+    std::size_t axis = 0;
+    while (axis + 1 < chunk.size() && box.size[axis] == 1) ++axis;
+    for (std::size_t own = 0; own < chunk.size(); ++own) {
+      if (box.start[own] % chunk[own] != 0 ||
+          (own == axis ? box.size[own] % chunk[own] != 0 : box.size[own] != chunk[own]))
+        return std::nullopt;
+    }
+    return axis;
+  }
+
+  const Variable& variable_;
+  std::size_t bytes_;
+  std::unique_ptr<BoxReader> others_;
+};
+
 class CountingReader : public BoxReader {
  public:
   void read(const Box& box, char* into, StringBlocks& /*strings*/) override {
@@ -186,7 +225,12 @@ std::unique_ptr<BoxReader> stored_reader(const Feed& feed, std::size_t grid_axes
 std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file) {
   if (feed.variable->is_bare_dimension) return std::make_unique<CountingReader>();
   std::unique_ptr<BoxReader> stored = stored_reader(feed, grid_axes, file);
-  if (feed.variable->shape == feed.variable->stored_shape) return stored;
+  const Variable& variable = *feed.variable;
+  // A coordinate is read again and again, and is better kept.
+  if (variable.layout == H5D_CHUNKED && variable.filters.empty() && feed.converted < 0 &&
+      feed.axes.size() == grid_axes)
+    stored = std::make_unique<PlainChunkReader>(feed, std::move(stored));
+  if (variable.shape == variable.stored_shape) return stored;
   return std::make_unique<PaddingReader>(feed, std::move(stored));
 }
 

@@ -25,6 +25,9 @@ class BoxReader {
 /// HDF5.
 std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file);
 
+/// Reads a chunk that has no filters, and is `bytes` long. False if it is absent or damaged.
+bool read_plain_chunk(hid_t dataset, const Shape& start, std::size_t bytes, char* into);
+
 /// Reads whole pieces of `feed.storage`, and keeps those that have been used in part, or with `revisits` all
 /// that fit. `library` reads the pieces that it cannot decode itself.
 std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, const detail::File& file,

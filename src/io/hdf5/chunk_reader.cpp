@@ -63,14 +63,11 @@ class RawChunks {
   /// False if the chunk is unusual, absent or damaged. HDF5 then reads it, or says what is wrong.
   bool read(const Shape& start, detail::ByteBuffer& into) {
     const hid_t dataset = feed_.variable->dataset;
+    if (!usable_ || !deflated_) return usable_ && read_plain_chunk(dataset, start, into.size(), into.data());
     hsize_t stored_bytes = 0;
-    if (!usable_ || H5Dget_chunk_storage_size(dataset, start.data(), &stored_bytes) < 0 || stored_bytes == 0)
+    if (H5Dget_chunk_storage_size(dataset, start.data(), &stored_bytes) < 0 || stored_bytes == 0)
       return false;
     std::uint32_t skipped_filters = 0;
-    if (!deflated_) {
-      return stored_bytes == into.size() &&
-             read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, into.data()) >= 0;
-    }
     stored_.resize(stored_bytes);
     // HDF5 skips the shuffle of references, which is the first filter, except in its older versions.
     const bool skips_shuffle = shuffled_ && references_;
@@ -290,6 +287,13 @@ class ChunkReader : public BoxReader {
 };
 
 }  // namespace
+
+bool read_plain_chunk(hid_t dataset, const Shape& start, std::size_t bytes, char* into) {
+  hsize_t stored_bytes = 0;
+  std::uint32_t skipped_filters = 0;
+  return H5Dget_chunk_storage_size(dataset, start.data(), &stored_bytes) >= 0 && stored_bytes == bytes &&
+         read_raw_chunk(dataset, H5P_DEFAULT, start.data(), &skipped_filters, into) >= 0;
+}
 
 std::unique_ptr<BoxReader> chunk_reader(const Feed& feed, bool revisits, const detail::File& file,
                                         std::unique_ptr<BoxReader> library) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,10 +18,21 @@ ColumnStore read_categories(const Categories& place, const detail::Budget& budge
   const auto reader =
       FileReader::open(place.file, place.table, std::array{ColumnRequest{place.column}}, budget);
   BatchFlattener flatten;
-  reader->read(0, reader->selection().tiling().tiles(), [&](const Batch& encoded) {
+  const Tiling tiling = reader->selection().tiling();
+  reader->read(tiling, 0, tiling.tiles(), [&](const Batch& encoded) {
     flatten(encoded, [&](const Batch& batch) { categories.append(batch.columns[0], batch.rows); });
   });
   return categories;
+}
+
+/// A stamp that depends only on the entries, if they are numbers. So it recurs in the next file of a series.
+std::uint64_t stamp_of(const Column& column, std::size_t entries) {
+  if (uses_kinds(column) || (!column.all(Kind::integer) && !is_float(column.width))) return new_stamp();
+  return with_numbers(column, [&](const auto* numbers) {
+    const std::uint64_t type =
+        column.present << 8 | static_cast<unsigned>(column.width) << 1 | (column.float32 ? 1 : 0);
+    return joint_stamp(type, XXH3_64bits(numbers, entries * sizeof *numbers) | 1);
+  });
 }
 
 /// HDF5 holds a long string about three times while it reads it.
@@ -35,13 +47,13 @@ std::size_t longest_string(const detail::Budget& budget) {
 std::unique_ptr<FileReader> FileReader::open(const std::string& path, const std::string& table,
                                              std::span<const ColumnRequest> requests,
                                              const detail::Budget& budget) {
-  auto catalog = std::make_unique<Catalog>(path, table);
+  auto catalog = std::make_shared<Catalog>(path, table);
   auto selection = Selection::of(*catalog, requests);
   if (!selection) throw catalog->no_table();
   return std::make_unique<FileReader>(std::move(catalog), std::move(selection), requests.size(), budget);
 }
 
-FileReader::FileReader(std::unique_ptr<Catalog> catalog, std::unique_ptr<Selection> selection,
+FileReader::FileReader(std::shared_ptr<Catalog> catalog, std::unique_ptr<Selection> selection,
                        std::size_t requests, const detail::Budget& budget)
     : budget_(budget),
       catalog_(std::move(catalog)),
@@ -72,16 +84,17 @@ std::unique_ptr<Decoder> FileReader::decoder_for(const StoredColumn& column) con
   return category_decoder(std::move(stored), read_categories(*column.categories, budget_), place);
 }
 
-void FileReader::read(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Batch&)> visit) {
+void FileReader::read(const Tiling& tiling, std::uint64_t begin, std::uint64_t end,
+                      detail::FunctionRef<void(const Batch&)> visit) {
   constexpr std::uint64_t least_bytes = 4 << 20;
-  selection_->for_each_window(begin, end, least_bytes + budget_.total / 16, [&](const Box& window) {
+  selection_->for_each_window(tiling, begin, end, least_bytes + budget_.total / 16, [&](const Box& window) {
     if (const auto part = kept_.to_read(window)) read_window(*part, visit);
   });
 }
 
 void FileReader::read_window(const Box& window, detail::FunctionRef<void(const Batch&)> visit) {
   const std::uint64_t window_rows = cell_count(window.size);
-  if (window_rows > most_window_rows_ || (window_.move_to(window), !load_window())) {
+  if (window_rows > most_window_rows_ || (window_.move_to(window, selection_->shape()), !load_window())) {
     const Tiling parts(window, Shape(window.size.size(), 1), most_window_rows_);
     return parts.for_each(0, parts.tiles(), [&](const Box& part) { read_window(part, visit); });
   }
@@ -97,7 +110,8 @@ void FileReader::decode(std::size_t index, std::size_t rows) {
   Tap& tap = taps_[index];
   const Slab& slab = slabs_[tap.slab];
   // A dataset that lacks some of the grid's axes gives the same entries again and again.
-  const bool recurs = window_.is_one_batch() && selection_->feeds()[tap.slab].axes.size() < window_.box().size.size();
+  const bool recurs =
+      window_.is_one_batch() && selection_->feeds()[tap.slab].axes.size() < window_.box().size.size();
   if (recurs && tap.decoded_stamp == slab.stamp) return;
   const std::size_t count = recurs ? cell_count(slab.entry_shape) : rows;
   const char* first = slab.entries + (recurs ? 0 : first_row_ * slab.cell_bytes);
@@ -110,7 +124,7 @@ void FileReader::decode(std::size_t index, std::size_t rows) {
     column = tap.looked_up.view();
   }
   column.encoding = slab.encoding;
-  column.stamp = new_stamp();
+  column.stamp = stamp_of(column, count);
 }
 
 void FileReader::hand_on(std::size_t rows, detail::FunctionRef<void(const Batch&)> visit) {
@@ -165,7 +179,7 @@ std::vector<bool> FileReader::ask_along(std::optional<std::size_t> axis, RowFilt
     const std::size_t count = std::min<std::uint64_t>(batch_rows, length - first);
     Box line{Shape(shape.size(), 0), Shape(shape.size(), 1)};
     if (axis) line.start[*axis] = first, line.size[*axis] = count;
-    window_.move_to(line);
+    window_.move_to(line, shape);
     for (const std::size_t column : coordinates) {
       const std::size_t slab = taps_[column].slab;
       load(selection_->feeds()[slab], slabs_[slab], text_limit_);
@@ -198,8 +212,7 @@ bool FileReader::load_window() {
     }
     most_text = std::max(most_text, slabs_[i].strings.bytes());
   }
-  if (most_text <= text_limit_ / 4)
-    most_window_rows_ = std::max(most_window_rows_, 2 * rows);
+  if (most_text <= text_limit_ / 4) most_window_rows_ = std::max(most_window_rows_, 2 * rows);
   return true;
 }
 

@@ -23,7 +23,7 @@ namespace fanin::io::hdf5 {
 class FileReader : public Origin {
  public:
   /// Strings that are longer than `budget` allows stop the job. `selection` is of `catalog`.
-  FileReader(std::unique_ptr<Catalog> catalog, std::unique_ptr<Selection> selection, std::size_t requests,
+  FileReader(std::shared_ptr<Catalog> catalog, std::unique_ptr<Selection> selection, std::size_t requests,
              const detail::Budget& budget);
   static std::unique_ptr<FileReader> open(const std::string& path, const std::string& table,
                                           std::span<const ColumnRequest> requests,
@@ -33,8 +33,9 @@ class FileReader : public Origin {
   /// avoided.
   const KeptCells& skip_by(RowFilter& filter);
   const Selection& selection() const { return *selection_; }
-  /// Reads a range of `Selection::tiling`.
-  void read(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Batch&)> visit);
+  /// Reads a range of a `Selection::tiling`.
+  void read(const Tiling& tiling, std::uint64_t begin, std::uint64_t end,
+            detail::FunctionRef<void(const Batch&)> visit);
 
   const std::string& path() const override { return catalog_->path(); }
   std::string locate(std::size_t row) const override;
@@ -85,7 +86,7 @@ class FileReader : public Origin {
                                        detail::FunctionRef<std::vector<AttributeValue>()> read) const;
 
   detail::Budget budget_;
-  std::unique_ptr<Catalog> catalog_;
+  std::shared_ptr<Catalog> catalog_;
   std::unique_ptr<Selection> selection_;
   detail::File file_;
   std::vector<Slab> slabs_;

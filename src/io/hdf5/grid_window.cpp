@@ -2,18 +2,21 @@
 
 namespace fanin::io::hdf5 {
 
-void GridWindow::move_to(const Box& box) {
+void GridWindow::move_to(const Box& box, const Shape& grid) {
   const bool same_size = box.size == box_.size;
   box_ = box;
   if (same_size) return;
-  // A run costs more than an entry of a cycle, since it ends the vector loops and seldom recurs.
+  // A cycle over whole axes recurs in every window, and costs little. A run costs much, since it ends the
+  // vector loops and seldom recurs.
   constexpr std::uint64_t run_cost = 16;
   const std::uint64_t rows = cell_count(box.size);
   std::uint64_t least_cost = UINT64_MAX;
   outer_axes_ = run_length_ = 0;
-  is_one_batch_ = rows <= most_encoded_rows;
-  for (std::size_t outer = 1, runs = box.size[0]; outer < box.size.size() && is_one_batch_; runs *= box.size[outer++]) {
-    const std::uint64_t cost = runs * run_cost + rows / runs;
+  is_one_batch_ = rows <= most_rows;
+  for (std::size_t outer = 1, runs = box.size[0]; outer < box.size.size() && is_one_batch_;
+       runs *= box.size[outer++]) {
+    const bool recurs = std::equal(grid.begin() + outer, grid.end(), box.size.begin() + outer);
+    const std::uint64_t cost = runs * run_cost + (recurs ? 0 : rows / runs);
     if (cost >= least_cost) continue;
     least_cost = cost;
     outer_axes_ = outer;

@@ -28,8 +28,11 @@ class Gatherer {
     const bool side_by_side = stride == sizeof(Stored);
     if (side_by_side && aligned && !swapped_) return reinterpret_cast<const Stored*>(values);
     auto* gathered = room_for<Stored>(rows, gathered_);
-    if (!side_by_side || !swapped_)
+    if (stride == 3 * sizeof(Stored) && aligned && (sizeof(Stored) == 4 || sizeof(Stored) == 8)) {
+      copy_every_third(values, rows, sizeof(Stored), gathered);
+    } else if (!side_by_side || !swapped_) {
       copy_cells(rows, sizeof(Stored), values, stride, gathered_.data(), sizeof(Stored));
+    }
     if (swapped_) reverse_bytes(side_by_side ? values : gathered_.data(), rows, sizeof(Stored), gathered);
     return gathered;
   }
@@ -61,7 +64,6 @@ class MissingTest {
   Column blank(const Stored* values, std::size_t rows) {
     const Stored least = least_;
     const Stored greatest = greatest_;
-    bool any_missing = markers_.empty() && holds_missing(values, rows);
     if (has_range()) {
       auto* blanked = room_for<Stored>(rows, buffer_);
 #pragma omp simd
@@ -70,16 +72,23 @@ class MissingTest {
         blanked[row] = (value < least) | (value > greatest) ? Limits::quiet_NaN() : value;
       }
       values = blanked;
-      any_missing = holds_missing(values, rows);
     }
+    // Most netCDF variables have a fill value that never occurs, and that their magnitudes rule out.
+    if (seldom_missing_ || markers_.empty()) {
+      const Column column = float_column(values, rows);
+      if (std::ranges::all_of(markers_,
+                              [&](Stored marker) { return std::abs(marker) > column.magnitudes.greatest; }))
+        return column;
+    }
+    seldom_missing_ = true;
     for (const Stored marker : markers_) {
       if (!holds_missing(values, rows, marker)) continue;
       auto* blanked = room_for<Stored>(rows, buffer_);
       blank_marker(values, rows, marker, blanked);
       values = blanked;
-      any_missing = true;
+      seldom_missing_ = false;
     }
-    return packed_column(values, any_missing);
+    return packed_column(values, !seldom_missing_);
   }
 
   /// For integers: the kind of each, unless none is missing.
@@ -131,7 +140,7 @@ class MissingTest {
   std::vector<Stored> markers_;
   Stored least_ = lowest;
   Stored greatest_ = highest;
-  bool seldom_missing_ = false;  ///< There is one marker and no range, and the last batch was whole.
+  bool seldom_missing_ = false;  ///< The last batch was whole, and a quick test may show that the next is.
   detail::ByteBuffer buffer_;
 };
 
@@ -182,8 +191,7 @@ class NumberDecoder : public Decoder {
       scale_numbers(stored, rows, scale, offset, reals);
     }
     const bool all_finite = std::is_integral_v<Stored> && std::isfinite(scale) && std::isfinite(offset);
-    return packed_column(reals,
-                         stored.may_hold(Kind::missing) || (!all_finite && holds_missing(reals, rows)));
+    return all_finite ? packed_column(reals, stored.may_hold(Kind::missing)) : float_column(reals, rows);
   }
 
   void mark_wides(const Stored* values, std::size_t rows, Column& column) {

@@ -66,18 +66,49 @@ void add_places(const Selection& selection, const std::string& input, Survey& su
   }
 }
 
+/// Whether the filter passes no position on some axis. That shows without opening the other datasets.
+bool coordinate_rules_out(const std::shared_ptr<Catalog>& catalog, std::span<const ColumnRequest> requests,
+                          RowFilter& filter, const detail::Budget& budget) {
+  /// The reader has one column, which stands for any request.
+  struct CoordinateOrigin final : ForwardingOrigin {
+    Value column_attribute(std::size_t /*column*/, const std::string& name) const override {
+      return input->column_attribute(0, name);
+    }
+  };
+  for (std::size_t request = 0; request < requests.size(); ++request) {
+    auto selection = filter.uses(request) ? Selection::of_coordinate(*catalog, requests[request]) : nullptr;
+    if (!selection) continue;
+    const Tiling tiling = selection->tiling();
+    FileReader reader(catalog, std::move(selection), 1, budget);
+    CoordinateOrigin origin;
+    origin.input = &reader;
+    std::vector<KnownValues> known(requests.size());
+    BatchFlattener flatten;
+    bool may_pass = false;
+    const auto ask = [&](const Batch& batch) {
+      known[request] = {KnownValues::Extent::exact, batch.columns.front()};
+      may_pass = may_pass || std::ranges::count(filter.may_pass(batch.rows, known, origin), true) > 0;
+    };
+    reader.read(tiling, 0, tiling.tiles(), [&](const Batch& batch) { flatten(batch, ask); });
+    if (!may_pass) return true;
+  }
+  return false;
+}
+
+/// A file that the filter rules out has no rows.
 std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile& file, std::size_t index,
                                   const std::string& table, std::span<const ColumnRequest> requests,
                                   RowFilter* filter) {
   require_no_writer(file.path);
-  auto catalog = std::make_unique<Catalog>(file.path, table);
+  auto catalog = std::make_shared<Catalog>(file.path, table);
+  if (filter != nullptr && coordinate_rules_out(catalog, requests, *filter, budget)) return Survey();
   auto selection = Selection::of(*catalog, requests);
   require_unchanged(file);
   if (!selection) return std::nullopt;
   detail::require_budget(budget.total, list_allowance.budget_for(selection->reader_bytes()),
                          catalog->place() + ": reading the columns, with their sources and categories,");
   Survey survey{index,
-                {cell_count(selection->shape()), selection->row_bytes(), selection->tiling(),
+                {cell_count(selection->shape()), selection->row_bytes(), selection->tiling(filter != nullptr),
                  selection->other_files_fingerprint()}};
   cell_count({survey.plan.rows, survey.plan.row_bytes});  // Refuses a weight that would overflow.
   for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -88,10 +119,8 @@ std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile&
   FilePlan& plan = survey.plan;
   if (plan.rows == 0) return survey;
   std::optional<Box> kept = Box{Shape(selection->shape().size(), 0), selection->shape()};
-  if (filter != nullptr)
-    kept = FileReader(std::move(catalog), std::move(selection), requests.size(), budget)
-               .skip_by(*filter)
-               .within(*kept);
+  if (filter != nullptr && filter->has_conditions())
+    kept = FileReader(catalog, std::move(selection), requests.size(), budget).skip_by(*filter).within(*kept);
   if (kept) std::tie(plan.first_tile, plan.end_tile) = plan.tiling.tiles_around(*kept);
   return survey;
 }

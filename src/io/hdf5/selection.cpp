@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "io/allowances.hpp"
+#include "io/hdf5/grid_window.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::hdf5 {
@@ -64,15 +65,26 @@ std::unique_ptr<Selection> Selection::of(Catalog& catalog, std::span<const Colum
     if (!mask || !mask->field.cell.is_number()) throw catalog.no_column(columns[i].mask);
     columns.push_back(std::move(*mask));
   }
-  return std::make_unique<Selection>(catalog, std::move(columns),
+  Grid grid = find_grid(catalog, columns);
+  return std::make_unique<Selection>(catalog, std::move(columns), std::move(grid),
                                      std::ranges::any_of(requests, &ColumnRequest::in_order));
 }
 
-Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool in_order)
-    : path_(catalog.path()),
-      columns_(std::move(columns)),
-      grid_(find_grid(catalog, columns_)),
-      in_order_(in_order) {
+std::unique_ptr<Selection> Selection::of_coordinate(Catalog& catalog, const ColumnRequest& request) {
+  constexpr std::uint64_t longest = 1 << 18;
+  std::optional<StoredColumn> column = catalog.find(request.name);
+  if (!column || !column->variable->is_scale || !column->mask.empty()) return nullptr;
+  const Shape& shape = column->variable->shape;
+  if (shape.size() != 1 || shape.front() == 0 || shape.front() > longest) return nullptr;
+  require_readable(catalog, *column, request);
+  Grid grid{shape, column->variable, {{0}}};
+  std::vector<StoredColumn> columns;
+  columns.push_back(std::move(*column));
+  return std::make_unique<Selection>(catalog, std::move(columns), std::move(grid), false);
+}
+
+Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, Grid grid, bool in_order)
+    : path_(catalog.path()), columns_(std::move(columns)), grid_(std::move(grid)), in_order_(in_order) {
   for (std::size_t column = 0; column < columns_.size(); ++column) add_to_feed(column);
   // Rows that are only counted can be stale or count twice too.
   const Variable& counted = *grid_.variable;
@@ -82,6 +94,7 @@ Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool i
   for (const Feed& feed : feeds_)
     row_bytes_ += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
   row_bytes_ = std::max<std::uint64_t>(row_bytes_, 1);
+  split_unit_ = split_unit();
 }
 
 void Selection::add_to_feed(std::size_t index) {
@@ -218,25 +231,43 @@ std::uint64_t Selection::tile_rows() const {
 }
 
 std::uint64_t Selection::window_rows() const {
-  // A coordinate takes no room for each cell. A grid's window is larger, so that it is more often a whole
-  // map.
-  std::uint64_t cell_bytes = 1;
+  // A coordinate takes no room for each cell. A grid's window is larger, so that it is often several whole
+  // maps.
+  std::uint64_t cell_bytes = 0;
   for (const Feed& feed : feeds_) {
     if (feed.axes.size() > 1 || feed.axes.size() == shape().size())
       cell_bytes += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
   }
-  const std::uint64_t cached_bytes = shape().size() > 1 ? 640 << 10 : 256 << 10;
-  return std::clamp<std::uint64_t>(cached_bytes / cell_bytes / batch_rows * batch_rows,
-                                   std::min<std::uint64_t>(tile_rows(), batch_rows), most_encoded_rows);
+  const std::uint64_t cached_bytes = shape().size() > 1 ? 768 << 10 : 256 << 10;
+  return std::clamp<std::uint64_t>(
+      cached_bytes / std::max<std::uint64_t>(cell_bytes, 4) / batch_rows * batch_rows,
+      std::min<std::uint64_t>(tile_rows(), batch_rows), GridWindow::most_rows);
 }
 
-void Selection::for_each_window(std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
-                                detail::FunctionRef<void(const Box&)> visit) const {
-  const Shape unit = split_unit();
-  const bool crosses_chunks = in_order_ && unit != common_chunk();
+std::uint64_t Selection::joined_rows() const {
+  // Chunks that lie side by side on a later axis would have to be copied into each other.
+  constexpr std::uint64_t large_chunk_rows = 8192;
+  const auto thick = std::ranges::find_if(split_unit_, [](hsize_t length) { return length > 1; });
+  const bool interleave =
+      thick != split_unit_.end() &&
+      !std::equal(thick + 1, split_unit_.end(), shape().end() - (split_unit_.end() - thick - 1));
+  return interleave && cell_count(split_unit_) >= large_chunk_rows ? 1 : window_rows();
+}
+
+Tiling Selection::tiling(bool whole_windows) const {
+  const Box whole{Shape(shape().size(), 0), shape()};
+  Tiling tiling(whole, split_unit_, whole_windows ? joined_rows() : tile_rows());
+  constexpr std::uint64_t many_windows = 16;
+  if (!whole_windows || cell_count(shape()) < many_windows * window_rows()) return tiling;
+  return {whole, tiling.joined_size(), joined_rows()};
+}
+
+void Selection::for_each_window(const Tiling& tiling, std::uint64_t begin, std::uint64_t end,
+                                std::uint64_t most_bytes, detail::FunctionRef<void(const Box&)> visit) const {
+  const bool crosses_chunks = in_order_ && split_unit_ != common_chunk();
   const std::uint64_t rows = std::max(window_rows(), crosses_chunks ? most_bytes / row_bytes_ : 0);
-  tiling().for_each_block(begin, end, [&](const Box& block) {
-    const Tiling pieces(block, unit, window_rows());
+  tiling.for_each_block(begin, end, [&](const Box& block) {
+    const Tiling pieces(block, split_unit_, joined_rows());
     pieces.for_each(0, pieces.tiles(), [&](const Box& piece) {
       if (cell_count(piece.size) <= rows) return visit(piece);
       const Tiling windows(piece, Shape(shape().size(), 1), rows);

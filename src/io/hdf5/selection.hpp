@@ -30,7 +30,9 @@ class Selection {
  public:
   /// Null if the file holds no rows of the table and so lacks its group or its datasets.
   static std::unique_ptr<Selection> of(Catalog& catalog, std::span<const ColumnRequest> requests);
-  Selection(Catalog& catalog, std::vector<StoredColumn> columns, bool in_order);
+  /// A coordinate as a table of its own. Null if the column is none, or is very long.
+  static std::unique_ptr<Selection> of_coordinate(Catalog& catalog, const ColumnRequest& request);
+  Selection(Catalog& catalog, std::vector<StoredColumn> columns, Grid grid, bool in_order);
 
   /// The requested ones, and then their masks.
   const std::vector<StoredColumn>& columns() const { return columns_; }
@@ -55,11 +57,13 @@ class Selection {
   /// About how many bytes are read for a row; at least 1.
   std::uint64_t row_bytes() const { return row_bytes_; }
 
-  /// The file may be split between any two of its tiles, whose edges are those of its chunks.
-  Tiling tiling() const { return {{Shape(shape().size(), 0), shape()}, split_unit(), tile_rows()}; }
+  /// The file may be split between any two of its tiles, whose edges are those of its chunks. With
+  /// `whole_windows` it is also split only between windows, which is faster, but is not how checkpoints know
+  /// it.
+  Tiling tiling(bool whole_windows = false) const;
   /// Covers a range of tiles with boxes whose data fits in a core's cache. If cells must come in order, a
   /// chunk is read once for each box that it meets, so then the boxes may take `most_bytes`.
-  void for_each_window(std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
+  void for_each_window(const Tiling& tiling, std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
                        detail::FunctionRef<void(const Box&)> visit) const;
 
  private:
@@ -70,6 +74,8 @@ class Selection {
   Shape split_unit() const;
   std::uint64_t tile_rows() const;
   std::uint64_t window_rows() const;
+  /// Up to how many rows chunks are joined.
+  std::uint64_t joined_rows() const;
 
   std::string path_;
   std::vector<StoredColumn> columns_;
@@ -78,6 +84,7 @@ class Selection {
   std::vector<Feed> feeds_;
   std::vector<std::size_t> feed_of_;
   std::uint64_t row_bytes_ = 0;
+  Shape split_unit_;
   bool in_order_;  ///< As in `ColumnRequest`.
 };
 

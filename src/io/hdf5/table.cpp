@@ -49,6 +49,7 @@ class Hdf5Source : public EncodedSource<> {
     std::string reading = "hdf5" + std::to_string(placement().partitions()) + '\0' + table_;
     for (const ColumnRequest& request : requests_) reading += '\0' + request.name;
     if (std::ranges::any_of(requests_, &ColumnRequest::in_order)) reading += "/in order";
+    if (filter_ && !filter_->keeps_cuts) reading += "/whole windows";
     for (const FilePlan& plan : plans_) {
       if (plan.other_files != 0 || plan.revised) reading += '\0' + std::to_string(plan.other_files);
     }
@@ -64,12 +65,13 @@ class Hdf5Source : public EncodedSource<> {
       if (reader && reader->path() != file.path) reader.reset();
       try {
         if (!reader) reader = open_reader(file, plan);
-        reader->read(plan.first_tile + slice.begin, plan.first_tile + slice.end, [&](const Batch& batch) {
-          runtime_.comm.check();
-          runtime_.recorder.stage().input_records += batch.rows;
-          runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
-          visit(batch);
-        });
+        reader->read(plan.tiling, plan.first_tile + slice.begin, plan.first_tile + slice.end,
+                     [&](const Batch& batch) {
+                       runtime_.comm.check();
+                       runtime_.recorder.stage().input_records += batch.rows;
+                       runtime_.recorder.stage().input_bytes += batch.rows * plan.row_bytes;
+                       visit(batch);
+                     });
       } catch (const Error& error) {
         // A file that is being rewritten looks damaged.
         if (error.kind() == Error::Kind::input) require_unchanged(file);
@@ -92,7 +94,7 @@ class Hdf5Source : public EncodedSource<> {
           detail::printable(file.path) +
           ": a file that it draws on changed while the job ran, or differs between hosts");
     }
-    if (filter_) reader->skip_by(*filter_);
+    if (filter_ && filter_->has_conditions()) reader->skip_by(*filter_);
     return reader;
   }
 

@@ -6,9 +6,12 @@
 namespace fanin::io::text {
 namespace {
 
-std::vector<FileExtent> extents_in_bytes(const std::vector<InputFile>& files) {
+std::vector<FileExtent> extents_in_bytes(const std::vector<InputFile>& files, RowFilter* filter) {
   std::vector<FileExtent> extents(files.size());
-  for (std::size_t file = 0; file < files.size(); ++file) extents[file].weight = files[file].size;
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    const bool is_read = filter == nullptr || files[file].stream || filter->may_pass(files[file].path);
+    extents[file] = is_read ? FileExtent{files[file].size} : FileExtent{.tiles = 0};
+  }
   return extents;
 }
 
@@ -49,8 +52,8 @@ const std::vector<std::uint64_t>& TextFiles::move_cuts(std::span<const SplitPlan
   return moved_cuts_ = std::move(found.offsets);
 }
 
-Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions)
-    : SplitPlan(inputs->runtime, inputs->files, extents_in_bytes(inputs->files), partitions,
+Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, RowFilter* filter)
+    : SplitPlan(inputs->runtime, inputs->files, extents_in_bytes(inputs->files, filter), partitions,
                 Sharing::one_each_and_the_rest_by_weight,
                 MoveCuts([&](std::span<const Cut> cuts) { return inputs->move_cuts(cuts); })),
       inputs_(std::move(inputs)) {}

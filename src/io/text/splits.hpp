@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fanin/detail/io/source.hpp"
+#include "io/row_filter.hpp"
 #include "io/split_plan.hpp"
 #include "io/text/window.hpp"
 
@@ -37,8 +38,8 @@ class TextFiles {
 /// without members to cut at. A slice has the records that start in it.
 class Splits : public SplitPlan {
  public:
-  /// Collective.
-  Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions);
+  /// It leaves out the files whose paths `filter` rules out, if there is one. Collective.
+  Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, RowFilter* filter = nullptr);
 
   TextFiles& inputs() const { return *inputs_; }
 
@@ -76,8 +77,9 @@ template <class Interface>
 class SplitSource : public Interface {
  public:
   /// `reading` tells this way to read the files from others. Collective.
-  SplitSource(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, const std::string& reading)
-      : splits_(std::move(inputs), partitions),
+  SplitSource(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, const std::string& reading,
+              RowFilter* filter = nullptr)
+      : splits_(std::move(inputs), partitions, filter),
         reading_(reading + " in " + std::to_string(partitions.value_or(0))) {}
 
   const detail::Placement& placement() const override { return splits_.placement(); }

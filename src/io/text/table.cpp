@@ -32,8 +32,8 @@ std::string describe_reading(const ReadOptions& options, const std::vector<Colum
 class TextTableSource final : public SplitSource<TableSource> {
  public:
   TextTableSource(const std::shared_ptr<TableInputs>& inputs, const std::vector<ColumnRequest>& requests,
-                  const std::vector<std::string>& hints)
-      : SplitSource(inputs, inputs->options.partitions, describe_reading(inputs->options, requests)),
+                  const std::vector<std::string>& hints, RowFilter* filter)
+      : SplitSource(inputs, inputs->options.partitions, describe_reading(inputs->options, requests), filter),
         reader_(inputs, requests, hints) {}
 
   const Layout& first_layout() const { return reader_.first_layout(); }
@@ -84,6 +84,13 @@ class TextTable final : public TableFiles {
   }
 
   std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
+    return open_filtered(requests, nullptr);
+  }
+
+  std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
+                                             const std::shared_ptr<RowFilter>& filter) override {
+    // A list of bad rows covers all files.
+    const bool skips_files = filter && !filter->keeps_cuts && inputs_->options.bad_rows.empty();
     std::vector<std::string> hints = hints_;
     for (const ColumnRequest& request : requests) hints.push_back(request.name);
     detail::Runtime& runtime = inputs_->runtime;
@@ -91,7 +98,8 @@ class TextTable final : public TableFiles {
     runtime.comm.collectively("opening the table", [&] {
       detail::require_budget(runtime.memory.budget().total, budget_to_read_text(requests.size()),
                              fmt::format("reading {} columns", requests.size()));
-      source = std::make_unique<TextTableSource>(inputs_, requests, hints);
+      source =
+          std::make_unique<TextTableSource>(inputs_, requests, hints, skips_files ? filter.get() : nullptr);
       // Names that came from a guessed header do not confirm it.
       if (!doubt_.empty()) throw detail::input_error(doubt_);
       const Layout& layout = source->first_layout();

@@ -47,17 +47,18 @@ std::optional<io::Column> BinCodes::operator()(const io::Column& values, std::si
   unsure_.clear();
   Bounds bounds{INT32_MAX, INT32_MIN};
   const BinEstimate estimate{logarithm_ != nullptr, static_cast<float>(factor_), first_};
-  if (values.width == io::Width::float32) {
-    simd_estimate_bins(estimate, static_cast<const float*>(values.packed), 0, rows, codes_.data(), bounds,
-                       unsure_);
-  }
-  for (std::size_t first = 0; first < rows && values.width != io::Width::float32; first += io::batch_rows) {
+  for (std::size_t first = 0; first < rows; first += io::batch_rows) {
     const std::size_t count = std::min(io::batch_rows, rows - first);
-    const double* doubles = doubles_of(values) + first;
-    std::array<float, io::batch_rows> floats;
+    std::array<float, io::batch_rows> narrowed;
+    const float* floats = narrowed.data();
+    if (values.width == io::Width::float32) {
+      floats = static_cast<const float*>(values.packed) + first;
+    } else {
+      const double* doubles = doubles_of(values) + first;
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) floats[i] = static_cast<float>(doubles[i]);
-    simd_estimate_bins(estimate, floats.data(), first, count, codes_.data(), bounds, unsure_);
+      for (std::size_t i = 0; i < count; ++i) narrowed[i] = static_cast<float>(doubles[i]);
+    }
+    simd_estimate_bins(estimate, floats, first, count, codes_.data(), bounds, unsure_);
   }
   if (!place_unsure_rows(values, bounds) || !fit_dictionary(bounds, rows)) return std::nullopt;
 

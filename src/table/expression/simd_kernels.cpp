@@ -1,7 +1,9 @@
 #include "table/expression/simd_kernels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
+#include <span>
 
 #include "base/vectors.hpp"
 
@@ -28,16 +30,14 @@ HWY_INLINE Vector wrapped(Vector value, Vector period) {
   return hn::IfThenElse(hn::AndNot(hn::Lt(result, low), hn::Lt(result, high)), result, hn::NaN(tag));
 }
 
-/// The square root, with the correction without fused operations from Borges, "An improved algorithm for
-/// hypot(a,b)" (2019).
+/// Corrects the root of the sum of two squares, as Borges does without fused operations in "An improved
+/// algorithm for hypot(a,b)" (2019).
 template <class Vector>
-HWY_INLINE Vector hypotenuse(Vector left, Vector right) {
+HWY_INLINE Vector corrected_root(Vector root, Vector left, Vector right) {
   const hn::DFromV<Vector> tag;
   const auto twice = [](Vector number) HWY_ATTR { return hn::Add(number, number); };
   const auto large = hn::Max(hn::Abs(left), hn::Abs(right));
   const auto small = hn::Min(hn::Abs(left), hn::Abs(right));
-  const auto squares = hn::Add(hn::Mul(left, left), hn::Mul(right, right));
-  const auto root = hn::Sqrt(squares);
 
   // root^2 - large^2 - small^2, in one of two forms that do not cancel.
   const auto sides_alike = hn::Le(root, twice(small));
@@ -48,8 +48,7 @@ HWY_INLINE Vector hypotenuse(Vector left, Vector right) {
       hn::Add(hn::Mul(twice(excess), hn::Sub(large, twice(small))),
               hn::Add(hn::Mul(hn::Sub(twice(twice(excess)), small), small), hn::Mul(excess, excess)));
   const auto corrected = hn::Sub(root, hn::Div(hn::IfThenElse(sides_alike, if_alike, if_apart), twice(root)));
-  const auto in_range =
-      hn::And(hn::Gt(squares, hn::Set(tag, 0x1p-700)), hn::Lt(squares, hn::Set(tag, 0x1p700)));
+  const auto in_range = hn::And(hn::Gt(root, hn::Set(tag, 0x1p-350)), hn::Lt(root, hn::Set(tag, 0x1p350)));
   return hn::IfThenElse(in_range, corrected, hn::NaN(tag));
 }
 
@@ -61,7 +60,8 @@ HWY_INLINE Vector apply(Vector left, Vector right) {
   if constexpr (operation == Arithmetic::divide) return hn::Div(left, right);
   if constexpr (operation == Arithmetic::square_root) return hn::Sqrt(left);
   if constexpr (operation == Arithmetic::wrap_once) return wrapped(left, right);
-  if constexpr (operation == Arithmetic::hypotenuse) return hypotenuse(left, right);
+  if constexpr (operation == Arithmetic::hypotenuse)
+    return hn::Sqrt(hn::Add(hn::Mul(left, left), hn::Mul(right, right)));
 }
 
 /// Does the whole vectors from `row` on, and leaves `row` after them.
@@ -69,10 +69,18 @@ template <Arithmetic operation, class Tag>
 HWY_INLINE bool compute_from(Tag tag, std::size_t& row, Operand left, Operand right, io::Number* out,
                              std::size_t rows) {
   auto nan = hn::FirstN(tag, 0);
+  const std::size_t first = row;
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
     const auto result = apply<operation>(hn::LoadU(tag, left.at(row)), hn::LoadU(tag, right.at(row)));
     nan = hn::Or(nan, hn::IsNaN(result));
     hn::StoreU(result, tag, &out[row].real);
+  }
+  // In one loop, the root and the division would wait for each other.
+  for (std::size_t at = first; operation == Arithmetic::hypotenuse && at < row; at += hn::Lanes(tag)) {
+    const auto result = corrected_root(hn::LoadU(tag, &out[at].real), hn::LoadU(tag, left.at(at)),
+                                       hn::LoadU(tag, right.at(at)));
+    nan = hn::Or(nan, hn::IsNaN(result));
+    hn::StoreU(result, tag, &out[at].real);
   }
   return !hn::AllFalse(tag, nan);
 }
@@ -164,6 +172,9 @@ HWY_INLINE void estimate_each_bin(const BinEstimate& estimate, const float* valu
   const auto first = hn::Set(integers, estimate.first);
   auto least = hn::Set(integers, bounds.first);
   auto greatest = hn::Set(integers, bounds.second);
+  const auto unknown = hn::Set(integers, INT32_MAX);
+  std::array<std::uint32_t, io::batch_rows + 1> with_unsure;  // The first rows of such vectors.
+  std::size_t found = 0;
   std::size_t row = 0;
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
     auto value = hn::LoadU(tag, values + row);
@@ -177,26 +188,21 @@ HWY_INLINE void estimate_each_bin(const BinEstimate& estimate, const float* valu
     const auto from_middle = hn::Abs(hn::Sub(hn::Sub(quotient, index), hn::Set(tag, 0.5F)));
     const auto sure = hn::Lt(hn::MulAdd(hn::Abs(quotient), relative_margin, from_middle), inside);
     const auto number = hn::Sub(hn::ConvertTo(integers, hn::IfThenElseZero(sure, index)), first);
-    hn::StoreU(number, integers, numbers + first_row + row);
-    if (HWY_LIKELY(hn::AllTrue(tag, sure))) {
-      least = hn::Min(least, number);
-      greatest = hn::Max(greatest, number);
-      continue;
-    }
-    std::uint8_t sure_bits[8];
-    hn::StoreMaskBits(tag, sure, sure_bits);
-    for (std::size_t lane = 0; lane < hn::Lanes(tag); ++lane) {
-      const std::size_t at = first_row + row + lane;
-      if ((sure_bits[0] >> lane & 1) == 0) {
-        unsure.push_back(static_cast<std::uint32_t>(at));
-      } else {
-        bounds = {std::min(bounds.first, numbers[at]), std::max(bounds.second, numbers[at])};
-      }
+    const auto sure_number = hn::RebindMask(integers, sure);
+    const auto marked = hn::IfThenElse(sure_number, number, unknown);
+    hn::StoreU(marked, integers, numbers + first_row + row);
+    least = hn::Min(least, marked);
+    greatest = hn::Max(greatest, hn::IfThenElse(sure_number, number, hn::Not(unknown)));
+    with_unsure[found] = static_cast<std::uint32_t>(first_row + row);
+    found += hn::AllTrue(tag, sure) ? 0 : 1;
+  }
+  bounds = {hn::GetLane(hn::MinOfLanes(integers, least)), hn::GetLane(hn::MaxOfLanes(integers, greatest))};
+  for (const std::uint32_t start : std::span(with_unsure.data(), found)) {
+    for (std::uint32_t at = start; at < start + hn::Lanes(tag); ++at) {
+      if (numbers[at] == INT32_MAX) unsure.push_back(at);
     }
   }
   for (; row < rows; ++row) unsure.push_back(static_cast<std::uint32_t>(first_row + row));
-  bounds = {std::min(bounds.first, hn::GetLane(hn::MinOfLanes(integers, least))),
-            std::max(bounds.second, hn::GetLane(hn::MaxOfLanes(integers, greatest)))};
 }
 
 void estimate_bins(const BinEstimate& estimate, const float* values, std::size_t first_row, std::size_t rows,

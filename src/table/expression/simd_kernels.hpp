@@ -57,8 +57,8 @@ struct BinEstimate {
   float factor;
   std::int32_t first;  ///< It is taken off each number.
 };
-/// Writes the estimates for the rows from `first_row` on, and widens `bounds` to take them in. Rows that are
-/// too near an edge, or too far out, are added to `unsure` instead.
+/// Writes the estimates for up to `batch_rows` rows from `first_row` on, and widens `bounds` to take them in.
+/// Rows that are too near an edge, or too far out, are added to `unsure` instead.
 void simd_estimate_bins(const BinEstimate& estimate, const float* values, std::size_t first_row,
                         std::size_t rows, std::int32_t* numbers,
                         std::pair<std::int32_t, std::int32_t>& bounds, std::vector<std::uint32_t>& unsure);

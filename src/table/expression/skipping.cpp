@@ -37,6 +37,7 @@ class ProgramFilter final : public io::RowFilter {
     }
   }
 
+  bool has_conditions() const override { return program_.segments.size() > 1; }
   bool uses(std::size_t request) const override {
     return any_needed([&](const Step& step) { return step.request == request; });
   }

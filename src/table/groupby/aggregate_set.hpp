@@ -50,6 +50,13 @@ class AggregateSet {
   /// The holistic ones first.
   const std::vector<State*>& states() const { return all_states_; }
 
+  /// Null if it has no such state.
+  template <class S, class... Inputs>
+  S* find_state(Inputs... arguments) const {
+    const auto found = states_.find({typeid(S).name(), {static_cast<std::size_t>(arguments)...}});
+    return found != states_.end() ? static_cast<S*>(found->second) : nullptr;
+  }
+
   /// What is known of the texts of an ordered input. `InputChecks` learns it, and states consult it. Null for
   /// other inputs.
   TextOrder* text_order(std::size_t input) const;

@@ -42,8 +42,7 @@ void Aggregator::add(const RowsView& rows, detail::MapSide& side, Buckets& bucke
     const std::span groups(groups_.data(), rows.count);
     map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().working_set(),
                  packed_, groups);
-    for (State* state : aggregates_.states())
-      state->update({groups, map_.rows(), rows.columns.subspan(keys_)});
+    update(aggregates_.states(), {groups, map_.rows(), rows.columns.subspan(keys_)});
     return rows.count;
   };
   const auto bypass = [&] {
@@ -140,9 +139,13 @@ void Aggregator::absorb(Section section, ByteReader& block, bool bounded_too) {
     unpack_column(packed_.row(0) + keys_ + i, packed_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
   }
-  for (State* state : std::span(aggregates_.states())
-                          .first(bounded_too ? aggregates_.states().size() : aggregates_.holistic.size()))
-    state->update({groups, map_.rows(), columns_});
+  const std::span states = aggregates_.states();
+  update(bounded_too ? states : states.first(aggregates_.holistic.size()), {groups, map_.rows(), columns_});
+}
+
+void Aggregator::update(std::span<State* const> states, const GroupedBatch& rows) {
+  if (row_counts_ != nullptr) return row_counts_->update_with(states, rows);
+  for (State* state : states) state->update(rows);
 }
 
 void Aggregator::merge(std::span<Group> groups, bool bounded_too) {

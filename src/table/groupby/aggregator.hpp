@@ -6,7 +6,7 @@
 
 #include "fanin/detail/combine/map_side.hpp"
 #include "io/encoding/flatten.hpp"
-#include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/row_counts.hpp"
 
 namespace fanin::table {
 
@@ -49,6 +49,7 @@ class Aggregator final : public detail::CombineState {
   std::string too_large(const std::string& limit) const override;
 
  private:
+  void update(std::span<State* const> states, const GroupedBatch& rows);
   /// Decodes a batch into `packed_`, and notes where its records and their states start.
   std::size_t decode(detail::Section section, detail::ByteReader& block);
   void absorb(detail::Section section, detail::ByteReader& block, bool bounded_too);
@@ -61,6 +62,7 @@ class Aggregator final : public detail::CombineState {
 
   std::size_t keys_;
   AggregateSet aggregates_;
+  RowCounts* row_counts_ = aggregates_.find_state<RowCounts>(no_input);
   Equality last_key_;
   KeyMap map_;
   PackedRows packed_;

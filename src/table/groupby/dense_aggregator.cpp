@@ -172,36 +172,23 @@ bool DenseAggregator::try_to_fit(const io::Batch& batch) {
     for (detail::ByteReader in(records.view()); !in.done();) states_.import_record(in, 0);
   }
   index_.set_layout(std::move(*layout));
-  sorted_stamp_ = 0;
   return true;
 }
 
 void DenseAggregator::update(const io::Batch& inputs, const BatchGroups& groups) {
   const bool has_runs = !groups.runs.empty() && (!groups.ascending || states_.storage.keeps_fields_apart());
-  const GroupedRuns runs{inputs, has_runs && !groups.ascending ? by_group(groups.runs) : groups.runs,
-                         groups.base, groups.ascending, states_.storage};
+  const GroupedRuns runs{inputs,           groups.runs,           groups.base,
+                         groups.ascending, groups.most_per_group, states_.storage};
   by_row_.clear();
   for (State* state : states_.aggregates.states()) {
     if (!has_runs || !state->update_runs(runs)) by_row_.push_back(state);
   }
   if (by_row_.empty()) return;
-  std::array<Group, detail::batch_rows> room;
-  std::size_t first_row = 0;
+  const Group* places = index_.places();
   flatten_(inputs, [&](const io::Batch& plain) {
-    const std::span own(room.data(), plain.rows);
-    groups.expand(std::exchange(first_row, first_row + plain.rows), own);
-    for (State* state : by_row_) state->update({own, states_.storage, plain.columns});
+    states_.rows.update_with(
+        by_row_, {{std::exchange(places, places + plain.rows), plain.rows}, states_.storage, plain.columns});
   });
-}
-
-/// Brings each group's runs together, if they will recur.
-std::span<const GroupRun> DenseAggregator::by_group(std::span<const GroupRun> runs) {
-  if (index_.stamp() == 0 || runs.size() < 3) return runs;
-  if (std::exchange(sorted_stamp_, index_.stamp()) != index_.stamp()) {
-    sorted_runs_.assign(runs.begin(), runs.end());
-    std::ranges::stable_sort(sorted_runs_, {}, &GroupRun::first);
-  }
-  return sorted_runs_;
 }
 
 void DenseAggregator::drain() {

@@ -60,7 +60,6 @@ class DenseAggregator {
   bool make_room(const io::Batch& batch);
   bool try_to_fit(const io::Batch& batch);
   void update(const io::Batch& inputs, const BatchGroups& groups);
-  std::span<const GroupRun> by_group(std::span<const GroupRun> runs);
   /// Returns the number of groups.
   std::size_t drain_groups();
 
@@ -79,8 +78,6 @@ class DenseAggregator {
 
   std::vector<State*> by_row_;  ///< The states that have no vector loop for this batch.
   io::BatchFlattener flatten_;
-  std::vector<GroupRun> sorted_runs_;
-  std::uint64_t sorted_stamp_ = 0;
 };
 
 /// The keys of some places of a dense array, as encoded columns.

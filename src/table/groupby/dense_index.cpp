@@ -19,26 +19,6 @@ bool varies_by_row(const io::Column& key) {
 
 }  // namespace
 
-void BatchGroups::expand(std::size_t first_row, std::span<Group> into) const {
-  Group* groups = into.data();
-  if (runs.empty()) {
-#pragma omp simd
-    for (std::size_t i = 0; i < into.size(); ++i) groups[i] = base + by_row[first_row + i];
-    return;
-  }
-  const GroupRun* run =
-      &*std::ranges::upper_bound(runs, first_row, {}, [](GroupRun each) { return each.row + each.rows; });
-  const Group step = ascending ? 1 : 0;
-  for (std::size_t row = first_row, end = first_row + into.size(); row < end; ++run) {
-    const auto count = static_cast<Group>(std::min<std::size_t>(end, run->row + run->rows) - row);
-    const Group first = base + run->first + step * (row - run->row);
-#pragma omp simd
-    for (Group i = 0; i < count; ++i) groups[i] = first + (i & -step);
-    groups += count;
-    row += count;
-  }
-}
-
 std::size_t DenseIndex::bytes() const {
   std::size_t total = 0;
   for (const KeyAxis& axis : axes_) total += axis.bytes();
@@ -154,8 +134,10 @@ std::optional<DenseLayout> DenseIndex::larger_layout(std::uint64_t most_places) 
 }
 
 void DenseIndex::set_layout(DenseLayout layout) {
-  stamp_ = 0;
-  for (auto& [offsets, stamp] : by_code_) stamp = 0;
+  if (layout.places() == 0 || !layout.extends(layout_)) {
+    stamp_ = cycle_stamp_ = 0;
+    for (CodeOffsets& offsets : by_code_) offsets.stamp = 0;
+  }
   layout_ = std::move(layout);
 }
 
@@ -183,19 +165,63 @@ std::uint64_t DenseIndex::stamp_of_keys() const {
 }
 
 BatchGroups DenseIndex::locate() {
+  const std::span base = offsets(Encoding::constant, by_run_);
+  base_ = base.empty() ? 0 : base.front();
   if (const std::uint64_t stamp = stamp_of_keys(); std::exchange(stamp_, stamp) != stamp || stamp == 0)
     locate_varying_keys();
-  const std::span base = offsets(Encoding::constant, by_run_);
-  return {base.empty() ? 0 : base.front(), runs_, ascending_, by_row_.data()};
+  return {
+      base_, runs_, ascending_,
+      in_cycle_.empty() ? runs_.size() : batch_runs_.ends.size() * (cycle_repeats_ ? cycle_runs_.size() : 1)};
+}
+
+const Group* DenseIndex::places() {
+  if (!base_in_rows_) {
+    by_row_.resize(rows_);
+    const Group steps = ascending_ ? UINT32_MAX : 0;
+    each_line(runs_, batch_runs_, [&](std::size_t row, Group rows, Group first) {
+      Group* places = by_row_.data() + row;
+#pragma omp simd
+      for (Group i = 0; i < rows; ++i) places[i] = first + (i & steps);
+    });
+  }
+  if (const Group shift = base_ - std::exchange(base_in_rows_, base_).value_or(0); shift != 0) {
+    Group* places = by_row_.data();
+#pragma omp simd
+    for (std::size_t row = 0; row < rows_; ++row) places[row] += shift;
+  }
+  return by_row_.data();
+}
+
+std::span<const Group> DenseIndex::locate_cycle() {
+  std::uint64_t stamp = batch_runs_.length + 1;
+  for (const io::Column& key : columns_)
+    stamp = io::joint_stamp(stamp, key.encoding == Encoding::cycle ? key.stamp : 1);
+  if (std::exchange(cycle_stamp_, stamp) == stamp && stamp != 0) return in_cycle_;
+
+  offsets(Encoding::cycle, in_cycle_);
+  std::size_t same = 0;
+  for (std::size_t i = 1; i < in_cycle_.size(); ++i) same += in_cycle_[i] == in_cycle_[i - 1] ? 1 : 0;
+  ascending_ = cycle_ascends_ = 2 * same < in_cycle_.size();
+  runs_.clear();
+  for (std::size_t i = 0; i < in_cycle_.size(); ++i) add_run(i, 1, in_cycle_[i]);
+  std::ranges::stable_sort(runs_, {}, &GroupRun::first);
+  const auto overlap = [](const GroupRun& run, const GroupRun& next) {
+    return run.first + run.rows > next.first;
+  };
+  cycle_repeats_ = std::ranges::adjacent_find(runs_, overlap) != runs_.end();
+  cycle_runs_.swap(runs_);
+  return in_cycle_;
 }
 
 void DenseIndex::locate_varying_keys() {
   const std::span by_run = offsets(Encoding::runs, by_run_);
-  const std::span in_cycle = offsets(Encoding::cycle, in_cycle_);
+  const std::span<const Group> in_cycle = locate_cycle();
   runs_.clear();
   ascending_ = false;
+  base_in_rows_.reset();
   if (std::ranges::none_of(columns_, varies_by_row) && list_runs(by_run, in_cycle)) return;
 
+  base_in_rows_ = 0;
   by_row_.resize(rows_);
   Group* places = by_row_.data();
   if (by_run.empty() && in_cycle.empty()) std::memset(places, 0, rows_ * sizeof(Group));
@@ -219,12 +245,21 @@ void DenseIndex::locate_varying_keys() {
     };
     if (column.encoding == Encoding::flat) add_offsets(by_row_);
     if (column.encoding != Encoding::dictionary) continue;
-    auto& [by_code, stamp] = by_code_[key];
+    auto& [by_code, stamp, evenly_spaced] = by_code_[key];
     if (std::exchange(stamp, column.stamp) != column.stamp || stamp == 0) {
       by_code.assign(column.dictionary_size, 0);
       add_offsets(by_code);
+      const auto has_gap = [stride = layout_.stride(key)](Group offset, Group next) {
+        return next - offset != stride;
+      };
+      evenly_spaced = std::ranges::adjacent_find(by_code, has_gap) == by_code.end();
     }
-    add_looked_up(column.codes, by_code.data(), by_row_);
+    if (evenly_spaced) {
+      add_scaled(io::packed_column(column.codes, false), -std::int64_t{by_code.front() / layout_.stride(key)},
+                 layout_.stride(key), by_row_);
+    } else {
+      add_looked_up(column.codes, by_code.data(), by_row_);
+    }
   }
   runs_.clear();
   ascending_ = false;
@@ -234,38 +269,39 @@ void DenseIndex::locate_varying_keys() {
     runs_.push_back({row, end - row, places[row]});
     row = end;
   }
+  if (stamp_ != 0) std::ranges::stable_sort(runs_, {}, &GroupRun::first);
 }
 
 /// Returns false if the runs would be short.
 bool DenseIndex::list_runs(std::span<const Group> by_run, std::span<const Group> in_cycle) {
   if (in_cycle.empty()) {
-    if (by_run.empty()) return add_run(rows_, 0), true;
+    if (by_run.empty()) return add_run(0, rows_, 0), true;
     // A grid's runs have one row each if it ends in an axis of length 1.
     ascending_ = by_run.size() == rows_;
     for (std::size_t run = 0, row = 0; run < by_run.size(); row = batch_runs_.ends[run++])
-      add_run(batch_runs_.ends[run] - row, by_run[run]);
+      add_run(row, batch_runs_.ends[run] - row, by_run[run]);
   } else {
-    std::size_t same = 0;
-    for (std::size_t i = 1; i < in_cycle.size(); ++i) same += in_cycle[i] == in_cycle[i - 1] ? 1 : 0;
-    ascending_ = 2 * same < in_cycle.size();
-    for (const Group offset : in_cycle) add_run(1, offset);
-    const std::vector<GroupRun> of_cycle = std::exchange(runs_, {});
-    if (of_cycle.size() > 1 && of_cycle.size() * least_ascending_run > in_cycle.size()) return false;
-    for (std::size_t run = 0; run < batch_runs_.ends.size(); ++run) {
-      for (const GroupRun& part : of_cycle)
-        add_run(part.rows, part.first + (by_run.empty() ? 0 : by_run[run]));
+    ascending_ = cycle_ascends_;
+    if (cycle_runs_.size() > 1 && cycle_runs_.size() * least_ascending_run > in_cycle.size()) return false;
+    const auto offset_of = [&](std::size_t run) { return by_run.empty() ? 0 : by_run[run]; };
+    const std::size_t count = batch_runs_.ends.size();
+    for (std::size_t run = 0, lines = 1; run < count; run += lines) {
+      for (lines = 1; ascending_ && run + lines < count && offset_of(run + lines) == offset_of(run);) ++lines;
+      for (const GroupRun& part : cycle_runs_)
+        add_run(run * in_cycle.size() + part.row, part.rows, part.first + offset_of(run), lines);
     }
   }
   return runs_.size() == 1 || runs_.size() * (ascending_ ? least_ascending_run : least_same_run) <= rows_;
 }
 
-void DenseIndex::add_run(std::size_t rows, Group first) {
-  if (runs_.empty()) return runs_.push_back({0, static_cast<std::uint32_t>(rows), first});
-  GroupRun& last = runs_.back();
-  if (first == last.first + (ascending_ ? last.rows : 0)) {
-    last.rows += rows;
+void DenseIndex::add_run(std::size_t row, std::size_t rows, Group first, std::size_t lines) {
+  GroupRun* last = runs_.empty() ? nullptr : &runs_.back();
+  if (last != nullptr && lines == 1 && last->lines == 1 && row == last->row + last->rows &&
+      first == last->first + (ascending_ ? last->rows : 0)) {
+    last->rows += rows;
   } else {
-    runs_.push_back({last.row + last.rows, static_cast<std::uint32_t>(rows), first});
+    runs_.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(rows), first,
+                     static_cast<std::uint32_t>(lines)});
   }
 }
 

@@ -39,18 +39,29 @@ class DenseIndex {
   const io::Runs& runs() const { return batch_runs_; }
   /// The places of the batch that was taken last. They last until the next `take`.
   BatchGroups locate();
+  /// After `locate`: the place of each row.
+  const Group* places();
   /// It changes when the result of `locate` does, but for its `base`. 0 says nothing.
   std::uint64_t stamp() const { return stamp_; }
 
  private:
+  /// The offset of each entry of a key's last dictionary.
+  struct CodeOffsets {
+    std::vector<Group> offsets;
+    std::uint64_t stamp = 0;
+    bool evenly_spaced = false;  ///< The entries are neighbours on the axis.
+  };
+
   void start(const io::Batch& batch);
   void find_runs_in_keys();
   /// The offsets of each entry of the keys that have this encoding, added up. Empty if there is no such key.
   std::span<const Group> offsets(io::Encoding encoding, std::vector<Group>& into) const;
   std::uint64_t stamp_of_keys() const;
+  /// The offsets in the cycle, if any key has that encoding.
+  std::span<const Group> locate_cycle();
   void locate_varying_keys();
   bool list_runs(std::span<const Group> by_run, std::span<const Group> in_cycle);
-  void add_run(std::size_t rows, Group first);
+  void add_run(std::size_t row, std::size_t rows, Group first, std::size_t lines = 1);
 
   std::size_t keys_;
   bool by_value_ = true;
@@ -68,12 +79,17 @@ class DenseIndex {
   std::uint64_t stamp_ = 0;
   std::vector<GroupRun> runs_;
   bool ascending_ = false;
+  Group base_ = 0;
   std::vector<Group> by_row_;
+  std::optional<Group> base_in_rows_;  ///< The base that has been added to those. Nothing if they are stale.
   std::vector<Group> by_run_;
   std::vector<Group> in_cycle_;
+  std::vector<GroupRun> cycle_runs_;
+  bool cycle_ascends_ = false;
+  bool cycle_repeats_ = false;  ///< Its ascending runs have a place more than once.
+  std::uint64_t cycle_stamp_ = 0;
   std::vector<std::uint32_t> ends_;
-  /// For each key: the offsets of its dictionary's entries, and that dictionary's stamp.
-  std::vector<std::pair<std::vector<Group>, std::uint64_t>> by_code_;
+  std::vector<CodeOffsets> by_code_;  ///< By key.
 };
 
 }  // namespace fanin::table

@@ -47,14 +47,11 @@ class MinOrMax final : public BoundedState {
     const std::optional<Reals> values = Reals::of(column);
     if (!values || column.encoding != io::Encoding::flat) return false;
     const auto best = reals_.for_writing(rows.storage);
-    for (const auto [row, count, first] : rows.runs) {
-      if (rows.ascending) {
-        keep_each_extreme(values->from(row), count, Greatest, &best[rows.base + first]);
-      } else if (const double extreme = extreme_of(values->from(row), count, Greatest);
-                 !std::isnan(extreme)) {
-        offer(best[rows.base + first], extreme);
-      }
-    }
+    rows.each([&](std::size_t row, std::size_t count, Group first) {
+      if (rows.ascending) return keep_each_extreme(values->from(row), count, Greatest, &best[first]);
+      if (const double extreme = extreme_of(values->from(row), count, Greatest); !std::isnan(extreme))
+        offer(best[first], extreme);
+    });
     return true;
   }
 

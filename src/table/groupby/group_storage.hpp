@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -96,13 +98,28 @@ class GroupField {
   /// Whether it has been written to.
   bool exists() const { return rows_ != nullptr; }
 
+  /// The value that all of some groups have, if there is one.
+  std::optional<T> common_value(std::span<const Group> groups) const {
+    if (!exists()) return initial_;
+    const Items items{rows_->row(0) + offset_, rows_->stride()};
+    const T first = items[groups.front()];
+    return std::ranges::all_of(groups, [&](Group group) { return items[group] == first; })
+               ? std::optional(first)
+               : std::nullopt;
+  }
   /// Writes some groups' values, for `import`.
   void export_to(std::span<const Group> groups, detail::ByteBuffer& out) const {
-    *out.extend(1) = static_cast<char>(exists());
-    if (!exists()) return;
-    const Items items{rows_->row(0) + offset_, rows_->stride()};
-    char* at = out.extend(groups.size() * sizeof(T));
-    for (const Group group : groups) detail::store(std::exchange(at, at + sizeof(T)), items[group]);
+    if (!exists()) return void(*out.extend(1) = 0);
+    export_values(groups, out, [items = Items{rows_->row(0) + offset_, rows_->stride()}](Group group) {
+      return items[group];
+    });
+  }
+  /// The same for the values that `value(group)` gives.
+  template <class Value>
+  static void export_values(std::span<const Group> groups, detail::ByteBuffer& out, Value value) {
+    char* at = out.extend(1 + groups.size() * sizeof(T));
+    *at++ = 1;
+    for (const Group group : groups) detail::store<T>(std::exchange(at, at + sizeof(T)), value(group));
   }
   /// Calls `merge(own value, exported value, group)` for each group.
   template <class Merge>

@@ -96,7 +96,7 @@ bool InputChecks::needs_rows(const io::Batch& batch) {
     if (column.stamp != 0 && column.stamp == input.sound_stamp) continue;
     const std::size_t entries = batch.entries(column);
     const std::optional<Reals> reals = Reals::of(column);
-    if (reals ? std::isinf(magnitudes_of(*reals, entries).greatest) : !column.all(io::Kind::integer))
+    if (reals ? std::isinf(magnitudes_in(column, entries).greatest) : !column.all(io::Kind::integer))
       return true;
     if (!input.refused_negative_by.empty() &&
         (reals ? extreme_of(*reals, entries, false) < 0 : integer_bounds(column, entries).first < 0))

@@ -24,16 +24,30 @@ void RowCounts::update(const GroupedBatch& rows) {
   add(0, count_of_kind(io::Kind::missing, column, rows.groups.size()), rows.storage);
 }
 
+void RowCounts::update_with(std::span<State* const> states, GroupedBatch rows) {
+  GroupField<std::int64_t>* uncounted = nullptr;
+  if (std::ranges::count(states, this) > 0) {
+    finish(rows.storage);
+    counts_.for_writing(rows.storage);  // A new field would move the rows under another state's loop.
+    uncounted = &counts_;
+  }
+  rows.uncounted = &uncounted;
+  for (State* state : states) {
+    if (state != this) state->update(rows);
+  }
+  if (uncounted != nullptr) update({rows.groups, rows.storage, rows.inputs});
+}
+
 bool RowCounts::update_runs(const GroupedRuns& rows) {
   if (missing_in_ == no_input) return count_all_rows(rows), true;
   const io::Column& column = rows.inputs.columns[missing_in_];
   if (!column.may_hold(io::Kind::missing)) return true;
   const std::optional<Reals> values = Reals::of(column);
   if (!values || column.encoding != io::Encoding::flat) return false;
-  for (const auto [row, count, first] : rows.runs) {
-    rows.ascending ? add_each_missing(values->from(row), count, rows.base + first, rows.storage)
-                   : add(rows.base + first, count_missing(values->from(row), count), rows.storage);
-  }
+  rows.each([&](std::size_t row, std::size_t count, Group first) {
+    rows.ascending ? add_each_missing(values->from(row), count, first, rows.storage)
+                   : add(first, count_missing(values->from(row), count), rows.storage);
+  });
   return true;
 }
 
@@ -43,7 +57,7 @@ void RowCounts::count_all_rows(const GroupedRuns& rows) {
   for (const GroupRun& run : rows.runs) {
     const Group first = rows.base + run.first;
     const Group groups = rows.ascending ? run.rows : 1;
-    const std::int64_t each = rows.ascending ? 1 : run.rows;
+    const std::int64_t each = rows.ascending ? run.lines : run.rows;
     if (form_ == Form::counts) {
       for (Group group = first; group < first + groups; ++group) counts[group] += each;
       continue;
@@ -72,10 +86,8 @@ void RowCounts::merge(const GroupedBatch& rows, std::span<detail::ByteReader> en
 
 void RowCounts::export_groups(std::span<const Group> groups, detail::ByteBuffer& out) const {
   // A grid's cells mostly have equal counts.
-  const std::int64_t first = counts_[groups.front()];
-  const bool same =
-      !counts_.exists() || std::ranges::all_of(groups, [&](Group group) { return counts_[group] == first; });
-  put_varint(out, same ? first + 1 : 0);
+  const std::optional<std::int64_t> same = counts_.common_value(groups);
+  put_varint(out, same ? *same + 1 : 0);
   if (!same) counts_.export_to(groups, out);
 }
 

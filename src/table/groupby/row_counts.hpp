@@ -21,6 +21,10 @@ class RowCounts final : public BoundedState {
   /// Counts each missing value for its own group, from `first` on.
   void add_each_missing(Reals values, std::size_t count, Group first, GroupStorage& storage);
 
+  /// For the count of all rows: updates `states`, of which it may be one. Another state's loop does its work
+  /// if it can.
+  void update_with(std::span<State* const> states, GroupedBatch rows);
+
   void clear() override { form_ = Form::empty; }
   void update(const GroupedBatch& rows) override;
   bool update_runs(const GroupedRuns& rows) override;

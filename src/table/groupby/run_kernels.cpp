@@ -59,29 +59,26 @@ HWY_INLINE Vector better_of(Vector value, Vector best) {
 #endif
 }
 
-/// Folds all values into `Count` vectors by `step(value, vectors)`, in chains that overlap, and returns the
-/// lanes of all chains. A value may be folded in several lanes.
-template <std::size_t Count, class T, class Step>
-HWY_INLINE auto fold_lanes(const T* values, std::size_t count, std::array<T, Count> start, Step step) {
+template <bool Greatest, class T>
+HWY_INLINE T extreme_lane(const T* values, std::size_t count) {
   constexpr hn::ScalableTag<T> tag;
   constexpr std::size_t lanes = hn::MaxLanes(tag);
-  constexpr std::size_t chains = 4 / Count;
-  decltype(hn::Zero(tag)) folded[chains][Count];
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < chains * Count; ++i)
-    folded[i / Count][i % Count] = hn::Set(tag, start[i % Count]);
+  constexpr T worst = Greatest ? -std::numeric_limits<T>::infinity() : std::numeric_limits<T>::infinity();
+  // Four chains of comparisons overlap.
+  decltype(hn::Zero(tag)) best[4] = {hn::Set(tag, worst), hn::Set(tag, worst), hn::Set(tag, worst),
+                                     hn::Set(tag, worst)};
   std::size_t at = 0;
-  for (; at + chains * lanes <= count; at += chains * lanes) {
+  for (; at + 4 * lanes <= count; at += 4 * lanes) {
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < chains; ++i) step(hn::LoadU(tag, values + at + i * lanes), folded[i]);
+    for (std::size_t i = 0; i < 4; ++i)
+      best[i] = better_of<Greatest>(hn::LoadU(tag, values + at + i * lanes), best[i]);
   }
-  for (; at + lanes <= count; at += lanes) step(hn::LoadU(tag, values + at), folded[0]);
-  for (; at < count; ++at) step(hn::Set(tag, values[at]), folded[0]);
-  std::array<std::array<T, chains * lanes>, Count> result;
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < chains * Count; ++i)
-    hn::StoreU(folded[i / Count][i % Count], tag, result[i % Count].data() + i / Count * lanes);
-  return result;
+  for (; at + lanes <= count; at += lanes)
+    best[0] = better_of<Greatest>(hn::LoadU(tag, values + at), best[0]);
+  for (; at < count; ++at) best[1] = better_of<Greatest>(hn::Set(tag, values[at]), best[1]);
+  const auto all =
+      better_of<Greatest>(better_of<Greatest>(best[0], best[1]), better_of<Greatest>(best[2], best[3]));
+  return hn::GetLane(Greatest ? hn::MaxOfLanes(tag, all) : hn::MinOfLanes(tag, all));
 }
 
 /// Sums in `Parts` parts. Each but the last starts from its offset, so that an addition rounds a term to that
@@ -114,7 +111,7 @@ enum class Factors { none, by_piece, by_row };
 
 template <int Parts, Factors factors, bool MayMiss, class T>
 std::array<double, SumPlan::most_parts> sum_in_parts(const SumPlan& plan, const T* values,
-                                                     const double* by_row, std::span<const Piece> pieces) {
+                                                     std::span<const Piece> pieces) {
   constexpr Doubles tag;
   constexpr std::size_t lanes = hn::MaxLanes(tag);
   constexpr std::size_t chains = Parts <= 2 ? 4 : 2;
@@ -124,10 +121,12 @@ std::array<double, SumPlan::most_parts> sum_in_parts(const SumPlan& plan, const 
   for (auto& chain : sums) chain.start(plan);
   rest.start(plan);
   for (const Piece piece : pieces) {
+    const double factor = *piece.factors;
     const auto term = [&](auto shape, std::size_t row) HWY_ATTR {
       auto value = load_doubles(shape, values + row);
-      if constexpr (factors == Factors::by_piece) value = hn::Mul(value, hn::Set(shape, piece.factor));
-      if constexpr (factors == Factors::by_row) value = hn::Mul(value, hn::LoadU(shape, by_row + row));
+      if constexpr (factors == Factors::by_piece) value = hn::Mul(value, hn::Set(shape, factor));
+      if constexpr (factors == Factors::by_row)
+        value = hn::Mul(value, hn::LoadU(shape, piece.factors + (row - piece.row)));
       if constexpr (MayMiss) value = hn::IfThenZeroElse(hn::IsNaN(value), value);
       return value;
     };
@@ -152,13 +151,12 @@ std::array<double, SumPlan::most_parts> sum_in_parts(const SumPlan& plan, const 
 }
 
 template <int Parts, bool MayMiss, class T>
-auto sum_with_factors(const SumPlan& plan, const T* values, const double* by_row,
-                      std::span<const Piece> pieces) {
+auto sum_with_factors(const SumPlan& plan, const T* values, bool by_row, std::span<const Piece> pieces) {
   if constexpr (Parts == 1) {
-    return sum_in_parts<Parts, Factors::none, MayMiss>(plan, values, by_row, pieces);
+    return sum_in_parts<Parts, Factors::none, MayMiss>(plan, values, pieces);
   } else {
-    return by_row != nullptr ? sum_in_parts<Parts, Factors::by_row, MayMiss>(plan, values, by_row, pieces)
-                             : sum_in_parts<Parts, Factors::by_piece, MayMiss>(plan, values, by_row, pieces);
+    return by_row ? sum_in_parts<Parts, Factors::by_row, MayMiss>(plan, values, pieces)
+                  : sum_in_parts<Parts, Factors::by_piece, MayMiss>(plan, values, pieces);
   }
 }
 
@@ -207,23 +205,6 @@ HWY_INLINE void add_to_moments(const T* values, const double* weights, std::size
 }  // namespace
 
 template <class T>
-Magnitudes magnitudes_of(const T* values, std::size_t count) {
-  constexpr hn::ScalableTag<T> tag;
-  constexpr hn::RebindToUnsigned<decltype(tag)> words;
-  const auto [least, greatest] = fold_lanes<2, T>(
-      values, count, {std::numeric_limits<T>::infinity(), 0}, [&](auto value, auto* bounds) HWY_ATTR {
-        const auto size = hn::Abs(value);
-        // The number before 0 is a NaN, and so is passed over.
-        const auto before = hn::BitCast(tag, hn::Sub(hn::BitCast(words, size), hn::Set(words, 1)));
-        bounds[0] = better_of<false>(before, bounds[0]);
-        bounds[1] = better_of<true>(size, bounds[1]);
-      });
-  const T below = *std::min_element(least.begin(), least.end());
-  return {std::max(below, std::numeric_limits<T>::denorm_min()),
-          *std::max_element(greatest.begin(), greatest.end())};
-}
-
-template <class T>
 std::size_t count_missing(const T* values, std::size_t count) {
   constexpr hn::ScalableTag<T> tag;
   constexpr hn::RebindToSigned<decltype(tag)> words;
@@ -241,22 +222,13 @@ std::size_t count_missing(const T* values, std::size_t count) {
 
 template <class T>
 double extreme_of(const T* values, std::size_t count, bool greatest) {
-  constexpr T infinity = std::numeric_limits<T>::infinity();
-  const auto lanes = greatest
-                         ? fold_lanes<1, T>(values, count, {-infinity},
-                                            [](auto value, auto* best)
-                                                HWY_ATTR { *best = better_of<true>(value, *best); })[0]
-                         : fold_lanes<1, T>(values, count, {infinity}, [](auto value, auto* best) HWY_ATTR {
-                             *best = better_of<false>(value, *best);
-                           })[0];
-  T best = lanes[0];
-  for (const T lane : lanes) best = greatest ? std::max(best, lane) : std::min(best, lane);
+  const T best = greatest ? extreme_lane<true>(values, count) : extreme_lane<false>(values, count);
   return std::isinf(best) && count_missing(values, count) == count ? NAN : best;
 }
 
 template <class T>
 std::array<double, SumPlan::most_parts> sum_exactly(const T* values, bool may_miss, const SumPlan& plan,
-                                                    const double* by_row, std::span<const Piece> pieces) {
+                                                    bool by_row, std::span<const Piece> pieces) {
   switch (plan.parts * 2 + (may_miss ? 1 : 0)) {
     case 2: return sum_with_factors<1, false>(plan, values, by_row, pieces);
     case 3: return sum_with_factors<1, true>(plan, values, by_row, pieces);
@@ -275,18 +247,82 @@ HWY_INLINE hn::Vec<Tag> addend(Tag tag, hn::Vec<Tag> value) {
                         hn::MulAdd(value, hn::Set(tag, 1), hn::Zero(tag)));
 }
 
-std::size_t add_each_float(const float* values, std::size_t count, double* sums) {
-  return while_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
-    const auto value = addend(tag, load_doubles(tag, values + i));
+/// Adds up all lines of `Width` vectors of columns in registers.
+template <int Parts, bool MayMiss, std::size_t Width, class Tag, class T>
+HWY_INLINE void add_columns(Tag tag, double offset, const T* values, std::size_t lines, std::size_t stride,
+                            double* uppers, double* lowers) {
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  const auto one = hn::Set(tag, 1);
+  hn::Vec<Tag> upper[Width];
+  hn::Vec<Tag> lower[Width];
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < Width; ++i) {
+    upper[i] = hn::LoadU(tag, uppers + i * lanes);
+    lower[i] = Parts == 2 ? hn::LoadU(tag, lowers + i * lanes) : one;
+  }
+  for (std::size_t line = 0; line < lines; ++line, values += stride) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Width; ++i) {
+      const auto value = load_doubles(tag, values + i * lanes);
+      // Neither form gives -0.0, so the sum counts as used. Multiplying by 1 keeps the adders free.
+      auto part = Parts == 2 ? hn::Sub(hn::MulAdd(value, one, hn::Set(tag, offset)), hn::Set(tag, offset))
+                             : hn::MulAdd(value, one, hn::Zero(tag));
+      auto rest = hn::NegMulAdd(part, one, value);
+      if constexpr (MayMiss) {
+        part = hn::IfThenElse(hn::IsNaN(value), hn::Set(tag, -0.0), part);
+        rest = hn::IfThenZeroElse(hn::IsNaN(value), rest);
+      }
+      upper[i] = hn::Add(upper[i], part);
+      if constexpr (Parts == 2) lower[i] = hn::Add(lower[i], rest);
+    }
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < Width; ++i) {
+    hn::StoreU(upper[i], tag, uppers + i * lanes);
+    if constexpr (Parts == 2) hn::StoreU(lower[i], tag, lowers + i * lanes);
+  }
+}
+
+template <int Parts, bool MayMiss, class T>
+void add_block(double offset, const T* values, const Block block, double* uppers, double* lowers) {
+  if constexpr (Parts == 1) lowers = uppers;
+  std::size_t i = 0;
+  for (; i + 4 * double_lanes <= block.count && block.lines == 1; i += 4 * double_lanes)
+    add_columns<Parts, MayMiss, 4>(Doubles(), offset, values + i, 1, 0, uppers + i, lowers + i);
+  for (; i + 4 * double_lanes <= block.count; i += 4 * double_lanes)
+    add_columns<Parts, MayMiss, 4>(Doubles(), offset, values + i, block.lines, block.stride, uppers + i,
+                                   lowers + i);
+  for (; i + double_lanes <= block.count; i += double_lanes)
+    add_columns<Parts, MayMiss, 1>(Doubles(), offset, values + i, block.lines, block.stride, uppers + i,
+                                   lowers + i);
+  for (; i < block.count; ++i)
+    add_columns<Parts, MayMiss, 1>(OneDouble(), offset, values + i, block.lines, block.stride, uppers + i,
+                                   lowers + i);
+}
+
+template <class T>
+void add_each_in_parts(const T* values, bool may_miss, const SumPlan& plan, const Block& block,
+                       double* uppers, double* lowers) {
+  const auto kernel = plan.parts == 1 ? (may_miss ? add_block<1, true, T> : add_block<1, false, T>)
+                                      : (may_miss ? add_block<2, true, T> : add_block<2, false, T>);
+  kernel(plan.offsets[0], values, block, uppers, lowers);
+}
+
+bool any_addition_rounds(const double* sums, const double* values, std::size_t count) {
+  const auto rounds = [=](auto tag, std::size_t i) HWY_ATTR {
     const auto before = hn::LoadU(tag, sums + i);
+    const auto value = hn::LoadU(tag, values + i);
     const auto sum = hn::Add(before, value);
     // Taking the larger operand away again is exact, and so shows whether the sum was.
-    const auto exact = hn::And(hn::Eq(hn::Sub(sum, before), value),
-                               hn::Eq(hn::NegMulAdd(value, hn::Set(tag, 1), sum), before));
-    if (!hn::AllTrue(tag, exact)) return false;
-    hn::StoreU(sum, tag, sums + i);
-    return true;
-  });
+    return hn::Not(hn::And(hn::Eq(hn::Sub(sum, before), value), hn::Eq(hn::Sub(sum, value), before)));
+  };
+  auto found = hn::FirstN(Doubles(), 0);
+  std::size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + double_lanes <= count; i += double_lanes) found = hn::Or(found, rounds(Doubles(), i));
+  bool any = !hn::AllFalse(Doubles(), found);
+  for (; i < count; ++i) any |= !hn::AllFalse(OneDouble(), rounds(OneDouble(), i));
+  return any;
 }
 
 /// `TwoDoubles::try_add` for each value.
@@ -357,10 +393,6 @@ namespace fanin::table {
   ((reals).narrow ? FANIN_KERNEL(name<float>)(static_cast<const float*>((reals).values), __VA_ARGS__) \
                   : FANIN_KERNEL(name<double>)(static_cast<const double*>((reals).values), __VA_ARGS__))
 
-Magnitudes magnitudes_of(Reals reals, std::size_t count) {
-  return FANIN_ON_REALS(magnitudes_of, reals, count);
-}
-
 std::size_t count_missing(Reals reals, std::size_t count) {
   return reals.may_miss ? FANIN_ON_REALS(count_missing, reals, count) : 0;
 }
@@ -384,13 +416,18 @@ std::optional<SumPlan> SumPlan::of(int top, int bottom, std::size_t count) {
   return plan;
 }
 
-std::array<double, SumPlan::most_parts> sum_exactly(const SumPlan& plan, Reals values, const double* factors,
+std::array<double, SumPlan::most_parts> sum_exactly(const SumPlan& plan, Reals values, bool factor_by_row,
                                                     std::span<const Piece> pieces) {
-  return FANIN_ON_REALS(sum_exactly, values, values.may_miss, plan, factors, pieces);
+  return FANIN_ON_REALS(sum_exactly, values, values.may_miss, plan, factor_by_row, pieces);
 }
 
-std::size_t add_each(const float* values, std::size_t count, double* sums) {
-  return FANIN_KERNEL(add_each_float)(values, count, sums);
+void add_each_in_parts(const SumPlan& plan, Reals values, const Block& block, double* uppers,
+                       double* lowers) {
+  FANIN_ON_REALS(add_each_in_parts, values, values.may_miss, plan, block, uppers, lowers);
+}
+
+bool any_addition_rounds(const double* sums, const double* values, std::size_t count) {
+  return FANIN_KERNEL(any_addition_rounds)(sums, values, count);
 }
 
 std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums) {

@@ -7,6 +7,7 @@
 
 #include "fanin/exact_sum.hpp"
 #include "io/encoding/entries.hpp"
+#include "io/encoding/packed_numbers.hpp"
 
 // The aggregates' vector loops over runs of floats in their stored width.
 
@@ -38,16 +39,25 @@ using io::Magnitudes;
 
 // Loops that bring a run down to one result.
 
-Magnitudes magnitudes_of(Reals reals, std::size_t count);
+inline Magnitudes magnitudes_of(Reals reals, std::size_t count) {
+  return reals.narrow ? io::scan_floats(static_cast<const float*>(reals.values), count).magnitudes
+                      : io::scan_floats(static_cast<const double*>(reals.values), count).magnitudes;
+}
+/// The same for the entries of a column of `Reals`, which may be known already.
+inline Magnitudes magnitudes_in(const io::Column& column, std::size_t entries) {
+  return column.magnitudes.least > 0 ? column.magnitudes : magnitudes_of(*Reals::of(column), entries);
+}
 std::size_t count_missing(Reals reals, std::size_t count);
 /// The least or the greatest value, or NaN if there is none.
 double extreme_of(Reals reals, std::size_t count, bool greatest);
 
-/// Rows whose values are multiplied by one factor.
+/// Consecutive rows, and what their values are multiplied by: one factor, or one for each.
 struct Piece {
+  static constexpr double one = 1;
+
   std::uint32_t row;
   std::uint32_t rows;
-  double factor;
+  const double* factors = &one;
 };
 
 /// How to cut terms into parts whose sums need no rounding.
@@ -63,17 +73,25 @@ struct SumPlan {
   std::array<double, most_parts - 1> offsets{};
 };
 
-/// Sums each value times its piece's factor, or times its element of `factors` if those are given. Products
-/// are rounded, and NaN is left out. A plan of one part is for factors of 1 alone. The results add up to the
-/// exact sum.
-std::array<double, SumPlan::most_parts> sum_exactly(const SumPlan& plan, Reals values, const double* factors,
+/// Sums each value times its factor. Products are rounded, and NaN is left out. The results add up to the
+/// exact sum. A plan of one part is for factors of 1 alone.
+std::array<double, SumPlan::most_parts> sum_exactly(const SumPlan& plan, Reals values, bool factor_by_row,
                                                     std::span<const Piece> pieces);
 
 // Loops that update one group for each value.
 
+/// Values for `count` consecutive groups, on `lines` lines that lie `stride` values apart.
+struct Block {
+  std::size_t count;
+  std::size_t lines = 1;
+  std::size_t stride = 0;
+};
+/// Adds the parts of each value to the two arrays, as a plan of one or two parts says.
+void add_each_in_parts(const SumPlan& plan, Reals values, const Block& block, double* uppers, double* lowers);
 /// Adds for as long as that needs no rounding, and returns how many values it has added.
-std::size_t add_each(const float* values, std::size_t count, double* sums);
 std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums);
+/// Whether adding each value to its element of `sums` would round.
+bool any_addition_rounds(const double* sums, const double* values, std::size_t count);
 void count_each_missing(Reals values, std::size_t count, std::int64_t* counts);
 /// A group without a value has NaN.
 void keep_each_extreme(Reals values, std::size_t count, bool greatest, double* best);

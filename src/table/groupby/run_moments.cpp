@@ -17,7 +17,7 @@ bool RunMoments::update(const GroupedRuns& rows, std::size_t input, std::size_t 
   if (!rows.ascending && rows.runs.size() * 4 * lanes > rows.inputs.rows) return false;
   if (weighted_ && !weights_.take(rows.inputs.columns[weight], rows.inputs)) return false;
   if (!weights_.magnitudes().within(moderate_weight) ||
-      !magnitudes_of(*values, rows.inputs.rows).within(moderate_value))
+      !magnitudes_in(column, rows.inputs.rows).within(moderate_value))
     return false;
 
   const auto add = [&](std::size_t row, std::size_t count, const double* weights, std::size_t mask,
@@ -26,21 +26,19 @@ bool RunMoments::update(const GroupedRuns& rows, std::size_t input, std::size_t 
                         into);
   };
   if (rows.ascending) {
-    for (const GroupRun& run : rows.runs) {
-      weights_.each_part(
-          run.row, run.rows, run.rows, [&](std::size_t row, std::size_t count, const double* weights) {
-            add(row, count, weights, SIZE_MAX, arrays(rows.storage, rows.base + run.first + (row - run.row)));
-          });
-    }
+    rows.each([&](std::size_t start, std::size_t length, Group first) {
+      weights_.each_part(start, length, length,
+                         [&](std::size_t row, std::size_t count, const double* weights) {
+                           add(row, count, weights, SIZE_MAX, arrays(rows.storage, first + (row - start)));
+                         });
+    });
     return true;
   }
   weights_.each_chunk(rows, [&](Group group, std::span<const Piece> pieces, std::size_t /*rows*/) {
     std::array<std::array<double, lanes>, 5> fields{};
     const MomentArrays dealt{fields[0].data(), fields[1].data(), fields[2].data(), fields[3].data(),
                              fields[4].data()};
-    for (const Piece& piece : pieces)
-      add(piece.row, piece.rows, weights_.by_row() ? weights_.entries() + piece.row : &piece.factor,
-          lanes - 1, dealt);
+    for (const Piece& piece : pieces) add(piece.row, piece.rows, piece.factors, lanes - 1, dealt);
     Moments<1>& own = moments.for_writing(rows.storage)[group];
     for (std::size_t lane = 0; lane < lanes; ++lane) own.merge(moments_at(dealt, lane));
   });

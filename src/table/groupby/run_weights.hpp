@@ -16,13 +16,13 @@ class RunWeights {
   /// Takes a batch's column. Returns false unless doubles hold its weights exactly. Until then, all are 1.
   bool take(const io::Column& column, const io::Batch& batch);
 
-  bool by_row() const { return encoding_ == io::Encoding::flat; }
+  bool by_row() const { return encoding_ == io::Encoding::flat || encoding_ == io::Encoding::cycle; }
   const double* entries() const { return entries_; }
   bool may_miss() const { return may_miss_; }
   const Magnitudes& magnitudes() const { return magnitudes_; }
 
-  /// Cuts some rows where the weights' runs end, and to at most `most` rows. Calls `visit(row, rows,
-  /// weights)` for each part, which has one weight unless they are by row.
+  /// Cuts some rows where the weights' runs or cycles end, and to at most `most` rows. Calls
+  /// `visit(row, rows, weights)` for each part, which has one weight unless they are by row.
   template <class Visit>
   void each_part(std::size_t row, std::size_t rows, std::size_t most, Visit visit) const {
     io::EntryCursor cursor(encoding_, runs_, row);
@@ -35,38 +35,45 @@ class RunWeights {
   }
 
   /// For runs that are not ascending. Calls `visit(group, pieces, rows)` for up to `chunk_rows` rows of a
-  /// group at a time. A piece's factor is its weight, or 1 if they are by row.
+  /// group at a time.
   template <class Visit>
   void each_chunk(const GroupedRuns& batch, Visit visit) {
     std::size_t rows = 0;
     Group group = 0;
+    pieces_.resize(std::min(chunk_rows, batch.runs.size() + runs_.ends.size() + 1));
+    Piece* next = pieces_.data();
     const auto flush = [&] {
-      if (rows > 0) visit(group, std::span<const Piece>(pieces_), std::exchange(rows, 0));
-      pieces_.clear();
+      if (rows > 0)
+        visit(group, std::span<const Piece>(pieces_.data(), std::exchange(next, pieces_.data())),
+              std::exchange(rows, 0));
     };
     for (const GroupRun& run : batch.runs) {
       if (batch.base + run.first != group) flush();
       group = batch.base + run.first;
-      each_part(run.row, run.rows, chunk_rows, [&](std::size_t row, std::size_t count, const double* weight) {
-        if (rows + count > chunk_rows) flush();
-        pieces_.push_back(
-            {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(count), by_row() ? 1 : *weight});
-        rows += count;
-      });
+      each_part(run.row, run.rows, chunk_rows,
+                [&](std::size_t row, std::size_t count, const double* weights) {
+                  if (rows + count > chunk_rows) flush();
+                  *next++ = {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(count), weights};
+                  rows += count;
+                });
     }
     flush();
   }
 
  private:
-  static constexpr double one = 1;
+  /// Turns weights by row into runs, if they come in long ones.
+  void find_runs(std::size_t count, std::size_t rows, bool is_new);
 
   io::Encoding encoding_ = io::Encoding::constant;
   io::Runs runs_;
-  const double* entries_ = &one;
+  const double* entries_ = &Piece::one;
   bool may_miss_ = false;
   Magnitudes magnitudes_{1, 1};
   std::uint64_t stamp_ = 0;
   std::vector<double> converted_;
+  std::vector<std::uint32_t> found_ends_;  ///< Of the runs among the entries. None if they are short.
+  std::vector<std::uint32_t> run_ends_;
+  std::vector<double> run_weights_;
   io::ColumnFlattener flatten_;
   std::vector<Piece> pieces_;
 };

@@ -3,7 +3,6 @@
 #include <span>
 
 #include "fanin/detail/codec/codec.hpp"
-#include "fanin/detail/io/source.hpp"
 #include "table/groupby/key_map.hpp"
 
 namespace fanin::table {
@@ -13,6 +12,9 @@ struct GroupedBatch {
   std::span<const Group> groups;
   GroupStorage& storage;
   std::span<const io::Column> inputs;
+  /// If it points to row counts, the first loop over all rows adds to those too, and then sets it to null. So
+  /// a group's row is fetched once.
+  GroupField<std::int64_t>** uncounted = nullptr;
 
   /// Then every row is in group 0, and a state can work on whole columns.
   bool has_one_group() const { return storage.size() == 1; }
@@ -21,12 +23,19 @@ struct GroupedBatch {
 /// An encoded batch whose groups come in runs. Its columns are the inputs.
 struct GroupedRuns {
   const io::Batch& inputs;
-  /// Unless they are ascending, those of one group may have been brought together.
   std::span<const GroupRun> runs;
   Group base;  ///< As in `BatchGroups`.
   /// The storage then keeps its fields apart.
   bool ascending;
+  std::uint64_t most_per_group;  ///< As in `BatchGroups`.
   GroupStorage& storage;
+
+  /// Calls `visit(row, rows, first group)` for each line of each run.
+  template <class Visit>
+  void each(Visit visit) const {
+    each_line(runs, inputs.runs,
+              [&](std::size_t row, std::size_t rows, Group first) { visit(row, rows, base + first); });
+  }
 };
 
 /// What one aggregate remembers, for all groups.
@@ -81,15 +90,30 @@ void update_each(Array& array, const GroupedBatch& rows, Update update) {
   const auto items = array.for_writing(rows.storage);
   const Group* groups = rows.groups.data();
   const std::size_t count = rows.groups.size();
-  std::size_t row = 0;
-  if (rows.storage.bytes() > 256 << 10) {
-    for (; row + ahead < count; ++row) {
-      __builtin_prefetch(&items[groups[row + ahead]], 1);
-      update(items[groups[row]], row);
+  const auto each = [&](auto&& also) {
+    std::size_t row = 0;
+    if (rows.storage.bytes() > 256 << 10) {
+      for (; row + ahead < count; ++row) {
+        __builtin_prefetch(&items[groups[row + ahead]], 1);
+        const Group group = groups[row];
+        also(group);
+        update(items[group], row);
+      }
+    }
+#pragma GCC unroll 4
+    for (; row < count; ++row) {
+      const Group group = groups[row];
+      also(group);
+      update(items[group], row);
+    }
+  };
+  if constexpr (requires { items.stride; }) {
+    if (rows.uncounted != nullptr && *rows.uncounted != nullptr) {
+      const auto counts = std::exchange(*rows.uncounted, nullptr)->for_writing(rows.storage);
+      return each([counts](Group group) { ++counts[group]; });
     }
   }
-#pragma GCC unroll 4
-  for (; row < count; ++row) update(items[groups[row]], row);
+  each([](Group /*group*/) {});
 }
 
 inline std::int64_t count_of_kind(io::Kind kind, const io::Column& column, std::size_t rows) {

@@ -87,7 +87,7 @@ class WeightedSums final : public BoundedState {
             derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
       }
     }
-    for (BoundedState* part : parts()) part->update({rows.groups, rows.storage, derived});
+    for (BoundedState* part : parts()) part->update({rows.groups, rows.storage, derived, rows.uncounted});
   }
   bool update_runs(const GroupedRuns& rows) override {
     // Within this bound no product is extreme, and one is missing only if a factor is.
@@ -97,9 +97,9 @@ class WeightedSums final : public BoundedState {
     if (!values || column.encoding != io::Encoding::flat ||
         !run_weights_.take(rows.inputs.columns[weight_], rows.inputs))
       return false;
-    const Terms terms{*values, magnitudes_of(*values, rows.inputs.rows), &run_weights_};
+    const Terms terms{*values, magnitudes_in(column, rows.inputs.rows), &run_weights_};
     if (!terms.of_values.within(moderate) || !run_weights_.magnitudes().within(moderate)) return false;
-    if (rows.ascending) return add_each(*values, rows), true;
+    if (rows.ascending) return add_each(terms, rows), true;
     run_weights_.each_chunk(rows, [&](Group group, std::span<const Piece> pieces, std::size_t count) {
       products.add_terms(terms, pieces, count, group, rows.storage);
       add_weights(*values, pieces, count, group, rows.storage);
@@ -147,57 +147,69 @@ class WeightedSums final : public BoundedState {
 
   std::array<BoundedState*, 3> parts() { return {&products, &weights, &missing}; }
 
-  void add_each(Reals values, const GroupedRuns& rows) {
+  void add_each(const Terms& terms, const GroupedRuns& rows) {
     std::array<double, detail::batch_rows> weighed;
     std::array<double, detail::batch_rows> used;
-    const bool may_miss = values.may_miss || run_weights_.may_miss();
-    for (const GroupRun& run : rows.runs) {
+    const bool may_miss = terms.values.may_miss || run_weights_.may_miss();
+    const Magnitudes of_weights = run_weights_.magnitudes();
+    products.start_each(
+        {terms.of_values.least * of_weights.least, terms.of_values.greatest * of_weights.greatest}, false,
+        rows);
+    weights.start_each(of_weights, false, rows);
+    rows.each([&](std::size_t start, std::size_t length, Group group) {
       run_weights_.each_part(
-          run.row, run.rows, used.size(), [&](std::size_t row, std::size_t count, const double* own) {
-            const Group first = rows.base + run.first + (row - run.row);
-            weigh_each(values.from(row), own, !run_weights_.by_row(), count, weighed.data(), used.data());
-            products.add_each({weighed.data(), false, may_miss}, count, first, rows.storage);
-            weights.add_each({used.data(), false, may_miss}, count, first, rows.storage);
+          start, length, used.size(), [&](std::size_t row, std::size_t count, const double* own) {
+            const Group first = group + (row - start);
+            weigh_each(terms.values.from(row), own, !run_weights_.by_row(), count, weighed.data(),
+                       used.data());
+            products.add_each({weighed.data(), false, may_miss}, {count}, first, rows.storage);
+            weights.add_each({used.data(), false, may_miss}, {count}, first, rows.storage);
             missing.add_each_missing({used.data(), false, may_miss}, count, first, rows.storage);
           });
-    }
+    });
   }
 
   /// Adds the weights of the pieces' rows that have both factors, and counts the others.
   void add_weights(Reals values, std::span<const Piece> pieces, std::size_t rows, Group group,
                    GroupStorage& storage) {
     const bool may_miss = values.may_miss || run_weights_.may_miss();
-    if (run_weights_.by_row() && !may_miss)
-      return weights.add_terms({{run_weights_.entries(), false, false}, run_weights_.magnitudes()}, pieces,
-                               rows, group, storage);
+    if (run_weights_.by_row() && !may_miss) {
+      weight_pieces_.clear();
+      for (const Piece& piece : pieces)
+        weight_pieces_.push_back(
+            {static_cast<std::uint32_t>(piece.factors - run_weights_.entries()), piece.rows});
+      return weights.add_terms({{run_weights_.entries(), false, false}, run_weights_.magnitudes()},
+                               weight_pieces_, rows, group, storage);
+    }
 
-    std::array<double, RunWeights::chunk_rows> terms;
+    std::array<double, 2 * RunWeights::chunk_rows> terms;
     std::size_t count = 0;
     std::size_t gaps = 0;
     for (const Piece& piece : pieces) {
       if (run_weights_.by_row()) {
-        std::array<double, RunWeights::chunk_rows> unused;
-        weigh_each(values.from(piece.row), run_weights_.entries() + piece.row, false, piece.rows,
-                   unused.data(), &terms[count]);
+        double* unused = &terms[RunWeights::chunk_rows];
+        weigh_each(values.from(piece.row), piece.factors, false, piece.rows, unused, &terms[count]);
         count += piece.rows;
         continue;
       }
-      const std::size_t present =
-          std::isnan(piece.factor) ? 0 : piece.rows - count_missing(values.from(piece.row), piece.rows);
-      gaps += piece.rows - present;
-      if (present == 0) continue;
+      const std::size_t absent = !may_miss ? 0
+                                 : std::isnan(*piece.factors)
+                                     ? piece.rows
+                                     : count_missing(values.from(piece.row), piece.rows);
+      gaps += absent;
+      if (absent == piece.rows) continue;
       // The halves of a weight have few enough digits for an exact product with the count.
-      const auto upper = std::bit_cast<double>(std::bit_cast<std::uint64_t>(piece.factor) >> 26 << 26);
-      weights.add(upper * static_cast<double>(present), group, storage);
-      weights.add((piece.factor - upper) * static_cast<double>(present), group, storage);
+      const auto upper = std::bit_cast<double>(std::bit_cast<std::uint64_t>(*piece.factors) >> 26 << 26);
+      terms[count++] = upper * static_cast<double>(piece.rows - absent);
+      terms[count++] = (*piece.factors - upper) * static_cast<double>(piece.rows - absent);
     }
+    const Reals used{terms.data(), false, run_weights_.by_row()};
     if (count > 0) {
-      const Reals used{terms.data(), false, true};
-      gaps = count_missing(used, count);
-      weights.add_terms({used, run_weights_.magnitudes()},
-                        std::array{Piece{0, static_cast<std::uint32_t>(count), 1}}, count, group, storage);
+      weights.add_terms(
+          {used, run_weights_.by_row() ? run_weights_.magnitudes() : magnitudes_of(used, count)},
+          std::array{Piece{0, static_cast<std::uint32_t>(count)}}, count, group, storage);
     }
-    missing.add(group, gaps, storage);
+    missing.add(group, gaps + count_missing(used, count), storage);
   }
 
   void multiply(const io::Column& values, const io::Column& factors, const GroupedBatch& rows) {
@@ -230,6 +242,7 @@ class WeightedSums final : public BoundedState {
   std::size_t weight_;
   RareValues<ExtremeProducts> extremes_;
   RunWeights run_weights_;
+  std::vector<Piece> weight_pieces_;
   io::ColumnBuffer product_column_;
   std::array<Kind, detail::batch_rows> weight_kinds_;
 };

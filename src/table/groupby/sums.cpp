@@ -40,7 +40,7 @@ std::optional<SumPlan> plan_sum(const Terms& terms, std::span<const Piece> piece
     // A weight that is far from the others, such as the cosine at a pole, then slows only its own chunk.
     weights = {INFINITY, 0};
     for (const Piece& piece : pieces) {
-      const double size = std::abs(piece.factor);
+      const double size = std::abs(*piece.factors);
       if (size > 0) weights = {std::min(weights.least, size), std::max(weights.greatest, size)};
     }
   }
@@ -51,9 +51,17 @@ std::optional<SumPlan> plan_sum(const Terms& terms, std::span<const Piece> piece
 
 }  // namespace
 
+[[gnu::always_inline]] inline void Sums::add_floats(detail::TwoDoubles floats, Group group,
+                                                    GroupStorage& storage) {
+  add(floats.high, group, storage);
+  add(floats.low, group, storage);
+}
+
 void Sums::clear() {
   few_.clear();
   wides_.clear();
+  has_plain_sums_ = false;
+  allowed_ = {};
 }
 
 void Sums::update(const GroupedBatch& rows) {
@@ -75,8 +83,8 @@ void Sums::add_rows(const GroupedBatch& rows, const io::Column column) {
               [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
                 detail::add_whole(sum, numbers[row].integer, wide_of(row));
               });
-  if (column.float32 && narrow_credit_ > 0) {
-    add_narrow_rows(rows, column);
+  if (column.float32 && column.all(Kind::real) && !narrow_sums_round_) {
+    add_narrow_rows(rows, column.numbers);
   } else {
     update_kind(Kind::real, column, floats_, rows,
                 [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
@@ -88,41 +96,46 @@ void Sums::add_rows(const GroupedBatch& rows, const io::Column column) {
   }
 }
 
-void Sums::add_narrow_rows(const GroupedBatch& rows, const io::Column& column) {
-  // A new field may move the rows, so the values that need one wait until the loop has ended.
-  std::array<std::uint16_t, detail::batch_rows> failed;
-  std::uint16_t* next_failed = failed.data();
-  update_kind(Kind::real, column, narrow_, rows, [&, numbers = column.numbers](double& sum, std::size_t row) {
-    if (!add_if_exact(sum, numbers[row].real)) *next_failed++ = static_cast<std::uint16_t>(row);
-  });
-  narrow_credit_ += std::ssize(rows.groups);
-  for (const std::size_t row : std::span(failed.data(), next_failed))
-    pass_narrow_tier(column.numbers[row].real, rows.groups[row], rows.storage);
-}
+/// It adds first, and then makes up for whatever that has rounded off, which is mostly nothing.
+void Sums::add_narrow_rows(const GroupedBatch& rows, const io::Number* numbers) {
+  const std::size_t count = rows.groups.size();
+  const double* values = &numbers->real;
+  std::array<double, detail::batch_rows> before;
+  update_each(uppers_, rows,
+              [&](double& sum, std::size_t row) { sum = (before[row] = sum) + (values[row] + 0.0); });
+  has_plain_sums_ = true;
+  allowed_ = {};
+  if (!any_addition_rounds(before.data(), values, count)) return;
 
-void Sums::pass_narrow_tier(double number, Group group, GroupStorage& storage) {
-  constexpr std::int64_t most_credit = 1 << 20;
-  constexpr std::int64_t failure_cost = 32;
-  narrow_credit_ = std::min(narrow_credit_, most_credit) - failure_cost;
-  add(number, group, storage);
+  std::size_t rounded = 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    detail::TwoDoubles exact{before[row]};
+    // An infinite sum has no error.
+    if (!exact.try_add(values[row]) || exact.low == 0) continue;
+    add(exact.low, rows.groups[row], rows.storage);
+    ++rounded;
+  }
+  narrow_sums_round_ = rounded > detail::batch_rows / 8;
 }
 
 bool Sums::update_runs(const GroupedRuns& rows) {
   const io::Column& column = rows.inputs.columns[input_];
   if (column.encoding != io::Encoding::flat) return false;
   if (column.all(Kind::integer) && !rows.ascending) {
-    for (const auto [row, count, group] : rows.runs)
-      add_integers(io::entries_of(column, row), count, rows.base + group, rows.storage);
+    rows.each([&](std::size_t row, std::size_t count, Group group) {
+      add_integers(io::entries_of(column, row), count, group, rows.storage);
+    });
     return true;
   }
   const std::optional<Reals> values = Reals::of(column);
   if (!values) return false;
+  const Terms terms{*values, magnitudes_in(column, rows.inputs.rows)};
   if (rows.ascending) {
-    for (const auto [row, count, first] : rows.runs)
-      add_each(values->from(row), count, rows.base + first, rows.storage);
+    start_each(terms.of_values, values->narrow, rows);
+    for (const auto [row, count, first, lines] : rows.runs)
+      add_each(values->from(row), {count, lines, rows.inputs.runs.length}, rows.base + first, rows.storage);
     return true;
   }
-  const Terms terms{*values, magnitudes_of(*values, rows.inputs.rows)};
   unit_weights_.each_chunk(rows, [&](Group group, std::span<const Piece> pieces, std::size_t count) {
     add_terms(terms, pieces, count, group, rows.storage);
   });
@@ -131,14 +144,13 @@ bool Sums::update_runs(const GroupedRuns& rows) {
 
 void Sums::add_terms(const Terms& terms, std::span<const Piece> pieces, std::size_t rows, Group group,
                      GroupStorage& storage) {
-  const double* factors =
-      terms.weights != nullptr && terms.weights->by_row() ? terms.weights->entries() : nullptr;
+  const bool by_row = terms.weights != nullptr && terms.weights->by_row();
   Reals values = terms.values;
   values.may_miss |= terms.weights != nullptr && terms.weights->may_miss();
   const auto each_term = [&](auto visit) {
     for (const Piece& piece : pieces) {
       for (std::size_t row = piece.row; row < piece.row + piece.rows; ++row) {
-        const double term = values[row] * (factors != nullptr ? factors[row] : piece.factor);
+        const double term = values[row] * piece.factors[by_row ? row - piece.row : 0];
         if (!std::isnan(term) && !visit(term)) return;
       }
     }
@@ -147,7 +159,7 @@ void Sums::add_terms(const Terms& terms, std::span<const Piece> pieces, std::siz
   if (!plan) return each_term([&](double term) { return add(term, group, storage), true; });
 
   bool added = false;
-  for (const double part : sum_exactly(*plan, values, factors, pieces)) {
+  for (const double part : sum_exactly(*plan, values, by_row, pieces)) {
     if (part != 0) add(part, group, storage);
     added |= part != 0;
   }
@@ -160,17 +172,71 @@ void Sums::add_terms(const Terms& terms, std::span<const Piece> pieces, std::siz
     each_term([&](double) { return add(0, group, storage), false; });
 }
 
-void Sums::add_each(Reals values, std::size_t count, Group first, GroupStorage& storage) {
-  std::size_t done = 0;
-  if (values.narrow && narrow_credit_ > 0) narrow_credit_ += static_cast<std::int64_t>(count);
-  while (values.narrow && narrow_credit_ > 0 && done < count) {
-    done += table::add_each(static_cast<const float*>(values.values) + done, count - done,
-                            narrow_.array(storage) + first + done);
-    if (done < count) pass_narrow_tier(values[done], first + done, storage), ++done;
+std::optional<Sums::Allowed> Sums::allow(int top, int bottom, std::uint64_t least_additions) {
+  const int highest = top + 2;
+  for (const int parts : {1, 2}) {
+    // The spare bits go to more additions and to smaller values in equal shares.
+    constexpr int most_carries = 24;
+    const int least_carries = std::max<int>(std::bit_width(least_additions), 7);
+    std::optional<Allowed> best;
+    for (int carries = least_carries; carries <= most_carries; ++carries) {
+      const int lowest = bottom - (carries - least_carries) / parts;
+      const std::optional<SumPlan> plan = SumPlan::of(highest, lowest, std::size_t{1} << carries);
+      if (!plan || plan->parts > parts) break;
+      best = {*plan, highest, lowest, std::uint64_t{1} << carries, top, bottom};
+    }
+    if (best) return best;
   }
-  while (done < count) {
-    done += table::add_each(values.from(done), count - done, floats_.array(storage) + first + done);
-    if (done < count) add(values[done], first + done, storage), ++done;
+  return std::nullopt;
+}
+
+void Sums::start_each(const Magnitudes& magnitudes, bool narrow, const GroupedRuns& rows) {
+  const std::uint64_t additions = rows.most_per_group;
+  const bool all_zero = magnitudes.greatest == 0;
+  const int digits = narrow ? std::numeric_limits<float>::digits : std::numeric_limits<double>::digits;
+  const int top = all_zero ? allowed_.top : exponent_of(magnitudes.greatest) + 1;
+  const int bottom = all_zero ? allowed_.bottom : exponent_of(magnitudes.least) + 1 - digits;
+  rows_since_flush_ += rows.inputs.rows;
+  adds_plainly_ = additions <= allowed_.additions && top <= allowed_.top && bottom >= allowed_.bottom;
+
+  // A flush passes over all groups, and so must be rare.
+  if (!adds_plainly_ && (!has_plain_sums_ || rows_since_flush_ >= 8 * rows.storage.size())) {
+    // A plan that also suits the earlier values will last longer.
+    std::optional<Allowed> allowed;
+    if (allowed_.additions > 0)
+      allowed = allow(std::max(top, allowed_.seen_top), std::min(bottom, allowed_.seen_bottom), additions);
+    if (!allowed) allowed = allow(top, bottom, additions);
+    if (!allowed) return;
+    flush_plain_sums(rows.storage);
+    allowed_ = *allowed;
+    adds_plainly_ = has_plain_sums_ = true;
+  }
+  if (adds_plainly_) allowed_.additions -= additions;
+}
+
+void Sums::add_each(Reals values, const Block& block, Group first, GroupStorage& storage) {
+  if (adds_plainly_) {
+    double* lowers = allowed_.plan.parts == 2 ? lowers_.array(storage) + first : nullptr;
+    return add_each_in_parts(allowed_.plan, values, block, uppers_.array(storage) + first, lowers);
+  }
+  for (std::size_t line = 0; line < block.lines; ++line) {
+    const Reals own = values.from(line * block.stride);
+    for (std::size_t done = 0; done < block.count; ++done) {
+      done += table::add_each(own.from(done), block.count - done, floats_.array(storage) + first + done);
+      if (done < block.count) add(own[done], first + done, storage);
+    }
+  }
+}
+
+void Sums::flush_plain_sums(GroupStorage& storage) {
+  rows_since_flush_ = 0;
+  allowed_ = {};
+  if (!std::exchange(has_plain_sums_, false)) return;
+  for (Group group = 0; group < storage.size(); ++group) {
+    if (!plain_sum(group).used()) continue;
+    add_floats(plain_sum(group), group, storage);
+    uppers_.for_writing(storage)[group] = -0.0;
+    if (lowers_.exists()) lowers_.for_writing(storage)[group] = 0;
   }
 }
 
@@ -193,12 +259,6 @@ void Sums::add_integers(const io::Column& column, std::size_t count, Group group
   detail::add_whole(wholes_.for_writing(storage)[group], static_cast<std::int64_t>(sum), wide);
 }
 
-[[gnu::always_inline]] inline void Sums::add_floats(detail::TwoDoubles floats, Group group,
-                                                    GroupStorage& storage) {
-  add(floats.high, group, storage);
-  add(floats.low, group, storage);
-}
-
 void Sums::add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage) {
   for (Group group = 0; group < by_group.size(); ++group) {
     if (by_group[group].used()) add_floats(by_group[group], group, storage);
@@ -207,11 +267,7 @@ void Sums::add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage
 
 void Sums::finish(GroupStorage& storage) {
   few_.flush([&](auto parts) { add_floats(parts, storage); });
-  if (!narrow_.exists() || !floats_.exists()) return;
-  const auto narrow = narrow_.for_writing(storage);
-  for (Group group = 0; group < storage.size(); ++group) {
-    if (detail::TwoDoubles{narrow[group]}.used()) add(std::exchange(narrow[group], -0.0), group, storage);
-  }
+  if (floats_.exists()) flush_plain_sums(storage);
 }
 
 void Sums::encode(Group group, ByteBuffer& out) const {
@@ -240,10 +296,14 @@ void Sums::export_groups(std::span<const Group> groups, ByteBuffer& out) const {
   const bool any_wide = !wides_.empty() && std::ranges::any_of(groups, [&](Group group) {
     return wides_.find(group) != nullptr;
   });
-  put_varint(out, any_wide ? has_wide : floats_.exists() ? has_floats : 0);
+  const bool has_two = floats_.exists() || lowers_.exists();
+  put_varint(out, any_wide ? has_wide : has_two ? has_floats : 0);
   if (any_wide) return BoundedState::export_groups(groups, out);
   wholes_.export_to(groups, out);
-  floats_.exists() ? floats_.export_to(groups, out) : narrow_.export_to(groups, out);
+  if (!has_two) return uppers_.export_to(groups, out);
+  if (floats_.exists()) return floats_.export_to(groups, out);
+  GroupField<detail::TwoDoubles>::export_values(groups, out,
+                                                [this](Group group) { return plain_sum(group); });
 }
 
 void Sums::import_groups(std::span<const Group> groups, GroupStorage& storage, ByteReader& in) {
@@ -267,7 +327,9 @@ void Sums::import_groups(std::span<const Group> groups, GroupStorage& storage, B
                           });
   }
   std::vector<std::pair<Group, double>> failed;
-  narrow_.import(groups, storage, in, [&](double& sum, double more, Group group) {
+  has_plain_sums_ = true;
+  allowed_ = {};
+  uppers_.import(groups, storage, in, [&](double& sum, double more, Group group) {
     if (detail::TwoDoubles{more}.used() && !add_if_exact(sum, more)) failed.emplace_back(group, more);
   });
   for (const auto& [group, number] : failed) add(number, group, storage);

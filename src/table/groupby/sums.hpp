@@ -13,16 +13,15 @@ struct Terms {
   const RunWeights* weights = nullptr;  ///< Without them, the terms are the values.
 };
 
-/// The tiers of `ExactSum`, each on its own. Before those comes one for float32 values: a single double,
-/// which mostly holds their sum exactly.
+/// The tiers of `ExactSum`, each on its own. Before those come plain doubles, which need no test on each
+/// addition: one for float32 values, or two for the upper and the lower parts of doubles.
 class Sums final : public BoundedState {
  public:
   explicit Sums(std::size_t input) : input_(input) {}
 
   /// After `finish`.
   detail::SumParts operator[](std::size_t group) const {
-    return {wholes_[group], floats_.exists() ? floats_[group] : detail::TwoDoubles{narrow_[group]},
-            wides_.find(group)};
+    return {wholes_[group], floats_.exists() ? floats_[group] : plain_sum(group), wides_.find(group)};
   }
 
   void add(double number, Group group, GroupStorage& storage) {
@@ -31,8 +30,10 @@ class Sums final : public BoundedState {
   /// Adds the terms of some pieces, which have `rows` rows together, to one group.
   void add_terms(const Terms& terms, std::span<const Piece> pieces, std::size_t rows, Group group,
                  GroupStorage& storage);
+  /// Prepares `add_each` for a batch of ascending runs, whose values have these magnitudes.
+  void start_each(const Magnitudes& magnitudes, bool narrow, const GroupedRuns& rows);
   /// Adds each value to its own group, from `first` on.
-  void add_each(Reals values, std::size_t count, Group first, GroupStorage& storage);
+  void add_each(Reals values, const Block& block, Group first, GroupStorage& storage);
 
   std::size_t bytes() const override { return few_.bytes() + wides_.bytes(); }
   void clear() override;
@@ -45,18 +46,35 @@ class Sums final : public BoundedState {
   void import_groups(std::span<const Group> groups, GroupStorage& storage, detail::ByteReader& in) override;
 
  private:
+  /// What may still be added to each plain sum without rounding.
+  struct Allowed {
+    SumPlan plan;
+    int top = 0;  ///< As in `SumPlan::of`.
+    int bottom = 0;
+    std::uint64_t additions = 0;
+    int seen_top = 0;  ///< Of the values that it was made for.
+    int seen_bottom = 0;
+  };
+
+  /// The most additions that a plan of one or two parts allows, with some room for values beyond these.
+  static std::optional<Allowed> allow(int top, int bottom, std::uint64_t least_additions);
   void add_rows(const GroupedBatch& rows, io::Column column);
-  void add_narrow_rows(const GroupedBatch& rows, const io::Column& column);
-  /// For a value that the first tier cannot hold. If those are common, it is no longer used.
-  void pass_narrow_tier(double number, Group group, GroupStorage& storage);
+  void add_narrow_rows(const GroupedBatch& rows, const io::Number* numbers);
+  detail::TwoDoubles plain_sum(std::size_t group) const { return {uppers_[group], lowers_[group]}; }
+  /// Moves the plain sums to the next tier.
+  void flush_plain_sums(GroupStorage& storage);
   void add_integers(const io::Column& column, std::size_t count, Group group, GroupStorage& storage);
   void add_floats(detail::TwoDoubles floats, Group group, GroupStorage& storage);
   void add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage);
 
   std::size_t input_;
-  GroupField<double> narrow_{-0.0};  ///< As in `TwoDoubles`, -0.0 marks a sum without floats.
-  std::int64_t narrow_credit_ =
-      1024;  ///< It grows with each value offered to that tier, and falls if it fails.
+  GroupField<double> uppers_{-0.0};  ///< As in `TwoDoubles`, -0.0 marks a sum without floats.
+  GroupField<double> lowers_;
+  bool has_plain_sums_ = false;
+  Allowed allowed_;
+  bool adds_plainly_ = false;           ///< In the current batch of ascending runs.
+  std::uint64_t rows_since_flush_ = 0;  ///< Of such batches.
+  bool narrow_sums_round_ = false;  ///< One double has turned out too short for this input's float32 sums.
   GroupField<std::int64_t> wholes_;
   GroupField<detail::TwoDoubles> floats_;
   FewSums few_;  ///< Floats on their way there.

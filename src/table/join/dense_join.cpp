@@ -44,9 +44,9 @@ bool DenseJoin::build(const io::Batch& left, std::size_t most_bytes) {
   index_.freeze();
 
   std::vector<std::uint32_t> row_of_place(index_.layout().places());
-  std::array<Group, detail::batch_rows> places;
   take_right_keys(left.origin, [&](std::size_t first, std::size_t count) {
-    index_.locate().expand(0, {places.data(), count});
+    index_.locate();
+    const Group* places = index_.places();
     for (std::size_t i = 0; i < count; ++i)
       row_of_place[places[i]] = static_cast<std::uint32_t>(first + i + 1);
   });
@@ -111,25 +111,29 @@ io::Runs DenseJoin::find_columns(const io::Batch& left) {
   if (std::exchange(stamp_, stamp) == stamp && stamp != 0) return runs;
 
   const std::size_t entries = io::Batch{left.rows, {}, left.origin, runs}.entries({.encoding = encoding});
+  // A single ascending run needs no copy. If it has several lines, they are a cycle.
   const bool is_slice = encoding == Encoding::flat && groups.ascending && groups.runs.size() == 1;
-  places_.resize(is_slice ? 0 : entries);
-  for (std::size_t run = 0; run < entries && encoding == Encoding::runs; ++run)
-    groups.expand(runs.ends[run] - 1, {&places_[run], 1});
-  if (encoding != Encoding::runs && !is_slice) groups.expand(0, places_);
+  const Group* places = encoding == Encoding::constant ? &groups.base : is_slice ? nullptr : index_.places();
+  if (encoding == Encoding::runs) {
+    run_places_.clear();
+    for (const std::uint32_t end : runs.ends) run_places_.push_back(places[end - 1]);
+    places = run_places_.data();
+  }
 
   for (auto& [by_place, gathered, column] : columns_) {
-    column = by_place.dictionary(places_.data());
-    const std::uint64_t own_stamp = io::joint_stamp(column.stamp, stamp);
+    column = by_place.dictionary(places);
+    const std::uint64_t all_entries = column.stamp;
     if (is_slice) {
-      column = io::entries_of(column, groups.base + groups.runs.front().first);
-    } else if (encoding == Encoding::flat && stamp == 0) {
-      continue;
-    } else {
+      const GroupRun& run = groups.runs.front();
+      column = io::entries_of(column, groups.base + run.first);
+      column.encoding = run.lines > 1 ? Encoding::cycle : Encoding::flat;
+      column.stamp = io::joint_stamp(all_entries, std::uint64_t{run.rows} << 32 | (groups.base + run.first));
+    } else if (encoding != Encoding::flat || stamp != 0) {
       gathered.clear();
       gathered.append_rows(column, entries);
       column = io::encoded_like({.encoding = encoding}, gathered.view());
+      column.stamp = io::joint_stamp(all_entries, stamp);
     }
-    column.stamp = own_stamp;
   }
   return runs;
 }

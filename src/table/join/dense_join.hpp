@@ -41,7 +41,7 @@ class DenseJoin {
   std::vector<RightColumn> columns_;
   bool drops_rows_ = false;
   std::uint64_t stamp_ = 0;  ///< Of the places of the last batch.
-  std::vector<Group> places_;
+  std::vector<Group> run_places_;
   io::RowSelection selection_;
   std::vector<io::RowSelection::Buffers> selected_;
   std::vector<io::Column> outputs_;

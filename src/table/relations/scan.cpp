@@ -64,9 +64,8 @@ Stream Scan::open(const Demand& demand, std::optional<Computation> computation) 
   Requests requests = demand.requests;
   for (io::ColumnRequest& request : requests) request.in_order = demand.order == Order::exact;
   const bool filters = computation && computation->program.segments.size() > 1;
-  const std::shared_ptr<io::RowFilter> filter =
-      filters ? expression::row_filter(computation->program) : nullptr;
-  if (filter) filter->keeps_cuts = demand.execution.has_checkpoint();
+  const auto filter = expression::row_filter(filters ? computation->program : expression::Program());
+  filter->keeps_cuts = demand.execution.has_checkpoint();
   std::unique_ptr<io::TableSource> opened = open_files(requests, filter);
   const io::TableSource& files = *opened;
   const std::size_t width = computation ? computation->program.outputs.size() : demand.requests.size();
