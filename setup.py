@@ -47,13 +47,13 @@ def assemble(prefix: Path, package: Path) -> None:
 
 class BuildWithCMake(build_ext):
     def run(self) -> None:
-        if self.editable_mode:
-            raise SystemExit("For an editable fanin, build it with CMake, and put build/python on PYTHONPATH.")
+        if getattr(self, "editable_mode", False):
+            raise SystemExit("To work on fanin, build it with CMake, and put build/python on PYTHONPATH.")
         build = os.environ.get("FANIN_BUILD")
         if build is None:
             build = self.build_temp
-            cmake("-S", ROOT, "-B", build, "-DBUILD_TESTING=OFF", "-DCMAKE_UNITY_BUILD=ON", "-DFANIN_FORTRAN=OFF",
-                  *shlex.split(os.environ.get("CMAKE_ARGS", "")))
+            cmake("-S", ROOT, "-B", build, "-DBUILD_TESTING=OFF", "-DCMAKE_UNITY_BUILD=ON",
+                  "-DFANIN_FORTRAN=OFF", *shlex.split(os.environ.get("CMAKE_ARGS", "")))
             cmake("--build", build, "--parallel", os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", compilers()))
         with tempfile.TemporaryDirectory() as prefix:
             cmake("--install", build, "--prefix", prefix)

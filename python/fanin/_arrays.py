@@ -31,13 +31,12 @@ class Arrays:
         for struct, (name, values) in zip(self.structs, items):
             struct.name = _native.encoded(name)
             self.dtypes.append(self._describe(struct, name, values))
-            attributes = getattr(values, "attrs", {})  # Of xarray and h5py.
-            for field, given in (("units", units), ("calendar", calendars)):
-                text = given.get(name, attributes.get(field))
-                if getattr(struct, field) is None and isinstance(text, str):
-                    setattr(struct, field, _native.encoded(text))
+            for field, plural, given in (("units", "units", units), ("calendar", "calendars", calendars)):
+                text = given.get(name) or _attribute(values, field) or _attribute(columns, plural, name)
+                if getattr(struct, field) is None:
+                    setattr(struct, field, _native.encoded(text or "") or None)
                 elif name in given:
-                    raise Error(f"the column {name!r} has its {field} from its dtype, or got no string", "usage")
+                    raise Error(f"the column {name!r} has its {field} from its dtype", "usage")
 
     def _describe(self, struct: _native.Array, name: str, values: Any) -> Any:
         """Returns the dtype of the values."""
@@ -82,13 +81,9 @@ class Arrays:
             types = set(map(type, items))
         is_text = all(issubclass(kind, (str, bytes)) for kind in types)
         if is_text and array.ndim == 1:
-            joined = "".join(items) if types == {str} else None
-            if joined is None or not joined.isascii():
-                items = [item.encode(errors="surrogateescape") if isinstance(item, str) else item for item in items]
             struct.type = _native.TYPES.index("offsets")
-            struct.text = b"".join(items) if joined is None or not joined.isascii() else joined.encode()
             sizes = np.zeros(len(array) + 1, np.int64)
-            sizes[1:][slice(None) if mask is None else ~mask] = np.fromiter(map(len, items), np.int64, len(items))
+            struct.text, sizes[1:][slice(None) if mask is None else ~mask] = _joined(items, types)
             return sizes.cumsum(), None
         present = np.array(items) if is_text else _unboxed(name, items, types)
         result = np.zeros(array.shape, present.dtype)
@@ -106,6 +101,14 @@ def _named_columns(columns: Any) -> Iterable[tuple[str, Any]]:
     return [(str(name), values) for name, values in columns.items()]
 
 
+def _attribute(holder: Any, *keys: str) -> str | None:
+    """Text in the `attrs` of an array of xarray or h5py, or in those that `to_pandas` gives a DataFrame."""
+    found = getattr(holder, "attrs", None)
+    for key in keys:
+        found = found.get(key) if isinstance(found, Mapping) else None
+    return found if isinstance(found, str) else None
+
+
 def _array_and_mask(name: str, values: Any) -> tuple[Any, Any]:
     dtype = getattr(values, "dtype", None)
     if isinstance(values, (list, tuple)):
@@ -119,14 +122,25 @@ def _array_and_mask(name: str, values: Any) -> tuple[Any, Any]:
         if plain.kind in "biuf":
             return values.to_numpy(plain, na_value=0), np.asarray(values.isna())
         return np.asarray(values, object), None
-    if type(values).__module__.startswith(("polars", "pyarrow")):
-        # numpy would turn integers with nulls into floats.
-        raise Error(f"the column {name!r} is one of Arrow: pass its table to from_arrow", "usage")
+    nulls = getattr(values, "null_count", 0)  # Of Polars and pyarrow. numpy would turn integers into floats.
+    if nulls() if callable(nulls) else nulls:
+        raise Error(f"the column {name!r} is one of Arrow with nulls: pass its table to from_arrow", "usage")
     return np.asarray(values), None
 
 
+def _joined(texts: list[Any], types: set[type]) -> tuple[bytes, Any]:
+    """The bytes of all texts, and the size of each."""
+    if types == {str} and (letters := "".join(texts)).isascii():
+        whole = letters.encode()
+    else:
+        texts = [text.encode(errors="surrogateescape") if isinstance(text, str) else text for text in texts]
+        whole = b"".join(texts)
+    return whole, np.fromiter(map(len, texts), np.int64, len(texts))
+
+
 def _is_missing(item: Any) -> bool:
-    return item is None or type(item).__name__ in ("NAType", "MaskedConstant") or (item != item) is True
+    return item is None or type(item).__name__ in ("NAType", "MaskedConstant") or (
+        isinstance(item, (numbers.Number, datetime.date, np.generic)) and bool(item != item))
 
 
 def _unboxed(name: str, items: list[Any], types: set[type]) -> Any:

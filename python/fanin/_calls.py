@@ -77,7 +77,7 @@ class Caller:
             outer, action = self._action, _Action()
             try:
                 self._action = action
-                action.take_signals((lambda: self.library.fanin_context_suspend(self.handle)) if suspends else None)
+                action.take_signals(self._suspend if suspends else None)
                 self.local(name, *arguments)
             except Error as error:
                 if action.interruption is None:
@@ -114,9 +114,12 @@ class Caller:
                 if not isinstance(error, Exception):
                     action.interruption = error
                 action.failure = error
-                action.message = _report(error).replace("\0", "\\0").encode(errors="backslashreplace")
+                action.message = _native.message(_report(error))
                 arguments[-1][0] = action.message
         return call
+
+    def _suspend(self) -> None:
+        self.library.fanin_context_suspend(self.handle)
 
     def _free_unused(self) -> None:
         while self._action is None and self._unused_tables:
@@ -148,7 +151,8 @@ def _report(error: BaseException) -> str:
         frames = frames.tb_next
     if frames is None and isinstance(error, Error):
         return str(error)
-    return "a function raised an exception:\n" + "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    lines = traceback.format_exception(type(error), error, frames)
+    return "a function raised an exception:\n" + "".join(lines).rstrip()
 
 
 def in_notebook() -> bool:

@@ -85,7 +85,8 @@ class Context:
         from ._arrays import Arrays
         arrays = Arrays(columns, units or {}, calendars or {})
         handle = TableHandle(self._caller)
-        self._caller.local("from_arrays", self._caller.handle, arrays.structs, len(arrays.structs), handle.place)
+        self._caller.local("from_arrays", self._caller.handle, arrays.structs, len(arrays.structs),
+                           handle.place)
         return Table(self, handle, Plan("from_arrays", None, (), {}, (handle, arrays)))
 
     def from_arrow(self, source: OffersArrow) -> Table:
@@ -123,8 +124,8 @@ class Context:
                       or (isinstance(error, Error) and error.rank is not None))
         try:
             if is_own and self.size > 1 and _open_contexts.pop(self, "closed") is None:
-                message = f"{type(error).__name__}: {error}".replace("\0", "").encode(errors="backslashreplace")
-                self._caller.local("context_abandon", self._caller.handle, message)
+                message = f"{type(error).__name__}: {error}"
+                self._caller.local("context_abandon", self._caller.handle, _native.message(message))
             self.close()
         except Error as failure:
             if error is None:

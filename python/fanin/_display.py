@@ -31,7 +31,8 @@ def _cells(column: Column) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1]
+                   for letter in text)
 
 
 def as_text(table: Table) -> str:

@@ -3,13 +3,16 @@ from __future__ import annotations
 
 import decimal
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ._error import Error
 from ._results import Result
+
+if TYPE_CHECKING:
+    import xarray
 
 
 def _for_pandas(values: Any) -> Any:
@@ -24,7 +27,7 @@ def data_frame(results: list[Result]) -> pd.DataFrame:
     return frame
 
 
-def dataset(results: list[Result], decode_times: bool) -> Any:
+def dataset(results: list[Result], decode_times: bool) -> xarray.Dataset:
     """The grid that a netCDF file of the table would hold, or else the rows along `row`."""
     import xarray as xr
     keys = _grid_keys(results)
@@ -36,14 +39,17 @@ def dataset(results: list[Result], decode_times: bool) -> Any:
     if keys and 8 * cells * max(len(others), 1) > 2**30 and rows < cells / 100:
         raise Error(f"a grid of {' x '.join(map(str, shape))} cells would have groups in only {rows}: use "
                     "to_pandas(), or leave the outliers out with where()", "usage")
-    places = np.ravel_multi_index([axis.places for axis in axes], shape) if keys and rows else np.empty(0, int)
+    places = np.empty(0, int)
+    if keys and rows:
+        places = np.ravel_multi_index([axis.places for axis in axes], shape)
     if not keys or np.bincount(places).max(initial=0) > 1:
         raw = xr.Dataset({result.name: _variable(["row"], result.values, result) for result in results})
     else:
         names = [key.name for key in keys]
         raw = xr.Dataset({result.name: _variable(names, _spread(result, places, cells).reshape(shape), result)
                           for result in others},
-                         {key.name: _variable([key.name], axis.coordinates(), key) for key, axis in zip(keys, axes)})
+                         {key.name: _variable([key.name], axis.coordinates(), key)
+                          for key, axis in zip(keys, axes)})
     return xr.decode_cf(raw).load() if decode_times else raw
 
 
@@ -57,7 +63,8 @@ def _grid_keys(results: list[Result]) -> list[Result]:
         if len(dimensions) == 1 and ("fanin:key" in result.metadata or dimensions == [result.name]):
             keys.setdefault(dimensions[0], result)
     # Without a variable, a grid would not show which of its cells have a group.
-    shows_groups = len(keys) < len(results) or (len(keys) == 1 and "fanin:bin_width" not in results[0].metadata)
+    is_lone_key = len(results) == 1 and "fanin:bin_width" not in results[0].metadata
+    shows_groups = len(keys) < len(results) or is_lone_key
     return list(keys.values()) if spanned == set(keys) and shows_groups else []
 
 
@@ -89,7 +96,7 @@ class _Axis:
 
 
 def _spread(result: Result, places: Any, cells: int) -> Any:
-    grid = np.ma.MaskedArray(np.zeros(cells, result.values.dtype), "fanin:counts" not in result.metadata)
+    grid: Any = np.ma.MaskedArray(np.zeros(cells, result.values.dtype), "fanin:counts" not in result.metadata)
     grid[places] = result.values
     return grid
 

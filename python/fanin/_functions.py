@@ -33,10 +33,10 @@ class Mapper:
         self.callback = _native.Mapper(caller.callback(call))
 
 
-def schema_of(columns: Any) -> dict[str, Any] | None:
+def schema_of(columns: Any) -> dict[str, Any]:
     """The dtype that the library sees in each column of a function's result."""
     if columns is None:
-        return None
+        return {}
     arrays = Arrays(columns, {}, {})
     return {_native.decoded(struct.name): (dtype, (struct.components,)) if struct.components else dtype
             for struct, dtype in zip(arrays.structs, arrays.dtypes)}
@@ -45,7 +45,8 @@ def schema_of(columns: Any) -> dict[str, Any] | None:
 class Aggregator:
     """The library holds each accumulator by a number."""
 
-    def __init__(self, caller: Caller, seq: Callable[[Any, Batch], Any], comb: Callable[[Any, Any], Any]) -> None:
+    def __init__(self, caller: Caller, seq: Callable[[Any, Batch], Any],
+                 comb: Callable[[Any, Any], Any]) -> None:
         accumulators: dict[int, Any] = {}
         numbers = itertools.count(1)
         latest = [b""]
@@ -65,11 +66,16 @@ class Aggregator:
                 raise Error("the functions of tree_aggregate must return the accumulator, but one gave None")
             accumulators[number] = result
 
+        def add(number: int, batch: int) -> None:
+            update(number, seq, as_batch(read_results(batch)))
+
+        def merge(left: int, right: int) -> None:
+            update(left, comb, accumulators[right])
+
         self.accumulators = accumulators
         self.struct = _native.Aggregator(
             None, _native.Load(caller.callback(load)), _native.Save(caller.callback(save)),
-            _native.Combine(caller.callback(lambda into, batch: update(into, seq, as_batch(read_results(batch))))),
-            _native.Combine(caller.callback(lambda left, right: update(left, comb, accumulators[right]))),
+            _native.Combine(caller.callback(add)), _native.Combine(caller.callback(merge)),
             _native.Destroy(lambda _user, number: accumulators.pop(number, None)))
 
 

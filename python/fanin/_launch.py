@@ -1,7 +1,7 @@
 """Runs one action as a job of its own, under a launcher.
 
-The table's plan goes to the ranks in a file, and rank 0 writes the result beside it. So the launcher gets only
-its own words and three paths, and no shell sees any of them.
+The table's plan goes to the ranks in a file, and rank 0 writes the result beside it. So the launcher gets
+only its own words and three paths, and no shell sees any of them.
 """
 from __future__ import annotations
 
@@ -51,7 +51,8 @@ def _portable(context: Context, plan: Plan, done: dict[int, Plan]) -> Plan:
     """The plan without its handles. The rows of this process's arrays go along."""
     if id(plan) not in done:
         if plan.operation in ("from_arrays", "from_arrow"):
-            done[id(plan)] = Plan("results", None, (Table(context, plan.kept[0], plan)._results("all", False),), {})
+            rows = Table(context, plan.kept[0], plan)._results("all", False)
+            done[id(plan)] = Plan("results", None, (rows,), {})
         else:
             source, *arguments = (_portable(context, part, done) if isinstance(part, Plan) else part
                                   for part in (plan.source, *plan.arguments))
@@ -86,7 +87,8 @@ def launch(table: Table, action: str, arguments: tuple[Any, ...], options: dict[
         settings["progress"] = "bar"
     plans: dict[int, Plan] = {}
     plan = _portable(context, table._plan, plans)
-    has_functions = action == "tree_aggregate" or any(step.operation == "map_batches" for step in plans.values())
+    calls = {action, *(step.operation for step in plans.values())}
+    has_functions = not calls.isdisjoint({"tree_aggregate", "map_batches"})
     # The ranks may be on other hosts, which see these two folders but not this one's /tmp.
     shared = os.getcwd() if os.access(".", os.W_OK) else os.path.expanduser("~")
     with tempfile.TemporaryDirectory(prefix=".fanin-launch-", dir=shared) as folder:
@@ -97,7 +99,8 @@ def launch(table: Table, action: str, arguments: tuple[Any, ...], options: dict[
         worker = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_worker.py")
         status, last_words = _run([*launcher, sys.executable, worker, folder])
         if not os.path.exists(result_path := os.path.join(folder, "result")):
-            raise Error(f"{shlex.join(launcher)} ended with status {status}, and without a result:\n{last_words}")
+            raise Error(f"{shlex.join(launcher)} ended with status {status}, and without a result:\n"
+                        + last_words)
         with open(result_path, "rb") as file:
             error, result = pickle.load(file)
     if error is not None:

@@ -120,13 +120,18 @@ def encoded(text: Any) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def message(text: str) -> bytes:
+    return text.replace("\0", "\\0").encode(errors="backslashreplace")
+
+
 def decoded(text: bytes) -> str:
     return text.decode(errors="surrogateescape")
 
 
 def listed(strings: Any) -> list[Any]:
     """One string stands for a list of it."""
-    return list(strings) if isinstance(strings, Iterable) and not isinstance(strings, str) else [strings]
+    is_one = isinstance(strings, (str, bytes)) or not isinstance(strings, Iterable)
+    return [strings] if is_one else list(strings)
 
 
 def strings(items: Any) -> Any:
@@ -137,8 +142,9 @@ def strings(items: Any) -> Any:
 def options(keywords: dict[str, Any]) -> Any:
     """As name=value. None leaves an option unset, and a list repeats it."""
     def spelled(value: Any) -> str:
-        is_flag = type(value).__name__ in ("bool", "bool_")
-        return str(value).lower() if is_flag else os.fspath(value) if hasattr(value, "__fspath__") else str(value)
+        if isinstance(value, os.PathLike):
+            return os.fsdecode(value)
+        return str(value).lower() if type(value).__name__ in ("bool", "bool_") else str(value)
 
     return strings([f"{name}={spelled(item)}" for name, value in keywords.items() if value is not None
                     for item in listed(value)])

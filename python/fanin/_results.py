@@ -47,7 +47,7 @@ def read_results(stream_address: int) -> list[Result]:
         field = ArrowSchema.from_address(schema.struct.children[i])
         child = ArrowArray.from_address(batch.struct.children[i])
         moved = ArrowArray.from_buffer_copy(child)  # So that each array is freed on its own.
-        child.release = Release()
+        child.release = ctypes.cast(0, Release)
         results.append(Result(decoded(field.name), _values(Owned(moved), field.format.decode()),
                               _metadata(field.metadata)))
     return results
@@ -73,8 +73,8 @@ def _values(column: Owned, arrow_format: str) -> Any:
         offsets = _buffer(column, 1, rows + 1, "i8")
         values = _texts(offsets, _buffer(column, 2, int(offsets[-1]), "u1"))
     elif arrow_format.startswith("d:"):
-        low, high = (_buffer(column, 1, 2 * rows, dtype)[i::2].astype(object) for i, dtype in enumerate(["u8", "i8"]))
-        values = (high << 64) | low
+        words = _buffer(column, 1, 2 * rows, "u8")
+        values = (words.view("i8")[1::2].astype(object) << 64) | words[::2].astype(object)
     else:
         values = _buffer(column, 1, rows, _DTYPES[arrow_format])
         if arrow_format == "tdD":
@@ -83,7 +83,7 @@ def _values(column: Owned, arrow_format: str) -> Any:
         return values
     missing = np.unpackbits(_buffer(column, 0, (rows + 7) // 8, "u1"), count=rows, bitorder="little") == 0
     if values.dtype.kind in "iu":
-        return np.ma.MaskedArray(values, missing)  # type: ignore[no-untyped-call,unused-ignore]
+        return np.ma.MaskedArray(values, missing)
     values[missing] = None if values.dtype.kind == "O" else "NaT"
     return values
 

@@ -67,7 +67,7 @@ class Table:
     # Operations that keep the rows' order.
 
     def let(self, name: str, expression: str | None = None) -> Table:
-        """Adds a column, or replaces the one of that name: `let("r", "hypot(x,y)")` or `let("r=hypot(x,y)")`."""
+        """Adds a column, or replaces the one of that name: `let("r", "x+y")` or `let("r=x+y")`."""
         texts = [None, name] if expression is None else [name, expression]
         return self._then("let", (name, expression), {},
                           *(None if text is None else _native.encoded(text) for text in texts))
@@ -81,7 +81,8 @@ class Table:
         names = _native.listed(columns)
         return self._then("select", (names,), {}, _native.strings(names))
 
-    def transform(self, keys: Strings = (), aggregates: Strings = "count", *, weight: str | None = None) -> Table:
+    def transform(self, keys: Strings = (), aggregates: Strings = "count", *,
+                  weight: str | None = None) -> Table:
         """Every row, with its group's aggregates beside it. With no keys, the whole table's."""
         return self._grouped("transform", keys, aggregates, {"weight": weight})
 
@@ -94,7 +95,7 @@ class Table:
         return self._then("union_with", (other,), {}, _handle_of(other))
 
     def cache(self) -> Table:
-        """Keeps the rows that the first action computes, in memory or in the scratch folder, for later ones."""
+        """Keeps the rows that the first action computes, in memory or on disk, for later ones."""
         return self._then("cache", (), {})
 
     def map_batches(self, function: Callable[[Batch], Any], *, schema: Mapping[str, Any] | None = None,
@@ -109,8 +110,8 @@ class Table:
         if schema is None:
             schema = self._try_out(function, options)
         mapper = Mapper(self._context._caller, function, dict(schema))
-        return self._then("map_batches", (function,), {"schema": dict(schema), **options}, mapper.callback, None,
-                          mapper.columns.structs, len(schema), _native.options(options), kept=(mapper,))
+        return self._then("map_batches", (function,), {"schema": dict(schema), **options}, mapper.callback,
+                          None, mapper.columns.structs, len(schema), _native.options(options), kept=(mapper,))
 
     # Other operations.
 
@@ -138,8 +139,9 @@ class Table:
 
     # Numeric jobs. `depth` is that of the tree along which partitions merge.
 
-    def stats(self, columns: Strings = (), *, ignore: Strings = (), corr: bool = False, depth: int = 2) -> Table:
-        """A row for each column: its count, missing, mean, std, min and max. With `corr`, their correlations."""
+    def stats(self, columns: Strings = (), *, ignore: Strings = (), corr: bool = False,
+              depth: int = 2) -> Table:
+        """A row for each column: its count, missing, mean, std, min and max, or else its correlations."""
         options = {"columns": _native.listed(columns), "ignore": _native.listed(ignore), "corr": corr,
                    "depth": depth}
         return self._then("stats", (), options, _native.options(options))
@@ -147,7 +149,7 @@ class Table:
     def logreg(self, label: str, *, positive: str | None = None, features: Strings = (), ignore: Strings = (),
                l2: float | None = None, tolerance: float | None = None, max_iterations: int | None = None,
                drop_missing: bool = False, depth: int = 2) -> Table:
-        """A logistic regression: each `term` and its `coefficient`. `positive` is the label that counts as 1."""
+        """A logistic regression: each `term` and its `coefficient`. The label `positive` counts as 1."""
         options = {"label": label, "positive": positive, "features": _native.listed(features),
                    "ignore": _native.listed(ignore), "l2": l2, "tolerance": tolerance,
                    "max_iterations": max_iterations, "drop_missing": drop_missing, "depth": depth}
@@ -236,7 +238,8 @@ class Table:
         """Folds each partition's batches with `seq`, and merges the results with `comb` along a tree.
 
         Each partition and each node of the tree starts from its own copy of `zero`. Both functions may change
-        their first argument, and must return the accumulator, which travels pickled. Every rank gets the result.
+        their first argument, and must return the accumulator, which travels pickled.
+        Every rank gets the result.
         """
         from ._functions import Aggregator, saved
         options = {"depth": depth, "neutral_zero": neutral_zero, "batch_rows": batch_rows,
@@ -245,7 +248,8 @@ class Table:
         if self._launcher:
             result = self._launch("tree_aggregate", zero, seq, comb, **options)
             return result
-        aggregator, start, number = Aggregator(self._context._caller, seq, comb), saved(zero), ctypes.c_void_p()
+        aggregator = Aggregator(self._context._caller, seq, comb)
+        start, number = saved(zero), ctypes.c_void_p()
         self._context._collective("tree_aggregate", self._handle, ctypes.byref(aggregator.struct), start,
                                   len(start), _native.options(options), ctypes.byref(number))
         result = aggregator.accumulators.pop(number.value or 0)
@@ -261,10 +265,10 @@ class Table:
             self._context._collective("schema", self._handle, ctypes.byref(handle))
             for i in range(library.fanin_rows_column_count(handle)):
                 _native.check(library.fanin_rows_column(handle, i, ctypes.byref(column)))
-                dimensions = map(_native.decoded, itertools.takewhile(lambda name: name is not None, column.dimensions))
+                dimensions = itertools.takewhile(lambda name: name is not None, column.dimensions)
                 columns.append(Column(_native.decoded(column.name), _native.TYPES[column.type],
                                       _native.decoded(column.units), _native.decoded(column.calendar),
-                                      tuple(dimensions)))
+                                      tuple(map(_native.decoded, dimensions))))
         finally:
             library.fanin_rows_free(handle)
         return columns
@@ -288,7 +292,8 @@ class Table:
 
     def _then(self, operation: str, arguments: tuple[Any, ...], options: dict[str, Any], *native: Any,
               kept: tuple[Any, ...] = ()) -> Table:
-        launchers = [table._launcher for table in (self, *arguments) if isinstance(table, Table) and table._launcher]
+        launchers = [table._launcher for table in (self, *arguments)
+                     if isinstance(table, Table) and table._launcher]
         if launchers and launchers[0] != launchers[-1]:
             raise Error(f"{operation} needs tables of one launcher", "usage")
         handle = TableHandle(self._context._caller)
@@ -305,20 +310,20 @@ class Table:
         """The schema of the function's result. As an action, so that an exception reaches all ranks."""
         from ._functions import schema_of
         sample = self.limit(_SAMPLE_ROWS)
-        no_rows: Any = ()
-        schema = sample.tree_aggregate(no_rows, lambda known, batch: known or schema_of(function(batch)) or {},
-                                       lambda left, right: right if left == () else left or right or {}, **options)
-        if schema == no_rows:
-            schema = schema_of(function(sample.to_numpy(decode_times=options["decode_times"])))
-        if not schema:
-            raise Error("map_batches got no columns for the first rows: pass schema=, such as {'x': float}", "usage")
-        return dict(schema)
+        none: list[dict[str, Any]] = []
+        schemas = sample.tree_aggregate(none, lambda known, batch: [*known, schema_of(function(batch))],
+                                        operator.add, **options)
+        schemas = schemas or [schema_of(function(sample.to_numpy(decode_times=options["decode_times"])))]
+        if not any(schemas):
+            raise Error("map_batches got no columns for the first rows: pass schema=, such as {'x': float}",
+                        "usage")
+        return next(filter(None, schemas))
 
     def _stream(self, to: str, decode_times: bool) -> Any:
         from ._capsules import new_stream
         stream = new_stream()
-        self._context._collective("to_arrow", self._handle, _native.options({"to": to, "decode_times": decode_times}),
-                                  stream.address)
+        options = _native.options({"to": to, "decode_times": decode_times})
+        self._context._collective("to_arrow", self._handle, options, stream.address)
         return stream
 
     def _results(self, to: str, decode_times: bool) -> list[Result]:

@@ -23,7 +23,7 @@ class Batch(Dict[str, "NDArray[Any]"]):
 
     def __missing__(self, name: str) -> NDArray[Any]:
         import numpy as np
-        components = []
+        components: list[NDArray[Any]] = []
         while (component := f"{name}[{len(components)}]") in self:
             components.append(self[component])
         if not components:

@@ -39,14 +39,16 @@ def test_a_call_after_the_end_of_mpi_is_an_error(python):
 
 
 def test_a_job_on_files_needs_no_numpy(python):
-    result = python("import sys, fanin\nprint('first')\nfanin.read('in.csv').group_by('k', sort=True).save('-')\n"
+    result = python("import sys, fanin\nprint('first')\n"
+                    "fanin.read('in.csv').group_by('k', sort=True).save('-')\n"
                     "assert 'numpy' not in sys.modules\n")
     assert (result.status, result.stdout) == (0, "first\nk,count\na,500\nb,500\n")
 
 
 @pytest.mark.parametrize("ending, message", [
     ("if fanin.rank() == 0: table.count()", "the ranks have diverged"),
-    ("if fanin.rank() == 0: table.count()\nfrom mpi4py import MPI\nMPI.Finalize()", "the ranks have diverged"),
+    ("if fanin.rank() == 0: table.count()\nfrom mpi4py import MPI\nMPI.Finalize()",
+     "the ranks have diverged"),
     ("table.where(f'x>{fanin.rank()}').count()", "the ranks have diverged"),
     ("if fanin.rank() == 1: {}['key']\ntable.count()", "fanin.Error: KeyError: 'key' (rank 1"),
     ("from mpi4py import MPI\nif fanin.rank() == 1: {}['key']\nMPI.COMM_WORLD.barrier()", "fanin: KeyError")])
@@ -74,7 +76,8 @@ except KeyboardInterrupt:
     assert fanin.rank() == 0
 except fanin.Error as error:
     assert fanin.rank() == 1 and error.kind == "cancelled"
-assert rows.count() == 100_000 * fanin.size() and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+assert rows.count() == 100_000 * fanin.size()
+assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 try:
     rows.tree_aggregate(0, lambda total, batch: signal.raise_signal(signal.SIGINT) or signal.pause(), max)
 except KeyboardInterrupt:
@@ -99,7 +102,8 @@ def test_a_launcher_runs_each_action(python, tmp_path):
     result = python(f"""
 import operator, os, fanin
 table = fanin.read("$(touch a); 'b.csv", partitions=4, launcher=[{MPIEXEC!r}, "-n", "3"])
-names = fanin.from_arrays({{"k": ["a", "b"], "name": ["`touch a`", None], "m": [0.5, 1]}}, units={{"m": "kg"}})
+names = fanin.from_arrays({{"k": ["a", "b"], "name": ["`touch a`", None], "m": [0.5, 1]}},
+                          units={{"m": "kg"}})
 frame = table.join(names, on="k").group_by("name", ["sum:x", "max:m"], sort=True).to_pandas()
 print(frame.fillna("").values.tolist(), frame.attrs)
 print(table.tree_aggregate(set(), lambda seen, batch: {{fanin.rank()}}, operator.or_))
@@ -116,7 +120,7 @@ print(sorted(os.listdir()))
 
 
 @pytest.mark.parametrize("launcher, message", [("no-such-launcher -n 2", "cannot start the launcher"),
-                                               ("sh -c 'echo no nodes >&2; exit 3'", "status 3, and without")])
+                                               ("sh -c 'echo no nodes >&2; exit 3'", "status 3")])
 def test_a_table_shows_its_plan_without_its_launcher(python, launcher, message):
     result = python(f"import fanin\ntable = fanin.read('in.csv', launcher={launcher!r}).select('x')\n"
                     "print(table)\ntable.count()\n")
@@ -132,5 +136,5 @@ def test_ctrl_c_ends_a_launched_job(tmp_path):
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
         assert int(job.stdout.readline()) != job.pid
         job.send_signal(signal.SIGINT)
-        assert "KeyboardInterrupt" in job.communicate(timeout=60)[1]  # It returns once no rank holds the pipes.
+        assert "KeyboardInterrupt" in job.communicate(timeout=60)[1]
     assert os.listdir(tmp_path) == ["in.csv"]

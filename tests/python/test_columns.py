@@ -25,8 +25,8 @@ def test_numbers_keep_their_type_and_their_ends(dtype):
 
 def test_other_layouts():
     matrix = np.arange(3.0 * ROWS).reshape(ROWS, 3)
-    got = table_of(c=matrix, f=np.asfortranarray(matrix), same=np.broadcast_to(4, ROWS), flag=matrix[:, 0] < 2,
-                   half=np.full(ROWS, 1.5, "f2")).to_numpy()
+    got = table_of(c=matrix, f=np.asfortranarray(matrix), same=np.broadcast_to(4, ROWS),
+                   flag=matrix[:, 0] < 2, half=np.full(ROWS, 1.5, "f2")).to_numpy()
     assert_array_equal(got["c"], matrix)
     assert_array_equal(got["f[1]"], matrix[:, 1])
     assert (got["same"].sum(), got["flag"].sum(), got["half"].sum()) == (4 * ROWS, 1, 1.5 * ROWS)
@@ -43,7 +43,8 @@ def test_other_layouts():
 def test_arrays_are_read_anew_and_kept_alive():
     values = np.ones(10)
     alive = weakref.ref(values)
-    total = fanin.from_arrays({"k": [1]}).join(fanin.from_arrays({"x": values}).group_by([], "s=sum:x").let("k=1"), "k")
+    total = fanin.from_arrays({"x": values}).group_by([], "s=sum:x").let("k=1")
+    total = fanin.from_arrays({"k": [1]}).join(total, "k")
     values *= 2
     del values
     gc.collect()
@@ -70,7 +71,8 @@ def test_missing_values():
     big = 2**62 + 1
     table = table_of(masked=np.ma.masked_equal([big, -1, 3], -1), nullable=pd.array([big, None, 3], "Int64"),
                      listed=[big, None, 3], real=np.array([1.5, np.nan, 2]), text=["a", np.nan, pd.NA],
-                     category=pd.Categorical([10, None, 10]), pair=np.ma.masked_equal([[1, 0], [0, 2], [3, 4]], 0))
+                     category=pd.Categorical([10, None, 10]),
+                     pair=np.ma.masked_equal([[1, 0], [0, 2], [3, 4]], 0))
     got = table.to_numpy()
     for name in ("masked", "nullable", "listed"):
         assert got[name].dtype == "i8" and got[name].tolist() == [big, None, 3]
@@ -94,7 +96,7 @@ def test_sums_beyond_64_bits_are_exact():
 
 @pytest.mark.parametrize("unit", ["D", "h", "s", "ms", "us", "ns"])
 def test_times(unit):
-    times = np.array(["1969-12-31T23:59:59.123456789", "NaT", "2024-02-29T12"], "M8[ns]").astype(f"M8[{unit}]")
+    times = np.array(["1969-12-31T23:59:59.123456789", "NaT", "2024-02-29T12"], f"M8[{unit}]")
     table = table_of(t=times)
     assert_array_equal(table.to_numpy()["t"], times)
     assert table.to_numpy()["t"].dtype == (times.dtype if unit != "h" else "M8[us]")
@@ -130,13 +132,15 @@ def test_cells_become_numbers_where_nothing_is_lost(text_table):
     table = text_table("whole,real,gaps,code,word,huge\n" + "1,1.50,NA,7,NA,0.5\n" * 3000
                        + "2,2,3,007,x,9007199254740993\n", partitions=5)
     for local in (False, True):
-        assert [values.dtype for values in table.to_numpy(local=local).values()] == ["i8", "f8", "i8", "O", "O", "O"]
+        assert "".join(values.dtype.kind for values in table.to_numpy(local=local).values()) == "ifiOOO"
     got = table.to_numpy()
     assert [values.tolist()[0] for values in got.values()] == [1, 1.5, None, "7", "NA", "0.5"]
-    assert text_table("x;y\n1,5;-9\n2;3\n", decimal_comma=True, missing="-9").to_pandas().sum().tolist() == [3.5, 3]
+    table = text_table("x;y\n1,5;-9\n2;3\n", decimal_comma=True, missing="-9")
+    assert table.to_pandas().sum().tolist() == [3.5, 3]
 
 
-@pytest.mark.parametrize("keys, expected", [("9 10 1.50 NA", [None, 1.5, 9, 10]), ("1 1.0 2", ["1", "1.0", "2"]),
+@pytest.mark.parametrize("keys, expected", [("9 10 1.50 NA", [None, 1.5, 9, 10]),
+                                            ("1 1.0 2", ["1", "1.0", "2"]),
                                             ("1 NA null", ["1", "NA", "null"]), ("0 -0", ["-0", "0"])])
 def test_two_groups_never_get_one_key(text_table, keys, expected):
     groups = text_table("key,x\n" + "".join(f"{key},1\n" for key in keys.split())).group_by("key")

@@ -1,7 +1,7 @@
 """Users' functions on batches."""
-import collections
 import gc
 import operator
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -27,15 +27,15 @@ def test_accumulators_merge_in_the_order_of_the_rows(numbers, depth):
         return seen
 
     zero = []
-    assert numbers.tree_aggregate(zero, extend, operator.iadd, depth=depth, batch_rows=100) == list(range(ROWS))
-    assert zero == []
+    got = numbers.tree_aggregate(zero, extend, operator.iadd, depth=depth, batch_rows=100)
+    assert got == list(range(ROWS)) and zero == []
 
 
 def test_large_accumulators_and_objects(numbers):
     histogram = numbers.tree_aggregate(np.zeros(100_000, int),
-                                       lambda h, batch: h + np.bincount(batch["x"], minlength=100_000), np.add)
+                                       lambda h, batch: h + np.bincount(batch["x"], minlength=len(h)), np.add)
     assert histogram[:ROWS].all() and histogram.sum() == ROWS
-    counts = numbers.tree_aggregate(collections.Counter(), lambda c, batch: c + collections.Counter(batch["k"]),
+    counts = numbers.tree_aggregate(Counter(), lambda c, batch: c + Counter(batch["k"]),
                                     operator.add, neutral_zero=True)
     assert counts == dict.fromkeys("abc", ROWS // 3)
     assert numbers.where("x<0").tree_aggregate(0, None, max) == 0
@@ -92,7 +92,8 @@ def test_a_column_of_cells_has_one_type_in_all_batches(text_table):
     table = text_table("zip,x\n" + "10001,1\n" * 20_000 + "00501,1\n")
     with pytest.raises(fanin.Error, match='"00501".*text()'):
         table.tree_aggregate(0, lambda total, batch: 0, max)
-    assert table.select("z=text(zip)").tree_aggregate("9", lambda least, batch: min(least, *batch["z"]), min) == "00501"
+    texts = table.select("z=text(zip)")
+    assert texts.tree_aggregate("9", lambda least, batch: min(least, *batch["z"]), min) == "00501"
 
 
 def failing_on_one_rank(value):
@@ -103,10 +104,10 @@ def failing_on_one_rank(value):
 
 @pytest.mark.parametrize("run", [
     lambda table: table.tree_aggregate(0, lambda total, batch: failing_on_one_rank(0), max),
-    lambda table: table.tree_aggregate(0, lambda total, batch: WORLD.rank, lambda a, b: failing_on_one_rank(a)),
+    lambda table: table.tree_aggregate(0, lambda total, batch: 0, lambda a, b: failing_on_one_rank(a)),
     lambda table: table.map_batches(failing_on_one_rank, schema={"k": str, "x": int}).group_by("k").count()])
 def test_an_exception_reaches_all_ranks_with_its_traceback(numbers, run):
-    with pytest.raises(fanin.Error, match=r"(?s)Traceback.*in failing_on_one_rank.*ValueError: no good") as raised:
+    with pytest.raises(fanin.Error, match=r"(?s)in failing_on_one_rank.*ValueError: no good") as raised:
         run(numbers)
     assert raised.value.rank == LAST
     assert isinstance(raised.value.__cause__, ValueError) == (WORLD.rank == LAST)

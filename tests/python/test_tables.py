@@ -25,10 +25,13 @@ def test_save(folder):
 
 
 @pytest.mark.parametrize("call, message", [
-    (lambda t: t.where("x>"), "where"), (lambda t: t.where("x\0>1"), "zero byte"), (lambda t: t.where(1), "string"),
-    (lambda t: t.limit(-1), "negative"), (lambda t: t.stats(depth="deep"), 'depth: "deep" is not a whole number'),
+    (lambda t: t.where("x>"), "where"), (lambda t: t.where("x\0>1"), "zero byte"),
+    (lambda t: t.where(1), "string"),
+    (lambda t: t.limit(-1), "negative"),
+    (lambda t: t.stats(depth="deep"), 'depth: "deep" is not a whole number'),
     (lambda t: t.join({"x": [1]}), "from_arrays"), (lambda t: t.select("y").count(), 'no column "y"'),
-    (lambda t: fanin.read("a.csv", delimiter=";;"), "one character"), (lambda t: fanin.read("absent"), "absent"),
+    (lambda t: fanin.read("a.csv", delimiter=";;"), "one character"),
+    (lambda t: fanin.read("absent"), "absent"),
     (lambda t: fanin.read("a.csv", comm=0), "mpi4py"), (lambda t: fanin.Context(memory="lots"), "memory")])
 def test_wrong_calls(call, message):
     with pytest.raises(fanin.Error, match=message):

@@ -4,8 +4,6 @@ import shlex
 from pathlib import Path
 from typing import Callable
 
-from ..._error import Error
-from ..._native import location
 from ..common import Failure
 
 
@@ -41,6 +39,9 @@ LAUNCHERS: dict[str, Callable[[str, list[str], list[str], Path], list[str]]] = {
 
 
 def _installed_sweep() -> Path:
+    # Not at the top: scripts/experiment runs the commands without the package around them.
+    from fanin._error import Error
+    from fanin._native import location
     try:
         return Path(location("sweep"))
     except Error as error:
