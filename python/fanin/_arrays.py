@@ -13,8 +13,7 @@ import numpy as np
 from . import _native
 from ._error import Error
 
-_TIME_UNITS = {"D": "days", "h": "hours", "m": "minutes", "s": "seconds", "ms": "milliseconds",
-               "us": "microseconds", "ns": "nanoseconds"}
+_TIME_UNITS = {"D": "days", "s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _NOT_A_TIME = np.array("NaT", "M8[s]").tobytes()
 
 
@@ -61,6 +60,8 @@ class Arrays:
         is_text = struct.type == _native.TYPES.index("offsets")
         if not is_text:
             array = _typed(struct, name, array)
+            if getattr(getattr(values, "dtype", None), "tz", None) is not None:
+                struct.units += b" 00:00:00 UTC"
             if 0 in array.strides:  # The library takes that for no gaps.
                 array = array.copy()
             struct.row_stride = array.strides[0]
@@ -180,12 +181,12 @@ def _typed(struct: _native.Array, name: str, array: Any) -> Any:
         array, type_name = array.astype(np.float32), "float32"
     elif kind in "Mm":
         unit = np.datetime_data(array.dtype)[0]
-        coarse = {"Y": "D", "M": "D", "W": "D"} if kind == "M" else dict.fromkeys("WDhm", "s")
-        unit = {**coarse, "generic": "s"}.get(unit, unit)
+        coarse = dict.fromkeys("YMW", "D") if kind == "M" else dict.fromkeys("WD", "s")
+        unit = {**coarse, "h": "s", "m": "s", "generic": "s"}.get(unit, unit)
         if unit in _TIME_UNITS:
             array, type_name = array.astype(f"{kind}8[{unit}]", copy=False), "int64"
             struct.units = (_TIME_UNITS[unit] + (" since 1970-01-01" if kind == "M" else "")).encode()
-            struct.calendar = b"proleptic_gregorian" if kind == "M" else None
+            struct.calendar = b"iso8601" if kind == "M" else None
             struct.fill = _NOT_A_TIME
     if type_name not in _native.TYPES:
         raise Error(f"the column {name!r} has the dtype {array.dtype}, which a table cannot hold", "usage")

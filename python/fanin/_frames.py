@@ -15,12 +15,15 @@ if TYPE_CHECKING:
     import xarray
 
 
-def _for_pandas(values: Any) -> Any:
+def _for_pandas(result: Result) -> Any:
+    values = result.values
+    if result.in_utc:
+        return pd.DatetimeIndex(values).tz_localize("UTC")
     return pd.arrays.IntegerArray(values.data, values.mask) if np.ma.isMaskedArray(values) else values
 
 
 def data_frame(results: list[Result]) -> pd.DataFrame:
-    frame = pd.DataFrame({result.name: _for_pandas(result.values) for result in results}, copy=False)
+    frame = pd.DataFrame({result.name: _for_pandas(result) for result in results}, copy=False)
     for key, plural in (("units", "units"), ("calendar", "calendars")):
         if known := {result.name: result.metadata[key] for result in results if key in result.metadata}:
             frame.attrs[plural] = known
@@ -72,7 +75,7 @@ class _Axis:
     """A key's sorted values, after a missing one. Bins have no gaps."""
 
     def __init__(self, key: Result) -> None:
-        codes, found = pd.factorize(_for_pandas(key.values), sort=True)
+        codes, found = pd.factorize(_for_pandas(key), sort=True)
         self._found = np.asarray(found, key.values.dtype)
         self._start = int((codes < 0).any())
         self._slots = np.arange(len(found))  # Of the values that were found.
@@ -105,9 +108,13 @@ def _variable(dimensions: list[str], values: Any, result: Result) -> tuple[list[
     """xarray has no masks. Integers with gaps become floats, unless that would round them."""
     attributes: dict[str, Any] = {key: text for key, text in result.metadata.items() if ":" not in key}
     missing, data = np.ma.getmaskarray(values), np.ma.getdata(values)
-    if missing.any():
+    if attributes.get("calendar") == "iso8601":
+        attributes["calendar"] = "proleptic_gregorian"
+    if missing.any() and data.dtype == np.int64 and " since " in attributes.get("units", ""):
+        data[missing] = attributes["_FillValue"] = np.iinfo(np.int64).min
+    elif missing.any():
         if data.dtype.kind in "iu":
             exact = -2**53 <= int(data.min()) and int(data.max()) <= 2**53
-            data = data.astype(float if exact or " since " in attributes.get("units", "") else object)
+            data = data.astype(float if exact else object)
         data[missing] = None if data.dtype.kind == "O" else np.nan
     return dimensions, data, attributes

@@ -22,6 +22,7 @@ class Result(NamedTuple):
     name: str
     values: Any
     metadata: dict[str, str]
+    in_utc: bool
 
 
 class _Buffer:
@@ -48,8 +49,9 @@ def read_results(stream_address: int) -> list[Result]:
         child = ArrowArray.from_address(batch.struct.children[i])
         moved = ArrowArray.from_buffer_copy(child)  # So that each array is freed on its own.
         child.release = ctypes.cast(0, Release)
-        results.append(Result(decoded(field.name), _values(Owned(moved), field.format.decode()),
-                              _metadata(field.metadata)))
+        arrow_format = field.format.decode()
+        results.append(Result(decoded(field.name), _values(Owned(moved), arrow_format.removesuffix("UTC")),
+                              _metadata(field.metadata), arrow_format.endswith("UTC")))
     return results
 
 

@@ -95,13 +95,17 @@ def test_sums_beyond_64_bits_are_exact():
 
 
 @pytest.mark.parametrize("unit", ["D", "h", "s", "ms", "us", "ns"])
-def test_times(unit):
+def test_times(unit, folder):
     times = np.array(["1969-12-31T23:59:59.123456789", "NaT", "2024-02-29T12"], f"M8[{unit}]")
     table = table_of(t=times)
     assert_array_equal(table.to_numpy()["t"], times)
-    assert table.to_numpy()["t"].dtype == (times.dtype if unit != "h" else "M8[us]")
+    assert table.to_numpy()["t"].dtype == (times.dtype if unit != "h" else "M8[s]")
+    assert table.where('t>"2000-01-01"').count() == 1
     assert table.select("y=year(t)").to_numpy()["y"].tolist() == [1969, None, 2024]
     assert table.group_by([], "t=max:t").to_pandas()["t"][0] == pd.Timestamp(times[2])
+    assert pd.isna(table.to_xarray()["t"].values).tolist() == [False, True, False]
+    table.save(folder / "times.parquet")
+    assert_array_equal(fanin.read(folder / "times.parquet").to_numpy()["t"], times)
 
 
 def test_zones_objects_and_durations():
@@ -109,6 +113,7 @@ def test_zones_objects_and_durations():
     got = table_of(zoned=zoned, dates=[datetime.date(2024, 5, 6), None], stamps=list(zoned)).to_numpy()
     for name in ("zoned", "stamps"):
         assert_array_equal(got[name], np.array(["2023-12-31T23:30", "NaT"], "M8[m]"))
+    assert table_of(t=zoned).to_pandas()["t"][0] == zoned[0]
     assert got["dates"].tolist() == [datetime.date(2024, 5, 6), None]
     total = table_of(d=np.array([1, "NaT", 2], "m8[h]")).group_by([], "d=sum:d").to_numpy()["d"]
     assert total.tolist() == [datetime.timedelta(hours=3)]

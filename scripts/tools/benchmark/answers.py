@@ -44,3 +44,8 @@ def difference(ours: Path, theirs: Path, keys: int, sums: Sequence[int] = ()) ->
             return " against ".join(str(result.slice(rows["index"][same.arg_min()], 1).collect().row(0))
                                     for result, rows in zip(results, (left, right)))
     return None
+
+
+def number_difference(ours: Sequence[float], theirs: Sequence[float]) -> Optional[str]:
+    same = all(abs(a - b) <= TOLERANCE * (1 + abs(a)) for a, b in zip(ours, theirs, strict=True))
+    return None if same else f"{ours} against {theirs}"

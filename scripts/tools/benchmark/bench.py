@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Optional, Sequence
 
 from tools.benchmark.contest import Contender, Timing
-from tools.common import Failure, built, run, say, whole
+from tools.common import ROOT, Failure, built, run, say, whole
 
 program = functools.cache(built)
 
@@ -33,6 +33,7 @@ class Bench:
     work: Path  # Results and spills, removed at the end.
     spark: Optional[Path]
     grid_python: Optional[Path]
+    mpi_python: Path  # With numpy, and mpi4py for fanin's MPI.
 
     def cached(self, name: str, write: Callable[[Path], object]) -> Path:
         """The input of this name and `--rows`. `write` makes the file or folder if it is not there."""
@@ -54,9 +55,12 @@ class Bench:
 
     def mpi(self, name: str, settings: Sequence[str] = ()) -> list[object]:
         """`settings` are variables for the ranks alone, as NAME=VALUE."""
+        return [*self.launcher(settings), program(name)]
+
+    def launcher(self, settings: Sequence[str] = ()) -> list[object]:
         # Binding would move the ranks off the cores that all contenders share.
         return ["mpirun", "--use-hwthread-cpus", "--bind-to", "none", "-n", self.cores,
-                *(word for setting in settings for word in ("-x", setting)), program(name)]
+                *(word for setting in settings for word in ("-x", setting))]
 
     def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", rival: bool = True,
               launcher: bool = True, hdf5: bool = False, parquet: bool = False) -> Contender:
@@ -87,6 +91,15 @@ class Bench:
         """The program of jobs/bench/SOURCE.cpp, which prints its timing as a line of JSON."""
         command = [*self.mpi(f"bench/{source}", settings), *arguments]
         return Contender(name, lambda: printed_timing(command, None, whole_counts), rival)
+
+    def python_ranks(self, name: str, python: Path, function: str, whole_counts: bool = False,
+                     **arguments: Any) -> Contender:
+        """Calls "MODULE.FUNCTION" of peers/ on each rank, where it can import fanin."""
+        command = [*self.launcher(), python, "-m", "tools.benchmark.peers.call", function,
+                   json.dumps(arguments, default=str)]
+        env = {"PYTHONPATH": f"{ROOT / 'scripts'}:{program('fanin').parent / 'python'}",
+               "POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        return Contender(name, lambda: printed_timing(command, env, whole_counts))
 
     def peer(self, name: str, function: str, whole_counts: bool = True, **arguments: Any) -> Contender:
         """Calls "MODULE.FUNCTION" of peers/ in a new process. It returns (seconds, answer)."""

@@ -52,7 +52,7 @@ def main() -> None:
           f"process), the median of {given.repeats}. Ratios are the fastest rival's time over fanin's.")
     with tempfile.TemporaryDirectory(dir=given.results or given.data, prefix=".work") as work:
         bench = Bench(given.rows, given.cores, given.data.resolve(), Path(work).resolve(), given.spark,
-                      given.grid_python)
+                      given.grid_python, given.mpi_python)
         for suite, cases in chosen:
             results = {}
             for case in cases:

@@ -59,6 +59,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--python", help=f"one with {', '.join(PEERS)} (default: installed in build/peers)")
     parser.add_argument("--grid-python", type=Path, metavar="PYTHON",
                         help=f"one with {', '.join(GRID_PEERS)} (default: installed in build/grid-peers)")
+    parser.add_argument("--mpi-python", type=Path, default=Path("/usr/bin/python3"), metavar="PYTHON",
+                        help="one with numpy, and mpi4py for fanin's MPI (default: /usr/bin/python3)")
     parser.add_argument("--spark", type=Path, metavar="JARS",
                         help="the folder of Spark's jars (default: installed in build/spark)")
     return parser.parse_args()

@@ -35,8 +35,12 @@ def csv(*options: str) -> Source:
     return make
 
 
+def generated_hdf5(bench: Bench) -> Path:
+    return bench.generated("table.h5", "table", "--rows", bench.rows)
+
+
 def hdf5(bench: Bench) -> Table:
-    ours = bench.generated("table.h5", "table", "--rows", bench.rows)
+    ours = generated_hdf5(bench)
     return Table(ours, as_parquet(bench, ours, "uncompressed"))
 
 

@@ -3,26 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/locale/utf.hpp>
 #include <limits>
 
 #include "io/iso_times.hpp"
 #include "io/output/row_text.hpp"
 #include "io/parquet/decimals.hpp"
+#include "io/utf8.hpp"
 
 namespace fanin::io::parquet {
 namespace {
 
 constexpr int decimal_digits = 38;
-
-bool is_utf8(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  for (const char* at = text.data(); at != text.data() + text.size();) {
-    const utf::code_point code = utf::utf_traits<char>::decode(at, text.data() + text.size());
-    if (code == utf::illegal || code == utf::incomplete) return false;
-  }
-  return true;
-}
 
 /// It may look into the padding, and say no because of that.
 bool is_surely_ascii(std::string_view text) {
@@ -40,9 +31,9 @@ std::optional<Int128> decimal_at(const Column& column, std::size_t row, int plac
 }
 
 template <class T>
-bool holds(const output::ColumnSummary& summary, Int128 divisor = 1) {
-  return summary.least / divisor >= std::numeric_limits<T>::min() &&
-         summary.greatest / divisor <= std::numeric_limits<T>::max();
+bool holds(const output::ColumnSummary& summary, Int128 divisor = 1, Int128 factor = 1) {
+  return summary.least / divisor >= std::numeric_limits<T>::min() / factor &&
+         summary.greatest / divisor <= std::numeric_limits<T>::max() / factor;
 }
 
 }  // namespace
@@ -106,12 +97,15 @@ void ResultType::choose_whole(const output::ColumnSummary& summary, const Result
   const std::optional<IsoUnits> units = IsoUnits::of(column_.units, column_.calendar);
   // Spark reads no nanoseconds, and its own times may lie beyond those that 64 bits can count.
   const std::int64_t divisor = units && units->step_ns == 1 && !traits.has_nanoseconds ? 1000 : 1;
+  const std::int64_t factor =
+      units && units->step_ns == IsoUnits::second_ns ? 1000 : 1;  // It has no seconds.
   if (units && units->is_date() && holds<std::int32_t>(summary)) {
     physical_ = PhysicalType::int32;
     logical_.date.emplace();
     converted_ = ConvertedType::date;
-  } else if (units && !units->is_date() && holds<std::int64_t>(summary, divisor)) {
+  } else if (units && !units->is_date() && holds<std::int64_t>(summary, divisor, factor)) {
     divisor_ = divisor;
+    factor_ = factor;
     const std::int64_t step_ns = units->step_ns * divisor;
     TimeUnit& unit = logical_.timestamp.emplace(TimeType{units->utc}).unit;
     (step_ns == 1 ? unit.nanos : step_ns == 1000 ? unit.micros : unit.millis).emplace();
@@ -204,7 +198,8 @@ void ResultType::store(std::size_t rows, const Column& given, std::span<std::str
     case PhysicalType::float64: return store_each([&](std::size_t row) { return column.real(row); });
     default:
       if (divisor_ == 1)
-        return store_each([&](std::size_t row) { return static_cast<std::uint64_t>(*column.whole(row)); });
+        return store_each(
+            [&](std::size_t row) { return static_cast<std::uint64_t>(*column.whole(row)) * factor_; });
       return store_each(
           [&](std::size_t row) { return static_cast<std::int64_t>(*column.whole(row) / divisor_); });
   }

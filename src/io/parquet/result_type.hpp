@@ -47,6 +47,7 @@ class ResultType {
   LogicalType logical_;
   std::optional<ConvertedType> converted_;
   std::int64_t divisor_ = 1;
+  std::uint64_t factor_ = 1;
   bool reads_numbers_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/locale/utf.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -78,11 +79,9 @@ void utf8_of_utf32(const char* field, std::size_t bytes, std::string& text) {
     const std::uint32_t point = load<char32_t>(field + at);
     if (point < 0x80 || (point >= 0xdc80 && point <= 0xdcff)) {
       text += static_cast<char>(point);
-      continue;
+    } else {
+      boost::locale::utf::utf_traits<char>::encode(point, std::back_inserter(text));
     }
-    int following = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    text += static_cast<char>((0xff80U >> following) | (point >> (6 * following)));
-    while (following-- > 0) text += static_cast<char>(0x80U | ((point >> (6 * following)) & 0x3fU));
   }
 }
 

@@ -29,11 +29,13 @@ inline constexpr std::array<ArrowNumber, 10> arrow_numbers{{{'c', ColumnType::in
 
 struct ArrowTimeUnit {
   char letter;
+  std::int64_t step_ns;
   std::string_view name;  ///< CF's.
 };
 
-inline constexpr std::array<ArrowTimeUnit, 4> arrow_time_units{
-    {{'s', "seconds"}, {'m', "milliseconds"}, {'u', "microseconds"}, {'n', "nanoseconds"}}};
-inline constexpr const char* since_arrow_epoch = " since 1970-01-01";
+inline constexpr std::array<ArrowTimeUnit, 4> arrow_time_units{{{'s', 1'000'000'000, "seconds"},
+                                                                {'m', 1'000'000, "milliseconds"},
+                                                                {'u', 1000, "microseconds"},
+                                                                {'n', 1, "nanoseconds"}}};
 
 }  // namespace fanin::table

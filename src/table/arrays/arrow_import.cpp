@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <deque>
 
+#include "io/iso_times.hpp"
 #include "table/arrays/arrow_formats.hpp"
 
 namespace fanin::table {
@@ -47,10 +48,15 @@ void set_elements(Array& array, ColumnType type, std::size_t bytes,
 bool describe_time(std::string_view format, NamedArray& column) {
   if (format.size() < 3 || format[0] != 't' || format[1] == 'i') return false;
   const auto* unit = std::ranges::find(arrow_time_units, format[2], &ArrowTimeUnit::letter);
-  column.units = unit != arrow_time_units.end() ? unit->name : "days";
+  const bool counts_days = unit == arrow_time_units.end();
   if (format[1] == 'd' || format[1] == 's') {
-    column.units += since_arrow_epoch;
-    column.calendar = "proleptic_gregorian";
+    const bool has_zone = format.size() > 4;  // Its times are in UTC then.
+    column.units = io::IsoUnits{counts_days ? io::IsoUnits::day_ns : unit->step_ns, has_zone}.text();
+    column.calendar = io::iso_calendar;
+  } else if (counts_days) {
+    return false;
+  } else {
+    column.units = unit->name;
   }
   const bool narrow = format == "tdD" || format == "tts" || format == "ttm";
   set_elements(column.array, narrow ? ColumnType::int32 : ColumnType::int64, narrow ? 4 : 8);

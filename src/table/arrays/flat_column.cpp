@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "table/expression/utf8.hpp"
+#include "io/utf8.hpp"
 
 namespace fanin::table {
 
@@ -41,20 +41,7 @@ bool FlatTexts::is_utf8() const {
 #pragma omp simd reduction(| : bits)
   for (std::size_t at = 0; at < bytes.size(); ++at) bits |= all[at];
   for (std::size_t row = 0; bits >= 0x80 && row < size(); ++row) {
-    const std::string_view text = (*this)[row];
-    for (std::size_t at = 0; at < text.size();) {
-      const auto lead = static_cast<unsigned char>(text[at++]);
-      if (lead < 0x80) continue;
-      const std::size_t length = std::countl_one(lead);
-      if (length < 2 || length > 4 || at + length - 1 > text.size()) return false;
-      std::uint32_t point = lead & (0x7fU >> length);
-      for (std::size_t i = 1; i < length; ++i, ++at) {
-        if (expression::starts_character(text[at])) return false;
-        point = point << 6 | (text[at] & 0x3fU);
-      }
-      constexpr std::array<std::uint32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-      if (point < least[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return false;
-    }
+    if (!io::is_utf8((*this)[row])) return false;
   }
   return true;
 }

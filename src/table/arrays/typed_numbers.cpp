@@ -1,5 +1,6 @@
 #include "table/arrays/typed_numbers.hpp"
 
+#include "io/iso_times.hpp"
 #include "table/arrays/arrow_formats.hpp"
 #include "table/columns.hpp"
 #include "table/time/time_axis.hpp"
@@ -50,6 +51,10 @@ class Timestamps {
   std::int64_t unit_ns_;
   std::int64_t first_gregorian_day_ = days_since_1970(Calendar::gregorian, {1582, 10, 15});
 };
+
+std::string zone_of(const io::ColumnInfo& column) {
+  return io::IsoUnits::of(column.units, column.calendar).value_or(io::IsoUnits()).utc ? "UTC" : "";
+}
 
 const ArrowNumber& arrow_number(ColumnType type) {
   return *std::ranges::find(arrow_numbers, type, &ArrowNumber::type);
@@ -157,13 +162,10 @@ NumberSurvey NumberTyping::survey(const FlatNumbers& numbers) const {
 std::optional<std::string> NumberTyping::same_time_format(const NumberSurvey& survey) const {
   if (!decode_times_ || survey.has_odd_time || (survey.present & (bit(Kind::real) | bit(Kind::wide))) != 0)
     return std::nullopt;
-  const bool has_dates = Timestamps::of(column_).has_value() && column_.calendar != "utc";
-  if (has_dates && column_.units == std::string("days") + since_arrow_epoch &&
-      holds_wholes(ColumnType::int32, survey))
-    return "tdD";
-  for (const auto [letter, name] : arrow_time_units) {
-    if (has_dates && column_.units == std::string(name) + since_arrow_epoch)
-      return std::string{'t', 's', letter, ':'};
+  const std::optional<io::IsoUnits> iso = io::IsoUnits::of(column_.units, column_.calendar);
+  if (iso && iso->is_date() && holds_wholes(ColumnType::int32, survey)) return "tdD";
+  for (const auto [letter, step_ns, name] : arrow_time_units) {
+    if (iso && iso->step_ns == step_ns) return std::string{'t', 's', letter, ':'} + zone_of(column_);
     if (column_.units == name && (column_.type == ColumnType::int64 || column_.type == ColumnType::number))
       return std::string{'t', 'D', letter};
   }
@@ -190,7 +192,7 @@ bool NumberTyping::convert(FlatNumbers numbers, const NumberSurvey& survey, Arro
     into.format = *format;
     rewrite_as(*format == "tdD" ? ColumnType::int32 : ColumnType::int64, numbers);
   } else if (timestamps) {
-    into.format = timestamps->format();
+    into.format = timestamps->format() + zone_of(column_);
     rewrite(numbers.words, [&](std::size_t row) {
       return all.kind(row) == Kind::missing ? 0 : (*timestamps)(all[row]).value_or(0);
     });

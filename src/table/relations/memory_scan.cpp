@@ -55,6 +55,7 @@ class ArrayScan final : public Relation {
       for (std::size_t i = 0; i < found.size(); ++i) have_values[i] = have_values[i] || found[i];
     }
     reconcile(columns_, have_values, comm);
+    all_rows_ = comm.sum(rows_);
   }
 
   Stream open(const Demand& demand) override {
@@ -79,13 +80,15 @@ class ArrayScan final : public Relation {
           }
         });
     node->define(std::nullopt);
-    return {parses_text ? reread(node, columns_, demand.requests) : node, std::nullopt,
+    return {parses_text ? reread(node, columns_, demand.requests) : node,
+            all_rows_ * sizeof(io::Number) * std::max<std::size_t>(columns_.size(), 2),
             [rows = rows_](int /*own partition*/) { return std::optional<std::uint64_t>(rows); }};
   }
 
  private:
   std::shared_ptr<const ArrayRows> arrays_;
   std::size_t rows_ = 0;
+  std::uint64_t all_rows_;  ///< Of all ranks.
 };
 
 /// Batches that a dataset makes of its records.

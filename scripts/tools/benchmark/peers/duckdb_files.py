@@ -43,16 +43,20 @@ def read_csv(path: str, types: dict[str, str], options: str = "") -> str:
         f"columns={types}{options})"
 
 
+def grouped(source: str, query: dict[str, Any]) -> str:
+    lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
+    aggregates = [AGGREGATES[function].format(*columns)
+                  for function, *columns in (text.split(":") for text in query["aggregates"].split())]
+    return (f"SELECT {query['by']}, {', '.join(aggregates)} FROM (SELECT *{lets} FROM {source}) "
+            f"WHERE {query['where'] or 'true'} GROUP BY {query['by']}")
+
+
 def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str,
             memory_bytes: Optional[int] = None) -> tuple[float, str]:
     # The reader's default buffers, of 32 MB each, would take most of a small limit.
     buffers = ", buffer_size=2097152, max_line_size=65536" if memory_bytes else ""
     source = f"read_parquet({literal(path)})" if path.endswith(".parquet") else read_csv(path, types, buffers)
-    lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
-    aggregates = [AGGREGATES[function].format(*columns)
-                  for function, *columns in (text.split(":") for text in query["aggregates"].split())]
-    return copy(f"SELECT {query['by']}, {', '.join(aggregates)} FROM (SELECT *{lets} FROM {source}) "
-                f"WHERE {query['where'] or 'true'} GROUP BY {query['by']}", output, memory_bytes)
+    return copy(grouped(source, query), output, memory_bytes)
 
 
 def join(left: str, left_types: dict[str, str], right: str, right_types: dict[str, str], key: str, how: str,

@@ -30,20 +30,23 @@ def scan_csv(path: str, types: dict[str, str]) -> Any:
     return pl.scan_csv(path, schema={name: TYPES[kind] for name, kind in types.items()})
 
 
+def grouped(frame: Any, query: dict[str, Any]) -> Any:
+    frame = frame.with_columns(**{name: pl.sql_expr(text) for name, text in query["lets"].items()})
+    if query["where"]:
+        frame = frame.filter(pl.sql_expr(query["where"]))
+    aggregates = {name: name.split(":") for name in query["aggregates"].split()}
+    frame = frame.group_by(query["by"].split(",")).agg(
+        **{name: AGGREGATES[function](*columns) for name, (function, *columns) in aggregates.items()})
+    for name in (name for name in aggregates if name.startswith("top:")):
+        ranked = pl.col(name).list.drop_nulls().list.sort(descending=True)
+        frame = frame.with_columns(ranked.list.get(place, null_on_oob=True).alias(f"{name}:{place}")
+                                   for place in range(2)).drop(name)
+    return frame
+
+
 def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str) -> tuple[float, str]:
     def plan() -> Any:
-        frame = pl.scan_parquet(path) if path.endswith(".parquet") else scan_csv(path, types)
-        frame = frame.with_columns(**{name: pl.sql_expr(text) for name, text in query["lets"].items()})
-        if query["where"]:
-            frame = frame.filter(pl.sql_expr(query["where"]))
-        aggregates = {name: name.split(":") for name in query["aggregates"].split()}
-        frame = frame.group_by(query["by"].split(",")).agg(
-            **{name: AGGREGATES[function](*columns) for name, (function, *columns) in aggregates.items()})
-        for name in (name for name in aggregates if name.startswith("top:")):
-            ranked = pl.col(name).list.drop_nulls().list.sort(descending=True)
-            frame = frame.with_columns(ranked.list.get(place, null_on_oob=True).alias(f"{name}:{place}")
-                                       for place in range(2)).drop(name)
-        return frame
+        return grouped(pl.scan_parquet(path) if path.endswith(".parquet") else scan_csv(path, types), query)
     return sink(plan, output)
 
 
