@@ -149,3 +149,15 @@ def test_float32_keys_meet_doubles_and_text(run, tmp_path, other):
     (tmp_path / "text.csv").write_text("lat,b\n7,30\n0.10,10\n25.3,20\n")
     assert run(f"select floats.h5 --join {other} --on lat --columns a,b") == "1,10 2,20 3,30"
     assert run(f"select {other} --join floats.h5 --on lat --columns a,b") == "3,30 1,10 2,20"
+
+
+@pytest.mark.parametrize("condition, rows", [
+    ("x>=0.1", "1 2 3"), ("0.1==x", "1"), ("x in (0.1,0.3)", "1 2"), ("-x==-3/10", "2"), ("x<0.3", "0 1"),
+    ("abs(x)==max(x,0.1) and x<=0.1", "1"), ("x==1e-7", "0"), ("x>1e-9", "0 1 2 3"), ("x<1e5", "0 1 2 3"),
+    ("x+0>=0.1", "2 3")])
+def test_a_literal_beside_a_float16_is_rounded_to_it(fanin, tmp_path, condition, rows):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.update({"x": np.float16([1e-7, 0.1, 0.3, 65504]), "i": np.arange(4)})
+    for steps in [[], ["--order-by", "x", "then", "select"]]:
+        found = fanin("select", "in.h5", *steps, "--where", condition, "--columns", "i").rows()
+        assert " ".join(row[0] for row in found[1:]) == rows

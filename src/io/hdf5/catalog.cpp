@@ -198,6 +198,8 @@ void Catalog::add_columns(const Member& member, std::vector<ColumnInfo>& columns
 ColumnInfo Catalog::column_info(const StoredColumn& column) const {
   ColumnInfo info{column.name, !column.is_text(), column.type, column.conventions.units,
                   column.conventions.calendar};
+  info.float16 = column.type == ColumnType::float32 && column.field.cell.bytes == 2 &&
+                 column.conventions.unpacking == Conventions::Unpacking::none && !column.categories;
   for (const auto& attached : std::span(column.variable->scales).first(column.shape().size())) {
     const auto name = attached.empty() ? dimension_names_.end() : dimension_names_.find(attached.front());
     if (name != dimension_names_.end()) info.dimensions.push_back(name->second);

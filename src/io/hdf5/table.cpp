@@ -116,7 +116,7 @@ struct SentColumn {
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
     archive& column.name& column.numeric& column.type& column.units& column.calendar& column
-        .dimensions& column.visibility;
+        .dimensions& column.visibility& column.float16;
   }
 };
 

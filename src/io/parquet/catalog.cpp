@@ -239,6 +239,7 @@ std::vector<ColumnInfo> Catalog::infos() const {
                      .calendar = type.calendar,
                      .visibility = column.key != nullptr && column.key->is_given ? Visibility::by_name
                                                                                  : Visibility::listed,
+                     .float16 = type.float16,
                      .decimal_places = type.type == ColumnType::cell ? type.decimal_places : std::nullopt});
   }
   return infos;

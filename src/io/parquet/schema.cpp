@@ -63,6 +63,7 @@ Storage storage_of(const SchemaElement& element) {
 void set_type(Leaf& leaf, Meaning meaning, ColumnType type, std::string description) {
   leaf.meaning = meaning;
   leaf.type.type = type;
+  leaf.type.float16 = meaning == Meaning::float16;
   leaf.description = std::move(description);
 }
 
@@ -244,6 +245,7 @@ std::optional<ValueType> common_type(const ValueType& one, const ValueType& othe
   if (one.type == ColumnType::text || other.type == ColumnType::text) return std::nullopt;
   ValueType common = one;
   common.type = common_number_type(one.type, other.type);
+  common.float16 &= other.float16;
   common.decimal_places.reset();
   if (one.decimal_places && other.decimal_places)
     common.decimal_places = std::max(one.decimal_places, other.decimal_places);

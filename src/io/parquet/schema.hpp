@@ -24,6 +24,7 @@ struct ValueType {
   std::optional<int> decimal_places;  ///< Of a decimal.
   std::string units;
   std::string calendar;
+  bool float16 = false;  ///< As in `ColumnInfo`.
 
   std::optional<IsoUnits> iso_units() const { return IsoUnits::of(units, calendar); }
   /// For messages, such as "text" or "times".
@@ -32,7 +33,7 @@ struct ValueType {
   bool operator==(const ValueType&) const = default;
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& type& is_null& decimal_places& units& calendar;
+    archive& type& is_null& decimal_places& units& calendar& float16;
   }
 };
 

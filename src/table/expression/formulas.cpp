@@ -4,6 +4,7 @@
 
 #include "io/text/number.hpp"
 #include "table/expression/bins.hpp"
+#include "table/expression/float16.hpp"
 
 namespace fanin::table::expression {
 namespace {
@@ -129,6 +130,7 @@ std::size_t Formulas::add_name(const std::string& name) {
   const io::ColumnInfo* info = find_column(name);
   formulas_.push_back(
       {.function = {.result = Type::any}, .column = name, .numeric = info != nullptr && info->numeric});
+  formulas_.back().float16 = info != nullptr && info->float16;
   if (info != nullptr && !info->epoch_calendar.empty()) formulas_.back().time_column = formulas_.size() - 1;
   return formulas_.size() - 1;
 }
@@ -221,6 +223,7 @@ std::size_t Formulas::add_call(const Syntax& syntax, const Term& term, std::vect
   if ((name == "-" || name == "+") && arguments.size() == 1) {
     const std::size_t product = call("*", {arguments[0], add_constant(std::int64_t{name == "-" ? -1 : 1})});
     formulas_[product].function.float32 = Float32::kept;
+    formulas_[product].float16 = formulas_[arguments[0]].float16;
     return product;
   }
   if (name == "^" && is_literal(1, Form::number, "2")) return call("*", {arguments[0], arguments[0]});
@@ -284,7 +287,7 @@ std::size_t Formulas::add_membership(const Syntax& syntax, const Term& term,
       tests.push_back(add_call(syntax, equality, {arguments[0], arguments[i]}));
       continue;
     }
-    literals.push_back(*literal);
+    literals.push_back(formulas_[arguments[0]].float16 ? nearest_float16(*literal) : *literal);
     if ((member.form == Form::text) != std::holds_alternative<std::string_view>(literals.front())) {
       throw syntax.mistake(member.at, "a list holds numbers or text, and not both");
     }
@@ -332,14 +335,32 @@ std::optional<std::size_t> Formulas::time_column_of(const Function& function,
   return std::nullopt;
 }
 
+bool Formulas::round_beside_float16(std::span<std::size_t> values) {
+  const auto is_literal = [&](std::size_t value) { return formulas_[value].literal; };
+  const auto fits = [&](std::size_t value) { return is_literal(value) || formulas_[value].float16; };
+  if (std::ranges::all_of(values, is_literal) || !std::ranges::all_of(values, fits)) return false;
+  for (std::size_t& value : values) {
+    if (is_literal(value) && formulas_[value].function.result == Type::number)
+      value = add(float16_rounding(), {value});
+  }
+  return true;
+}
+
 std::size_t Formulas::add(Function function, std::vector<std::size_t> arguments) {
+  const bool literal = !function.reads_file && std::ranges::all_of(arguments, [&](std::size_t argument) {
+    return formulas_[argument].literal;
+  });
+  const bool meets_float16 =
+      (function.float32 == Float32::compared || function.float32 == Float32::kept) &&
+      round_beside_float16(std::span(arguments).subspan(function.guard == Guard::branches ? 1 : 0));
+  const bool float16 = meets_float16 && function.float32 == Float32::kept;
   bool numeric = function.result != Type::text;
   if (function.result == Type::any && function.float32 == Float32::kept) {
     numeric = formulas_[arguments.end()[-2]].numeric && formulas_[arguments.back()].numeric;
   }
   const std::optional<std::size_t> time_column = time_column_of(function, arguments);
-  formulas_.push_back(
-      {std::move(function), std::move(arguments), std::nullopt, label_, numeric, time_column});
+  formulas_.push_back({std::move(function), std::move(arguments), std::nullopt, label_, numeric, time_column,
+                       literal, float16});
   return formulas_.size() - 1;
 }
 

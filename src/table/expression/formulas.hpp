@@ -21,6 +21,8 @@ struct Formula {
   /// If it is a time that is computed from the `epoch` of a column: that column, whose calendar `from_epoch`
   /// needs. A column with an `epoch_calendar` is its own.
   std::optional<std::size_t> time_column;
+  bool literal = false;  ///< It is computed from literals alone.
+  bool float16 = false;  ///< It hands on the values of a float16 column, or literals.
 };
 
 /// Gives syntax its meaning: finds what names stand for, and checks types. Formulas are known by their index.
@@ -64,6 +66,8 @@ class Formulas {
   std::size_t add_checked(const Syntax& syntax, const Term& term, Function function,
                           std::vector<std::size_t> arguments);
   std::size_t add_constant(const Value& value);
+  /// Rounds the literals among `values` if the others are float16. Returns whether they are.
+  bool round_beside_float16(std::span<std::size_t> values);
   std::size_t add(Function function, std::vector<std::size_t> arguments);
 
   std::vector<io::ColumnInfo> columns_;
