@@ -1,7 +1,10 @@
 """Results as netCDF grids, and the types, units and calendars that results keep."""
 import shlex
+import shutil
+import subprocess
 
 import h5py
+import matplotlib.figure
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -74,6 +77,92 @@ def test_a_phase_diagram_equals_numpys(saved, tmp_path, ranks):
     np.testing.assert_array_equal(got["count"], counts)
     masses = np.histogram2d(x, y, edges, weights=mass)[0]
     np.testing.assert_array_equal(got.mass, np.where(counts, masses, np.nan))
+
+
+def test_grids_plot_as_they_are(saved, tas):
+    climatology = saved("groupby tas.nc --by month=month(time),lat,lon --agg tas=mean:tas").tas.sel(month=7)
+    phases = saved("groupby tas.nc --where tas>0 --by T=bin(log10(tas),0.01),band=bin(lat,25)")["count"]
+    for grid, labels in [(climatology, ("lon [degrees_east]", "lat [degrees_north]")),
+                         (phases, ("band [degrees_north]", "T"))]:
+        axes = matplotlib.figure.Figure().subplots()
+        mesh = grid.plot(ax=axes)
+        assert (axes.get_xlabel(), axes.get_ylabel()) == labels
+        np.testing.assert_array_equal(mesh.get_array().filled(np.nan).reshape(grid.shape), grid)
+
+
+def printed_by(folder, *command):
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def test_ncdump_reads_a_grid(run, tas, tmp_path):
+    run("groupby tas.nc --where time<60 --by day=date(time),season(time),lat --agg n=count -o out.nc", 3)
+    text = " ".join(printed_by(tmp_path, "ncdump", "-t", "out.nc").split())
+    assert 'day = "2001-01-16", "2001-02-16" ;' in text and '"DJF" ;' in text
+    assert "lat = -60.1, -30.05, 0, 30.05, 60.1 ;" in text and "n = " + ", ".join("7" * 10) + " ;" in text
+
+
+@pytest.mark.skipif(not shutil.which("cdo"), reason="CDO is not installed")
+@pytest.mark.parametrize("key", ["time", "day=date(time)"])
+def test_cdo_reads_a_grid(run, tas, tmp_path, key):
+    run(f"groupby tas.nc --by {key},lat,lon --agg tas=max:tas -o out.nc", 3)
+    assert "gridtype  = lonlat" in printed_by(tmp_path, "cdo", "-s", "griddes", "out.nc")
+    table = printed_by(tmp_path, "cdo", "-s", "outputtab,date,value,nohead", "-fldmax", "out.nc").split()
+    assert table[::2] == [time.strftime("%Y-%m-%d") for time in tas.time.values]
+    np.testing.assert_allclose(np.array(table[1::2], float), tas.max(["lat", "lon"]), rtol=1e-6)
+
+
+@pytest.mark.parametrize("keys, ranks", [("day=date(time)", None), ("day=date(time),lon", 3),
+                                         ("day=date(from_epoch(epoch(time)+1)),lon", None)])
+def test_dates_become_times_in_their_calendar(saved, run, tas, keys, ranks):
+    got = saved(f"groupby tas.nc --let time=time --by {keys} --agg tas=max:tas", ranks)
+    assert got.day.values.tolist() == tas.time.values.tolist()
+    np.testing.assert_array_equal(got.tas, tas.max("lat" if "lon" in keys else ["lat", "lon"]))
+    assert run("select out.nc --columns date(day) --limit 1")[1] == ["2001-01-16"]
+
+
+def test_dates_of_text_become_times(saved, tmp_path):
+    (tmp_path / "in.csv").write_text("t\n2024-02-29T23:00\n5 Jan 1960\nUnknown\n2024-02-29\n")
+    got = saved("select in.csv --columns day=date(t) then groupby --by day")
+    np.testing.assert_array_equal(got.day, np.array(["NaT", "1960-01-05", "2024-02-29"], "datetime64[ns]"))
+    assert got["count"].values.tolist() == [1, 1, 2]
+
+
+def test_a_date_of_another_calendar_is_refused(fanin, saved, tmp_path):
+    for calendar in ["noleap", "360_day"]:
+        time = ("time", [59], {"units": "days since 2001-01-01", "calendar": calendar})
+        xr.Dataset({"v": ("time", [1])}, {"time": time}).to_netcdf(tmp_path / f"{calendar[0] == '3'}.nc")
+    result = fanin("groupby", "False.nc", "True.nc", "--by", "day=date(time)", "-o", "out.nc", ranks=3)
+    assert result.status == 1 and "the date 2001-02-30" in result.stderr and '"noleap"' in result.stderr
+    got = saved("groupby False.nc True.nc --by day=text(date(time))")
+    assert got.day.values.tolist() == ["2001-02-30", "2001-03-01"]
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+@pytest.mark.parametrize("keys, kept", [("y,x", "y!=3 and x!=200"), ("x,y", "x>=0"),
+                                        ("y,minus=-x", "minus>-1400")])
+def test_runs_of_cells_reach_their_places(saved, tmp_path, ranks, keys, kept):
+    """The grid takes several slabs. Its rows come in runs, with gaps, across them, or backwards."""
+    data = xr.DataArray(np.random.default_rng(4).random((70, 1500)),
+                        {"y": np.arange(70.0)[::-1], "x": np.roll(np.arange(1500.0), 700)}, name="v")
+    data.to_netcdf(tmp_path / "in.nc")
+    got = saved(f"groupby in.nc --by {keys} --agg v=max:v then select --where '{kept} or v>2'", ranks).v
+    rows = data.to_dataframe().reset_index().eval("minus=-x").query(kept)
+    xr.testing.assert_equal(got, rows.set_index(list(got.dims)).v.sort_index().to_xarray())
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+@pytest.mark.parametrize("keys", [np.arange(-3000, 3000), np.arange(-3000, 3000) * 2**50,
+                                  np.array([-2**63, -1, 2**63 - 1]), np.array([0, 2**63, 2**64 - 1], "u8"),
+                                  np.r_[np.nan, -np.inf, np.linspace(-7, 7, 3000), np.inf],
+                                  np.array([-1e300, -2, 0.5, 3, 1e17])])
+def test_a_lone_key_of_numbers_is_sorted(run, tmp_path, ranks, keys):
+    order = np.random.default_rng(5).permutation(len(keys))
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.update({"k": keys[order], "v": order})
+    run("groupby in.h5 --by k --agg a=sum:v --agg b=mean:v/3 then select --columns a,k,b -o out.nc", ranks)
+    with h5py.File(tmp_path / "out.nc") as file:
+        np.testing.assert_array_equal(file["k"], keys)
+        np.testing.assert_array_equal([file["a"], file["b"]], np.arange(len(keys)) / [[1], [3]])
 
 
 @pytest.mark.parametrize("name", ["out.nc", "out.h5"])

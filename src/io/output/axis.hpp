@@ -9,12 +9,10 @@
 namespace fanin::io {
 
 /// Turns the values of a key into a dimension of a grid. Their places are known only when all have been seen,
-/// so until then each value has a code, which means something on this rank alone.
+/// so the key's column holds integer codes in place of its values. A code means something on one rank alone.
 class Axis {
  public:
   virtual ~Axis() = default;
-  /// Local. Gives each of the column's rows its code.
-  virtual void encode(const Column& column, std::span<std::int64_t> codes) = 0;
   /// Collective. Returns the length of the dimension.
   virtual std::uint64_t arrange(detail::Communicator& comm) = 0;
   /// Replaces codes by their places.

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <bit>
 
 #include "io/output/row_text.hpp"
 
@@ -17,11 +18,24 @@ bool rounds_as_double(Int128 value) {
   if (value >= -exact_in_double && value <= exact_in_double) return false;
   const auto magnitude =
       value < 0 ? -static_cast<detail::Uint128>(value) : static_cast<detail::Uint128>(value);
-  return static_cast<detail::Uint128>(static_cast<double>(magnitude)) != magnitude;
+  const detail::Uint128 lowest_bit = magnitude & -magnitude;
+  return magnitude >> std::numeric_limits<double>::digits >= lowest_bit;
 }
 
 Int128 whole_at(const Column& column, Kind kind, std::size_t row) {
   return kind == Kind::wide ? column.wides[row] : column.numbers[row].integer;
+}
+
+/// `visit` gets `column.real(first + i)` for each i. Where all are reals, the compiler can use vectors.
+template <class Visit>
+void each_real(const Column& column, std::size_t first, std::size_t count, Visit visit) {
+  constexpr std::size_t step = 8;
+  std::size_t i = 0;
+  for (const bool all_real = column.all(Kind::real); all_real && i + step <= count; i += step) {
+    const auto reals = detail::load<std::array<double, step>>(column.numbers + first + i);
+    for (std::size_t j = 0; j < step; ++j) visit(i + j, reals[j]);
+  }
+  for (; i < count; ++i) visit(i, column.real(first + i));
 }
 
 template <class Whole>
@@ -86,12 +100,12 @@ void ColumnSummary::add(std::size_t rows, const Column& column, std::string_view
 }
 
 void ColumnSummary::check_float32(std::size_t rows, const Column& column) {
-  bool changes = false;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const double real = column.real(row);
-    changes |= std::islessgreater(real, static_cast<double>(static_cast<float>(real)));
-  }
-  beyond_float32 |= changes;
+  std::uint64_t changed_bits = 0;
+  each_real(column, 0, rows, [&](std::size_t /*i*/, double real) {
+    changed_bits |=
+        std::bit_cast<std::uint64_t>(real) ^ std::bit_cast<std::uint64_t, double>(static_cast<float>(real));
+  });
+  beyond_float32 |= changed_bits != 0;
 }
 
 void ColumnSummary::merge(const ColumnSummary& other) {
@@ -144,9 +158,9 @@ void DatasetCells::store(const Column& column, std::size_t first, std::size_t co
     return;
   }
   if (type == Type::float32) {
-    for (std::size_t i = 0; i < count; ++i)
-      detail::store(into + i * sizeof(float), static_cast<float>(column.real(first + i)));
-    return;
+    return each_real(column, first, count, [into](std::size_t i, double real) {
+      detail::store(into + i * sizeof(float), static_cast<float>(real));
+    });
   }
   if (column.all(type == Type::float64 ? Kind::real : Kind::integer)) {
     std::memcpy(into, column.numbers + first, count * bytes);

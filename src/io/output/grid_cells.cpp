@@ -13,6 +13,60 @@ namespace {
 
 using PlaceInSlab = std::uint32_t;
 
+/// A record in a slab's list starts with this, and the values follow.
+struct SlabRun {
+  PlaceInSlab first;
+  std::uint32_t cells;
+};
+
+/// A batch's rows, divided into runs.
+class RowRuns {
+ public:
+  RowRuns() = default;
+  /// A run starts at the first row, and wherever `breaks` is not 0.
+  explicit RowRuns(std::span<const std::uint64_t> breaks) : size_(1) {
+    starts_[0] = 0;
+    for (std::size_t row = 1; row < breaks.size(); ++row) {
+      if (breaks[row] != 0) starts_[size_++] = static_cast<std::uint16_t>(row);
+    }
+    starts_[size_] = static_cast<std::uint16_t>(breaks.size());
+  }
+
+  std::size_t size() const { return size_; }
+  std::size_t rows() const { return starts_[size_]; }
+  std::size_t start(std::size_t run) const { return starts_[run]; }
+  std::size_t length(std::size_t run) const { return starts_[run + 1] - starts_[run]; }
+
+  void write(Spool& spool) const {
+    spool.write(&size_, sizeof size_);
+    spool.write(starts_.data(), (size_ + 1) * sizeof starts_[0]);
+  }
+  void read(Spool::Reader& reader) {
+    reader.read(&size_, sizeof size_);
+    reader.read(starts_.data(), (size_ + 1) * sizeof starts_[0]);
+  }
+  /// Of a value for each row, those at the runs' starts.
+  template <class T>
+  void write_first_values(const T* values, Spool& spool) const {
+    std::array<T, batch_rows> firsts;
+    for (std::size_t run = 0; run < size_; ++run) firsts[run] = values[starts_[run]];
+    spool.write(firsts.data(), size_ * sizeof(T));
+  }
+
+ private:
+  std::size_t size_ = 0;
+  std::array<std::uint16_t, batch_rows + 1> starts_;
+};
+
+/// Marks the rows whose value is not `step` more than the one before.
+template <class T>
+void mark_breaks(const T* values, std::uint64_t step, std::span<std::uint64_t> breaks) {
+#pragma omp simd
+  for (std::size_t row = 1; row < breaks.size(); ++row)
+    breaks[row] |=
+        detail::load<std::uint64_t>(values + row) - detail::load<std::uint64_t>(values + row - 1) - step;
+}
+
 /// A slab has 2^result cells. It fits a cache unless there would be too many, and always fits a working set.
 int slab_bits_for(std::uint64_t cells, std::size_t cell_bytes, const detail::Budget& budget) {
   constexpr std::uint64_t cached_bytes = 512 << 10;
@@ -23,8 +77,8 @@ int slab_bits_for(std::uint64_t cells, std::size_t cell_bytes, const detail::Bud
   return std::countr_zero(std::bit_floor(std::clamp<std::uint64_t>(bytes / cell_bytes, 1, most_cells)));
 }
 
-/// The usual sizes need no call.
-void copy_cell(char* to, const char* from, std::size_t bytes) {
+/// A single number needs no call.
+void copy_cells(char* to, const char* from, std::size_t bytes) {
   if (bytes == sizeof(double)) {
     std::memcpy(to, from, sizeof(double));
   } else if (bytes == sizeof(float)) {
@@ -53,12 +107,14 @@ GridCells::GridCells(detail::Runtime& runtime, const std::vector<OutputColumn>& 
 }
 
 void GridCells::add(std::size_t rows, std::span<const Column> columns) {
-  std::array<std::int64_t, batch_rows> codes;
-  codes_->write(&rows, sizeof rows);
-  for (const Dimension& dimension : dimensions_) {
-    dimension.axis->encode(columns[dimension.column], {codes.data(), rows});
-    codes_->write(codes.data(), rows * sizeof(std::int64_t));
-  }
+  std::array<std::uint64_t, batch_rows> breaks{};
+  for (const Dimension& dimension : dimensions_)
+    mark_breaks(columns[dimension.column].numbers, &dimension == &dimensions_.back() ? 1 : 0,
+                {breaks.data(), rows});
+  const RowRuns runs({breaks.data(), rows});
+  runs.write(*codes_);
+  for (const Dimension& dimension : dimensions_)
+    runs.write_first_values(columns[dimension.column].numbers, *codes_);
   rows_ += rows;
 }
 
@@ -86,21 +142,37 @@ void GridCells::refuse_if_nearly_empty(std::uint64_t all_rows, std::size_t cell_
 
 void GridCells::number_cells() {
   Spool::Reader reader(*codes_);
-  std::array<std::int64_t, batch_rows> places;
-  std::array<std::uint64_t, batch_rows> cells;
-  for (std::uint64_t left = rows_; left != 0;) {
+  RowRuns runs;
+  std::array<std::int64_t, batch_rows> codes;
+  std::array<std::int64_t, batch_rows> cells;
+  for (std::uint64_t left = rows_; left != 0; left -= runs.rows()) {
     runtime_.comm.check();
-    std::size_t rows = 0;
-    reader.read(&rows, sizeof rows);
-    std::fill_n(cells.begin(), rows, 0);
-    for (std::size_t i = 0; i < dimensions_.size(); ++i) {
-      reader.read(places.data(), rows * sizeof(std::int64_t));
-      dimensions_[i].axis->place({places.data(), rows});
-      const std::uint64_t length = shape_[i];
-      for (std::size_t row = 0; row < rows; ++row) cells[row] = cells[row] * length + places[row];
+    runs.read(reader);
+    std::array<std::int64_t, batch_rows> line_starts{};
+    for (std::size_t i = 0; i + 1 < dimensions_.size(); ++i) {
+      reader.read(codes.data(), runs.size() * sizeof codes[0]);
+      dimensions_[i].axis->place({codes.data(), runs.size()});
+      const auto length = static_cast<std::int64_t>(shape_[i + 1]);
+      for (std::size_t run = 0; run < runs.size(); ++run)
+        line_starts[run] = (line_starts[run] + codes[run]) * length;
     }
-    cells_.write(cells.data(), rows * sizeof(std::uint64_t));
-    left -= rows;
+    // Consecutive codes need not have consecutive places.
+    reader.read(codes.data(), runs.size() * sizeof codes[0]);
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      for (std::size_t i = 0; i < runs.length(run); ++i)
+        cells[runs.start(run) + i] = codes[run] + static_cast<std::int64_t>(i);
+    }
+    dimensions_.back().axis->place({cells.data(), runs.rows()});
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      for (std::int64_t& cell : std::span(cells).subspan(runs.start(run), runs.length(run)))
+        cell += line_starts[run];
+    }
+
+    std::array<std::uint64_t, batch_rows> breaks{};
+    mark_breaks(cells.data(), 1, {breaks.data(), runs.rows()});
+    const RowRuns consecutive({breaks.data(), runs.rows()});
+    consecutive.write(cells_);
+    consecutive.write_first_values(cells.data(), cells_);
   }
 }
 
@@ -115,23 +187,39 @@ void GridCells::add_coordinates(std::size_t dimension, PendingDataset& dataset) 
   }
 }
 
-void GridCells::route(PendingDataset& dataset, int slab_bits, detail::BlockStore& slabs) {
+void GridCells::route(PendingDataset& dataset, int slab_bits, std::size_t most_cells,
+                      detail::BlockStore& slabs) {
   const std::size_t bytes = dataset.cells->bytes;
   const std::size_t most_rows = std::clamp<std::size_t>(detail::Memory::page_bytes / bytes, 1, batch_rows);
-  const std::uint64_t mask = (std::uint64_t{1} << slab_bits) - 1;
+  const std::uint64_t slab_cells = std::uint64_t{1} << slab_bits;
   PendingDataset::Reader value_reader(dataset);
   Spool::Reader cell_reader(cells_);
   std::vector<char> values(most_rows * bytes);
-  std::array<std::uint64_t, batch_rows> cells;
-  for (std::uint64_t first = 0; first < rows_; first += most_rows) {
+  std::size_t next_value = 0;
+  std::size_t values_read = 0;
+  std::uint64_t unread = rows_;
+  RowRuns runs;
+  std::array<std::uint64_t, batch_rows> first_cells;
+  for (std::uint64_t left = rows_; left != 0; left -= runs.rows()) {
     runtime_.comm.check();
-    const std::size_t rows = std::min<std::uint64_t>(most_rows, rows_ - first);
-    value_reader.read(values.data(), rows);
-    cell_reader.read(cells.data(), rows * sizeof(std::uint64_t));
-    for (std::size_t row = 0; row < rows; ++row) {
-      char* record = slabs.append(cells[row] >> slab_bits, sizeof(PlaceInSlab) + bytes);
-      detail::store(record, static_cast<PlaceInSlab>(cells[row] & mask));
-      copy_cell(record + sizeof(PlaceInSlab), values.data() + row * bytes, bytes);
+    runs.read(cell_reader);
+    cell_reader.read(first_cells.data(), runs.size() * sizeof first_cells[0]);
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      const std::uint64_t end = first_cells[run] + runs.length(run);
+      for (std::uint64_t cell = first_cells[run], count = 0; cell < end; cell += count, next_value += count) {
+        if (next_value == values_read) {
+          next_value = 0;
+          values_read = std::min<std::uint64_t>(most_rows, unread);
+          unread -= values_read;
+          value_reader.read(values.data(), values_read);
+        }
+        const std::uint64_t place = cell & (slab_cells - 1);
+        count =
+            std::min<std::uint64_t>({end - cell, slab_cells - place, most_cells, values_read - next_value});
+        char* record = slabs.append(cell >> slab_bits, sizeof(SlabRun) + count * bytes);
+        detail::store(record, SlabRun{static_cast<PlaceInSlab>(place), static_cast<std::uint32_t>(count)});
+        copy_cells(record + sizeof(SlabRun), values.data() + next_value * bytes, count * bytes);
+      }
     }
   }
 }
@@ -149,10 +237,12 @@ void GridCells::write(PendingDataset& dataset, const SharedFile::Access& access,
   };
 
   // All lists are filled side by side, so their open blocks must fit together.
-  detail::BlockStore slabs(runtime_.memory, count,
-                           std::clamp(std::bit_floor(budget.blocks() / 4 / count),
-                                      detail::BlockStore::least_block_bytes, detail::Memory::page_bytes));
-  route(dataset, slab_bits, slabs);
+  const std::size_t block_bytes =
+      std::clamp(std::bit_floor(budget.blocks() / 4 / count), detail::BlockStore::least_block_bytes,
+                 detail::Memory::page_bytes);
+  detail::BlockStore slabs(runtime_.memory, count, block_bytes);
+  constexpr std::size_t records_in_block = 8;  // At least, so that little of a block stays unused.
+  route(dataset, slab_bits, std::max<std::size_t>(block_bytes / records_in_block / bytes, 1), slabs);
   detail::exchange(runtime_, slabs, owner);
 
   Parts own;
@@ -167,8 +257,11 @@ void GridCells::write(PendingDataset& dataset, const SharedFile::Access& access,
     slab.resize(cells_of(next) * bytes);
     fill_with_empty_cells(dataset, slab);
     slabs.read(next, [&, cells = slab.data()](std::string_view records) {
-      for (const char* at = records.begin(); at != records.end(); at += sizeof(PlaceInSlab) + bytes)
-        copy_cell(cells + detail::load<PlaceInSlab>(at) * bytes, at + sizeof(PlaceInSlab), bytes);
+      for (const char* at = records.begin(); at != records.end();) {
+        const auto run = detail::load<SlabRun>(at);
+        copy_cells(cells + run.first * bytes, at + sizeof run, run.cells * bytes);
+        at += sizeof run + run.cells * bytes;
+      }
     });
     slabs.clear(next++);
     return slab.view();

@@ -40,16 +40,21 @@ class GridCells {
   };
 
   void number_cells();
-  /// Appends a record to its slab's list for each row: the cell's place in the slab, and the value.
-  void route(PendingDataset& dataset, int slab_bits, detail::BlockStore& slabs);
+  /// Appends records of up to `most_cells` consecutive cells to their slabs' lists.
+  void route(PendingDataset& dataset, int slab_bits, std::size_t most_cells, detail::BlockStore& slabs);
 
   detail::Runtime& runtime_;
   std::vector<Dimension> dimensions_;
   std::vector<std::uint64_t> shape_;
   std::uint64_t size_ = 0;
   std::uint64_t rows_ = 0;
-  std::optional<Spool> codes_;  ///< For each batch: its number of rows, and then each dimension's codes.
-  Spool cells_;                 ///< Each row's cell, counted with the last dimension fastest.
+  // A dense result comes in long runs along the last dimension, so both of these hold runs of rows.
+  /// For each batch: the runs in which the last code rises by 1 and the others stay, and then each
+  /// dimension's codes at their starts.
+  std::optional<Spool> codes_;
+  /// For each batch: the runs of consecutive cells, and then their first cells. The last dimension is
+  /// fastest.
+  Spool cells_;
 };
 
 }  // namespace fanin::io::output

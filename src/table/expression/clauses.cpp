@@ -51,6 +51,16 @@ io::BinInfo bins_of(const Syntax& syntax, const Columns& columns) {
   return bins;
 }
 
+/// `time` is the column whose date is taken, or null for a computed time.
+std::string calendar_of_dates(const io::ColumnInfo* time) {
+  constexpr const char* of_text = "proleptic_gregorian";
+  if (time == nullptr) return of_text;
+  for (const std::string& calendar : {time->epoch_calendar, time->date_calendar, time->calendar}) {
+    if (!calendar.empty()) return calendar;
+  }
+  return is_time(*time) ? "standard" : of_text;
+}
+
 }  // namespace
 
 bool Clauses::is_let(const std::string& name) const {
@@ -91,6 +101,11 @@ io::ColumnInfo Clauses::describe_let(const Syntax& syntax, const Formula& formul
                         .type = result == Type::text ? ColumnType::text : ColumnType::number};
   if (formula.function.name == "bin" && syntax.terms.back().arguments.size() == 2)
     column.bins = bins_of(syntax, columns_);
+  if (formula.function.name == "date") {
+    const std::optional<std::string>& time = formulas_[formula.arguments.back()].column;
+    column.date_calendar = calendar_of_dates(time ? formulas_.find_column(*time) : nullptr);
+  }
+  column.float16 = formula.float16;
   for (const std::string& name : operands) {
     const io::ColumnInfo& operand = *find_column(columns_, name);
     if (operand.dimensions.size() > column.dimensions.size()) column.dimensions = operand.dimensions;

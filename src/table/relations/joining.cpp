@@ -26,6 +26,8 @@ void mix(io::ColumnInfo& column, const io::ColumnInfo& other, const JoinKey& key
   if (!key.as_text && (column.type != other.type || column.type == ColumnType::cell))
     column.type = ColumnType::number;
   if (column.bins != other.bins) column.bins.reset();
+  if (column.date_calendar != other.date_calendar) column.date_calendar.clear();
+  column.float16 &= other.float16;
   column.has_words |= other.has_words;
   column.sets_words_aside &= other.sets_words_aside;
 }

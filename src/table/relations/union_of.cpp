@@ -25,6 +25,8 @@ io::ColumnInfo common_column(const io::ColumnInfo& first, const io::ColumnInfo& 
     column.epoch_calendar =
         fmt::format("{} in one table and {} in the other", calendar_of(first), calendar_of(second));
   if (first.bins != second.bins) column.bins.reset();
+  if (first.date_calendar != second.date_calendar) column.date_calendar.clear();
+  column.float16 = first.float16 && second.float16;
   if (first.dimensions != second.dimensions) column.dimensions.clear();
   if (holds_numbers(first.type) || holds_numbers(second.type) ||
       (first.format != second.format && column.numeric)) {

@@ -2,16 +2,31 @@
 
 #include <memory>
 
+#include "fanin/detail/io/output.hpp"
 #include "fanin/detail/io/source.hpp"
 #include "io/output/axis.hpp"
 
 namespace fanin::table {
 
+/// An axis whose codes stand for the values of a key.
+class CodedAxis : public io::Axis {
+ public:
+  /// No value has this code.
+  static constexpr std::int64_t no_code = INT64_MIN;
+
+  /// Local. Gives each row of a plain column its code, and makes its value one of the axis's.
+  virtual void encode(const io::Column& column, std::span<std::int64_t> codes) = 0;
+};
+
 /// Every bin from the lowest to the highest, for a key that is a `bin`. A missing key comes before them, and
 /// infinities lie at their ends.
-std::shared_ptr<io::Axis> bin_axis(const io::ColumnInfo& key);
+std::shared_ptr<CodedAxis> bin_axis(const io::ColumnInfo& key);
 
 /// The key's distinct values, in the order of `--sort`. Every rank holds them, in up to `most_bytes`.
-std::shared_ptr<io::Axis> value_axis(const io::ColumnInfo& key, std::size_t most_bytes);
+std::shared_ptr<CodedAxis> value_axis(const io::ColumnInfo& key, std::size_t most_bytes);
+
+/// The same for a key with a `date_calendar`, whose dates become CF times. It gives `header` their units.
+std::shared_ptr<CodedAxis> date_axis(const io::ColumnInfo& key, std::size_t most_bytes,
+                                     io::OutputColumn& header);
 
 }  // namespace fanin::table

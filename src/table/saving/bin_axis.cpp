@@ -9,9 +9,13 @@ namespace fanin::table {
 namespace {
 
 /// A value's code is the number of its bin, or one of these.
-enum OuterCode : std::int64_t { missing_bin = INT64_MIN, below_all_bins, above_all_bins = INT64_MAX };
+enum OuterCode : std::int64_t {
+  missing_bin = CodedAxis::no_code + 1,
+  below_all_bins,
+  above_all_bins = INT64_MAX
+};
 
-class BinAxis final : public io::Axis {
+class BinAxis final : public CodedAxis {
  public:
   explicit BinAxis(const io::ColumnInfo& key)
       : name_(key.name), bins_(*expression::Bins::of_width(key.bins->width)) {}
@@ -91,6 +95,6 @@ class BinAxis final : public io::Axis {
 
 }  // namespace
 
-std::shared_ptr<io::Axis> bin_axis(const io::ColumnInfo& key) { return std::make_shared<BinAxis>(key); }
+std::shared_ptr<CodedAxis> bin_axis(const io::ColumnInfo& key) { return std::make_shared<BinAxis>(key); }
 
 }  // namespace fanin::table

@@ -11,22 +11,35 @@ inline ColumnReading number_reading(const io::ColumnInfo& key) {
   return {key, io::Reading::any, ColumnReading::As::plain_numbers};
 }
 
-/// Finds out whether a text table's keys can be stored as numbers. They cannot if one is a word or a code
-/// such as `007`, or if two would become one, as `1` and `1.0` would.
+/// What is known of a column's distinct keys as numbers.
 class KeyNumbers {
  public:
-  /// The distinct keys must come in the order of `--sort`, and through `number_reading`.
+  /// A text table's keys must come through `number_reading`.
   void add(const io::Column& column, std::size_t rows);
   void append(const KeyNumbers& later);
-  bool suffice() const { return !lossy_ && (missing_ == 0 || (missing_ == 1 && has_numbers_)); }
+
+  /// Whether a text table's keys, which came in the order of `--sort`, can be stored as numbers. They cannot
+  /// if one is a word or a code such as `007`, or if two would become one, as `1` and `1.0` would.
+  bool suffice() const { return !lossy_ && (missing_ == 0 || (missing_ == 1 && kinds_ != 0)); }
+  /// Whether they came in rising order, after a missing one.
+  bool rise() const { return !lossy_ && rising_; }
+  /// `integer` or `real`, if all that are not missing have that kind. No integer is then `INT64_MIN`.
+  std::optional<io::Kind> only_kind() const;
+
+  void serialize(auto& archive, unsigned /*version*/) {
+    archive& first_& last_& missing_& kinds_& lossy_& rising_;
+  }
 
  private:
+  void add_each(const io::Column& column, std::size_t rows);
+
   // These hold every whole number of 64 bits.
   long double first_ = 0;
   long double last_ = 0;
   std::uint64_t missing_ = 0;
-  bool has_numbers_ = false;
+  unsigned kinds_ = 0;  ///< Of the numbers.
   bool lossy_ = false;
+  bool rising_ = true;
 };
 
 }  // namespace fanin::table

@@ -2,11 +2,12 @@
 
 #include "fanin/detail/io/output.hpp"
 #include "table/query.hpp"
-#include "table/rows/sorted_rows.hpp"
 #include "table/rows/stored.hpp"
 #include "table/saving/axes.hpp"
 #include "table/saving/iso_text.hpp"
+#include "table/saving/key_codes.hpp"
 #include "table/saving/key_numbers.hpp"
+#include "table/saving/lone_key.hpp"
 
 namespace fanin {
 namespace {
@@ -69,46 +70,13 @@ std::vector<std::size_t> grid_keys(const Columns& columns) {
   return keys;
 }
 
-/// Whether the text table's cells in column `key` of `sorted` can be stored as numbers. Collective.
-bool keys_are_numbers(detail::Node& sorted, const io::ColumnInfo& column, std::size_t key) {
-  struct Part {
-    int partition;
-    table::KeyNumbers numbers;
-  };
-  std::vector<Part> parts;
-  sorted.run_action("read the keys", [&] {
-    table::ColumnReading reading = table::number_reading(column);
-    detail::ByteBuffer own;
-    for (const int partition : sorted.own_partitions()) {
-      Part part{partition, {}};
-      table::each_batch(sorted, partition, [&](const io::Batch& batch) {
-        part.numbers.add(reading.read(batch.columns[key], batch), batch.rows);
-      });
-      detail::store(own.extend(sizeof part), part);
-    }
-    for (const detail::ByteBuffer& bytes : sorted.runtime().comm.all_gather(own.view())) {
-      for (std::size_t at = 0; at < bytes.size(); at += sizeof(Part))
-        parts.push_back(detail::load<Part>(bytes.data() + at));
-    }
-  });
-  std::ranges::sort(parts, {}, &Part::partition);
-  table::KeyNumbers all;
-  for (const Part& part : parts) all.append(part.numbers);
-  return all.suffice();
-}
-
 /// A table's rows, in the form that a format takes.
 class SavedRows {
  public:
   SavedRows(table::Relation& relation, Groups groups, io::Format format, detail::Dealing dealing,
             Execution& execution)
       : columns_(table::listed_columns(relation.columns())) {
-    for (const io::ColumnInfo& column : columns_) {
-      header.push_back(output_column(column, format, groups));
-      const bool as_number = is_saved_as_number(column, format);
-      if (as_number && io::is_binary(format)) header.back().read_numbers = number_reader(column);
-      as_numbers_.push_back(as_number && !io::is_binary(format));
-    }
+    for (const io::ColumnInfo& column : columns_) header.push_back(output_column(column, format, groups));
     const std::vector<std::size_t> keys = format == io::Format::netcdf && groups != Groups::none
                                               ? grid_keys(columns_)
                                               : std::vector<std::size_t>();
@@ -118,21 +86,20 @@ class SavedRows {
                                .dealing = dealing};
     node = table::resumable(execution, relation.open(demand).node, columns_.size(),
                             table::origin_of("the result", columns_));
-    // A lone key has as many values as there are rows, so no rank may have to hold them.
-    if (keys.size() == 1 && !columns_[keys.front()].bins) {
-      sort_along(keys.front());
-    } else {
-      for (const std::size_t key : keys)
+    for (const std::size_t key : keys) {
+      header[key].dimension = true;
+      if (keys.size() == 1 && !columns_[key].bins && columns_[key].date_calendar.empty()) {
+        sort_along(key);
+      } else {
         add_axis(key, execution.runtime().memory.budget().bookkeeping() / keys.size());
+      }
     }
-    std::vector<table::ColumnReading> readings;
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      using As = table::ColumnReading::As;
-      const bool keeps_spelling = !io::is_binary(format) && columns_[i].format.decimal_point == '.';
-      readings.emplace_back(columns_[i], as_numbers_[i] ? io::Reading::any : io::Reading::key,
-                            keeps_spelling ? As::codes : As::plain_numbers);
+    if (io::is_binary(format)) {
+      read_cells_as_numbers();
+    } else {
+      respell_cells(format);
     }
-    node = table::with_times_for(format, table::reread(node, std::move(readings)), header);
+    node = table::with_times_for(format, node, header);
   }
 
   detail::NodePtr node;
@@ -140,27 +107,42 @@ class SavedRows {
 
  private:
   void sort_along(std::size_t key) {
-    const io::ColumnInfo& column = columns_[key];
-    const bool has_cells = column.type == ColumnType::cell;
-    node = table::sorted_rows(node,
-                              {.keys = {{key, {.keys = true, .format = column.format}}},
-                               .width = columns_.size(),
-                               .read_twice = has_cells},
-                              table::origin_of("the result", columns_));
-    header[key].dimension = true;
-    as_numbers_[key] = has_cells && keys_are_numbers(*node, column, key);
-    if (as_numbers_[key]) header[key].kind = io::Kind::integer;
+    const auto [sorted, cells_are_numbers] = table::sorted_along(node, columns_, key);
+    node = sorted;
+    if (cells_are_numbers) header[key].kind = io::Kind::integer;
   }
 
   void add_axis(std::size_t key, std::size_t most_bytes) {
     const io::ColumnInfo& column = columns_[key];
-    header[key].dimension = true;
-    header[key].axis = column.bins ? table::bin_axis(column) : table::value_axis(column, most_bytes);
+    const std::shared_ptr<table::CodedAxis> axis = column.bins ? table::bin_axis(column)
+                                                   : !column.date_calendar.empty()
+                                                       ? table::date_axis(column, most_bytes, header[key])
+                                                       : table::value_axis(column, most_bytes);
+    header[key].axis = axis;
     if (column.type == ColumnType::cell) header[key].kind = io::Kind::integer;  // The axis decides.
+    node = table::with_key_codes(node, key, axis);
+  }
+
+  /// The writer does that, because one late word makes a whole column text.
+  void read_cells_as_numbers() {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].type == ColumnType::cell && header[i].kind != io::Kind::text && !header[i].axis)
+        header[i].read_numbers = number_reader(columns_[i]);
+    }
+  }
+
+  /// Text keeps its spelling, but for markers of missing values and decimal commas.
+  void respell_cells(io::Format format) {
+    using As = table::ColumnReading::As;
+    std::vector<table::ColumnReading> readings;
+    for (const io::ColumnInfo& column : columns_) {
+      readings.emplace_back(column, is_saved_as_number(column, format) ? io::Reading::any : io::Reading::key,
+                            column.format.decimal_point == '.' ? As::codes : As::plain_numbers);
+    }
+    node = table::reread(node, std::move(readings));
   }
 
   Columns columns_;
-  std::vector<bool> as_numbers_;
 };
 
 }  // namespace

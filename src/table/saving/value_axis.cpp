@@ -11,7 +11,7 @@
 namespace fanin::table {
 namespace {
 
-class ValueAxis final : public io::Axis {
+class ValueAxis final : public CodedAxis {
  public:
   ValueAxis(const io::ColumnInfo& key, std::size_t most_bytes)
       : key_(key), most_bytes_(most_bytes), numbers_(number_reading(key)) {}
@@ -131,7 +131,7 @@ class ValueAxis final : public io::Axis {
 
 }  // namespace
 
-std::shared_ptr<io::Axis> value_axis(const io::ColumnInfo& key, std::size_t most_bytes) {
+std::shared_ptr<CodedAxis> value_axis(const io::ColumnInfo& key, std::size_t most_bytes) {
   return std::make_shared<ValueAxis>(key, most_bytes);
 }
 
