@@ -122,7 +122,8 @@ def ranks_of(name):
     return len(json.loads(Path(f"{name}.json").read_text())["ranks"])
 
 
-@pytest.mark.parametrize("options", [["-n1"], ["-n3"], ["-n3", "--mpi=pmix"], ["-n3", "--mpi=pmi2"]], ids=" ".join)
+@pytest.mark.parametrize("options", [["-n1"], ["-n3"], ["-n3", "--mpi=pmix"], ["-n3", "--mpi=pmi2"]],
+                         ids=" ".join)
 def test_a_shell_of_an_allocation_runs_jobs_alone_and_launches_them(options):
     shown = typed_into_shell(options, counting_ranks("first"), counting_ranks("second"),
                              counting_ranks("own") + " -n 2",
@@ -133,7 +134,8 @@ def test_a_shell_of_an_allocation_runs_jobs_alone_and_launches_them(options):
 
 def test_python_runs_alone_in_such_a_shell(fanin, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(fanin.path.parent / "python"))
-    Path("sum.py").write_text("import fanin\nfanin.from_arrays({'v': [1, 2]}).group_by([], ['sum:v']).save('sum.csv')")
+    Path("sum.py").write_text("import fanin\n"
+                              "fanin.from_arrays({'v': [1, 2]}).group_by([], ['sum:v']).save('sum.csv')")
     shown = typed_into_shell(["-n3", "--mpi=pmix"], f"{sys.executable} sum.py")
     assert Path("sum.csv").exists() and Path("sum.csv").read_text() == "sum_v\n3\n", shown
 
@@ -149,5 +151,6 @@ def test_the_only_task_of_a_step_needs_no_mpi_plugin():
 
 
 def test_the_children_of_a_steps_ranks_are_jobs_of_their_own(built):
-    slurm("srun", "-n3", "--mpi=pmix", built("tests/calling_rank").path, "during", counting_ranks("child$RANK"))
+    caller = built("tests/calling_rank").path
+    slurm("srun", "-n3", "--mpi=pmix", caller, "during", counting_ranks("child$RANK"))
     assert [ranks_of(f"child{rank}") for rank in range(3)] == [1, 1, 1]

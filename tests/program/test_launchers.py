@@ -1,4 +1,4 @@
-"""Which processes are ranks. All that a rank starts has the launcher's variables, whether it is a rank or not."""
+"""Which processes are ranks. All that a rank starts has the launcher's variables, rank or not."""
 import json
 import re
 import shlex
@@ -14,7 +14,8 @@ from conftest import BUILD, MPIEXEC
 def job(fanin, tmp_path):
     """A command for a shell. `ranks_of` tells how many ranks did it."""
     (tmp_path / "in.csv").write_text("v\n1\n2\n")
-    return f"{shlex.quote(str(fanin.path))} groupby in.csv --agg sum:v -q -o out$RANK.csv --metrics m$RANK.json"
+    program = shlex.quote(str(fanin.path))
+    return f"{program} groupby in.csv --agg sum:v -q -o out$RANK.csv --metrics m$RANK.json"
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 from conftest import BUILD, ROOT
 
 SCRIPTS = ROOT / "jobs/completions"
-COMMANDS = [["groupby"], ["transform"], ["select"], ["wordcount"], ["stats"], ["logreg"], ["kmeans"], ["schema"],
-            ["generate", "table"], ["generate", "text"]]
+COMMANDS = [["groupby"], ["transform"], ["select"], ["wordcount"], ["stats"], ["logreg"], ["kmeans"],
+            ["schema"], ["generate", "table"], ["generate", "text"]]
 
 
 def completed(fanin, *words):
@@ -39,15 +39,16 @@ def test_what_may_follow(fanin, words, expected):
 
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
 def test_every_option_of_the_help_is_completed_and_in_the_manual_page(fanin, command):
-    options = set(re.findall(r"^ {2,10}(?:-\w, *)?(--[\w-]+)", fanin(*command, "--help").stdout.split("Examples:")[0],
-                             re.MULTILINE))
+    help_text = fanin(*command, "--help").stdout.split("Examples:")[0]
+    options = set(re.findall(r"^ {2,10}(?:-\w, *)?(--[\w-]+)", help_text, re.MULTILINE))
     assert "--help" in options and options <= set(completed(fanin, *command, "--"))
     page = (BUILD / "jobs/fanin.1").read_text().replace("\\-", "-").replace("\\&", "")
     section = page.split(f".SH fanin {' '.join(command)}\n")[1].split("\n.SH ")[0]
     assert options - {"--help"} <= set(re.findall(r"(--[\w-]+)\\fR", section))
 
 
-@pytest.mark.parametrize("line, expected", [("fanin gr", "groupby"), ("fanin select a.csv --quotes n", "none"),
+@pytest.mark.parametrize("line, expected", [("fanin gr", "groupby"),
+                                            ("fanin select a.csv --quotes n", "none"),
                                             ("fanin select $(touch${IFS}ran) --lim", "--limit")])
 def test_bash(fanin, tmp_path, line, expected):
     script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
