@@ -54,12 +54,15 @@ def report(fanin, script, tmp_path):
     return run
 
 
-def test_one_gzip_file(report, few_keys, tmp_path):
+def test_one_gzip_file(report, fanin, few_keys, tmp_path):
     (tmp_path / "all.dat").write_bytes(gzip.compress(few_keys.encode(), 1))
     limits, text = report("groupby", "all.dat", *QUERY)
     assert limits == ["compressed"] and "One rank read all of all.dat" in text
     limits, text = report("groupby", "all.dat", *QUERY, ranks=1)
-    assert limits == [] and "Before you add ranks, split all.dat" in text
+    assert limits == [] and "More ranks cannot share all.dat" in text
+
+    assert fanin("select", "all.dat", "-o", "blocks.csv.gz").status == 0  # As bgzip writes it.
+    assert report("groupby", "blocks.csv.gz", *QUERY, "--partitions", 3)[0] == []
 
     for part in range(3):
         (tmp_path / f"part{part}.gz").write_bytes((tmp_path / "all.dat").read_bytes())

@@ -1,1 +1,1 @@
-"""The package's commands. They use nothing else of the package, so a checkout runs them without a build."""
+"""The package's commands. They import neither numpy nor the library, so a checkout runs them as they are."""

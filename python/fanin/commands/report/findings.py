@@ -119,7 +119,7 @@ def one_rank_remark(metrics: Metrics, work: Finding) -> Finding:
     largest = max(files, key=lambda file: int(file["bytes"]), default=None)
     if len(metrics.ranks) > 1 or not largest or 2 * largest["bytes"] < metrics.total("input_bytes"):
         return work
-    remark = f"Before you add ranks, split {largest['name']} into several files: one rank reads all of it."
+    remark = f"More ranks cannot share {largest['name']}, unless it is plain, or from bgzip or pzstd."
     return replace(work, advice=[remark, *work.advice])
 
 
