@@ -46,7 +46,7 @@ const char* fanin_version(void);
 
 /* ---- Contexts ----
  * Options: memory (such as 512M), scratch, metrics, overwrite_metrics, checkpoint_seconds, progress (true,
- * false or bar), and language (c, fortran or python), in which messages word the options that they name. */
+ * false or bar), and language (c or python), in which messages word the options that they name. */
 
 /* For a program that has started MPI. It duplicates `comm`. Collective. */
 fanin_status fanin_context_create(MPI_Comm comm, fanin_list options, fanin_context** context);
@@ -72,6 +72,9 @@ fanin_status fanin_context_abandon(fanin_context* context, const char* message);
 /* Makes the start of MPI_Finalize close the context, if it is still there and open. */
 fanin_status fanin_context_close_with_mpi(fanin_context* context);
 void fanin_context_free(fanin_context* context);
+/* Prints `message` and aborts all of MPI_COMM_WORLD. Any ranks may call it: the context's rank 0 acts at
+ * once, and the others about 2 s later, so that a failure of all is printed once. `context` may be NULL. */
+void fanin_abort(const fanin_context* context, const char* message);
 
 /* ---- Arrays ---- */
 
@@ -123,6 +126,10 @@ fanin_status fanin_read_table(fanin_context* context, fanin_list paths, fanin_li
  * stay in place while any table that comes from this one is in use. */
 fanin_status fanin_from_arrays(fanin_context* context, const fanin_array* arrays, size_t count,
                                fanin_table** table);
+/* The same, and calls `release(owner)` once no table needs the elements, or at once if it fails. If either
+ * is NULL, nothing is called. */
+fanin_status fanin_from_owned_arrays(fanin_context* context, const fanin_array* arrays, size_t count,
+                                     void (*release)(void* owner), void* owner, fanin_table** table);
 /* This rank's rows. It takes the stream over, even if it fails, and keeps the batches without a copy. */
 fanin_status fanin_from_arrow(fanin_context* context, struct ArrowArrayStream* stream, fanin_table** table);
 void fanin_table_free(fanin_table* table);

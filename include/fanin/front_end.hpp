@@ -24,6 +24,12 @@ void end_job(const Context& ctx);
 /// Ends the job because of a failure that may be this rank's alone, and returns the error that all ranks have
 /// agreed on. If they do not answer within seconds, it prints the error and aborts them.
 Error abandon_job(const Context& ctx, const Error& own);
+/// Prints the message and aborts all of `MPI_COMM_WORLD`. The higher its `rank`, the longer a process waits
+/// first, so that the lowest is usually alone in printing.
+[[noreturn]] void abort_program(int rank, const char* message);
+/// Fails the action that the other ranks are entering, for a mistake in this rank's call of it. Throws the
+/// error that all have agreed on.
+[[noreturn]] void share_failure(const Context& ctx, const Error& own);
 /// Whether the ranks have abandoned the job, or have diverged. No action works afterwards.
 bool job_is_over(const Context& ctx);
 /// Asks work with a checkpoint to save its progress and stop. It is safe in a signal handler.

@@ -49,9 +49,7 @@ SettingStyle style_of_language(const std::string& language) {
   if (language == "c") return as_c_option;
   if (language == "python")
     return [](const Setting& setting) { return as_keyword(setting, "True", "False"); };
-  if (language == "fortran")
-    return [](const Setting& setting) { return as_keyword(setting, ".true.", ".false."); };
-  throw wrong_call(fmt::format("the language {} is not c, fortran or python", in_quotes(language)));
+  throw wrong_call(fmt::format("the language {} is not c or python", in_quotes(language)));
 }
 
 fanin_status note_failure(SettingStyle style) noexcept {
@@ -94,7 +92,11 @@ void run_watched(Job& job, const std::function<void()>& work) {
       call_back(Error::Kind::cancelled, job.watcher, job.watcher_user, text.c_str());
     };
   }
-  watch(job.context, job.progress_as_bar, std::move(watcher), work);
+  try {
+    watch(job.context, job.progress_as_bar, std::move(watcher), work);
+  } catch (const Error& error) {
+    share_failure(job.context, error);
+  }
 }
 
 }  // namespace fanin::bindings

@@ -91,3 +91,8 @@ fanin_status fanin_context_close_with_mpi(fanin_context* context) {
 }
 
 void fanin_context_free(fanin_context* context) { delete context; }
+
+void fanin_abort(const fanin_context* context, const char* message) {
+  fanin::abort_program(context != nullptr ? context->job->context.rank() : fanin::launched_rank().value_or(0),
+                       message != nullptr ? message : "aborted");
+}

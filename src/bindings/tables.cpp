@@ -36,8 +36,15 @@ fanin_status fanin_read_table(fanin_context* context, fanin_list paths, fanin_li
 
 fanin_status fanin_from_arrays(fanin_context* context, const fanin_array* arrays, size_t count,
                                fanin_table** table) {
-  return new_table(context, table,
-                   [&] { return context->job->context.from_arrays(named_arrays(arrays, count)); });
+  return fanin_from_owned_arrays(context, arrays, count, nullptr, nullptr, table);
+}
+
+fanin_status fanin_from_owned_arrays(fanin_context* context, const fanin_array* arrays, size_t count,
+                                     void (*release)(void*), void* owner, fanin_table** table) {
+  std::unique_ptr<void, void (*)(void*)> taken(release != nullptr ? owner : nullptr, release);
+  return new_table(context, table, [&] {
+    return context->job->context.from_arrays(named_arrays(arrays, count), std::move(taken));
+  });
 }
 
 fanin_status fanin_from_arrow(fanin_context* context, ArrowArrayStream* stream, fanin_table** table) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -38,6 +39,13 @@ void start_world() {
 
 void stop_world() {
   if (starting_process == getpid() && !world_has_ended()) delete std::exchange(started_world, nullptr);
+}
+
+void abort_world(int status) {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  if (initialized != 0 && !world_has_ended()) World::abort(status);
+  std::_Exit(status);
 }
 
 bool world_has_ended() {
