@@ -46,6 +46,8 @@ fanin_test_folder(table 1 2 3 7)
 fanin_test_folder(table/expression 1)
 fanin_test_folder(table/groupby 1 2 3)
 fanin_test_folder(table/numeric 1)
+fanin_test_folder(bindings 1 3)
+fanin_fortran_program(fortran_test fortran/module_test.f90 tests/fortran_test)
 
 option(FANIN_FUZZ "Instrument the library and build the libFuzzer programs (needs Clang)" OFF)
 if(FANIN_FUZZ)

@@ -12,3 +12,4 @@ set_target_properties(bench_sweep PROPERTIES EXCLUDE_FROM_ALL OFF)
 # An empty MPI program must not load the library.
 set_target_properties(bench_limits PROPERTIES LINK_LIBRARIES MPI::MPI_CXX)
 target_compile_features(bench_limits PRIVATE cxx_std_20)
+fanin_fortran_program(bench_in_situ in_situ.f90 bench/in_situ)

@@ -7,3 +7,10 @@ foreach(source IN LISTS sources)
   set_target_properties(example_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endforeach()
+
+# docs/c-and-fortran.md quotes these two.
+add_executable(example_in_situ_c in_situ.c)
+target_link_libraries(example_in_situ_c PRIVATE fanin::c)
+set_target_properties(example_in_situ_c PROPERTIES
+  OUTPUT_NAME in_situ_c RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples EXPORT_COMPILE_COMMANDS OFF)
+fanin_fortran_program(example_in_situ_fortran in_situ.f90 examples/in_situ_fortran)

@@ -1,0 +1,26 @@
+# The module as one plain source, which is installed for any compiler, and as a library if there is one here.
+include(expand.cmake)
+set(module "! fanin ${PROJECT_VERSION} for Fortran. Compile this file, and link it with libfanin.\n")
+foreach(part c handles arrays rows tables fanin)
+  fanin_expand_fortran(${CMAKE_CURRENT_SOURCE_DIR}/${part}.f90.in text)
+  string(APPEND module "\n${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part}.f90.in)
+endforeach()
+set(source ${CMAKE_CURRENT_BINARY_DIR}/fanin.f90)
+file(CONFIGURE OUTPUT ${source} CONTENT "@module@" @ONLY)
+set(destination ${CMAKE_INSTALL_INCLUDEDIR}/fanin/fortran)
+install(FILES ${source} DESTINATION ${destination})
+if(NOT fanin_has_fortran)
+  return()
+endif()
+
+# Static, so that one set of flags from pkg-config serves C too, without Fortran's run-time library.
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
+add_library(fanin_fortran STATIC ${source})
+add_library(fanin::fortran ALIAS fanin_fortran)
+set_target_properties(fanin_fortran PROPERTIES Fortran_MODULE_DIRECTORY ${modules} POSITION_INDEPENDENT_CODE ON
+  EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(fanin_fortran INTERFACE ${modules})
+target_link_libraries(fanin_fortran PUBLIC fanin::c $<TARGET_NAME_IF_EXISTS:MPI::MPI_Fortran>)
+install(TARGETS fanin_fortran)
+install(DIRECTORY ${modules}/ DESTINATION ${destination} FILES_MATCHING PATTERN *.mod)
