@@ -6,6 +6,8 @@ option(HDF5_PREFER_PARALLEL "Take parallel HDF5 where a serial one is installed 
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS serialization context)
 find_package(fmt REQUIRED)
+# Without it, HDFS is left out.
+find_package(CURL 7.66)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(fanin_libraries REQUIRED IMPORTED_TARGET libdeflate libhwy libisal liblz4 libzstd libxxhash)

@@ -34,12 +34,17 @@ else()
   target_compile_definitions(fanin PRIVATE FANIN_LACKS_PARQUET)
   message(NOTICE "fanin is built without Thrift, Snappy and Brotli, and will neither read nor write Parquet")
 endif()
+if(CURL_FOUND)
+  fanin_add_module(webhdfs CURL::libcurl)
+  set_source_files_properties(io/webhdfs_module.cpp PROPERTIES COMPILE_DEFINITIONS FANIN_HAS_WEBHDFS)
+endif()
 
 get_property(modules GLOBAL PROPERTY fanin_modules)
 get_property(module_sources GLOBAL PROPERTY fanin_module_sources)
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   list(REMOVE_ITEM sources ${module_sources})
+  list(FILTER sources EXCLUDE REGEX "/io/(parquet|webhdfs)/[^/]*$") # Also where they are left out.
   target_sources(fanin PRIVATE ${sources})
 endforeach()
 

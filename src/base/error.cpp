@@ -6,19 +6,21 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/urls.hpp"
 #include "fanin/detail/base/invoke.hpp"
 
 namespace fanin {
 
+// Any argument may be a URL with credentials, and any message may quote an argument.
 Error::Error(const std::string& cause, Kind kind)
-    : std::runtime_error(detail::worded(cause, as_cpp_option)),
-      unworded_(cause),
+    : std::runtime_error(detail::worded(detail::without_credentials(cause), as_cpp_option)),
+      unworded_(detail::without_credentials(cause)),
       kind_(kind),
       cause_size_(std::strlen(what())) {}
 
 Error::Error(const std::string& cause, Kind kind, int rank, std::string_view stage)
     : std::runtime_error(fmt::format("{} (rank {}, in {})", Error(cause).cause(), rank, stage)),
-      unworded_(cause),
+      unworded_(detail::without_credentials(cause)),
       kind_(kind),
       rank_(rank),
       cause_size_(Error(cause).cause().size()) {}

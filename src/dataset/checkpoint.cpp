@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "base/urls.hpp"
 #include "dataset/stored_state.hpp"
 #include "io/hdf5_module.hpp"
 
@@ -168,6 +169,7 @@ NodePtr stored_node(const std::shared_ptr<Session>& session, const std::string& 
   std::shared_ptr<StoredDataset> stored;
   std::uint64_t version = 0;  // As with any input, the file may be replaced by one with other contents.
   session->collectively("read_checkpoint", [&] {
+    require_local(path, "a checkpoint");
     stored = std::make_shared<StoredDataset>(path, session->runtime.comm.size());
     if (stored->type != type.name) throw input_error(printable(path) + " holds elements of another type");
     stored->reader.expect_token(session->runtime.comm.max(stored->reader.header().token));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/urls.hpp"
 #include "io/checkpoint_names.hpp"
 #include "io/hdf5_module.hpp"
 #include "io/output/partial_file.hpp"
@@ -44,6 +45,7 @@ CheckpointFolder::CheckpointFolder(Runtime& runtime, fs::path folder, std::strin
       fingerprint_(fingerprint),
       former_fingerprint_(former_fingerprint),
       next_save_seconds_(runtime.recorder.elapsed_seconds() + runtime.options.checkpoint_seconds) {
+  require_local(folder_, "a checkpoint");
   io::hdf5_module();
   const std::string name = "the checkpoint folder " + printable(folder_.string());
   ByteBuffer listing;

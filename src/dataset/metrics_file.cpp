@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
+#include "base/urls.hpp"
 #include "comm/world.hpp"
 #include "io/output/pending_text.hpp"
 
@@ -103,7 +104,9 @@ Json rank_json(const Runtime& runtime) {
 }
 
 Json run_json(const Runtime& runtime) {
-  return {{"command", pieces_of_file("/proc/self/cmdline", '\0')},
+  std::vector<std::string> command = pieces_of_file("/proc/self/cmdline", '\0');
+  for (std::string& word : command) word = without_credentials(word);
+  return {{"command", command},
           {"versions",
            {{"fanin", FANIN_VERSION},
             {"mpi", mpi_version()},

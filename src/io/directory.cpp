@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -11,9 +12,11 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/urls.hpp"
 #include "io/allowances.hpp"
 #include "io/natural_order.hpp"
 #include "io/text/other_formats.hpp"
+#include "io/webhdfs_module.hpp"
 
 namespace fanin::io {
 namespace {
@@ -69,7 +72,10 @@ std::vector<InputFile> FileFinder::find(const std::string& name) {
     remember({}, name);
     return {{.path = "-", .stream = true}};
   }
-  if (is_there(name)) {
+  if (!detail::url_scheme(name).empty()) {
+    webhdfs_module().find_files(
+        name, heartbeat_, [&](InputFile file, std::uint64_t blocks) { add_remote(std::move(file), blocks); });
+  } else if (is_there(name)) {
     add(name, false);
   } else if (is_glob(name)) {
     const std::vector<std::string> matches = glob_matches(name);
@@ -84,15 +90,27 @@ void FileFinder::require_room() const {
                          fmt::format("reading {} files", files_));
 }
 
+bool FileFinder::has_room_for(const std::string& path, std::uint64_t more_bytes) {
+  constexpr std::uint64_t bytes_per_file = 800;
+  constexpr std::uint64_t copies_in_memory = 3;
+  ++files_;
+  listed_bytes_ += bytes_per_file + copies_in_memory * (path.size() + more_bytes);
+  return list_allowance.budget_for(listed_bytes_) <= budget_.total;
+}
+
+void FileFinder::add_remote(InputFile file, std::uint64_t blocks) {
+  constexpr std::uint64_t bytes_per_block = 160;
+  if (!has_room_for(file.path, file.remote->credentials.token.size() + blocks * bytes_per_block)) return;
+  // A server may go by several names.
+  const std::string_view path =
+      std::string_view(file.path).substr(file.path.find('/', file.path.find("//") + 2));
+  remember({file.stamps.front(), XXH3_64bits(path.data(), path.size())}, file.path);
+  found_.push_back(std::move(file));
+}
+
 void FileFinder::add(const std::string& path, bool in_folder) {
   const FileStatus status = status_of(path);
-  if (!status.is_folder) {
-    constexpr std::uint64_t bytes_per_file = 800;
-    constexpr std::uint64_t copies_of_path = 3;
-    ++files_;
-    listed_bytes_ += bytes_per_file + copies_of_path * path.size();
-    if (list_allowance.budget_for(listed_bytes_) > budget_.total) return;
-  }
+  if (!status.is_folder && !has_room_for(path, 0)) return;
   remember({status.device, status.inode}, path);
   if (status.is_folder) {
     add_folder(path);
@@ -110,14 +128,7 @@ void FileFinder::add_folder(const std::string& path) {
   std::vector<std::string> entries;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (marks_zarr_store(name)) {
-      throw input_error(printable(path) +
-                        " is a Zarr store (convert it to netCDF-4, as with xarray's "
-                        "open_zarr(...).to_netcdf(...))");
-    }
-    refuse_table_log(path, name);
-    if (!is_hidden(name)) entries.push_back(entry->path());
+    if (is_data_in_folder(path, entry->path().filename().native())) entries.push_back(entry->path());
   }
   if (error) throw input_error(fmt::format("cannot list {}: {}", printable(path), error.message()));
   std::ranges::sort(entries, naturally_before);
@@ -132,16 +143,28 @@ void FileFinder::remember(std::pair<std::uint64_t, std::uint64_t> identity, cons
   throw input_error(fmt::format("{} is named twice{}; its data would count twice", printable(path), alias));
 }
 
-Error nothing_found(const std::string& name) {
-  if (is_there(name)) {
-    return input_error(printable(name) + " holds no files (names that start with . or _ are passed over)");
+bool is_data_in_folder(const std::string& folder, std::string_view name) {
+  if (marks_zarr_store(name)) {
+    throw input_error(printable(folder) +
+                      " is a Zarr store (convert it to netCDF-4, as with xarray's "
+                      "open_zarr(...).to_netcdf(...))");
   }
+  refuse_table_log(folder, name);
+  return !is_hidden(name);
+}
+
+Error holds_no_files(const std::string& name) {
+  return input_error(name + " holds no files (names that start with . or _ are passed over)");
+}
+
+Error nothing_found(const std::string& name) {
+  if (is_there(name)) return holds_no_files(printable(name));
   if (is_glob(name)) return input_error("no file matches " + printable(name));
   return input_error(fmt::format("cannot read {}: No such file or directory", printable(name)));
 }
 
 bool may_be_node_local(const std::string& name) {
-  if (names_a_descriptor(name)) return false;
+  if (names_a_descriptor(name) || !detail::url_scheme(name).empty()) return false;
   // NFS, Lustre, GPFS, BeeGFS, Ceph, PanFS, Weka, OrangeFS, AFS, CIFS and SMB2.
   constexpr std::array<std::uint32_t, 11> network_types{0x6969,     0x0BD00BD0, 0x47504653, 0x19830326,
                                                         0x00C36400, 0xAAD7AAEA, 0x18031977, 0x20030528,

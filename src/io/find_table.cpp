@@ -1,9 +1,9 @@
-#include <fcntl.h>
-
 #include <algorithm>
 
+#include "base/urls.hpp"
 #include "fanin/detail/io/source.hpp"
 #include "io/hdf5_module.hpp"
+#include "io/input_reader.hpp"
 #include "io/inputs.hpp"
 #include "io/parquet_module.hpp"
 #include "io/text/table.hpp"
@@ -12,12 +12,13 @@ namespace fanin::io {
 namespace {
 
 /// Whether a regular file is HDF5, by its content. Refuses netCDF-3 and HDF4, with the cure.
-bool is_hdf5(const std::string& path) {
+bool is_hdf5(const InputFile& input, const Heartbeat& heartbeat) {
   using namespace std::string_view_literals;
-  const detail::File file(path, O_RDONLY);
+  const std::string& path = input.path;
+  const std::unique_ptr<InputReader> file = InputReader::open(input, heartbeat);
   std::array<char, 8> bytes{};
   const auto bytes_at = [&](std::uint64_t offset) {
-    return std::string_view(bytes.data(), file.read_at(offset, bytes.data(), bytes.size()));
+    return std::string_view(bytes.data(), file->read_at(offset, bytes.data(), bytes.size()));
   };
   const std::string_view magic = bytes_at(0).substr(0, 4);
   if (magic == "CDF\1"sv || magic == "CDF\2"sv || magic == "CDF\5"sv) {
@@ -28,12 +29,23 @@ bool is_hdf5(const std::string& path) {
     throw detail::input_error(detail::printable(path) +
                               " is HDF4, which is not HDF5: convert it with h4toh5");
   }
-  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up.
-  for (std::uint64_t offset = 0; !bytes_at(offset).empty();
+  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up. Looking far
+  // into a remote file would cost many requests, only to refuse it in other words.
+  const std::uint64_t last_offset = input.remote ? 512 : input.size;
+  for (std::uint64_t offset = 0; offset <= last_offset && !bytes_at(offset).empty();
        offset = std::max<std::uint64_t>(512, 2 * offset)) {
     if (std::string_view(bytes.data(), bytes.size()) == "\211HDF\r\n\32\n"sv) return true;
   }
   return false;
+}
+
+void refuse_remote(const std::vector<InputFile>& files) {
+  for (const InputFile& file : files) {
+    if (!file.remote) continue;
+    throw detail::input_error(
+        display_name(file) +
+        ": HDF5 and netCDF are read only from a mounted file system (hdfs dfs -get copies files from HDFS)");
+  }
 }
 
 }  // namespace
@@ -47,8 +59,10 @@ std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, const std::vect
     const auto first = std::ranges::find_if(files, [](const InputFile& file) { return file.size != 0; });
     const bool looks = first != files.end() && runtime.comm.rank() == first_reader(runtime.hosts, *first);
     if (are_parquet(runtime, files)) {
-      table = parquet_module().find_table(runtime, std::move(files), paths.front(), options);
-    } else if (runtime.comm.any(looks && is_hdf5(first->path))) {
+      table = parquet_module().find_table(runtime, std::move(files),
+                                          detail::without_parameters(paths.front()), options);
+    } else if (runtime.comm.any(looks && is_hdf5(*first, [&] { runtime.comm.check(); }))) {
+      refuse_remote(files);
       table = hdf5_module().find_table(runtime, std::move(files), options);
     } else {
       table = text::find_text_table(runtime, std::move(files), options);

@@ -31,9 +31,13 @@ FileStatus status_of(const std::string& path) {
 }
 
 void require_unchanged(const InputFile& file) {
-  if (file.stamps.empty() || std::ranges::count(file.stamps, status_of(file.path).stamp()) != 0) return;
-  throw detail::input_error(detail::printable(file.path) +
-                            " changed while the job ran: run it again when nothing writes to the file");
+  if (file.remote || file.stamps.empty()) return;
+  if (std::ranges::count(file.stamps, status_of(file.path).stamp()) == 0) throw changed_while_read(file);
+}
+
+Error changed_while_read(const InputFile& file) {
+  return detail::input_error(detail::printable(file.path) +
+                             " changed while the job ran: run it again when nothing writes to the file");
 }
 
 }  // namespace fanin::io

@@ -1,25 +1,71 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "fanin/error.hpp"
 
 namespace fanin::io {
 
 /// Indices into `Hosts::names`, in rising order. Empty stands for all hosts.
 using HostSet = std::vector<int>;
 
+/// They go to the server and to other ranks, and nowhere else.
+struct Credentials {
+  std::string user;
+  std::string token;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& user& token;
+  }
+};
+
+struct Block {
+  std::uint64_t end = 0;
+  std::vector<std::string> hosts;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& end& hosts;
+  }
+};
+
+/// Where HDFS stores a file.
+struct BlockMap {
+  std::vector<Block> blocks;
+  bool is_being_written = false;  ///< Its listed size may then lack much of its last block.
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& blocks& is_being_written;
+  }
+};
+
+struct RemoteFile {
+  Credentials credentials;
+  BlockMap map;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& credentials& map;
+  }
+};
+
 struct InputFile {
-  std::string path;        ///< "-" is standard input.
+  std::string path;        ///< "-" is standard input. That of a remote file is a URL without credentials.
   std::uint64_t size = 0;  ///< 0 for a stream.
   std::int64_t modified_ns = 0;
   bool stream = false;  ///< Standard input or a pipe: rank 0 reads it, once.
   HostSet hosts;        ///< Those that have it. Files with equal sets are next to each other in a listing.
   std::vector<std::uint64_t> stamps;  ///< `FileStatus::stamp` of each host's copy, when it was listed.
+  std::optional<RemoteFile> remote;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& path& size& modified_ns& stream& hosts& stamps;
+    archive& path& size& modified_ns& stream& hosts& stamps& remote;
   }
 };
 
@@ -44,7 +90,9 @@ struct FileStatus {
 FileStatus status_of(const std::string& path);
 
 /// Throws if a file has been written, replaced or removed since it was listed. Call it after reading and
-/// before any use of what was read is final: other ranks may have read the file as it was.
+/// before any use of what was read is final: other ranks may have read the file as it was. A remote file
+/// is checked by its `InputReader` alone.
 void require_unchanged(const InputFile& file);
+Error changed_while_read(const InputFile& file);
 
 }  // namespace fanin::io

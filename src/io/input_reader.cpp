@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fanin/detail/base/file.hpp"
+#include "io/webhdfs_module.hpp"
 
 namespace fanin::io {
 namespace {
@@ -36,6 +37,7 @@ std::string display_name(const InputFile& input) {
 }
 
 std::unique_ptr<InputReader> InputReader::open(const InputFile& input, Heartbeat heartbeat) {
+  if (input.remote) return webhdfs_module().open_reader(input, std::move(heartbeat));
   return std::make_unique<LocalReader>(input, std::move(heartbeat));
 }
 

@@ -27,8 +27,7 @@ class InputReader {
   InputReader& operator=(const InputReader&) = delete;
   virtual ~InputReader() = default;
 
-  /// Returns fewer than `size` bytes only where the listed size ends. Throws if the file has changed; but a
-  /// caller that stops inside an announced range must call `require_unchanged` itself.
+  /// Returns fewer than `size` bytes only where the listed size ends. Throws if the file has changed.
   virtual std::size_t read_at(std::uint64_t offset, char* into, std::size_t size) = 0;
   /// Says that the next reads will follow each other up to `end`, so that one request can serve them.
   virtual void announce(std::uint64_t /*end*/) {}

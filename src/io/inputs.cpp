@@ -8,6 +8,7 @@
 #include <map>
 
 #include "fanin/detail/base/partitions.hpp"
+#include "io/locality.hpp"
 
 namespace fanin::io {
 
@@ -20,9 +21,9 @@ int reader_in_turn(const detail::Hosts& hosts, const InputFile& file, std::size_
                             : first_reader(hosts, file);
 }
 
-std::vector<std::string> host_names(const detail::Hosts& hosts, const HostSet& set) {
-  std::vector<std::string> names;
-  for (const int host : set) names.push_back(hosts.names[host]);
+std::vector<std::string> host_names(const detail::Hosts& hosts, const PartitionLoad& load) {
+  std::vector<std::string> names(load.stored_on.begin(), load.stored_on.end());
+  for (const int host : load.hosts) names.push_back(hosts.names[host]);
   return names;
 }
 
@@ -64,6 +65,7 @@ detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const P
     for (const std::size_t partition : partitions) weights.push_back(loads[partition].weight);
     const auto blocks = detail::Placement::balanced(weights, static_cast<int>(readers.size()));
     for (int i = 0; i < blocks.partitions(); ++i) owners[partitions[i]] = readers[blocks.owner(i)];
+    if (set.empty()) place_near_blocks(hosts, loads, partitions, owners);
   }
   return detail::Placement(owners);
 }

@@ -22,9 +22,6 @@ int first_reader(const detail::Hosts& hosts, const InputFile& file);
 /// The rank that does task `index` of `count` on `file`. Neighbours mostly go to the same rank.
 int reader_in_turn(const detail::Hosts& hosts, const InputFile& file, std::size_t index, std::size_t count);
 
-/// For `Source::hosts`.
-std::vector<std::string> host_names(const detail::Hosts& hosts, const HostSet& set);
-
 /// For `Source::fingerprint`. `reading` is any text that tells one way to read the files from another.
 std::uint64_t fingerprint_inputs(std::span<const InputFile> files, std::string_view reading);
 
@@ -38,9 +35,15 @@ struct PartitionLoad {
   std::uint64_t weight = 0;
   HostSet hosts;        ///< Those that have all its files.
   bool stream = false;  ///< It holds a stream, so it goes to rank 0.
+  /// The hosts that store most of it, if it is remote. The names belong to its file.
+  std::span<const std::string> stored_on;
 };
 
-/// Gives each rank that can read them a contiguous block of partitions, of about equal weight.
+/// For `Source::hosts`.
+std::vector<std::string> host_names(const detail::Hosts& hosts, const PartitionLoad& load);
+
+/// Gives each rank that can read them a contiguous block of partitions, of about equal weight. Remote ones
+/// go where they are stored, if the job has ranks there.
 detail::Placement place_partitions(const detail::Hosts& hosts, std::span<const PartitionLoad> loads);
 
 /// The files that this rank looks into, so that each is opened by one rank, which can reach it.

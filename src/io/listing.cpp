@@ -8,6 +8,7 @@
 #include "io/directory.hpp"
 #include "io/input_guard.hpp"
 #include "io/inputs.hpp"
+#include "io/locality.hpp"
 #include "io/natural_order.hpp"
 
 namespace fanin::io {
@@ -36,13 +37,13 @@ struct Listing {
 };
 
 /// What this rank finds. Rank 0 looks for every path, and each other host's first rank for the `local` ones.
-std::vector<Sighting> look_for(const detail::Runtime& runtime, const std::vector<std::string>& paths,
+std::vector<Sighting> look_for(detail::Runtime& runtime, const std::vector<std::string>& paths,
                                std::span<const std::uint64_t> local) {
   const int rank = runtime.comm.rank();
   const int host = runtime.hosts.host_of_rank[rank];
   if (runtime.hosts.ranks_on(host).front() != rank) return {};
   std::vector<Sighting> sightings;
-  FileFinder finder(runtime.memory.budget());
+  FileFinder finder(runtime.memory.budget(), [&] { runtime.comm.check(); });
   for (std::size_t argument = 0; argument < paths.size(); ++argument) {
     if (rank != 0 && local[argument] == 0) continue;
     for (InputFile& file : finder.find(paths[argument])) {
@@ -121,6 +122,7 @@ std::vector<InputFile> list_inputs(detail::Runtime& runtime, std::vector<std::st
         comm.broadcast(bytes, 0);
         if (comm.rank() != 0) listing = detail::from_bytes<Listing>(bytes.view());
         require_equal_copies(runtime, listing.copied);
+        locate_blocks(runtime, listing.files);
       },
       paths.size());
   return std::move(listing.files);

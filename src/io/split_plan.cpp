@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fanin/detail/base/partitions.hpp"
+#include "io/locality.hpp"
 
 namespace fanin::io {
 
@@ -116,10 +117,19 @@ std::vector<Slice> SplitPlan::slices(int partition) const {
 
 PartitionLoad SplitPlan::load(int partition) const {
   PartitionLoad load;
+  std::uint64_t heaviest = 0;
   for (const Slice& slice : slices(partition)) {
     const auto& [weight, tiles] = extents_[slice.file];
-    load.weight += tiles ? detail::slice_start(weight, slice.end - slice.begin, *tiles)
-                         : std::min(slice.end, weight) - slice.begin;
+    const std::uint64_t share = tiles ? detail::slice_start(weight, slice.end - slice.begin, *tiles)
+                                      : std::min(slice.end, weight) - slice.begin;
+    load.weight += share;
+    if (const InputFile& file = files_[slice.file]; share > heaviest) {
+      heaviest = share;
+      const std::uint64_t units = tiles.value_or(weight);
+      const std::uint64_t middle =
+          detail::slice_start(file.size, slice.begin + std::min(slice.end, units), 2 * units);
+      load.stored_on = hosts_storing(file, middle);
+    }
     load.hosts = files_[slice.file].hosts;
     load.stream = load.stream || files_[slice.file].stream;
   }

@@ -34,7 +34,7 @@ class Hdf5Source : public EncodedSource<> {
 
   const detail::Placement& placement() const final { return splits_.placement(); }
   std::vector<std::string> hosts(int partition) const override {
-    return host_names(runtime_.hosts, splits_.load(partition).hosts);
+    return host_names(runtime_.hosts, splits_.load(partition));
   }
   std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   bool repeatable() const override { return true; }

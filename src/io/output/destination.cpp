@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "base/paths.hpp"
+#include "base/urls.hpp"
 
 namespace fanin::io::output {
 namespace {
@@ -59,6 +60,7 @@ class PipeSignalGuard {
 
 Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec, detail::FileRole role)
     : runtime_(&runtime), spec_(spec) {
+  spec_.command = detail::without_credentials(spec.command);
   const bool is_first = runtime.comm.rank() == 0;
   if (!runtime.comm.any(is_first && (is_descriptor_name(spec.path) || is_device_or_pipe(spec.path)))) {
     file_.emplace(runtime, spec.path, role, spec.overwrite);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/paths.hpp"
+#include "base/urls.hpp"
 #include "fanin/detail/codec/codec.hpp"
 #include "io/checkpoint_names.hpp"
 #include "io/output/whole_file.hpp"
@@ -30,6 +31,7 @@ void refresh_folder(const std::filesystem::path& folder) {
 SharedFile::SharedFile(detail::Runtime& runtime, std::string path, detail::FileRole role, bool overwrite)
     : runtime_(&runtime), path_(std::move(path)), role_(role), overwrite_(overwrite) {
   if (runtime.comm.rank() != 0) return;
+  detail::require_local(path_, "an output");
   const std::filesystem::path target = detail::link_target(path_);
   if (is_checkpoint_folder_file(target)) {
     throw detail::usage_error(detail::printable(path_) +

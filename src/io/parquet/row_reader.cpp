@@ -81,8 +81,7 @@ void RowReader::set_constants() {
 
 void RowReader::start_group(std::size_t group) {
   // Local reads stay in the cache. Remote ones cost a round trip each.
-  const std::uint64_t best_bytes =
-      files_.list()[*file_].path.find("://") != std::string::npos ? 16 << 20 : 128 << 10;
+  const std::uint64_t best_bytes = files_.list()[*file_].remote ? 16 << 20 : 128 << 10;
   const std::size_t read_bytes = std::clamp<std::uint64_t>(
       room_->size() / 4 / std::max<std::size_t>(feeds_.size(), 1), 4 << 10, best_bytes);
   group_ = group;

@@ -30,7 +30,7 @@ class ParquetSource final : public EncodedSource<> {
 
   const detail::Placement& placement() const override { return splits_.placement(); }
   std::vector<std::string> hosts(int partition) const override {
-    return host_names(runtime_.hosts, splits_.load(partition).hosts);
+    return host_names(runtime_.hosts, splits_.load(partition));
   }
   std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   bool repeatable() const override { return true; }

@@ -84,7 +84,7 @@ class SplitSource : public Interface {
 
   const detail::Placement& placement() const override { return splits_.placement(); }
   std::vector<std::string> hosts(int partition) const override {
-    return host_names(splits_.inputs().runtime.hosts, splits_.load(partition).hosts);
+    return host_names(splits_.inputs().runtime.hosts, splits_.load(partition));
   }
   std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   std::uint64_t fingerprint() const override { return fingerprint_inputs(splits_.inputs().files, reading_); }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/urls.hpp"
 #include "table/expression/clauses.hpp"
 #include "table/expression/rewriting.hpp"
 #include "table/expression/skipping.hpp"
@@ -101,7 +102,8 @@ detail::NodePtr Scan::read_stream(const Demand& demand, const detail::NodePtr& s
 Binder scan_files(std::shared_ptr<io::TableFiles> files, const Names& paths) {
   const std::string description =
       paths.size() > 2 ? fmt::format("{} and {} more", paths.front(), paths.size() - 1) : joined(paths);
-  const auto shared = std::make_shared<Scan::Files>(Scan::Files{std::move(files), description});
+  const auto shared =
+      std::make_shared<Scan::Files>(Scan::Files{std::move(files), detail::without_credentials(description)});
   return [shared](const Names& hints) {
     Names names;
     Names calls;

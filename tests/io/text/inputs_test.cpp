@@ -7,6 +7,7 @@
 #include "io/copies.hpp"
 #include "io/inputs.hpp"
 #include "io/natural_order.hpp"
+#include "io/split_plan.hpp"
 #include "reading.hpp"
 
 namespace fanin::testing {
@@ -101,6 +102,25 @@ TEST(Partitions, GoToRanksThatCanReadThem) {
   EXPECT_THAT(placement.owned_by(1), ElementsAre(0, 5));
   EXPECT_THAT(placement.owned_by(2), ElementsAre(2, 6));
   EXPECT_THAT(placement.owned_by(3), ElementsAre(1, 7));
+}
+
+TEST_F(TextInput, RemotePartitionsGoWhereTheirBlocksAreStored) {
+  runtime.hosts = {{"a", "B.cluster", "c"}, {0, 1, 2, 0}};
+  const auto owners = [&](const std::vector<Strings>& block_hosts, std::optional<std::uint64_t> tiles = {}) {
+    io::InputFile file{.size = 100 * block_hosts.size(), .remote = io::RemoteFile()};
+    std::vector<io::Block>& blocks = file.remote->map.blocks;
+    for (const Strings& hosts : block_hosts) blocks.push_back({100 * (blocks.size() + 1), hosts});
+    const io::SplitPlan plan(runtime, {&file, 1}, {{file.size, tiles}}, 8, io::SplitPlan::Sharing::by_weight);
+    EXPECT_EQ(io::host_names(runtime.hosts, plan.load(7)), block_hosts.back());
+    std::string ranks;
+    for (int partition = 0; partition < 8; ++partition)
+      ranks += std::to_string(plan.placement().owner(partition));
+    return ranks;
+  };
+  EXPECT_EQ(owners({{"c"}, {"x", "a.cluster"}, {"b"}, {"a"}}), "22001133");
+  EXPECT_EQ(owners({{"c"}, {"x", "a.cluster"}, {"b"}, {"a"}}, 16), "22001133");
+  EXPECT_EQ(owners({{"c"}, {"c"}, {"x"}, {"c"}}), "22001133");
+  EXPECT_EQ(owners({{"x"}, {"y"}}), "00112233");
 }
 
 TEST_F(TextInput, NodeLocalFilesAreReadWhereTheyLie) {

@@ -14,11 +14,13 @@ def case(tool: str, ending: str, threads_flag: str) -> Case:
     def contest(bench: Bench) -> Contest:
         def write(path: Path) -> None:
             with tables.csv()(bench).ours.open("rb") as source, path.open("wb") as target:
-                subprocess.run([tool, threads_flag, str(bench.cores)], stdin=source, stdout=target, check=True)
+                subprocess.run([tool, threads_flag, str(bench.cores)], stdin=source, stdout=target,
+                               check=True)
         path = bench.cached(f"table-{tool}.csv.{ending}", write)
         arguments = Q3.arguments(tables.Table(path, path))
         alone = bench.on_one_core().fanin(*arguments, name="fanin on 1 rank")
-        return Contest([bench.fanin(*arguments), alone], Q3.difference, f"q3, {path.stat().st_size / 1e6:.0f} MB")
+        return Contest([bench.fanin(*arguments), alone], Q3.difference,
+                       f"q3, {path.stat().st_size / 1e6:.0f} MB")
     return contest
 
 

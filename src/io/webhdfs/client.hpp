@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fanin/detail/base/function_ref.hpp"
+#include "io/webhdfs/address.hpp"
+#include "io/webhdfs/download.hpp"
+
+namespace fanin::io::webhdfs {
+
+/// Requests to one name node, and the patience with their failures.
+class Client {
+ public:
+  /// `is_known` says that the server has answered before.
+  Client(Address address, Heartbeat heartbeat, bool is_known);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() = default;
+
+  const Address& address() const { return address_; }
+
+  /// Makes one attempt, through any redirects. Throws a `Failure` unless the answer is a success. The client
+  /// must outlive the result.
+  std::unique_ptr<Download> get(const std::string& path, const std::string& operation);
+  /// The server of the last request, if a redirect led to it. Otherwise empty.
+  const std::string& data_node() const { return data_node_; }
+
+  /// Calls `attempt` until it throws no `Failure`. One that lasts, or outlasts the time-out, becomes an
+  /// `Error` about `path`.
+  void patiently(const std::string& path, detail::FunctionRef<void()> attempt);
+
+ private:
+  void sleep(Seconds time) const;
+
+  Address address_;
+  Heartbeat heartbeat_;
+  Seconds timeout_;
+  bool is_known_;
+  std::string data_node_;
+};
+
+}  // namespace fanin::io::webhdfs
