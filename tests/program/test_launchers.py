@@ -48,7 +48,9 @@ def test_a_child_in_the_background_is_too(built, job, ranks_of):
 
 @pytest.mark.parametrize("ranks", [None, 1])
 def test_the_child_of_a_rank_can_start_ranks(built, job, ranks_of, ranks):
-    assert ranks_of(built("tests/calling_rank")("during", f"{job} -n 3", ranks=ranks)) == [3]
+    # Open MPI 5 keeps its launcher's settings from the ranks.
+    command = f"PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe {job} -n 3"
+    assert ranks_of(built("tests/calling_rank")("during", command, ranks=ranks)) == [3]
 
 
 @pytest.mark.parametrize("preloads", [False, True])
