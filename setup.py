@@ -15,6 +15,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
+BUILD = "build-pip"
 
 
 def cmake(*arguments: Any) -> None:
@@ -51,7 +52,7 @@ class BuildWithCMake(build_ext):
             raise SystemExit("To work on fanin, build it with CMake, and put build/python on PYTHONPATH.")
         build = os.environ.get("FANIN_BUILD")
         if build is None:
-            build = self.build_temp
+            build = BUILD
             cmake("-S", ROOT, "-B", build, "-DBUILD_TESTING=OFF", "-DCMAKE_UNITY_BUILD=ON",
                   "-DFANIN_FORTRAN=OFF", *shlex.split(os.environ.get("CMAKE_ARGS", "")))
             cmake("--build", build, "--parallel", os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", compilers()))
@@ -62,4 +63,4 @@ class BuildWithCMake(build_ext):
 
 [VERSION] = re.findall(r"project\(fanin VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
 setup(version=VERSION, ext_modules=[Extension("fanin.native", [])], cmdclass={"build_ext": BuildWithCMake},
-      options={"build": {"build_base": "build-pip"}})
+      options={"build": {"build_base": BUILD}})

@@ -56,6 +56,9 @@ fanin_status fanin_context_create_f(MPI_Fint comm, fanin_list options, fanin_con
 fanin_status fanin_context_create_world(fanin_list options, fanin_context** context);
 /* Ends MPI if fanin_context_create_world has started it. */
 void fanin_finalize(void);
+/* Call it before this process starts a launcher. A shell under `srun --pty` and the child of a rank have
+ * another launcher's variables, though they are no ranks, and this unsets those. */
+void fanin_forget_inherited_launch(void);
 
 int fanin_context_rank(const fanin_context* context);
 int fanin_context_size(const fanin_context* context);

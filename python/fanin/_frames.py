@@ -51,8 +51,7 @@ def dataset(results: list[Result], decode_times: bool) -> xarray.Dataset:
         names = [key.name for key in keys]
         raw = xr.Dataset({result.name: _variable(names, _spread(result, places, cells).reshape(shape), result)
                           for result in others},
-                         {key.name: _variable([key.name], axis.coordinates(), key)
-                          for key, axis in zip(keys, axes)})
+                         {key.name: _coordinate(key, axis.coordinates()) for key, axis in zip(keys, axes)})
     return xr.decode_cf(raw).load() if decode_times else raw
 
 
@@ -96,6 +95,23 @@ class _Axis:
             values[self._start:] = [(self._first_bin + i) * width for i in range(self.size - self._start)]
         values[self._slots + self._start] = self._found
         return np.ma.masked_where(np.arange(self.size) < self._start, values)
+
+
+def _coordinate(key: Result, values: Any) -> tuple[list[str], Any, dict[str, Any]]:
+    """The text that `date` gives becomes CF's times."""
+    if (calendar := key.metadata.get("fanin:date_calendar")) is None:
+        return _variable([key.name], values, key)
+    units = {"units": "days since 1970-01-01", "calendar": calendar}
+    days = np.ma.masked_array(np.zeros(len(values), np.int64), np.ma.getmaskarray(values))
+    if calendar in ("iso8601", "proleptic_gregorian", "utc", "tai"):
+        days[~days.mask] = values.compressed().astype("M8[D]").astype(np.int64)
+        units["calendar"] = "proleptic_gregorian"
+    elif days.count() > 0:
+        import cftime
+        dates = [cftime.datetime(*map(int, text.rsplit("-", 2)), calendar=calendar)
+                 for text in values.compressed()]
+        days[~days.mask] = cftime.date2num(dates, **units)
+    return _variable([key.name], days, key._replace(metadata=units))
 
 
 def _spread(result: Result, places: Any, cells: int) -> Any:

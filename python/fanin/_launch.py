@@ -6,6 +6,7 @@ only its own words and three paths, and no shell sees any of them.
 from __future__ import annotations
 
 import codecs
+import ctypes
 import os
 import pickle
 import shlex
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Sequence
 
 from ._calls import show_progress
 from ._error import Error
+from ._native import library
 from ._table import Plan, Table
 
 if TYPE_CHECKING:
@@ -108,11 +110,21 @@ def launch(table: Table, action: str, arguments: tuple[Any, ...], options: dict[
     return result
 
 
+def _environment() -> dict[bytes, bytes]:
+    """Without the variables of this process's own MPI or launcher, which would mislead another launcher.
+
+    `os.environ` lacks those that MPI has set, and C's environment those that the library unsets.
+    """
+    library().fanin_forget_inherited_launch()
+    getenv = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_char_p)(("getenv", ctypes.CDLL(None)))
+    return {name: value for name, value in os.environb.items() if getenv(name) is not None}
+
+
 def _run(command: list[str]) -> tuple[int, str]:
     """Passes the job's standard error on as it comes, and returns its status and the end of that text."""
     try:
-        # `os.environ` lacks what MPI has put into this process's environment, which would mislead a launcher.
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ)
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                                   env=_environment())
     except OSError as error:
         raise Error(f"cannot start the launcher {command[0]!r}: {error.strerror}") from None
     assert process.stderr is not None

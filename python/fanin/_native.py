@@ -75,7 +75,7 @@ _FUNCTIONS = {
     c_int64: {"rows_column_count": "p"},
     c_char_p: {"last_error": "", "version": ""},
     None: {"finalize": "", "context_cancel": "p", "context_suspend": "p", "context_watch": "ppp",
-           "context_free": "p", "table_free": "p", "rows_free": "p"},
+           "context_free": "p", "table_free": "p", "rows_free": "p", "forget_inherited_launch": ""},
 }
 
 

@@ -47,6 +47,8 @@ fanin_status fanin_context_create_world(fanin_list options, fanin_context** cont
 
 void fanin_finalize() { fanin::stop_mpi(); }
 
+void fanin_forget_inherited_launch() { guarded(as_c_option, fanin::forget_inherited_launch); }
+
 int fanin_context_rank(const fanin_context* context) {
   return context != nullptr ? context->job->context.rank() : -1;
 }

@@ -127,6 +127,32 @@ def test_a_table_shows_its_plan_without_its_launcher(python, launcher, message):
     assert "read in.csv: x" in result.stdout and message in result.stderr
 
 
+def test_the_child_of_a_rank_can_launch(python, tmp_path):
+    (tmp_path / "child.py").write_text(
+        f"import fanin\nprint(fanin.read('in.csv', launcher=[{MPIEXEC!r}, '-n', '2']).count())\n")
+    result = python("import subprocess, sys, fanin\nassert fanin.size() == 1\n"
+                    "subprocess.run([sys.executable, 'child.py'], check=True)\n", ranks=1)
+    assert (result.status, result.stdout) == (0, "1000\n"), result.stderr
+
+
+def test_sigusr1_suspends_a_save(python, tmp_path):
+    (tmp_path / "in.csv").write_text("k,x\n" + "".join(f"{i},1\n" for i in range(200_000)))
+    result = python("""
+import os, signal, threading, fanin
+groups, done = fanin.read("in.csv").group_by("k"), threading.Event()
+def ask():
+    while not callable(signal.getsignal(signal.SIGUSR1)):
+        done.wait(0.001)
+    signal.raise_signal(signal.SIGUSR1)
+threading.Thread(target=ask).start()
+try:
+    groups.save("out.csv", checkpoint="saved")
+except fanin.Error as error:
+    print(error.kind, os.path.exists("out.csv"))
+""")
+    assert result.stdout == "suspended False\n", result.stderr
+
+
 def test_ctrl_c_ends_a_launched_job(tmp_path):
     (tmp_path / "in.csv").write_text("x\n1\n")
     script = ("import fanin, os, signal\n"

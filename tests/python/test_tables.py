@@ -80,6 +80,7 @@ def test_a_context_has_its_own_settings(folder):
     lambda t: t.group_by(["n=bin(n,3)"], ["count", "sum:m"]).where("count>1"),
     lambda t: t.group_by(["b=bin(log10(m),0.5)", "gappy"], ["count"]),
     lambda t: t.group_by(["t", "n"], ["mean:m"]).let("twice=2*mean_m"),
+    lambda t: t.group_by(["day=date(t)", "k"], ["count"]),
     lambda t: t.group_by(["k", "n"], ["count"]).select(["n", "count"]).order_by("n"),
     lambda t: t.select(["x", "m"])])
 def test_xarray_gets_what_a_netcdf_file_holds(make, folder):

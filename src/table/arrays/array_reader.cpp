@@ -160,11 +160,11 @@ template <class T>
 io::Column ArrayReader::numbers(const T* elements, std::size_t rows) {
   const std::uint8_t* absent = absent_;
   if constexpr (std::floating_point<T>) {
-    if (absent == nullptr) return io::packed_column(elements, io::holds_missing(elements, rows));
+    if (absent == nullptr) return io::float_column(elements, rows);
     T* blanked = room_for<T>(results_, rows);
     for (std::size_t row = 0; row < rows; ++row)
       blanked[row] = absent[row] != 0 ? std::numeric_limits<T>::quiet_NaN() : elements[row];
-    return io::packed_column(blanked, true);
+    return io::float_column(blanked, rows);
   } else {
     io::Column column{.present = bit(Kind::integer)};
     if constexpr (sizeof(T) < sizeof(io::Number)) {

@@ -40,6 +40,7 @@ void add_metadata(const io::ColumnInfo& column, bool has_units, bool has_all_gro
   add("fanin:dimensions", fmt::format("{}", fmt::join(column.dimensions, "\n")));
   add("fanin:key", column.key ? "true" : "");
   add("fanin:bin_width", column.bins ? column.bins->width : "");
+  add("fanin:date_calendar", column.date_calendar);
   add("fanin:counts", column.counts && has_all_groups ? "true" : "");
 }
 

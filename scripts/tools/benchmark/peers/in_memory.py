@@ -36,13 +36,13 @@ def with_fanin(path: str, query: dict[str, Any]) -> Optional[Outcome]:
     import fanin
 
     def grouped(frame: Any) -> Any:
-        groups = fanin.from_arrow(frame).group_by(query["by"], query["aggregates"].split())
-        return pl.DataFrame(groups.arrow_stream(local=True))
+        return fanin.from_arrow(frame).group_by(query["by"], query["aggregates"].split()).to_arrow(local=True)
 
     frame = loaded(path, fanin.rank(), fanin.size())
     grouped(frame.head(WARM_UP_ROWS))  # The ranks leave it together.
     seconds, result = timed(lambda: grouped(frame))
-    parts = fanin.from_arrays({"seconds": [seconds], "digest": [digest(result, query)]}).to_numpy()
+    own = {"seconds": [seconds], "digest": [digest(pl.DataFrame(result), query)]}
+    parts = fanin.from_arrays(own).to_numpy()
     return (parts["seconds"].max(), parts["digest"].sum(axis=0).tolist()) if fanin.rank() == 0 else None
 
 
