@@ -42,6 +42,8 @@ struct Function {
   Float32 float32 = Float32::widened;
   bool variadic = false;    ///< The last parameter may be repeated.
   bool reads_file = false;  ///< Its result depends on the row's file.
+  /// Of `in`: false if no member lies from the first value to the second. Text is ordered by its bytes.
+  std::function<bool(const Value& least, const Value& greatest)> has_member_within;
 };
 
 /// Null if no function of this name takes so many arguments.

@@ -80,13 +80,36 @@ Kernel among_texts(const std::vector<Value>& members) {
   };
 }
 
+/// `Key` orders values without telling all of them apart, which is safe.
+template <class Key>
+auto member_within(std::set<Key> keys, Key (*key_of)(const Value&)) {
+  return [keys = std::make_shared<const std::set<Key>>(std::move(keys)), key_of](const Value& least,
+                                                                                 const Value& greatest) {
+    const auto first = keys->lower_bound(key_of(least));
+    return first != keys->end() && *first <= key_of(greatest);
+  };
+}
+
 }  // namespace
 
 Function membership_function(const std::vector<Value>& members) {
   if (std::holds_alternative<std::string_view>(members.front())) {
-    return {"in", {Type::text}, Type::number, among_texts(members)};
+    std::set<std::string> texts;
+    for (const Value& member : members) texts.insert(as_text(member));
+    return {.name = "in",
+            .parameters = {Type::text},
+            .result = Type::number,
+            .kernel = among_texts(members),
+            .has_member_within = member_within(std::move(texts), io::as_text)};
   }
-  return {"in", {Type::number}, Type::number, among_numbers(members)};
+  std::set<double> numbers;
+  for (const Value& member : members)
+    numbers.insert({as_real(member), as_real(nearest_float32(member).value_or(member))});
+  return {.name = "in",
+          .parameters = {Type::number},
+          .result = Type::number,
+          .kernel = among_numbers(members),
+          .has_member_within = member_within(std::move(numbers), as_real)};
 }
 
 }  // namespace fanin::table::expression

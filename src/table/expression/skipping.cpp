@@ -146,8 +146,22 @@ class ProgramFilter final : public io::RowFilter {
       }
     } else if (step.function.float32 == Float32::compared && step.arguments.size() == 2) {
       compare_bounds(index, least, outcomes);
+    } else if (step.function.has_member_within && extents_[step.arguments[0]] == Extent::bounds) {
+      look_for_members(step, least, outcomes);
     }
     return outcomes;
+  }
+
+  void look_for_members(const Step& step, Steps& least, Outcomes& outcomes) {
+    const std::size_t bounded = step.arguments[0];
+    const io::Column low = least.column(bounded);
+    const io::Column high = greatest_->column(bounded);
+    // Computed text, such as a date's, need not be in the order of its bytes.
+    if (low.may_hold(Kind::text) && !program_.steps[bounded].request) return;
+    for (std::size_t part = 0; part < parts_; ++part) {
+      if (low.kind(part) != Kind::missing && high.kind(part) != Kind::missing)
+        outcomes.may_be_true[part] = step.function.has_member_within(low[part], high[part]);
+    }
   }
 
   void compare_bounds(std::size_t index, Steps& least, Outcomes& outcomes) {
