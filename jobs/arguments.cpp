@@ -15,7 +15,8 @@ char delimiter_named(const std::string& text) {
 
 void TableArguments::add_to(const Command& command) {
   command.option(
-      {"files", "FILE", "Text tables or HDF5: files, globs, folders, or - for standard input", true}, files);
+      {"files", "FILE", "Text tables, HDF5 or Parquet: files, globs, folders, or - for standard input", true},
+      files);
   const Command input = command.group("Input");
   input.option({"--table", "PATH", "HDF5: the group of columns or compound dataset (default: /)"},
                options.table);
@@ -58,7 +59,7 @@ OutputOptions CommonArguments::output_options() const {
 
 void OutputArguments::add_to(const Command& command) {
   command.option(
-      {"-o,--output", "FILE", "A .csv, .tsv, .h5 or .nc file (default: standard output)"},
+      {"-o,--output", "FILE", "A .csv, .tsv, .h5, .nc or .parquet file (default: standard output)"},
       [this](const std::string& named) {
         if (path != "-" && path != named)
           throw usage_error("a command has one result, that of its last step, but -o names two files");

@@ -49,7 +49,8 @@ std::string innermost(const CLI::App* app) {
 void describe_program(CLI::App& app, CommonArguments& common, Command::Choice& choice,
                       const AddJobs& add_jobs) {
   app.name("fanin");
-  app.description("Aggregates, joins and sorts tables from CSV and HDF5 files, on any number of MPI ranks.");
+  app.description(
+      "Aggregates, joins and sorts tables from CSV, HDF5 and Parquet files, on any number of MPI ranks.");
   app.set_version_flag("--version", "fanin " FANIN_VERSION);
   app.require_subcommand(0, 1);
   app.footer(

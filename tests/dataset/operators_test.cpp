@@ -168,6 +168,10 @@ TEST(Files, AreSavedAndReadBack) {
   EXPECT_EQ(
       (ctx.read_hdf5<Text, std::optional<int>, double, std::uint64_t>(folder / "t.h5", names).collect()),
       rows);
+  data.to_table(names).save(folder / "t.parquet");
+  EXPECT_EQ((ctx.read_parquet<Text, std::optional<int>, double, std::uint64_t>(folder / "t.parquet", names)
+                 .collect()),
+            rows);
 
   EXPECT_THAT(error_of([&] { data.save_csv(folder / "t.csv", names); }), HasSubstr("exists"));
   EXPECT_THAT(error_of([&] { ctx.read_csv<int>(folder / "t.csv", {"n"}).count(); }),

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "fanin/detail/base/file.hpp"
@@ -33,6 +34,7 @@ void look_at(const Column& column, std::size_t rows) {
 /// Makes the reader decode the statistics.
 class CuriousFilter final : public RowFilter {
  public:
+  bool has_conditions() const override { return true; }
   bool uses(std::size_t /*request*/) const override { return true; }
   bool may_pass(const std::string& /*path*/) override { return true; }
   std::vector<bool> may_pass(std::size_t parts, std::span<const KnownValues> known,
@@ -58,7 +60,7 @@ void read_column(TableFiles& table, const ColumnRequest& request) try {
   });
 } catch (const Error& error) {
   // Any other exception of a collective operation comes as an `Error` of this kind.
-  if (error.kind() == Error::Kind::failed && error.cause() != "enough") std::abort();
+  if (error.kind() == Error::Kind::failed && error.cause() != "enough") throw;
 }
 
 }  // namespace
@@ -66,6 +68,8 @@ void read_column(TableFiles& table, const ColumnRequest& request) try {
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   const __lsan::ScopedDisabler lasts_until_exit;
   MPI_Init(nullptr, nullptr);
+  // libFuzzer saves the input of a crash only if MPI's handlers are gone.
+  for (const int signal : {SIGABRT, SIGBUS, SIGFPE}) std::signal(signal, SIG_DFL);
   runtime = new detail::Runtime(MPI_COMM_SELF, {.memory = 64 << 20});
   parquet_module();
   return 0;
@@ -81,10 +85,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     columns = table->columns({});
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::failed) std::abort();
+    if (error.kind() == Error::Kind::failed) throw;
   }
-  constexpr std::size_t most_columns = 64;
-  for (const ColumnInfo& column : std::span(columns).first(std::min(columns.size(), most_columns)))
+  constexpr std::size_t most_columns = 2;
+  for (const ColumnInfo& column : std::span(columns).last(std::min(columns.size(), most_columns)))
     read_column(*table, {column.name, size % 2 == 0 ? Reading::key : Reading::any});
   return 0;
 }

@@ -1,4 +1,4 @@
-"""Writes tests/data/parquet, for the tests that run without pyarrow: `tests/parquet/run files`."""
+"""Writes the files for the tests that run without pyarrow, and the fuzzer's seeds: `tests/parquet/run files`."""
 import datetime
 import decimal
 import json
@@ -9,20 +9,35 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from parquet import examples
-from parquet.writers import write_and_read
+from parquet.writers import WRITERS, write_and_read
 
 FOLDER = Path(__file__).resolve().parents[1] / "data/parquet"
 STORED = ["pyarrow-plain", "pyarrow-required", "pyarrow-delta", "pyarrow-split", "pyarrow-fallback",
           "pyarrow-int96", "polars", "duckdb-2"]
+SEEDS = {"pyarrow-plain": "word decimal_76_40 vector", "pyarrow-required": "bool uint64",
+         "pyarrow-delta": "bool int64 fixed", "pyarrow-split": "float16 decimal_15_6 pair",
+         "pyarrow-bare": "word int8 matrix pair point uuid clock_us ms decimal_38_18",
+         "pyarrow-bare-delta": "name int32 int64 fixed", "pyarrow-bare-split": "bytes float64",
+         "pyarrow-fallback": "name", "pyarrow-int96": "ns"}
 
 
 def write(name, columns, **options):
     pq.write_table(pa.table(columns), FOLDER / f"{name}.parquet", store_schema=False, **options)
 
 
+def write_seeds(columns):
+    """Each has one column, because the fuzzer is fastest on small files."""
+    folder = FOLDER.parents[1] / "fuzz/parquet-seeds"
+    folder.mkdir(exist_ok=True)
+    for writer, names in SEEDS.items():
+        for name in names.split():
+            WRITERS[writer]({name: columns[name]}, folder / f"{writer}-{name}.parquet")
+
+
 def main():
     FOLDER.mkdir(exist_ok=True)
     columns = examples.columns(24)
+    write_seeds(examples.columns(16))
     expected = {}
     for name in STORED:
         expected[name] = examples.printed_table(write_and_read(name, columns, FOLDER / f"{name}.parquet"))

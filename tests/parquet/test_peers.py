@@ -91,6 +91,13 @@ def test_memory_is_bounded_by_pages_and_not_by_row_groups(fanin, tmp_path):
     assert np.array_equal(pq.read_table(tmp_path / "out.parquet")["a"], rows)
 
 
+def test_many_columns_are_refused_with_a_budget_that_holds_them(fanin, tmp_path):
+    table = pa.table({f"c{i}": np.arange(3000) * i for i in range(1000)})
+    pq.write_table(table, tmp_path / "in.parquet")
+    budget, _ = within_needed_limit(fanin, "select", "in.parquet", "-o", "out.parquet", budget=64)
+    assert budget > 64 and pq.read_table(tmp_path / "out.parquet").equals(table)
+
+
 def test_a_giant_page_is_refused_with_a_budget_that_holds_it(fanin, tmp_path):
     pq.write_table(pa.table({"s": ["x" * 90_000_000]}), tmp_path / "in.parquet", use_dictionary=False)
     budget, result = within_needed_limit(fanin, "groupby", "in.parquet", "--agg", "sum:length(s)", budget=4)

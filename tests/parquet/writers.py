@@ -15,15 +15,14 @@ def encoding_for(kind, split):
     return "DELTA_BYTE_ARRAY" if kind == "FIXED_LEN_BYTE_ARRAY" else "DELTA_BINARY_PACKED"
 
 
-def with_pyarrow(split=None, required=False, **options):
+def with_pyarrow(split=None, required=False, without=(), **options):
     def write(columns, path):
         table = pa.table(columns)
         if required:
             full = {name: column.fill_null(column[0]) for name, column in columns.items()
                     if pa.types.is_primitive(column.type) and name not in ("nothing", "float16")}
             table = pa.table(full, pa.schema(pa.field(name, column.type, False) for name, column in full.items()))
-        if options.get("use_deprecated_int96_timestamps") or options.get("version") == "1.0":
-            table = table.drop_columns(["ms", "us_utc"] if "version" not in options else ["ns"])
+        table = table.select([name for name in table.column_names if name not in without])
         more = {}
         if split is not None:
             pq.write_table(table.slice(0, 0), path, **options)
@@ -61,15 +60,18 @@ WRITERS = {
     "pyarrow-split": with_pyarrow(split=True, compression="brotli", store_decimal_as_integer=True),
     "pyarrow-fallback": with_pyarrow(compression="zstd", dictionary_pagesize_limit=100, data_page_version="2.0",
                                      write_page_index=True, write_page_checksum=True, **SMALL_PAGES),
+    "pyarrow-bare": with_pyarrow(compression="none"),
+    "pyarrow-bare-delta": with_pyarrow(split=False, compression="none", data_page_version="2.0"),
+    "pyarrow-bare-split": with_pyarrow(split=True, compression="none"),
     "pyarrow-pages": with_pyarrow(row_group_size=2100, use_compliant_nested_type=False, **SMALL_PAGES),
-    "pyarrow-int96": with_pyarrow(use_deprecated_int96_timestamps=True),
-    "pyarrow-1.0": with_pyarrow(version="1.0"),
+    "pyarrow-int96": with_pyarrow(use_deprecated_int96_timestamps=True, without=["ms", "us_utc"]),
+    "pyarrow-1.0": with_pyarrow(version="1.0", without=["ns"]),
     "polars": with_polars(),
     "polars-pages": with_polars(compression="uncompressed", row_group_size=2100, data_page_size=500),
     "polars-lz4": with_polars(compression="lz4", statistics=False),
     "duckdb": with_duckdb("COMPRESSION snappy"),
     "duckdb-2": with_duckdb("COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 2048"),
-    "duckdb-plain": with_duckdb("COMPRESSION brotli, DICTIONARY_SIZE_LIMIT 0"),
+    "duckdb-plain": with_duckdb("COMPRESSION gzip, DICTIONARY_SIZE_LIMIT 0"),
 }
 
 

@@ -95,7 +95,8 @@ def test_units_pass_through_a_result(fanin, tmp_path):
 
 @pytest.mark.parametrize("condition, count, read", [
     ("n>=10", 10, 10), ("n==-3 or n==15", 2, 20), ("n>99", 0, 0), ("x==0.9", 1, 10),
-    ("big>9223372036854775807", 20, 20), ('name=="ü35"', 1, 10), ("price< -2.5", 10, 10),
+    ("big>9223372036854775807", 20, 20), ('name=="ü35"', 1, 10), ('name in ("n03","n29","z")', 2, 20),
+    ("x in (0.9,7)", 1, 10), ("n not in (0,1)", 38, 40), ("price< -2.5", 10, 10),
     ('day<"2026-01-03"', 2, 10), ('day in ("2026-01-01","2026-02-09")', 2, 20), ('day<="2026-01-10T12:00"', 10, 10),
     ('time>"2026-01-02T08:00+01:00"', 8, 10), ("day==time", 1, 40), ("date(time)==day", 1, 40),
 ])
@@ -113,8 +114,9 @@ def test_times_print_and_compare_as_times(fanin):
 
 
 def test_long_decimals_are_numbers_where_they_are_computed_with(fanin):
-    result = fanin("select", TYPES, "--columns", "decimal_38_18*1,decimal_76_40*1").rows()[1:]
-    written = zip(*(reading_of("pyarrow-plain")[name] for name in ["decimal_38_18", "decimal_76_40"]))
+    names = ["decimal_18_2", "decimal_38_18", "decimal_60_0", "decimal_76_40"]
+    result = fanin("select", TYPES, "--columns", ",".join(f"{name}*1" for name in names)).rows()[1:]
+    written = zip(*(reading_of("pyarrow-plain")[name] for name in names))
     assert [[cell and float(cell) for cell in row] for row in result] == \
         [[float(cell) if cell else "" for cell in row] for row in written]
 

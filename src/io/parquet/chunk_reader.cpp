@@ -58,7 +58,7 @@ void ChunkReader::load_dictionary(const PageHeader& header) {
   const std::size_t size = body.size() + std::max<std::size_t>(width, 4);
   dictionary_page_.clear();
   char* const page = room_.resize(dictionary_page_, size);
-  std::fill(std::ranges::copy(body, page).out, page + size, '\0');
+  std::fill(page + body.copy(page, body.size()), page + size, '\0');
   dictionary_ =
       value_decoder(PageEncoding::plain, leaf_.storage, dictionary_page_.view(), room_, dictionary_buffers_)
           ->read(count + 1);

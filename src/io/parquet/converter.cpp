@@ -1,5 +1,6 @@
 #include "io/parquet/converter.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -82,10 +83,6 @@ class DecimalNumbers {
   char* put(char* at, std::string_view bytes) const {
     return is_integer_ ? put_decimal(at, signed_of(bytes), places_) : put_decimal(at, bytes, places_);
   }
-  Value parsed(std::string_view bytes) const {
-    std::array<char, decimal_text_bytes + detail::padding_bytes> text{};
-    return CellFormat().parse({text.data(), put(text.data(), bytes)});
-  }
   double real(std::string_view bytes) const {
     // The quotient of two exact doubles is the nearest double.
     constexpr std::int64_t exact = std::int64_t{1} << 53;
@@ -93,7 +90,10 @@ class DecimalNumbers {
     const Int128 number = whole(bytes).value_or(exact);
     if (number > -exact && number < exact && places_ <= exact_places)
       return static_cast<double>(static_cast<std::int64_t>(number)) / divisor_;
-    return std::get<double>(parsed(bytes));
+    std::array<char, decimal_text_bytes> text;
+    double nearest = 0;
+    fast_float::from_chars(text.data(), put(text.data(), bytes), nearest);
+    return nearest;
   }
 
  private:
@@ -114,14 +114,14 @@ const T* Converter::aligned(const StoredValues& values) {
 
 template <class T>
 Column Converter::reals(const T* numbers, std::size_t count, const std::uint8_t* defined) {
-  if (defined == nullptr) return packed_column(numbers, holds_missing(numbers, count));
+  if (defined == nullptr) return float_column(numbers, count);
   T* const blanked = room_.resize_for<T>(wides_, count);
 #pragma omp simd
   for (std::size_t i = 0; i < count; ++i) {
     const T number = numbers[i];
     blanked[i] = defined[i] != 0 ? number : std::numeric_limits<T>::quiet_NaN();
   }
-  return packed_column(blanked, true);
+  return float_column(blanked, count);
 }
 
 template <class T, class Compute>
@@ -232,7 +232,7 @@ Column Converter::decimals(const StoredValues& values, const std::uint8_t* defin
                                   [&](std::string_view bytes) { return numbers.real(bytes); });
   return computed_numbers(values, defined, [&](std::string_view bytes) {
     const std::optional<Int128> whole = numbers.whole(bytes);
-    return whole ? Value(*whole) : numbers.parsed(bytes);
+    return whole ? Value(*whole) : Value(numbers.real(bytes));
   });
 }
 

@@ -18,6 +18,14 @@ void spread(const void* values, const std::uint8_t* defined, std::size_t slots, 
   }
 }
 
+template <class T>
+void pick(const char* entries, std::span<const std::uint32_t> codes, char* into) {
+  const std::size_t count = codes.size();
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i)
+    detail::store(into + i * sizeof(T), detail::load<T>(entries + codes[i] * sizeof(T)));
+}
+
 class FlatReader final : public ColumnReader {
  public:
   FlatReader(const Leaf& leaf, Conversion conversion, Room& room)
@@ -30,12 +38,14 @@ class FlatReader final : public ColumnReader {
   void start(InputReader& file, const ColumnMetaData& chunk, std::size_t read_bytes) override {
     chunk_.start(file, chunk, read_bytes);
     dictionary_ = {};
+    chunk_rows_ = chunk.num_values;
   }
   void skip(std::uint64_t rows) override { chunk_.skip(rows); }
   std::size_t ready() override { return chunk_.ready(); }
 
   std::span<const Column> read(std::size_t rows) override {
-    const Slots slots = chunk_.read(rows);
+    Slots slots = chunk_.read(rows);
+    if (slots.codes != nullptr && !slots.has_one_code && is_faster_flat()) look_up_codes(slots);
     if (slots.values.count == 0) {
       column_ = {.encoding = Encoding::constant};
     } else if (slots.codes != nullptr) {
@@ -50,6 +60,23 @@ class FlatReader final : public ColumnReader {
   }
 
  private:
+  /// Work on each entry of a dictionary saves little if few rows share one, and hides that integers are
+  /// close.
+  bool is_faster_flat() const {
+    constexpr std::uint64_t least_rows_per_entry = 4;
+    const bool is_number = leaf_.meaning == Meaning::integer || leaf_.meaning == Meaning::unsigned_integer ||
+                           leaf_.meaning == Meaning::real;
+    return is_number && chunk_.dictionary().count * least_rows_per_entry > chunk_rows_;
+  }
+
+  void look_up_codes(Slots& slots) {
+    const StoredValues& entries = chunk_.dictionary();
+    char* const bytes = room_.resize(looked_up_, slots.values.count * entries.width);
+    const auto look_up = entries.width == sizeof(std::uint64_t) ? pick<std::uint64_t> : pick<std::uint32_t>;
+    look_up(entries.fixed, {std::exchange(slots.codes, nullptr), slots.values.count}, bytes);
+    slots.values.fixed = bytes;
+  }
+
   const std::uint8_t* flags_of(const Slots& slots) {
     auto* const defined = room_.resize_for<std::uint8_t>(flags_, slots.count);
     const std::uint32_t* const levels = slots.definitions;
@@ -120,7 +147,8 @@ class FlatReader final : public ColumnReader {
   Converter dictionary_converter_;
   Column dictionary_;
   Column column_;
-  detail::ByteBuffer flags_, spread_;
+  std::uint64_t chunk_rows_ = 0;
+  detail::ByteBuffer flags_, spread_, looked_up_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ class Room {
     used_ += bytes;
     if (used_ > size()) [[unlikely]] {
       // More is likely to follow.
-      throw detail::budget_too_small(allowance.budget_for(2 * used_), subject);
+      throw detail::budget_too_small(allowance.budget_for(std::max(2 * used_, likely_bytes)), subject);
     }
   }
   std::uint64_t used() const { return used_; }
@@ -41,6 +41,8 @@ class Room {
   }
 
   std::string subject;
+  std::uint64_t likely_bytes =
+      0;  ///< A guess of all that will be taken, for the budget that a refusal names.
 
  private:
   static constexpr detail::Allowance allowance{24 << 20, 6};

@@ -7,6 +7,17 @@
 #include "io/parquet/fault.hpp"
 
 namespace fanin::io::parquet {
+namespace {
+
+/// A page and a dictionary, each stored and decoded, and the batches.
+std::uint64_t likely_bytes(const ColumnMetaData& chunk, const Feed& feed) {
+  constexpr std::uint64_t usual_page_bytes = 2 << 20;
+  constexpr std::uint64_t batch_bytes = 64 << 10;
+  return 4 * std::min<std::uint64_t>(chunk.total_uncompressed_size, usual_page_bytes) +
+         feed.components.size() * batch_bytes;
+}
+
+}  // namespace
 
 template <class Step>
 void RowReader::for_each_feed(const Step& step) {
@@ -86,6 +97,10 @@ void RowReader::start_group(std::size_t group) {
       room_->size() / 4 / std::max<std::size_t>(feeds_.size(), 1), 4 << 10, best_bytes);
   group_ = group;
   row_ = 0;
+  room_->likely_bytes = 0;
+  for_each_feed([&](OpenFeed& feed) {
+    room_->likely_bytes += likely_bytes(footer_->chunk(group, feed.leaf), selection_.feeds()[feed.feed]);
+  });
   for_each_feed(
       [&](OpenFeed& feed) { feed.reader->start(*input_, footer_->chunk(group, feed.leaf), read_bytes); });
 }

@@ -109,8 +109,9 @@ class ParquetFiles final : public TableFiles {
     std::unique_ptr<TableSource> source;
     runtime_.comm.collectively("open Parquet files", [&] {
       Selection selection(current_ ? current_ : catalog_for({}), requests, files_->name(0));
-      source =
-          std::make_unique<ParquetSource>(runtime_, files_, std::move(selection), filter.get(), partitions_);
+      source = std::make_unique<ParquetSource>(runtime_, files_, std::move(selection),
+                                               filter && filter->has_conditions() ? filter.get() : nullptr,
+                                               partitions_);
     });
     return source;
   }

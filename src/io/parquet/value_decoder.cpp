@@ -42,7 +42,14 @@ class PlainArrays final : public ValueDecoder {
     const std::string_view page = rest_;
     std::string_view* const arrays = scratch_.arrays(count);
     std::size_t at = 0;
-    for (std::size_t i = 0; i < count; ++i) {
+    std::size_t i = 0;
+    // Each string's place depends on the one before it, which is slow. While they have one size, it does not.
+    const auto usual = detail::load<std::uint32_t>(page.data());
+    const std::size_t step = sizeof usual + usual;
+    for (const std::size_t most = std::min(count, page.size() / step);
+         i < most && detail::load<std::uint32_t>(page.data() + at) == usual; ++i, at += step)
+      arrays[i] = {page.data() + at + sizeof usual, usual};
+    for (; i < count; ++i) {
       const auto size = detail::load<std::uint32_t>(page.data() + at);  // At worst from the padding.
       arrays[i] = {page.data() + at + sizeof size, size};
       at += sizeof size + size;
