@@ -24,6 +24,8 @@ def table(rows):
 
 
 def piped(command, data):
+    if command == ["bgzip"] and not shutil.which("bgzip"):
+        pytest.skip("bgzip is not installed")
     if "CONDA_PREFIX" in os.environ and not shutil.which(command[0]):
         pytest.skip(f"conda-forge has no {command[0]}")
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout
@@ -111,7 +113,7 @@ def test_a_compressed_result_is_whole_or_absent(fanin, tmp_path, name, tool):
 def test_a_pipe_gets_compressed_text_too(fanin, tmp_path):
     (tmp_path / "in").write_text(table(2000))
     os.mkfifo(tmp_path / "out.csv.gz")
-    with subprocess.Popen(["sh", "-c", "bgzip -d <out.csv.gz >out.csv"], cwd=tmp_path):
+    with subprocess.Popen(["sh", "-c", "gzip -d <out.csv.gz >out.csv"], cwd=tmp_path):
         assert fanin("select", "in", "-o", "out.csv.gz", "--partitions", 5, ranks=3).status == 0
     assert (tmp_path / "out.csv").read_text() == table(2000)
 
