@@ -4,6 +4,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
+import sys
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any, Iterable
 
@@ -93,6 +94,9 @@ def location(name: str) -> str:
 @functools.lru_cache(maxsize=None)
 def library() -> Any:
     try:
+        # A process has one C++ run time. conda's packages need their own, which is newer than the system's.
+        if os.path.exists(run_time := os.path.join(sys.base_prefix, "lib", "libstdc++.so.6")):
+            ctypes.CDLL(run_time)
         loaded = ctypes.CDLL(location("library"))
     except OSError as error:
         raise Error(f"cannot load fanin's library: {error}") from None
