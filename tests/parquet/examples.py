@@ -24,7 +24,8 @@ def columns(rows, seed=1):
         return pa.array([None if gap else value for value, gap in zip(values, gaps)], kind)
 
     def whole(low, high):
-        return [low, high, *(low + int.from_bytes(random.bytes(40), "big") % (high - low) for _ in range(rows))]
+        draws = (int.from_bytes(random.bytes(40), "big") for _ in range(rows))
+        return [low, high, *(low + draw % (high - low) for draw in draws)]
 
     def decimals(digits, places):
         kind = pa.decimal128 if digits <= 38 else pa.decimal256
@@ -55,7 +56,8 @@ def columns(rows, seed=1):
         "clock_us": array([9_000_000, *whole(0, 86_399_999_999)], pa.time64("us")),
         "nothing": pa.nulls(rows),
         "point": array(({"x": x, "tag": {"id": x % 5 or None}} for x in whole(0, 99)), None),
-        "vector": array(([x / 4, None if x % 5 == 0 else -x, 1.0] for x in whole(0, 99)), pa.list_(pa.float32())),
+        "vector": array(([x / 4, None if x % 5 == 0 else -x, 1.0] for x in whole(0, 99)),
+                        pa.list_(pa.float32())),
         "matrix": array(([[x, 1], [2, 3], [4, -x]] for x in whole(0, 99)), pa.list_(pa.list_(pa.int16()))),
         "pair": array(([WORDS[x], "b"] for x in whole(0, 8)), pa.list_(pa.string())),
     }
@@ -63,7 +65,8 @@ def columns(rows, seed=1):
 
 def clock_text(nanoseconds):
     seconds, fraction = divmod(nanoseconds, 10 ** 9)
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}" + f".{fraction:09}".rstrip("0").rstrip(".")
+    ending = f".{fraction:09}".rstrip("0").rstrip(".")
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{ending}"
 
 
 def printed_values(array):

@@ -1,4 +1,4 @@
-"""Writes the files for the tests that run without pyarrow, and the fuzzer's seeds: `tests/parquet/run files`."""
+"""Writes the files of the tests without pyarrow, and the fuzzer's seeds: `tests/parquet/run files`."""
 import datetime
 import decimal
 import json
@@ -61,7 +61,8 @@ def main():
                     "note": pa.nulls(1), "sum": pa.array([decimal.Decimal("1.5")], pa.decimal128(5, 1))})
     write("newer", {"note": ["late"], "code": [7], "t": pa.array([2], pa.timestamp("us")), "id": [2 ** 40],
                     "extra": [0.5], "sum": pa.array([decimal.Decimal("1.5")], pa.decimal128(20, 3))})
-    duckdb.execute(f"COPY (SELECT INTERVAL '14 months 3 days 4.5 seconds' AS span) TO '{FOLDER}/interval.parquet'")
+    duckdb.execute("COPY (SELECT INTERVAL '14 months 3 days 4.5 seconds' AS span) "
+                   f"TO '{FOLDER}/interval.parquet'")
 
 
 if __name__ == "__main__":

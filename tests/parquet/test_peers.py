@@ -31,8 +31,8 @@ def test_groups_of_encoded_columns(fanin, tmp_path, columns, writer):
         groups = table.group_by(key).aggregate([([], "count_all"), ("int32", "sum")])
         expected = examples.printed_table(groups.select([key, "count_all", "int32_sum"]))
         rows = fanin("groupby", "in.parquet", "--by", key, "--agg", "count", "--agg", "sum:int32").rows()
-        assert sorted(map(tuple, rows[1:])) == sorted(zip(*([cell or "" for cell in column]
-                                                             for column in expected.values())))
+        cells = ([cell or "" for cell in column] for column in expected.values())
+        assert sorted(map(tuple, rows[1:])) == sorted(zip(*cells))
 
 
 READERS = {"pyarrow": lambda path: pq.read_table(path, page_checksum_verification=True),
@@ -70,12 +70,14 @@ def test_ranks_share_one_long_row_group(fanin, tmp_path, options):
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=len(rows), **options)
     assert fanin("select", "in.parquet", "--let", "n=row()", "-o", "out.parquet", ranks=3).status == 0
     result = pq.read_table(tmp_path / "out.parquet")
-    assert result["key"].equals(table["key"]) and pq.read_metadata(tmp_path / "out.parquet").num_row_groups == 3
+    assert result["key"].equals(table["key"])
+    assert pq.read_metadata(tmp_path / "out.parquet").num_row_groups == 3
     assert all(np.array_equal(result[name], rows) for name in ["row", "n", "pair[0]", "pair[1]"])
 
 
 def test_partitioned_folders(fanin, tmp_path):
-    table = pa.table({"place": ["a/b", "50%", "x=y z+ü", None], "year": [2025, 2026, 2026, -1], "n": [1, 2, 3, 4]})
+    table = pa.table({"place": ["a/b", "50%", "x=y z+ü", None], "year": [2025, 2026, 2026, -1],
+                      "n": [1, 2, 3, 4]})
     pq.write_to_dataset(table, tmp_path / "pyarrow", ["place", "year"])
     pl.from_arrow(table).write_parquet(tmp_path / "polars", partition_by=["place", "year"])
     duckdb.from_arrow(table).write_parquet(str(tmp_path / "duckdb"), partition_by=["place", "year"])
@@ -86,7 +88,8 @@ def test_partitioned_folders(fanin, tmp_path):
 
 def test_memory_is_bounded_by_pages_and_not_by_row_groups(fanin, tmp_path):
     rows = np.arange(12_000_000)
-    pq.write_table(pa.table({"a": rows}), tmp_path / "in.parquet", row_group_size=len(rows), compression="none")
+    pq.write_table(pa.table({"a": rows}), tmp_path / "in.parquet", row_group_size=len(rows),
+                   compression="none")
     assert within_limit(fanin, "select", "in.parquet", "-o", "out.parquet", budget=4).status == 0
     assert np.array_equal(pq.read_table(tmp_path / "out.parquet")["a"], rows)
 

@@ -21,14 +21,15 @@ def with_pyarrow(split=None, required=False, without=(), **options):
         if required:
             full = {name: column.fill_null(column[0]) for name, column in columns.items()
                     if pa.types.is_primitive(column.type) and name not in ("nothing", "float16")}
-            table = pa.table(full, pa.schema(pa.field(name, column.type, False) for name, column in full.items()))
+            fields = [pa.field(name, column.type, False) for name, column in full.items()]
+            table = pa.table(full, pa.schema(fields))
         table = table.select([name for name in table.column_names if name not in without])
         more = {}
         if split is not None:
             pq.write_table(table.slice(0, 0), path, **options)
             leaves = pq.ParquetFile(path).schema
-            more = {"use_dictionary": False,
-                    "column_encoding": {leaf.path: encoding_for(leaf.physical_type, split) for leaf in leaves}}
+            encodings = {leaf.path: encoding_for(leaf.physical_type, split) for leaf in leaves}
+            more = {"use_dictionary": False, "column_encoding": encodings}
         pq.write_table(table, path, store_schema=False, **options, **more)
     return write
 
@@ -58,8 +59,9 @@ WRITERS = {
     "pyarrow-required": with_pyarrow(required=True, compression="lz4", write_statistics=False),
     "pyarrow-delta": with_pyarrow(split=False, compression="gzip", data_page_version="2.0"),
     "pyarrow-split": with_pyarrow(split=True, compression="brotli", store_decimal_as_integer=True),
-    "pyarrow-fallback": with_pyarrow(compression="zstd", dictionary_pagesize_limit=100, data_page_version="2.0",
-                                     write_page_index=True, write_page_checksum=True, **SMALL_PAGES),
+    "pyarrow-fallback": with_pyarrow(compression="zstd", dictionary_pagesize_limit=100,
+                                     data_page_version="2.0", write_page_index=True,
+                                     write_page_checksum=True, **SMALL_PAGES),
     "pyarrow-bare": with_pyarrow(compression="none"),
     "pyarrow-bare-delta": with_pyarrow(split=False, compression="none", data_page_version="2.0"),
     "pyarrow-bare-split": with_pyarrow(split=True, compression="none"),
@@ -76,7 +78,7 @@ WRITERS = {
 
 
 def write_and_read(writer, columns, path):
-    """Gives pyarrow's reading. It refuses DuckDB's deltas of 33 bits, so for those it reads a plainer twin."""
+    """Gives pyarrow's reading. It refuses DuckDB's deltas of 33 bits, so it reads a twin of those."""
     WRITERS["duckdb" if writer == "duckdb-2" else writer](columns, path)
     table = pq.read_table(path)
     WRITERS[writer](columns, path)

@@ -45,7 +45,8 @@ def save(fanin, tmp_path):
 def rows_read(fanin, tmp_path):
     """Gives a job's count of rows, and the number that it read."""
     def run(path, condition):
-        result = fanin("groupby", path, "--where", condition, "--agg", "count", "--metrics", "m.json", "--overwrite")
+        result = fanin("groupby", path, "--where", condition, "--agg", "count",
+                       "--metrics", "m.json", "--overwrite")
         [rank] = json.loads((tmp_path / "m.json").read_text())["ranks"]
         return int(result.rows()[1][0]), rank["totals"].get("input_records", 0)
     return run
@@ -57,7 +58,7 @@ def test_every_type_and_encoding(fanin, name):
 
 
 def test_a_result_holds_every_value(fanin):
-    assert fanin("select", TYPES, TYPES.with_name("pyarrow-delta.parquet"), "-o", "out.pq", ranks=3).status == 0
+    assert fanin("select", TYPES, STORED / "pyarrow-delta.parquet", "-o", "out.pq", ranks=3).status == 0
     expected = {name: values * 2 for name, values in reading_of("pyarrow-plain").items()}
     assert_printed(fanin("select", "out.pq").rows(), expected)
 
@@ -66,7 +67,8 @@ def test_a_large_result_on_any_ranks(fanin):
     assert fanin("generate", "table", "--rows", 70_000, "-o", "in.csv").status == 0
     assert fanin("select", "in.csv", "-o", "out.parquet", "--partitions", 2, ranks=3).status == 0
     query = ["--by", "id1,id4", "--agg", "sum:v3", "--agg", "max:id3", "--agg", "sum:v1*row()", "--sort"]
-    assert fanin("groupby", "out.parquet", *query, ranks=3).rows() == fanin("groupby", "in.csv", *query).rows()
+    expected = fanin("groupby", "in.csv", *query).rows()
+    assert fanin("groupby", "out.parquet", *query, ranks=3).rows() == expected
 
 
 def test_results_of_unusual_values(fanin, tmp_path):
@@ -97,7 +99,8 @@ def test_units_pass_through_a_result(fanin, tmp_path):
     ("n>=10", 10, 10), ("n==-3 or n==15", 2, 20), ("n>99", 0, 0), ("x==0.9", 1, 10),
     ("big>9223372036854775807", 20, 20), ('name=="ü35"', 1, 10), ('name in ("n03","n29","z")', 2, 20),
     ("x in (0.9,7)", 1, 10), ("n not in (0,1)", 38, 40), ("price< -2.5", 10, 10),
-    ('day<"2026-01-03"', 2, 10), ('day in ("2026-01-01","2026-02-09")', 2, 20), ('day<="2026-01-10T12:00"', 10, 10),
+    ('day<"2026-01-03"', 2, 10), ('day in ("2026-01-01","2026-02-09")', 2, 20),
+    ('day<="2026-01-10T12:00"', 10, 10),
     ('time>"2026-01-02T08:00+01:00"', 8, 10), ("day==time", 1, 40), ("date(time)==day", 1, 40),
 ])
 def test_statistics_rule_out_row_groups(rows_read, condition, count, read):
@@ -105,8 +108,8 @@ def test_statistics_rule_out_row_groups(rows_read, condition, count, read):
 
 
 def test_times_print_and_compare_as_times(fanin):
-    result = fanin("groupby", SORTED, "--by", "month(day)", "--agg", "min:time", "--agg", "mean:day", "then", "select",
-                   "--where", 'min_time>"2026-01-01"')
+    result = fanin("groupby", SORTED, "--by", "month(day)", "--agg", "min:time", "--agg", "mean:day",
+                   "then", "select", "--where", 'min_time>"2026-01-01"')
     assert lines(result)[1:] == ["2,2026-01-02T07:00:00,2026-02-05"]
     assert_stops(fanin("select", SORTED, "--where", 'day>"soon"'), "not a time")
     assert_stops(fanin("select", SORTED, "--columns", "time-day"), "different units")
@@ -132,13 +135,15 @@ def test_other_nested_columns_are_refused_only_when_asked_for(fanin):
 def test_files_whose_schemas_differ(fanin):
     files = [STORED / "older.parquet", STORED / "newer.parquet"]
     result = fanin("select", *files, "--columns", "id,t,note,extra,sum", ranks=2)
-    assert lines(result)[1:] == ["1,1970-01-01T00:00:01.5,,,1.5", "1099511627776,1970-01-01T00:00:00.000002,late,0.5,1.5"]
+    assert lines(result)[1:] == ["1,1970-01-01T00:00:01.5,,,1.5",
+                                 "1099511627776,1970-01-01T00:00:00.000002,late,0.5,1.5"]
     assert '"extra" is not in 1 of the files' in result.stderr
     assert_stops(fanin("select", *files, "--columns", "code"), "text in", "older.parquet", "numbers in")
 
 
 def test_a_folder_as_spark_writes_it(fanin, tmp_path, save):
-    for folder in ["day=2026-01-31/_zip=007/at=a%2Fb%3D", "day=2026-02-01/_zip=8/at=__HIVE_DEFAULT_PARTITION__",
+    for folder in ["day=2026-01-31/_zip=007/at=a%2Fb%3D",
+                   "day=2026-02-01/_zip=8/at=__HIVE_DEFAULT_PARTITION__",
                    "_temporary/0/day=2026-03-01"]:
         save(f"t/{folder}/part-0.snappy.parquet", "n\n1\n")
         (tmp_path / f"t/{folder}/.part-0.snappy.parquet.crc").write_text("crc")
@@ -165,7 +170,8 @@ def test_folders_that_a_filter_rules_out_are_not_read(fanin, tmp_path, save, row
 
 def test_schema(fanin):
     text = " ".join(fanin("schema", TYPES).stdout.split())
-    for part in ["24 rows in 1 row group", "decimal_18_2 decimal(18,2)", "point.tag.id int64", "matrix int16[3][2]"]:
+    for part in ["24 rows in 1 row group", "decimal_18_2 decimal(18,2)", "point.tag.id int64",
+                 "matrix int16[3][2]"]:
         assert part in text
 
 

@@ -66,7 +66,7 @@ class Bench:
               launcher: bool = True, hdf5: bool = False, parquet: bool = False) -> Contender:
         """The program. Its answer is the path of its result.
 
-        With `hdf5` or `parquet`, that library is loaded at the start, as the peers' are, and not on first use.
+        With `hdf5` or `parquet`, that library is loaded at the start, as the peers' are, not on first use.
         """
         output = self.work / f"{name}.{ending}"
         modules = [str(module) for folder, wanted in [("hdf5", hdf5), ("parquet", parquet)] if wanted

@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any, Callable
 
 import duckdb
-import polars as pl
 import pyarrow.parquet as pq
 
 from tools.benchmark import tables
@@ -14,7 +13,8 @@ from tools.benchmark.peers.polars_files import scan_csv
 Writer = Callable[[Any, Path], object]
 
 WRITERS: dict[str, Writer] = {
-    "plain": lambda frame, path: pq.write_table(frame.to_arrow(), path, compression="none", store_schema=False),
+    "plain": lambda frame, path: pq.write_table(
+        frame.to_arrow(), path, compression="none", store_schema=False),
     "snappy": lambda frame, path: duckdb.from_arrow(frame.to_arrow()).query(
         "frame", f"COPY frame TO {literal(path)} (FORMAT parquet, COMPRESSION snappy)"),
     "zstd": lambda frame, path: frame.write_parquet(path, compression="zstd"),
