@@ -52,8 +52,9 @@ void read_column(TableFiles& table, const ColumnRequest& request) try {
       std::uint64_t rows = 0;
       source->read(partition, [&](const Batch& batch) {
         look_at(batch.columns[0], batch.rows);
+        rows += batch.rows;
         // A few bytes may well hold billions of rows.
-        if ((rows += batch.rows) > 20'000) throw Error("enough");
+        if (rows > 20'000) throw Error("enough");
       });
       if (rows != source->rows(partition)) std::abort();
     }
