@@ -14,6 +14,12 @@ pkg_check_modules(fanin_libraries REQUIRED IMPORTED_TARGET libdeflate libhwy lib
 # Not through pkg-config: some releases of RE2 ask there for -std=c++11.
 find_path(RE2_INCLUDE_DIR re2/re2.h REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
+# Without it, classic netCDF files are refused. It must be built for the same MPI.
+option(FANIN_CLASSIC_NETCDF "Read classic netCDF if PnetCDF is installed" ON)
+if(FANIN_CLASSIC_NETCDF)
+  find_path(PNETCDF_INCLUDE_DIR pnetcdf.h)
+  find_library(PNETCDF_LIBRARY pnetcdf)
+endif()
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 # Only Debian gives libLBFGS a pkg-config file.
 find_path(LBFGS_INCLUDE_DIR lbfgs.h REQUIRED)

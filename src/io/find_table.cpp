@@ -2,6 +2,7 @@
 
 #include "base/urls.hpp"
 #include "fanin/detail/io/source.hpp"
+#include "io/classic_netcdf.hpp"
 #include "io/hdf5_module.hpp"
 #include "io/input_reader.hpp"
 #include "io/inputs.hpp"
@@ -11,7 +12,7 @@
 namespace fanin::io {
 namespace {
 
-/// Whether a regular file is HDF5, by its content. Refuses netCDF-3 and HDF4, with the cure.
+/// Whether a regular file is HDF5 or classic netCDF, by its content. Refuses HDF4, with the cure.
 bool is_hdf5(const InputFile& input, const Heartbeat& heartbeat) {
   using namespace std::string_view_literals;
   const std::string& path = input.path;
@@ -21,10 +22,7 @@ bool is_hdf5(const InputFile& input, const Heartbeat& heartbeat) {
     return std::string_view(bytes.data(), file->read_at(offset, bytes.data(), bytes.size()));
   };
   const std::string_view magic = bytes_at(0).substr(0, 4);
-  if (magic == "CDF\1"sv || magic == "CDF\2"sv || magic == "CDF\5"sv) {
-    throw detail::input_error(detail::printable(path) +
-                              " is netCDF-3, which is not HDF5: convert it with nccopy -k nc4");
-  }
+  if (is_classic_netcdf(magic)) return true;
   if (magic == "\16\3\23\1"sv) {
     throw detail::input_error(detail::printable(path) +
                               " is HDF4, which is not HDF5: convert it with h4toh5");

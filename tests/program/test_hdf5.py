@@ -183,7 +183,7 @@ def test_unreadable_files_name_the_cure(tmp_path, save, refusal):
         file.create_dataset("ragged", (9,), h5py.vlen_dtype("i4"))
         file["words"] = [b"a"]
         file.create_group("frame").attrs["pandas_type"] = "frame"
-    netCDF4.Dataset(tmp_path / "old.nc", "w", format="NETCDF3_CLASSIC").close()
+    (tmp_path / "old.hdf").write_bytes(b"\16\3\23\1" + bytes(100))
     save({"x": np.arange(50000)}, options={"compression": "gzip"})
     whole = (tmp_path / "in.h5").read_bytes()
     (tmp_path / "cut.h5").write_bytes(whole[:-100])
@@ -191,7 +191,7 @@ def test_unreadable_files_name_the_cure(tmp_path, save, refusal):
     for arguments, cure in {"odd.h5 --agg sum:zipped": "HDF5_PLUGIN_PATH", "odd.h5 --agg sum:ragged": "lists",
                             "odd.h5 --agg sum:words": "holds text",
                             "odd.h5 --table frame --agg count": "to_hdf",
-                            "old.nc --agg count": "nccopy", "cut.h5 --agg sum:x": "truncated",
+                            "old.hdf --agg count": "h4toh5", "cut.h5 --agg sum:x": "truncated",
                             "damaged.h5 --agg sum:x": "damaged.h5, /x cannot be read"}.items():
         assert cure in refusal(arguments)
 

@@ -9,10 +9,10 @@ pytest_plugins = ["hdf5_fixtures"]
 TYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]
 
 
-@pytest.fixture
-def file(tmp_path):
+@pytest.fixture(params=["NETCDF4", "NETCDF3_64BIT_DATA"])
+def file(tmp_path, request):
     """in.nc, with the dimension n of 4 and the coordinate row on it. The test closes it."""
-    opened = netCDF4.Dataset(tmp_path / "in.nc", "w")
+    opened = netCDF4.Dataset(tmp_path / "in.nc", "w", format=request.param)
     opened.createDimension("n", 4)
     opened.createVariable("row", "i4", "n")[:] = range(4)
     return opened
@@ -137,6 +137,7 @@ def test_variables_that_are_named_like_dimensions(file, query, fanin):
     assert "_nc4" not in fanin("schema", "in.nc").stdout
 
 
+@pytest.mark.parametrize("file", ["NETCDF4"], indirect=True)
 @pytest.mark.parametrize("options", [{}, {"zlib": True}, {"fill_value": False}])
 def test_variables_that_are_shorter_than_an_unlimited_dimension(tmp_path, file, query, cells, options):
     file.createDimension("step", None)

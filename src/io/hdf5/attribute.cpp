@@ -81,6 +81,11 @@ std::vector<std::string> attribute_names(hid_t object) {
   return names;
 }
 
+void write_list(hid_t object, const char* name, hid_t type, hsize_t size, const void* values) {
+  const Handle space(H5Screate_simple(1, &size, nullptr));
+  check(H5Awrite(Handle(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT)), type, values));
+}
+
 void write_attribute(hid_t object, const char* name, hid_t type, const void* value) {
   const Handle space(H5Screate(H5S_SCALAR));
   const Handle attribute(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));

@@ -19,6 +19,8 @@ bool holds_float32(hid_t object, const std::string& name);
 std::optional<std::string> text_attribute(hid_t object, const std::string& name);
 std::vector<std::string> attribute_names(hid_t object);
 
+/// Adds an attribute of `size` values.
+void write_list(hid_t object, const char* name, hid_t type, hsize_t size, const void* values);
 /// Both add a scalar attribute.
 void write_attribute(hid_t object, const char* name, hid_t type, const void* value);
 void write_attribute(hid_t object, const char* name, std::string_view text);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "io/hdf5/classic_reader.hpp"
 #include "io/hdf5/virtual_reader.hpp"
 
 namespace fanin::io::hdf5 {
@@ -207,6 +208,7 @@ class PaddingReader : public BoxReader {
 
 std::unique_ptr<BoxReader> stored_reader(const Feed& feed, std::size_t grid_axes, const detail::File& file) {
   const Variable& variable = *feed.variable;
+  if (variable.classic) return classic_reader(variable, *variable.classic, file);
   if (!feed.storage.piece.empty()) {
     return chunk_reader(feed, feed.axes.size() < grid_axes, file, std::make_unique<LibraryReader>(feed));
   }

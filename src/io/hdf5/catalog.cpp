@@ -60,7 +60,7 @@ void unlist_bounds(const std::vector<Catalog::Member>& members, std::vector<Colu
 Catalog::Catalog(const std::string& path, const std::string& table, bool of_categories)
     : path_(path),
       place_(detail::printable(path + ", " + table)),
-      file_(open_for_reading(path)),
+      file_(open_file_or_outline(path)),
       table_(open_if_linked(file_, table, detail::printable(path))),
       interpreter_(*this, of_categories) {
   if (table_.empty()) {

@@ -30,8 +30,8 @@ std::string attribute_text(const std::vector<AttributeValue>& values) {
 
 std::string attribute_lines(hid_t object, std::string_view indent) {
   // What netCDF and PyTables keep for themselves.
-  const std::set<std::string_view> internal{"CLASS", "NAME", "_Netcdf4Coordinates", "_Netcdf4Dimid",
-                                            "_NCProperties"};
+  const std::set<std::string_view> internal{"CLASS",         "NAME",          "_Netcdf4Coordinates",
+                                            "_Netcdf4Dimid", "_NCProperties", classic_place_attribute};
   std::string text;
   for (const std::string& name : attribute_names(object)) {
     const std::vector<AttributeValue> values = read_attribute(object, name);
@@ -56,6 +56,7 @@ std::string size_text(const Variable& variable) {
 
 std::string storage_text(const Variable& variable) {
   if (variable.layout == H5D_VIRTUAL) return ", virtual";
+  if (variable.classic && variable.classic->record_bytes != 0) return ", in records";
   std::string text = variable.chunk.empty() ? "" : ", chunks of " + shape_text(variable.chunk);
   for (const Filter& filter : variable.filters) {
     text +=
@@ -129,7 +130,7 @@ std::string field_lines(const Variable& records) {
 
 std::string describe(const std::string& path, const std::string& under) {
   const QuietErrors quiet;
-  const Handle file = open_for_reading(path);
+  const Handle file = open_file_or_outline(path);
   const std::string prefix = (std::filesystem::path("/") / under / "").lexically_normal();
   std::string text;
   bool found = false;

@@ -74,9 +74,12 @@ void require_no_writer(const std::string& path) {
   // Any other failure means that the file system has no locks.
   const detail::File file(path, O_RDONLY);
   if (flock(file.descriptor(), LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
-  throw detail::input_error(
-      file.name() +
-      " is open for writing, so it may not hold all its data yet: close it, or wait for its writer");
+  throw open_for_writing(file.name());
+}
+
+Error open_for_writing(const std::string& name) {
+  return detail::input_error(
+      name + " is open for writing, so it may not hold all its data yet: close it, or wait for its writer");
 }
 
 std::string read_name(detail::FunctionRef<ssize_t(char*, std::size_t)> get) {

@@ -87,6 +87,7 @@ Handle open_for_reading(const std::string& path);
 /// Throws if a program holds HDF5's lock for writing on the file. What it has not flushed would read as
 /// zeros.
 void require_no_writer(const std::string& path);
+Error open_for_writing(const std::string& name);
 
 /// Calls one of HDF5's functions that copy out a name and return its length.
 std::string read_name(detail::FunctionRef<ssize_t(char* into, std::size_t size)> get);

@@ -16,11 +16,6 @@ struct [[gnu::packed]] BackReference {
   int axis;
 };
 
-void write_list(hid_t object, const char* name, hid_t type, hsize_t size, const void* values) {
-  const Handle space(H5Screate_simple(1, &size, nullptr));
-  check(H5Awrite(Handle(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT)), type, values));
-}
-
 /// HDF5 knows a scale only by attributes of this type.
 void write_c_string(hid_t object, const char* name, const std::string& text) {
   const Handle type(H5Tcopy(H5T_C_S1));

@@ -55,6 +55,7 @@ Variable::Variable(Handle opened, std::function<hid_t()> reopen)
       shape(stored_shape),
       layout(H5Pget_layout(creation)),
       filters(filters_of(creation)),
+      classic(classic_place(dataset)),
       scales(attached_scales(dataset, shape.size())),
       is_scale(!shape.empty() && is_dimension_scale(dataset)),
       is_bare_dimension(is_scale && lacks_coordinates(dataset)),
@@ -74,10 +75,6 @@ void Variable::close() const {
 
 bool Variable::has_scales() const {
   return std::ranges::any_of(scales, [](const auto& attached) { return !attached.empty(); });
-}
-
-std::string Variable::file_path() const {
-  return read_name([&](char* into, std::size_t size) { return H5Fget_name(dataset, into, size); });
 }
 
 Error Variable::error(const std::string& cause) const {

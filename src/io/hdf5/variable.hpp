@@ -1,11 +1,13 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "fanin/detail/base/file.hpp"
 #include "io/hdf5/box.hpp"
+#include "io/hdf5/classic_file.hpp"
 #include "io/hdf5/handle.hpp"
 
 namespace fanin::io::hdf5 {
@@ -34,7 +36,7 @@ struct Variable {
 
   bool has_scales() const;
   /// The path of the file that holds it, which for an external link is not the one that was opened.
-  std::string file_path() const;
+  std::string file_path() const { return file_path_of(dataset); }
   bool lies_in(const detail::File& file) const { return detail::printable(file_path()) == file.name(); }
   /// An input error that names the file and the dataset.
   Error error(const std::string& cause) const;
@@ -50,6 +52,7 @@ struct Variable {
   H5D_layout_t layout;
   Shape chunk;  ///< Empty unless it is chunked.
   std::vector<Filter> filters;
+  std::optional<ClassicPlace> classic;  ///< If it is set, HDF5 has none of the values.
 
   /// For each axis, the dimension scales that are attached to it. A scale counts as attached to itself.
   std::vector<std::vector<ScaleId>> scales;

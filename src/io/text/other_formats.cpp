@@ -26,12 +26,17 @@ constexpr auto utf16 = "is UTF-16 (convert it with iconv -f UTF-16 -t UTF-8)"sv;
 constexpr auto r_data = "is R's own format (save it with write.csv)"sv;
 constexpr auto parquet_file = "is Parquet, which is read only as a table, from a file, and apart from text"sv;
 constexpr auto pickle = "is a Python pickle (save it as CSV or HDF5)"sv;
+constexpr auto classic_netcdf =
+    "is netCDF, which is read only as a table, uncompressed, from a file, and apart from text"sv;
 constexpr std::array foreign_formats{
     ForeignFormat{"\xFF\xFE\0\0"sv, "is UTF-32 (convert it with iconv -f UTF-32 -t UTF-8)"},
     ForeignFormat{"\xFF\xFE", utf16},
     ForeignFormat{"\xFE\xFF", utf16},
     ForeignFormat{"\x89HDF\r\n",
                   "is HDF5, which is read only as a table, uncompressed, from a file, and apart from text"},
+    ForeignFormat{"CDF\1", classic_netcdf},
+    ForeignFormat{"CDF\2", classic_netcdf},
+    ForeignFormat{"CDF\5", classic_netcdf},
     ForeignFormat{"PK\x03\x04", "is a zip archive or a workbook (unpack it, or save it as CSV)"},
     ForeignFormat{"PAR1\x15", parquet_file},
     ForeignFormat{"\xFD\x37zXZ", "is compressed with xz (pipe it through xzcat, and name - as the input)"},
