@@ -56,6 +56,15 @@ std::vector<std::string> RowReader::read(std::uint64_t end, VisitBatch visit, co
   return notes;
 }
 
+void RowReader::read_section(std::uint64_t end, VisitBatch visit, const SetAside& set_aside) {
+  visit_ = &visit;
+  set_aside_ = &set_aside;
+  while (window_->offset() < end) {
+    if (!take_regular_rows(end) && !take_record()) break;
+  }
+  flush();
+}
+
 /// Moves `rows_end_` on, unless only the footer is left. The last lines in the window are held back until it
 /// is known whether the file ends with them.
 bool RowReader::has_rows_left() {

@@ -48,6 +48,11 @@ class RowReader final : private Origin {
   /// over or kept.
   std::vector<std::string> read(std::uint64_t end, VisitBatch visit, const SetAside& set_aside = {});
 
+  // For a file in sections, each with a header of its own.
+  void rebind(std::shared_ptr<const Binding> binding) { binding_ = std::move(binding); }
+  /// Reads the records that start before the offset `end`, which the window must hold whole.
+  void read_section(std::uint64_t end, VisitBatch visit, const SetAside& set_aside);
+
   Window& window() { return *window_; }
 
  private:

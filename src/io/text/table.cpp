@@ -6,34 +6,17 @@
 #include "io/allowances.hpp"
 #include "io/text/bad_rows.hpp"
 #include "io/text/characters.hpp"
+#include "io/text/lammps_table.hpp"
 #include "io/text/record_starts.hpp"
 
 namespace fanin::io::text {
 namespace {
 
-std::string describe_reading(const ReadOptions& options, const std::vector<ColumnRequest>& requests) {
-  std::string text = fmt::format("table {} {} {} {} {}", int{options.delimiter.value_or('\n')},
-                                 options.skip.value_or(-1), options.header, options.decimal_comma,
-                                 options.quotes ? static_cast<int>(*options.quotes) : -1);
-  for (const std::string& marker : options.missing)
-    text += fmt::format(" missing {}:{}", marker.size(), marker);
-  if (!options.comment.empty())
-    text += fmt::format(" comment {}:{}", options.comment.size(), options.comment);
-  if (options.skip_after_header) text += fmt::format(" after header {}", *options.skip_after_header);
-  if (options.skip_footer) text += fmt::format(" footer {}", *options.skip_footer);
-  if (options.row_names) text += " row names";
-  if (!options.bad_rows.empty()) text += " bad rows";
-  for (const ColumnRequest& request : requests) {
-    text += fmt::format(" {} {}:{}", static_cast<int>(request.reading), request.name.size(), request.name);
-  }
-  return text;
-}
-
 class TextTableSource final : public SplitSource<TableSource> {
  public:
   TextTableSource(const std::shared_ptr<TableInputs>& inputs, const std::vector<ColumnRequest>& requests,
                   const std::vector<std::string>& hints, RowFilter* filter)
-      : SplitSource(inputs, inputs->options.partitions, describe_reading(inputs->options, requests), filter),
+      : SplitSource(inputs, inputs->options.partitions, inputs->describe_reading(requests), filter),
         reader_(inputs, requests, hints) {}
 
   const Layout& first_layout() const { return reader_.first_layout(); }
@@ -48,8 +31,7 @@ class TextTableSource final : public SplitSource<TableSource> {
     for (const InputFile& file : inputs->files)
       reading_->paths_hash = XXH3_64bits_withSeed(file.path.data(), file.path.size(), reading_->paths_hash);
     reading_->fingerprint = fingerprint_inputs(
-        inputs->files,
-        fmt::format("{} in {}", describe_reading(inputs->options, {}), placement().partitions()));
+        inputs->files, fmt::format("{} in {}", inputs->describe_reading({}), placement().partitions()));
     bad_rows_ = &BadRowList::covering(*reading_);
     if (inputs->record_starts.empty()) inputs->record_starts = find_record_starts(splits_, reader_);
   }
@@ -143,7 +125,9 @@ std::unique_ptr<TableFiles> find_text_table(detail::Runtime& runtime, std::vecto
     throw detail::usage_error(
         fmt::format("{} is for HDF5, but {} is text", detail::setting("table"), display_name(files[0])));
   }
-  return std::make_unique<TextTable>(std::make_shared<TableInputs>(runtime, std::move(files), options));
+  auto inputs = std::make_shared<TableInputs>(runtime, std::move(files), options);
+  if (is_lammps_dump(*inputs)) return lammps_table(std::move(inputs));
+  return std::make_unique<TextTable>(std::move(inputs));
 }
 
 }  // namespace fanin::io::text

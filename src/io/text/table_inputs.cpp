@@ -36,6 +36,24 @@ Sample TableInputs::find_first_sample() {
                   files.size() > 1 ? ", and so are the other inputs" : ""));
 }
 
+std::string TableInputs::describe_reading(const std::vector<ColumnRequest>& requests) const {
+  std::string text = fmt::format("table {} {} {} {} {}", int{options.delimiter.value_or('\n')},
+                                 options.skip.value_or(-1), options.header, options.decimal_comma,
+                                 options.quotes ? static_cast<int>(*options.quotes) : -1);
+  for (const std::string& marker : options.missing)
+    text += fmt::format(" missing {}:{}", marker.size(), marker);
+  if (!options.comment.empty())
+    text += fmt::format(" comment {}:{}", options.comment.size(), options.comment);
+  if (options.skip_after_header) text += fmt::format(" after header {}", *options.skip_after_header);
+  if (options.skip_footer) text += fmt::format(" footer {}", *options.skip_footer);
+  if (options.row_names) text += " row names";
+  if (!options.bad_rows.empty()) text += " bad rows";
+  for (const ColumnRequest& request : requests) {
+    text += fmt::format(" {} {}:{}", static_cast<int>(request.reading), request.name.size(), request.name);
+  }
+  return text;
+}
+
 void TableInputs::note(std::string_view subject, const std::string& text) {
   constexpr std::size_t most_notes = 5;
   if (noted_.size() > most_notes || !noted_.emplace(subject).second) return;

@@ -24,6 +24,8 @@ class TableInputs : public TextFiles {
   std::unique_ptr<Window> open_table(std::size_t file);
   /// Of the first file that is not blank. Every rank has it, and comes to the same layout by itself.
   const Sample& first_sample() const { return first_sample_; }
+  /// For fingerprints: the options and the requests.
+  std::string describe_reading(const std::vector<ColumnRequest>& requests) const;
   /// Prints a note once, however often its `subject` is met, and only the first few of a rank's.
   void note(std::string_view subject, const std::string& text);
 
