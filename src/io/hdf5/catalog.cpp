@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "io/hdf5/anndata.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/names.hpp"
 
@@ -83,7 +84,8 @@ Catalog::Catalog(const std::string& path, const std::string& table, bool of_cate
 }
 
 const Variable* Catalog::keep(const std::string& name, Handle object, std::string link) {
-  if (!object.empty() && H5Iget_type(object) == H5I_GROUP) {
+  const bool is_group = !object.empty() && H5Iget_type(object) == H5I_GROUP;
+  if (is_group) {
     if (const auto rows = anndata_rows(object)) {
       object = open_if_linked(object, *rows, place_);
       link += "/" + *rows;
@@ -93,6 +95,7 @@ const Variable* Catalog::keep(const std::string& name, Handle object, std::strin
   std::function<hid_t()> reopen;
   if (!link.empty()) reopen = [this, link] { return H5Oopen(table_, link.c_str(), H5P_DEFAULT); };
   auto variable = std::make_unique<Variable>(std::move(object), std::move(reopen));
+  if (is_group) variable->group_name = name;
   dimensions_.complete(*variable);
   return (variables_[name] = std::move(variable)).get();
 }
@@ -116,7 +119,7 @@ const std::vector<Catalog::Member>& Catalog::members() {
   std::vector<Member> members;
   std::set<const Variable*> listed;
   std::set<ScaleId> scales;
-  for (const std::string& link : link_names(table_)) {
+  for (const std::string& link : column_links(table_)) {
     // A broken link matters only to a query that names it.
     if (H5Oexists_by_name(table_, link.c_str(), H5P_DEFAULT) <= 0) continue;
     const std::string name =

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "io/hdf5/anndata.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/grid.hpp"
 
@@ -29,9 +30,11 @@ std::string attribute_text(const std::vector<AttributeValue>& values) {
 }
 
 std::string attribute_lines(hid_t object, std::string_view indent) {
-  // What netCDF and PyTables keep for themselves.
+  // What netCDF, PyTables and AnnData keep for themselves.
   const std::set<std::string_view> internal{"CLASS",         "NAME",          "_Netcdf4Coordinates",
-                                            "_Netcdf4Dimid", "_NCProperties", classic_place_attribute};
+                                            "_Netcdf4Dimid", "_NCProperties", classic_place_attribute,
+                                            "column-order",  "encoding-type", "encoding-version",
+                                            "na-value"};
   std::string text;
   for (const std::string& name : attribute_names(object)) {
     const std::vector<AttributeValue> values = read_attribute(object, name);
@@ -98,19 +101,29 @@ std::string aligned(const std::vector<ColumnLine>& lines) {
   return text;
 }
 
+std::string type_with_encoding(const std::string& name, const Variable& variable, const std::string& stored) {
+  StoredColumn column{name, &variable};
+  interpret_anndata(column, "");
+  return column.categories ? "categorical" : column.mask.empty() ? stored : "nullable " + stored;
+}
+
 std::string group_lines(hid_t group) {
   std::vector<ColumnLine> lines;
-  for (const std::string& name : link_names(group)) {
+  for (const std::string& name : column_links(group)) {
     Handle object = Handle::if_valid(H5Oopen(group, name.c_str(), H5P_DEFAULT));
     if (object.empty()) lines.push_back({detail::printable(name), "broken link", "\n"});
+    const auto rows = object.empty() ? std::nullopt : anndata_rows(object);
+    if (rows) object = Handle::if_valid(H5Oopen(object, rows->c_str(), H5P_DEFAULT));
     if (object.empty() || H5Iget_type(object) != H5I_DATASET || is_compound(object)) continue;
-    const Variable variable(std::move(object));
+    Variable variable(std::move(object));
+    if (rows) variable.group_name = name;
     const std::vector<FieldInfo> fields = list_fields(variable.type);
     if (fields.empty()) continue;
     lines.push_back(
         {detail::printable(
              name.substr(name.starts_with(non_coordinate_prefix) ? non_coordinate_prefix.size() : 0)),
-         fields.front().type + (fields.size() > 1 ? fmt::format("[{}]", fields.size()) : ""),
+         type_with_encoding(name, variable, fields.front().type) +
+             (fields.size() > 1 ? fmt::format("[{}]", fields.size()) : ""),
          size_text(variable) + storage_text(variable) + "\n" + attribute_lines(variable.dataset, "    ")});
   }
   return aligned(lines);
@@ -141,6 +154,8 @@ std::string describe(const std::string& path, const std::string& under) {
     const H5I_type_t kind = object.empty() ? H5I_BADID : H5Iget_type(object);
     if (kind != H5I_GROUP && (kind != H5I_DATASET || (!is_compound(object) && table + "/" != prefix)))
       continue;
+    const bool is_column = kind == H5I_GROUP && (anndata_rows(object) || table.ends_with("/__categories"));
+    if (is_column && table + "/" != prefix) continue;
     std::string heading = detail::printable(table) + rows_text(path, table);
     std::string lines = attribute_lines(object, "  ");
     if (kind == H5I_GROUP) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <filesystem>
 
+#include "io/hdf5/anndata.hpp"
 #include "io/hdf5/attribute.hpp"
 #include "io/hdf5/catalog.hpp"
 
@@ -39,22 +40,6 @@ bool has_astropy_mask(hid_t compound, const std::string& member) {
   return H5Tget_class(type) == H5T_ENUM && list_fields(type).front().cell.is_number();
 }
 
-/// A column that is named by its group, rather than by a dataset, is AnnData's.
-void interpret_anndata(StoredColumn& column) {
-  const std::filesystem::path path = column.variable->path;
-  if ((path.filename() != "codes" && path.filename() != "values") ||
-      column.name.ends_with(path.filename().native()))
-    return;
-  const Handle group =
-      Handle::if_valid(H5Gopen2(column.variable->dataset, path.parent_path().c_str(), H5P_DEFAULT));
-  if (group.empty() || !anndata_rows(group)) return;
-  if (path.filename() == "codes") {
-    column.categories = {column.variable->file_path(), path.parent_path(), "categories"};
-  } else {
-    column.mask = column.name + "/mask";
-  }
-}
-
 }  // namespace
 
 bool is_astropy_mask(hid_t compound, const std::string& field_path) {
@@ -63,12 +48,6 @@ bool is_astropy_mask(hid_t compound, const std::string& field_path) {
   const std::string member = outer_member(compound, field_path);
   return member.ends_with(mask_ending) &&
          has_astropy_mask(compound, member.substr(0, member.size() - mask_ending.size()));
-}
-
-std::optional<std::string> anndata_rows(hid_t group) {
-  const std::string encoding = text_attribute(group, "encoding-type").value_or("");
-  if (encoding == "categorical") return "codes";
-  return encoding.starts_with("nullable-") ? std::optional("values") : std::nullopt;
 }
 
 void Interpreter::interpret(StoredColumn& column, const std::string& field_path) {
@@ -82,8 +61,7 @@ void Interpreter::interpret(StoredColumn& column, const std::string& field_path)
   column.conventions = known->second;
 
   if (H5Tget_class(variable.type) != H5T_COMPOUND) {
-    if (column.component.empty() && column.name.find_first_of('[') == std::string::npos)
-      interpret_anndata(column);
+    interpret_anndata(column, "");
   } else if (const std::string member = outer_member(variable.type, field_path);
              const PandasFrame* pandas = frame(variable)) {
     pandas->interpret(member, column);
@@ -91,6 +69,8 @@ void Interpreter::interpret(StoredColumn& column, const std::string& field_path)
     const std::size_t index_size = field_path.size() - 1 - member.size();
     column.mask = std::string(column.name).insert(column.name.size() - index_size, mask_ending);
     column.conventions.revised = true;
+  } else {
+    interpret_anndata(column, member);
   }
   column.type = unpacked_type(column.field.cell, column.conventions);
   if (column.categories) take_type_of_categories(column);
@@ -126,8 +106,10 @@ void Interpreter::take_type_of_categories(StoredColumn& column) const {
   }
   Catalog table(column.categories->file, column.categories->table, true);
   const auto values = table.find(column.categories->column);
-  column.type = values ? values->type : ColumnType::text;  // pandas stores none if all rows are missing.
-  if (!values) return;
+  // If all rows are missing, pandas stores no categories, and AnnData an empty list of floats.
+  const bool has_any = values && cell_count(values->shape()) != 0;
+  column.type = has_any ? values->type : ColumnType::text;
+  if (!has_any) return;
   column.conventions.units = values->conventions.units;
   column.conventions.calendar = values->conventions.calendar;
   column.conventions.fault = values->conventions.fault;

@@ -37,8 +37,4 @@ class Interpreter {
 /// Whether a field of a compound is one that astropy added as the mask of another.
 bool is_astropy_mask(hid_t compound, const std::string& field_path);
 
-/// AnnData keeps some columns as groups. The name of the dataset in such a group that has a value for each
-/// row.
-std::optional<std::string> anndata_rows(hid_t group);
-
 }  // namespace fanin::io::hdf5

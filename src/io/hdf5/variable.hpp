@@ -61,6 +61,8 @@ struct Variable {
   bool is_bare_dimension = false;
   /// netCDF text: the last axis counts the letters of a string.
   bool is_letters = false;
+  /// If it has the rows of a column that AnnData keeps as a group, and was named by that: the name.
+  std::string group_name;
   std::vector<std::string> bounds;  ///< The names of the variables that hold the bounds of its cells.
 };
 
