@@ -83,6 +83,7 @@ class SavedRows {
     const table::Demand demand{.execution = execution,
                                .requests = table::all_requests(columns_),
                                .order = keys.empty() ? table::Order::exact : table::Order::any,
+                               .read_twice = !respelled_columns(format).empty(),
                                .dealing = dealing};
     node = table::resumable(execution, relation.open(demand).node, columns_.size(),
                             table::origin_of("the result", columns_));
@@ -131,8 +132,41 @@ class SavedRows {
     }
   }
 
+  /// Those whose decimal commas would become points.
+  std::vector<std::size_t> respelled_columns(io::Format format) const {
+    std::vector<std::size_t> found;
+    for (std::size_t i = 0; i < columns_.size() && !io::is_binary(format); ++i) {
+      if (is_saved_as_number(columns_[i], format) && columns_[i].format.decimal_point != '.')
+        found.push_back(i);
+    }
+    return found;
+  }
+
+  /// Text is written as it comes, so a word far down a column of numbers must be found beforehand.
+  void find_words(const std::vector<std::size_t>& candidates) {
+    if (candidates.empty()) return;
+    std::vector<std::uint64_t> has_words(candidates.size());
+    node->run_action("look for words", [&] {
+      std::vector<table::ColumnReading> readings;
+      readings.reserve(candidates.size());
+      for (const std::size_t column : candidates) readings.emplace_back(columns_[column], io::Reading::any);
+      for (const int partition : node->own_partitions()) {
+        table::each_batch(*node, partition, [&](const io::Batch& batch) {
+          for (std::size_t i = 0; i < candidates.size(); ++i) {
+            const io::Column cells = readings[i].read(batch.columns[candidates[i]], batch);
+            for (std::size_t row = 0; cells.may_hold(io::Kind::text) && row < batch.rows; ++row)
+              has_words[i] |= cells.kind(row) == io::Kind::text ? 1 : 0;
+          }
+        });
+      }
+      node->runtime().comm.sum(has_words);
+    });
+    for (std::size_t i = 0; i < candidates.size(); ++i) columns_[candidates[i]].has_words = has_words[i] != 0;
+  }
+
   /// Text keeps its spelling, but for markers of missing values and decimal commas.
   void respell_cells(io::Format format) {
+    find_words(respelled_columns(format));
     using As = table::ColumnReading::As;
     std::vector<table::ColumnReading> readings;
     for (const io::ColumnInfo& column : columns_) {
