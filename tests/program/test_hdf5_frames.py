@@ -94,3 +94,43 @@ def test_anndata_groups(tmp_path, save, query, refusal):
     with h5py.File(tmp_path / "in.h5", "a") as file:
         file["obs/kind/codes"][0] = 2
     assert "no category for the code 2" in refusal("in.h5 --table obs --by kind --agg count")
+
+
+@pytest.mark.parametrize("name", ["codes", "postcodes", "pvalues", "dose[mM]", "v[0].x", "CD4/CD8"])
+def test_anndata_columns_of_any_name(tmp_path, save, fanin, name):
+    words = h5py.string_dtype()
+    save({f"obs/{name}/codes": np.array([2, -1, 0], "i1"),
+          f"obs/{name}/categories/values": np.array(["B", "", "T"], words),
+          f"obs/{name}/categories/mask": [False, True, False],
+          "obs/age": [3, 4, 5], "obs/cell": np.array(["c0", "c1", "c2"], words),
+          f"var/{name}/values": np.array(["x", "NA", "y"], words), f"var/{name}/mask": [False, True, False]})
+    with h5py.File(tmp_path / "in.h5", "a") as file:
+        file["obs"].attrs.update({"encoding-type": "dataframe", "_index": "cell", "column-order": [name, "age"]})
+        file["var"].attrs.update({"encoding-type": "dataframe", "column-order": [name]})
+        file[f"obs/{name}"].attrs["encoding-type"] = "categorical"
+        for nullable in (f"obs/{name}/categories", f"var/{name}"):
+            file[nullable].attrs["encoding-type"] = "nullable-string-array"
+    assert fanin("select", "in.h5", "--table", "obs").rows() == [
+        ["cell", name, "age"], ["c0", "T", "3"], ["c1", "", "4"], ["c2", "B", "5"]]
+    assert fanin("select", "in.h5", "--table", "var").rows() == [[name], ["x"], [""], ["y"]]
+    schema = [line.split() for line in fanin("schema", "in.h5").stdout.splitlines()]
+    assert [name, "categorical", "3"] in schema and [name, "nullable", "string", "3"] in schema
+
+
+def test_older_layouts_of_anndata(tmp_path, save, query):
+    save({"obs/kind": np.array([1, -1, 0], "i1"), "obs/__categories/kind": [b"B", b"T"],
+          "obs/dose": np.array([0, 0, 1], "i1"), "elsewhere": [10, 500]}, "0.7.h5ad")
+    with h5py.File(tmp_path / "0.7.h5ad", "a") as file:
+        file["obs/kind"].attrs["categories"] = file["obs/__categories/kind"].ref
+        file["obs/dose"].attrs["categories"] = file["elsewhere"].ref
+    save({"obs": np.array([(0, 1), (1, 2)], [("kind", "i1"), ("dose", "i8")]),
+          "uns/kind_categories": [b"NK", b"T"]}, "0.6.h5ad")
+    assert query("0.6.h5ad 0.7.h5ad --table obs --by kind --agg sum:dose") == [",10", "B,500", "NK,1", "T,12"]
+
+
+def test_seconds_of_durations_with_units(save, query, refusal):
+    save({"wait": ([1, -2 ** 63, -36], {"units": "hours"}), "far": ([1, 2, 3], {"units": "m"})}, "a.h5")
+    save({"wait": ([1500.0, 0.25], {"units": "milliseconds"})}, "b.h5")
+    assert query("a.h5 b.h5 --by seconds(wait) --agg count") == [
+        ",1", "-129600,1", "0.00025,1", "1.5,1", "3600,1"]
+    assert "not a duration" in refusal("a.h5 --agg sum:seconds(far)")

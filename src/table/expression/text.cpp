@@ -6,6 +6,7 @@
 #include "table/expression/utf8.hpp"
 #include "table/quantity.hpp"
 #include "table/time/durations.hpp"
+#include "table/time/time_axis.hpp"
 #include "table/time/timestamps.hpp"
 
 namespace fanin::table::expression {
@@ -89,15 +90,40 @@ void size_in_bytes(const Call& call) {
   });
 }
 
-void duration_in_seconds(const Call& call) {
-  const io::Column in = call.in(0);
-  call.for_each_present([&](std::size_t row) {
-    const auto length = in.kind(row) == Kind::text ? parse_duration(in.texts[row]) : std::nullopt;
-    if (length) return set_billionths(call.out, row, *length);
-    if (means_no_amount(in[row], call.origin)) return call.out.set_missing(row);
-    call.fail(row, "not a duration, such as 03:04, 02:03:04 or 1-02:03:04");
-  });
-}
+/// Reads durations that are written as text, or counted in a column's units, as xarray and pandas store them.
+class DurationKernel {
+ public:
+  void operator()(const Call& call) {
+    const io::Column in = call.in(0);
+    if ((in.present & number_kinds) != 0 && path_ != call.origin.path()) read_units(call);
+    call.for_each_present([&](std::size_t row) {
+      if (in.kind(row) != Kind::text && unit_ns_ != 0) return convert(in, row, call.out);
+      const auto length = in.kind(row) == Kind::text ? parse_duration(in.texts[row]) : std::nullopt;
+      if (length) return set_billionths(call.out, row, *length);
+      if (means_no_amount(in[row], call.origin)) return call.out.set_missing(row);
+      call.fail(row, "not a duration, such as 03:04, 1-02:03:04, or a column with units such as \"hours\"");
+    });
+  }
+
+ private:
+  void read_units(const Call& call) {
+    path_ = call.origin.path();
+    const std::optional<std::size_t> request = call.arguments.front()->request;
+    unit_ns_ = nanoseconds_in_unit(request ? as_text(call.origin.column_attribute(*request, "units")) : "");
+  }
+
+  void convert(const io::Column& in, std::size_t row, io::ColumnBuffer& out) const {
+    if (in.kind(row) == Kind::integer)
+      return set_billionths(out, row, Int128{in.numbers[row].integer} * unit_ns_);
+    // The factor is a whole number, so the result is rounded once.
+    const std::int64_t factor = unit_ns_ < second_ns ? second_ns / unit_ns_ : unit_ns_ / second_ns;
+    out.set_real(row, unit_ns_ < second_ns ? in.real(row) / static_cast<double>(factor)
+                                           : in.real(row) * static_cast<double>(factor));
+  }
+
+  std::optional<std::string> path_;
+  std::int64_t unit_ns_ = 0;
+};
 
 }  // namespace
 
@@ -122,7 +148,7 @@ std::vector<Function> text_functions() {
       {"text", {written}, text, concatenate},
       {"number", {any}, number, convert_to_number, Guard::none, Float32::kept},
       {"bytes", {any}, number, size_in_bytes},
-      {"seconds", {any}, number, duration_in_seconds},
+      {"seconds", {time}, number, DurationKernel()},
   };
 }
 

@@ -75,6 +75,10 @@ std::int64_t way_to_round_time(Int128 time, double spacing, bool whole) {
 
 }  // namespace
 
+std::int64_t nanoseconds_in_unit(std::string_view unit) {
+  return nanoseconds_in(lowered_and_trimmed(unit), Calendar::gregorian);
+}
+
 TimeAxis::TimeAxis(std::string_view units, std::string_view calendar) {
   if (const std::string name = lowered_and_trimmed(calendar); !name.empty()) {
     const auto known = calendar_named(name);

@@ -18,6 +18,9 @@ inline std::pair<std::int64_t, std::int64_t> divide_time(io::Int128 time, std::i
   return {static_cast<std::int64_t>(steps), static_cast<std::int64_t>(time - steps * step)};
 }
 
+/// For a unit such as "hours". 0 for any other than a fixed length of time.
+std::int64_t nanoseconds_in_unit(std::string_view unit);
+
 /// What the numbers of a CF time coordinate mean.
 class TimeAxis {
  public:
