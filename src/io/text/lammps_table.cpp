@@ -173,6 +173,7 @@ std::unique_ptr<TableFiles> lammps_table(std::shared_ptr<TableInputs> inputs) {
     throw detail::usage_error(fmt::format("{} is a LAMMPS dump, to which {} does not apply",
                                           inputs->first_sample().name, detail::setting(name)));
   }
+  inputs->cuts_compressed = false;  // Looking back for a step's header would decompress much of it twice.
   return std::make_unique<DumpTable>(std::move(inputs));
 }
 

@@ -27,7 +27,7 @@ std::vector<CutFile> group_by_file(std::span<const SplitPlan::Cut> cuts) {
 /// A `Cuttable` for each group. Collective.
 std::vector<std::uint64_t> survey_cut_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                             std::span<const SplitPlan::Cut> cuts,
-                                            std::span<const CutFile> groups) {
+                                            std::span<const CutFile> groups, bool cuts_compressed) {
   // Most zstd files are one frame, in which all looking is in vain. Where files are many, little is lost if
   // they stay whole.
   const std::uint64_t reach = std::max<std::uint64_t>((128 << 20) / groups.size(), 2 << 20);
@@ -36,9 +36,9 @@ std::vector<std::uint64_t> survey_cut_files(detail::Runtime& runtime, std::span<
     const InputFile& file = files[cuts[groups[i].first].file];
     if (reader_in_turn(runtime.hosts, file, i, groups.size()) != runtime.comm.rank()) continue;
     MemberFinder finder(file, [&] { runtime.comm.check(); });
-    cuttable[i] = !finder.is_compressed()             ? anywhere
-                  : finder.has_several_members(reach) ? at_members
-                                                      : nowhere;
+    cuttable[i] = !finder.is_compressed()                                ? anywhere
+                  : cuts_compressed && finder.has_several_members(reach) ? at_members
+                                                                         : nowhere;
   }
   runtime.comm.sum(cuttable);
   return cuttable;
@@ -47,9 +47,9 @@ std::vector<std::uint64_t> survey_cut_files(detail::Runtime& runtime, std::span<
 }  // namespace
 
 MemberCuts cut_at_members(detail::Runtime& runtime, std::span<const InputFile> files,
-                          std::span<const SplitPlan::Cut> cuts) {
+                          std::span<const SplitPlan::Cut> cuts, bool cuts_compressed) {
   const std::vector<CutFile> groups = group_by_file(cuts);
-  const std::vector<std::uint64_t> cuttable = survey_cut_files(runtime, files, cuts, groups);
+  const std::vector<std::uint64_t> cuttable = survey_cut_files(runtime, files, cuts, groups, cuts_compressed);
 
   MemberCuts found{std::vector<std::uint64_t>(cuts.size())};
   for (std::size_t group = 0; group < groups.size(); ++group) {

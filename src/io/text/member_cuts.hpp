@@ -14,8 +14,9 @@ struct MemberCuts {
       by_file;  ///< Of each compressed file that is cut, rising.
 };
 
-/// Moves each cut in a compressed file on to a member's start. The ranks share the search. Collective.
+/// Moves each cut in a compressed file on to a member's start. The ranks share the search. Without
+/// `cuts_compressed`, such files stay whole. Collective.
 MemberCuts cut_at_members(detail::Runtime& runtime, std::span<const InputFile> files,
-                          std::span<const SplitPlan::Cut> cuts);
+                          std::span<const SplitPlan::Cut> cuts, bool cuts_compressed);
 
 }  // namespace fanin::io::text

@@ -45,7 +45,7 @@ std::unique_ptr<Window> TextFiles::open(std::size_t file) {
 
 const std::vector<std::uint64_t>& TextFiles::move_cuts(std::span<const SplitPlan::Cut> cuts) {
   if (!moved_cuts_.empty()) return moved_cuts_;
-  MemberCuts found = cut_at_members(runtime, files, cuts);
+  MemberCuts found = cut_at_members(runtime, files, cuts, cuts_compressed);
   member_cuts_ = std::move(found.by_file);
   if (!member_cuts_.empty())
     runtime.file_uses->reading_is_revised = runtime.file_uses->cuts_are_revised = true;

@@ -27,6 +27,7 @@ class TextFiles {
 
   detail::Runtime& runtime;
   const std::vector<InputFile> files;
+  bool cuts_compressed = true;  ///< False for a reader that cannot start at a member.
 
  private:
   std::vector<std::size_t> opened_streams_;
