@@ -205,3 +205,23 @@ def test_a_large_table_is_not_added_to_its_own_sum(fanin, tmp_path, last, is_dat
         assert result.rows()[1] == [str(3 * rows + 7)]
     else:
         assert result.status == 1 and "--skip-footer 1" in result.stderr
+
+
+def test_totals_are_checked_against_all_rows_of_a_large_file(fanin, tmp_path):
+    text = "k,v\n" + f'"{"a" * 500}\n{"a" * 500}",1\n' * 5000 + "b,-4993\n"
+    query = ["--agg", "sum:v"]
+    for name, pack in {"in.csv": bytes, "in.gz": gzip.compress}.items():
+        (tmp_path / name).write_bytes(pack(f"{text}Total,7\n".encode()))
+        assert fanin("groupby", name, *query, ranks=3).rows()[1] == ["7"]
+    (tmp_path / "in.csv").write_text(f"{text}All,7\n")
+    assert "may hold totals" in fanin("groupby", "in.csv", *query).stderr
+    assert "may hold totals" in fanin("groupby", "-", *query, stdin=f"{text}Total,7\n").stderr
+
+
+@pytest.mark.parametrize("source", ["in.csv", "-"])
+def test_a_late_word_keeps_the_decimal_commas_of_its_column(fanin, tmp_path, source):
+    text = "code;x\n" + "3,10;1,50\n" * 20000 + "A7;2\n"
+    (tmp_path / "in.csv").write_text(text)
+    result = fanin("select", source, "--decimal-comma", "--partitions", 3, ranks=3,
+                   stdin=text if source == "-" else "")
+    assert result.rows()[1:] == [["3,10", "1.5"]] * 20000 + [["A7", "2"]]

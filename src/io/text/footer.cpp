@@ -76,19 +76,22 @@ class TotalsCheck {
   }
 
   Label label() const { return label_; }
+  bool label_recurs() const { return label_recurs_; }
   bool has_subtotals() const { return has_subtotals_; }
   bool follows_rule() const { return follows_rule_; }
 
-  void add_rows_above(std::string_view text, const Layout& layout) {
+  /// Returns the size of the record at the end of `text` that is not whole, unless `at_end`.
+  std::size_t add_rows_above(std::string_view text, bool at_end, const Layout& layout) {
     columns_.resize(fields_.size());
     for (Record record; !text.empty(); text.remove_prefix(std::min(record.text().size() + 1, text.size()))) {
-      if (record.parse(text, true, layout.dialect) != Record::Shape::row || record.width() != layout.width)
-        continue;
+      const Record::Shape shape = record.parse(text, at_end, layout.dialect);
+      if (!at_end && (shape == Record::Shape::incomplete || shape == Record::Shape::unclosed)) break;
+      if (shape != Record::Shape::row || record.width() != layout.width) continue;
       ++rows_above_;
       follows_rule_ = std::ranges::all_of(record.fields(), is_dashes, &Field::text);
       const std::string_view key = record.fields()[label_field_].text;
       label_recurs_ = key == fields_[label_field_].text;
-      if (label_recurs_) return;
+      if (label_recurs_) return 0;
       has_subtotals_ = has_subtotals_ || in_lower_case(key).find("total") != std::string::npos;
       for (std::size_t field = 0; field < columns_.size(); ++field) {
         const std::string_view cell = record.fields()[field].text;
@@ -100,6 +103,7 @@ class TotalsCheck {
         column.filled += cell.empty() ? 0 : 1;
       }
     }
+    return text.size();
   }
 
   /// `saw_all` says that all the rows above have been added.
@@ -176,6 +180,34 @@ class TotalsCheck {
   bool follows_rule_ = false;
 };
 
+/// Gives `check` the rows before the one at which `window` stands, and returns whether it has seen them all.
+/// A stream keeps only its opening, and a huge file would hold up all other ranks.
+bool add_rows_before(const Window& window, std::uint64_t rows_start, const Layout& layout,
+                     TotalsCheck& check) {
+  constexpr std::uint64_t most_bytes = 1 << 30;
+  const std::string opening = window.opening();
+  std::uint64_t offset = window.offset_from_start(Window::opening_bytes);
+  const bool sees_all = offset <= Window::opening_bytes;
+  const std::string_view above = std::string_view(opening).substr(0, offset);
+  const std::size_t left =
+      check.add_rows_above(above.substr(std::min<std::uint64_t>(rows_start, above.size())), sees_all, layout);
+  if (sees_all || check.label_recurs() || window.input().stream) return sees_all;
+  offset = window.offset_from_start(most_bytes);
+  if (offset > most_bytes) return false;
+
+  const std::unique_ptr<Window> again = window.reopened();
+  again->seek(std::max<std::uint64_t>(rows_start, above.size() - left));
+  while (again->offset() < offset && !check.label_recurs()) {
+    again->fill();
+    const std::string_view text = again->bytes().substr(0, offset - again->offset());
+    const bool at_end = again->offset() + text.size() == offset || again->at_end();
+    again->consume(text.size() - check.add_rows_above(text, at_end, layout));
+    if (at_end) return true;
+    if (again->bytes().size() > record_limit) return false;
+  }
+  return again->offset() >= offset;
+}
+
 }  // namespace
 
 std::size_t start_of_last_lines(std::string_view text, std::size_t count, const Dialect& dialect) {
@@ -204,11 +236,7 @@ LastRow judge_last_row(const Window& window, std::string_view text, std::uint64_
   TotalsCheck check(record.fields(), format);
   if (check.label() == Label::none) return {};
 
-  const std::uint64_t offset = window.offset_from_start(Window::opening_bytes);
-  const bool sees_all = offset <= Window::opening_bytes;
-  const std::string opening = window.opening();
-  const std::string_view above = std::string_view(opening).substr(0, offset);
-  check.add_rows_above(above.substr(std::min<std::uint64_t>(rows_start, above.size())), layout);
+  const bool sees_all = add_rows_before(window, rows_start, layout, check);
   const LastRow::Verdict verdict = check.verdict(sees_all);
   if (verdict == data && (check.label() != Label::total || !sees_all)) return {};
 

@@ -85,6 +85,8 @@ class Window {
 
   /// The start of the whole text, wherever the window stands. It may be read again.
   std::string opening() const;
+  /// Another window onto the same file, which is no stream, at its start.
+  std::unique_ptr<Window> reopened() const { return std::make_unique<Window>(input_, heartbeat_); }
 
   /// Consumes up to and including the next byte that ends a line (or a word), and the LF of a CRLF. It may
   /// give up once the offset has passed `limit`.

@@ -1,5 +1,4 @@
 // Lines that are not data: comments, units, rules, totals and footers.
-#include "io/text/window.hpp"
 #include "reading.hpp"
 
 namespace fanin::testing {
@@ -138,9 +137,6 @@ TEST_F(TextLayout, ALastRowThatMayHoldTotalsIsNamed) {
   EXPECT_THAT(refusal("k,v\na,1\nb,2\nTotal,3\n,\nSource: survey,\n\"Notes, in brief\",\n"),
               AllOf(HasSubstr("line 4"), HasSubstr("skip_footer = 3")));
   EXPECT_THAT(refusal("k,v\na,1\nb,2\n---,---\nTotal,3\n"), HasSubstr("skip_footer = 2"));
-  const std::string row = std::string(997, 'a') + ",1\n";
-  EXPECT_THAT(refusal("k,v\n" + repeated(row, io::text::Window::opening_bytes / 990) + "Total,5\n"),
-              HasSubstr("skip_footer = 1"));
 }
 
 TEST_F(TextLayout, AFooterIsSkippedOnRequest) {
