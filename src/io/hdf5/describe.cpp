@@ -154,7 +154,8 @@ std::string describe(const std::string& path, const std::string& under) {
     const H5I_type_t kind = object.empty() ? H5I_BADID : H5Iget_type(object);
     if (kind != H5I_GROUP && (kind != H5I_DATASET || (!is_compound(object) && table + "/" != prefix)))
       continue;
-    const bool is_column = kind == H5I_GROUP && (anndata_rows(object) || table.ends_with("/__categories"));
+    const bool is_column =
+        kind == H5I_GROUP && (anndata_rows(object) || table.find("/__categories") != table.npos);
     if (is_column && table + "/" != prefix) continue;
     std::string heading = detail::printable(table) + rows_text(path, table);
     std::string lines = attribute_lines(object, "  ");
