@@ -211,7 +211,9 @@ def test_texts_are_compared_by_what_they_mean(fanin, tmp_path, ranks, partitions
     (["6044K", "01:00:00"], ["a size", "01:00:00"]),
     (["01/02/2026", "03/01/2026"], ["dmy(x)"]),
     (["2026-01-05 09:00:00 IST", "2026-01-05 08:00:00 UTC"], ["zone", "IST"]),
-    (["6044K", "0"], ["bytes(x)"]),
+    (["6044K", "0", "512"], ["bytes(x)"]),
+    (["01:00:00", "0"], ["seconds(x)"]),
+    (["oops", "0"], ["has numbers"]),
 ])
 def test_texts_without_a_sure_order_stop_the_job(fanin, tmp_path, texts, words):
     for order, ranks in [(texts, None), (texts[::-1], 3)]:
@@ -261,3 +263,12 @@ def test_days_of_a_model_calendar_sort_in_their_place(fanin):
 def test_a_value_of_another_kind_is_not_called_missing(fanin):
     result = fanin("groupby", "-", "--agg", "max:v", stdin="v\n1G\n912K\n00:00:00\n")
     assert result.status == 1 and "--where" in result.stderr and "--missing" not in result.stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_bare_zero_is_the_least_size(fanin, tmp_path, ranks):
+    (tmp_path / "jobs.csv").write_text(
+        "user,job,rss\na,1,0\na,2,912K\nb,3,0\nc,4,1G\nd,5,Unknown\na,6,6044K\nd,7,0\n")
+    aggregates = [f"--agg={name}" for name in ("min:rss", "max:rss", "argmin:rss:job", "argmax:rss:job")]
+    result = fanin("groupby", "jobs.csv", "--by", "user", *aggregates, "--sort", "--partitions", 7, ranks=ranks)
+    assert list(map(" ".join, result.rows()[1:])) == ["a 0 6044K 1 6", "b 0 0 3 3", "c 1G 1G 4 4", "d 0 0 7 7"]

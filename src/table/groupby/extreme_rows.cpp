@@ -79,7 +79,9 @@ class ExtremeRows final : public BoundedState {
 
   const KeptValue& operator[](std::size_t group) const {
     const auto* text = texts.best(group);
-    return text != nullptr ? text->payload : values_[group];
+    // Only a 0 can stand beside text, and it is the least of sizes.
+    const bool is_text = text != nullptr && (Greatest || OrderedNumber(numbers_[group]).bits == 0);
+    return is_text ? text->payload : values_[group];
   }
   std::size_t bytes() const override { return texts.bytes() + values_.bytes() + heap_bytes_; }
   void clear() override {

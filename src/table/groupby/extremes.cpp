@@ -8,6 +8,7 @@
 #include "table/groupby/extreme_texts.hpp"
 #include "table/groupby/ordered_number.hpp"
 #include "table/groupby/run_kernels.hpp"
+#include "table/numbers.hpp"
 
 namespace fanin::table {
 namespace {
@@ -76,21 +77,27 @@ class MinOrMax final : public BoundedState {
   double real(std::size_t group) const { return reals_[group]; }
   io::Value operator[](std::size_t group) const {
     const auto* text = texts.best(group);
-    return text != nullptr ? io::Value(text->text) : best_number(group);
+    const io::Value number = best_number(group);
+    // Only a 0 can stand beside text, and it is the least of sizes.
+    return text != nullptr && (Greatest || is_missing(number)) ? io::Value(text->text) : number;
   }
 
-  /// A kind and a value. A text that may be the best by meaning alone comes before those, with its own mark.
+  /// A kind and a value. Other texts that may be the best come before those, each with its own mark.
   void encode(Group group, detail::ByteBuffer& out) const override {
     const auto [by_bytes, by_meaning] = texts.kept(group);
-    if (!by_meaning->text.empty()) {
+    const auto put_further = [&](const std::string& text) {
+      if (text.empty()) return;
       put_varint(out, further_text);
-      detail::encode(out, by_meaning->text);
-    }
-    const io::Value best = by_bytes->text.empty() ? best_number(group) : io::Value(by_bytes->text);
+      detail::encode(out, text);
+    };
+    put_further(by_meaning->text);
+    io::Value best = best_number(group);
+    if (!is_missing(best)) put_further(by_bytes->text);
+    if (is_missing(best) && !by_bytes->text.empty()) best = by_bytes->text;
     put_varint(out, best.index());
     if (const auto* whole = std::get_if<io::Int128>(&best)) detail::encode(out, *whole);
     if (const auto* real = std::get_if<double>(&best)) detail::encode(out, *real);
-    if (!by_bytes->text.empty()) detail::encode(out, by_bytes->text);
+    if (std::holds_alternative<std::string_view>(best)) detail::encode(out, by_bytes->text);
   }
 
   void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
@@ -102,10 +109,7 @@ class MinOrMax final : public BoundedState {
         texts.offering(rows.storage)(rows.groups[row], detail::decoded<std::string>(in), no_payload);
       };
       std::uint64_t mark = in.varint();
-      if (mark == further_text) {
-        take_text();
-        mark = in.varint();
-      }
+      for (; mark == further_text; mark = in.varint()) take_text();
       const auto kind = static_cast<io::Kind>(mark);
       if (kind == io::Kind::text) take_text();
       if (kind == io::Kind::missing || kind == io::Kind::text) merged.set_missing(row);

@@ -115,7 +115,11 @@ void InputChecks::check_rows(const io::Batch& batch, int partition) {
   }
   for (OrderedInput& input : ordered_) {
     const io::Column& column = batch.columns[input.column];
-    input.has_numbers = input.has_numbers || first_of_kinds(io::number_kinds, column, batch.rows);
+    for (std::size_t row = 0;
+         !input.has_numbers && (column.present & io::number_kinds) != 0 && row < batch.rows; ++row) {
+      if (column.real(row) == 0) input.order->see_zero();
+      input.has_numbers = std::abs(column.real(row)) > 0;
+    }
     if (column.may_hold(io::Kind::text)) check_texts(batch, input);
     if (input.first_text_partition >= 0) continue;
     if (const auto row = first_of_kinds(bit(io::Kind::text), column, batch.rows)) {
@@ -167,6 +171,7 @@ std::vector<io::Kind> InputChecks::finish(detail::Communicator& comm) {
     for (const detail::ByteBuffer& bytes : comm.all_gather(detail::to_bytes(*input.order).view()))
       all.merge(detail::from_bytes<TextOrder>(bytes.view()));
     all.settle(input.name);
+    if (all.has_stray_zero() && has_text) refuse_earlier_text(input);
     if (all.by_meaning() && input.resumed_by_bytes) {
       throw detail::input_error(fmt::format(
           "the checkpoint has compared the sizes, durations or times of column {} as text: remove it",

@@ -22,7 +22,7 @@ class InputChecks {
 
   /// What an input of `min` or `max` has held. They take numbers or text, but not both.
   struct Contents {
-    bool has_numbers = false;
+    bool has_numbers = false;  ///< Other than 0, of which the `TextOrder` knows.
     int first_text_partition = -1;
     std::string first_text;
 

@@ -93,6 +93,7 @@ void TextOrder::merge(const TextOrder& other) {
   }
   mixed_layouts_ |= other.mixed_layouts_ || (layout_ && other.layout_ && layout_ != other.layout_);
   if (!layout_) layout_ = other.layout_;
+  has_zero_ |= other.has_zero_;
   set_decimal_point(other.decimal_point_);
 }
 

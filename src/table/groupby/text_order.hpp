@@ -34,6 +34,8 @@ class TextOrder {
   bool see(std::string_view text) {
     return (layout_ && layout_->fits(text) && fits_again(text)) || see_other(text);
   }
+  /// The number 0, which sacct writes among sizes without a unit.
+  void see_zero() { has_zero_ = true; }
   void set_decimal_point(char point) { decimal_point_ = point == '.' ? decimal_point_ : point; }
   void merge(const TextOrder& other);
   /// Gives the verdict, once all texts have been seen. Throws if they have no order that is surely right.
@@ -41,11 +43,15 @@ class TextOrder {
 
   /// Before the verdict: whether the texts so far may come to need another order than that of their bytes.
   bool by_meaning() const;
+  /// After the verdict: whether it has seen a 0, and texts that are not sizes.
+  bool has_stray_zero() const {
+    return has_zero_ && (!by_meaning() || example(Quantity::Kind::size).empty());
+  }
   /// Nothing for a text that is no quantity.
   std::optional<detail::Int128> meaning(std::string_view text) const;
 
   void serialize(auto& archive, unsigned /*version*/) {
-    archive& words_& quantities_& examples_& layout_& mixed_layouts_& decimal_point_;
+    archive& words_& quantities_& examples_& layout_& mixed_layouts_& decimal_point_& has_zero_;
   }
 
  private:
@@ -68,6 +74,7 @@ class TextOrder {
   std::vector<std::string> examples_{example_count};
   std::optional<TimeLayout> layout_;  ///< Of the first time.
   bool mixed_layouts_ = false;        ///< Some text has another layout, or none.
+  bool has_zero_ = false;
   char decimal_point_ = '.';
   std::optional<bool> verdict_;
 };
