@@ -27,8 +27,6 @@ void shorten_start(bool alone) {
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   // Isolated processes share one session folder, which each would remove under the others.
   setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-  // PnetCDF opens files through MPI-IO. OMPIO needs the session folder for that, and ROMIO does not.
-  setenv("OMPI_MCA_io", "^ompio", 0);
 }
 
 /// Starts a job of one rank, and leaves the environment as it was, for the launchers that this process may

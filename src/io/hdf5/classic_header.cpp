@@ -5,7 +5,10 @@
 #endif
 
 #include <array>
+#include <cstdlib>
 
+#include "base/limits.hpp"
+#include "comm/world.hpp"
 #include "fanin/error.hpp"
 
 namespace fanin::io::hdf5 {
@@ -19,7 +22,14 @@ class PnetcdfFile {
   explicit PnetcdfFile(const detail::File& file) : file_(file) {
     // Given the real path, MPI-IO would take a colon in it for a prefix, and make a test file beside it.
     const std::string path = "/proc/self/fd/" + std::to_string(file.descriptor());
-    require(ncmpi_open(MPI_COMM_SELF, path.c_str(), NC_NOWRITE, MPI_INFO_NULL, &id_));
+    // Without a launcher, fanin starts Open MPI without the session folder that its OMPIO needs. ROMIO needs
+    // none. The choice is read when the first file is opened.
+    constexpr const char* io_setting = "OMPI_MCA_io";
+    const bool chooses = !detail::launched_rank() && !detail::environment(io_setting);
+    if (chooses) setenv(io_setting, "^ompio", 0);
+    const int status = ncmpi_open(MPI_COMM_SELF, path.c_str(), NC_NOWRITE, MPI_INFO_NULL, &id_);
+    if (chooses) unsetenv(io_setting);
+    require(status);
   }
   PnetcdfFile(const PnetcdfFile&) = delete;
   PnetcdfFile& operator=(const PnetcdfFile&) = delete;
