@@ -270,5 +270,7 @@ def test_a_bare_zero_is_the_least_size(fanin, tmp_path, ranks):
     (tmp_path / "jobs.csv").write_text(
         "user,job,rss\na,1,0\na,2,912K\nb,3,0\nc,4,1G\nd,5,Unknown\na,6,6044K\nd,7,0\n")
     aggregates = [f"--agg={name}" for name in ("min:rss", "max:rss", "argmin:rss:job", "argmax:rss:job")]
-    result = fanin("groupby", "jobs.csv", "--by", "user", *aggregates, "--sort", "--partitions", 7, ranks=ranks)
-    assert list(map(" ".join, result.rows()[1:])) == ["a 0 6044K 1 6", "b 0 0 3 3", "c 1G 1G 4 4", "d 0 0 7 7"]
+    result = fanin("groupby", "jobs.csv", "--by", "user", *aggregates, "--sort", "--partitions", 7,
+                   ranks=ranks)
+    assert list(map(" ".join, result.rows()[1:])) == [
+        "a 0 6044K 1 6", "b 0 0 3 3", "c 1G 1G 4 4", "d 0 0 7 7"]

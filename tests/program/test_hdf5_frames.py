@@ -105,7 +105,8 @@ def test_anndata_columns_of_any_name(tmp_path, save, fanin, name):
           "obs/age": [3, 4, 5], "obs/cell": np.array(["c0", "c1", "c2"], words),
           f"var/{name}/values": np.array(["x", "NA", "y"], words), f"var/{name}/mask": [False, True, False]})
     with h5py.File(tmp_path / "in.h5", "a") as file:
-        file["obs"].attrs.update({"encoding-type": "dataframe", "_index": "cell", "column-order": [name, "age"]})
+        file["obs"].attrs.update(
+            {"encoding-type": "dataframe", "_index": "cell", "column-order": [name, "age"]})
         file["var"].attrs.update({"encoding-type": "dataframe", "column-order": [name]})
         file[f"obs/{name}"].attrs["encoding-type"] = "categorical"
         for nullable in (f"obs/{name}/categories", f"var/{name}"):
