@@ -49,6 +49,11 @@ std::size_t BlockStore::add_list() {
   return lists_.size() - 1;
 }
 
+void BlockStore::keep_lists(std::size_t count) {
+  cursors_.resize(count);
+  lists_.resize(count);
+}
+
 void BlockStore::allocate(Block& block, std::size_t capacity) {
   block.data = memory_.allocate_block(capacity);
   block.capacity = capacity;

@@ -36,6 +36,8 @@ void Buckets::check_fit(const Budget& budget, int partitions) {
   if (needed > budget.total) throw Budget::too_small(partitions, needed);
 }
 
+void Buckets::narrow() { store_.keep_lists(store_.lists() / std::exchange(per_partition_, 1)); }
+
 void Buckets::done_with(std::size_t bucket) {
   if (!read_once) return;
   for (const Section section : {Section::first, Section::second}) store_.clear(list(bucket, section));

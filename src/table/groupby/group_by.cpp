@@ -15,6 +15,10 @@ using detail::Buckets;
 using detail::Node;
 using detail::NodePtr;
 
+// If no rank has more, a partition's groups fit the cache, and one bucket holds them.
+constexpr std::size_t few_state_bytes = 1 << 20;
+constexpr std::size_t few_dense_places = 8192;
+
 /// A column that has one integer in every row.
 class ConstantColumn {
  public:
@@ -142,6 +146,9 @@ class GroupBy {
         });
       }
     }
+    if (!runtime.comm.any(!buckets.store().empty() || aggregator_.bytes() > few_state_bytes ||
+                          (dense && dense->index().layout().places() > few_dense_places)))
+      buckets.narrow();
     side.flush();
     const std::vector<io::Kind> key_kinds = checks.finish(runtime.comm);
     for (std::size_t key = 0; key < keys_; ++key) {

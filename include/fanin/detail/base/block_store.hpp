@@ -38,6 +38,9 @@ class BlockStore {
   Memory& memory() const { return memory_; }
   std::size_t lists() const { return lists_.size(); }
   std::size_t add_list();
+  bool empty() const { return blocks_ == 0; }
+  /// Only while it is empty.
+  void keep_lists(std::size_t count);
 
   /// Adds a record of `bytes` bytes (at least 1) to a list. The caller fills it in before it next calls any
   /// store, and may write `padding_bytes` past its end.

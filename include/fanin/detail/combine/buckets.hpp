@@ -27,6 +27,11 @@ class Buckets {
   /// Throws a usage error, with the budget that would do, unless each partition can have a block open.
   static void check_fit(const Budget& budget, int partitions);
 
+  /// Leaves each partition one bucket, for records so few that they fit the cache as they are: going through
+  /// hundreds of nearly empty buckets would take longer than the work. All ranks must do it, before any has
+  /// written a record.
+  void narrow();
+
   BlockStore& store() { return store_; }
   int level() const { return level_; }
   std::size_t per_partition() const { return per_partition_; }

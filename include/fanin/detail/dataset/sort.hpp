@@ -25,20 +25,24 @@ struct SampledRangeRule final : RangeRule<K>, LearnsFirst {
   using RangeRule<K>::RangeRule;
 };
 
+/// If no rank has more, a partition is sorted as one range.
+inline constexpr std::size_t few_sorted_bytes = 256 << 10;
+
 /// A rule whose bounds come from a sample of `parent`, in a stage of its own. With `keep`, that stage also
 /// stores the records in its node's buckets, so that a sort computes its parent only once.
 template <class K, class V>
 std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int partitions,
                                                   std::size_t per_partition, KeyOrder order, bool keep) {
   using Record = std::pair<K, V>;
-  auto rule = std::make_shared<SampledRangeRule<K>>(partitions, per_partition, order);
+  auto rule = std::make_shared<SampledRangeRule<K>>(partitions, order);
   rule->arguments = order.ascending;
   rule->learner =
       narrow_node(parent, "sample_keys", false, [](Node& /*self*/, int /*partition*/, Sink /*sink*/) {});
   rule->learner->set_stage(
-      {[bounds = rule->bounds, ranges = partitions * per_partition, order, keep](Node& self) {
+      {[bounds = rule->bounds, partitions, per_partition, order, keep](Node& self) {
          Runtime& runtime = self.runtime();
-         KeySample<K> sample(ranges, runtime.comm.size(), runtime.memory.budget().working_set() / 4);
+         KeySample<K> sample(partitions * per_partition, runtime.comm.size(),
+                             runtime.memory.budget().working_set() / 4);
          const bool keeps = keep && !self.parent().in_cache();
          self.buckets = keeps ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
          std::size_t batches = 0;
@@ -48,7 +52,11 @@ std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int par
            BlockStore& store = self.buckets->store();  // In many lists, to be freed one by one.
            write_records<Record>(store, batches++ % 256 == 0 ? store.add_list() : store.lists() - 1, batch);
          });
-         *bounds = sample.bounds(runtime.comm, order);
+         std::uint64_t kept = 0;
+         for (std::size_t list = 0; keeps && list < self.buckets->store().lists(); ++list)
+           kept += self.buckets->store().bytes(list);
+         const bool many = runtime.comm.any(!keeps || kept > few_sorted_bytes);
+         *bounds = sample.bounds(runtime.comm, partitions * (many ? per_partition : 1), order);
        },
        true});
   return rule;
@@ -66,6 +74,7 @@ NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
   NodePtr node = shuffle_node(
       {"sort_by_key", {{parent, true}}, partitions, Partitioner(rule)},
       [rule](Node& self, Buckets& buckets) {
+        if (rule->ranges_per_partition() == 1) buckets.narrow();
         const RangeFinder<K> finder(**rule->bounds, rule->order);
         const auto scatter = [&](RecordSpan erased) {
           const PhaseTimer timer(self.runtime().recorder, Phase::combining);
@@ -121,7 +130,7 @@ class RangePartitioner : public Partitioner {
       throw detail::usage_error("a range partitioner's bounds must be in rising order");
     }
     const auto rule =
-        std::make_shared<detail::RangeRule<K>>(static_cast<int>(bounds.size()) + 1, 1, detail::KeyOrder());
+        std::make_shared<detail::RangeRule<K>>(static_cast<int>(bounds.size()) + 1, detail::KeyOrder());
     rule->arguments = detail::value_hash(bounds);
     *rule->bounds = std::move(bounds);
     return rule;

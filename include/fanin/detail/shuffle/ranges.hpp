@@ -65,34 +65,41 @@ template <class K>
 class KeySample {
  public:
   KeySample(std::size_t ranges, int ranks, std::size_t bytes)
-      : ranges_(ranges), most_keys_(keys_per_range * ranges / ranks + 64), most_bytes_(bytes / ranks) {}
+      : most_keys_(keys_for(ranges, ranks)), most_bytes_(bytes / ranks) {}
 
   template <class Record>
   void add(std::span<Record> batch) {
     for (; next_ < batch.size(); next_ += 1 + scale_hash(hash_words(++draws_), 2 * stride_ - 1)) {
       bytes_ += sizeof(K) + heap_bytes(keys_.emplace_back(as_bound(batch[next_].first)));
-      if (keys_.size() < most_keys_ && (bytes_ < most_bytes_ || keys_.size() < 4)) continue;
-      for (std::size_t i = 1; i < keys_.size() / 2; ++i) keys_[i] = std::move(keys_[2 * i]);
-      keys_.erase(keys_.begin() + keys_.size() / 2, keys_.end());
-      bytes_ /= 2;
-      stride_ *= 2;
+      if (keys_.size() >= most_keys_ || (bytes_ >= most_bytes_ && keys_.size() >= 4)) halve();
     }
     next_ -= batch.size();
   }
 
-  /// The last key of every range but the last; none if there are no keys. Collective.
-  std::vector<K> bounds(Communicator& comm, KeyOrder order) const {
+  /// The last key of every range but the last; none if there are no keys. There may be fewer `ranges` than
+  /// the sample was made for. Collective.
+  std::vector<K> bounds(Communicator& comm, std::size_t ranges, KeyOrder order) {
+    while (keys_.size() >= keys_for(ranges, comm.size())) halve();
     Weighted weighted;
     for (const ByteBuffer& bytes : comm.all_gather(to_bytes(std::pair(keys_, stride_)).view())) {
       auto [keys, stride] = from_bytes<std::pair<std::vector<K>, std::uint64_t>>(bytes.view());
       for (auto&& key : keys) weighted.emplace_back(std::move(key), stride);
     }
-    return bounds_of(std::move(weighted), order);
+    return bounds_of(std::move(weighted), ranges, order);
   }
 
  private:
   using Weighted = std::vector<std::pair<K, std::uint64_t>>;
   static constexpr std::size_t keys_per_range = 32;
+
+  static std::size_t keys_for(std::size_t ranges, int ranks) { return keys_per_range * ranges / ranks + 64; }
+
+  void halve() {
+    for (std::size_t i = 1; i < keys_.size() / 2; ++i) keys_[i] = std::move(keys_[2 * i]);
+    keys_.erase(keys_.begin() + keys_.size() / 2, keys_.end());
+    bytes_ /= 2;
+    stride_ *= 2;
+  }
 
   /// The start of a long text parts ranges as well as all of it, and there are many bounds to hold.
   static decltype(auto) as_bound(const K& key) {
@@ -103,7 +110,7 @@ class KeySample {
     }
   }
 
-  std::vector<K> bounds_of(Weighted weighted, KeyOrder order) const {
+  static std::vector<K> bounds_of(Weighted weighted, std::size_t ranges, KeyOrder order) {
     Uint128 total = 0;
     for (const auto& [key, weight] : weighted) total += weight;
     std::sort(weighted.begin(), weighted.end(),
@@ -112,13 +119,12 @@ class KeySample {
     Uint128 passed = 0;
     for (const auto& [key, weight] : weighted) {
       passed += weight;
-      while (bounds.size() + 1 < ranges_ && passed * ranges_ >= total * (bounds.size() + 1))
+      while (bounds.size() + 1 < ranges && passed * ranges >= total * (bounds.size() + 1))
         bounds.push_back(key);
     }
     return bounds;
   }
 
-  std::size_t ranges_;
   std::size_t most_keys_;
   std::size_t most_bytes_;
   std::vector<K> keys_;
@@ -128,12 +134,11 @@ class KeySample {
   std::uint64_t draws_ = 0;
 };
 
-/// A partition is `per_partition` adjacent ranges.
+/// Each partition is equally many adjacent ranges.
 template <class K>
 class RangeRule : public KeyRule<K> {
  public:
-  RangeRule(int partitions, std::size_t ranges_per_partition, KeyOrder key_order)
-      : KeyRule<K>(partitions), per_partition(ranges_per_partition), order(key_order) {}
+  RangeRule(int partitions, KeyOrder key_order) : KeyRule<K>(partitions), order(key_order) {}
 
   const char* name() const override { return "range"; }
   int partition(const K& key) const override {
@@ -141,15 +146,16 @@ class RangeRule : public KeyRule<K> {
       throw usage_error("this range partitioner learns its bounds in the first action that uses it");
     return static_cast<int>(
         (std::lower_bound((*bounds)->begin(), (*bounds)->end(), key, order) - (*bounds)->begin()) /
-        per_partition);
+        ranges_per_partition());
   }
+  /// Once the bounds are known.
+  std::size_t ranges_per_partition() const { return (*bounds)->size() / this->partitions() + 1; }
   bool equals(const PartitionRule& other) const override {
     const auto* twin = dynamic_cast<const RangeRule*>(&other);
-    return twin != nullptr && *bounds && *twin->bounds && per_partition == twin->per_partition &&
-           order.ascending == twin->order.ascending && same_key(**bounds, **twin->bounds);
+    return twin != nullptr && *bounds && *twin->bounds && order.ascending == twin->order.ascending &&
+           same_key(**bounds, **twin->bounds);
   }
 
-  std::size_t per_partition;
   KeyOrder order;
   std::shared_ptr<std::optional<std::vector<K>>> bounds = std::make_shared<std::optional<std::vector<K>>>();
 };
