@@ -23,6 +23,7 @@ extern "C" {
 #define FANIN_LIST(...) ((const char* const[]){__VA_ARGS__, NULL})
 #endif
 
+/* NOLINTBEGIN(modernize-use-using): this is C. */
 typedef const char* const* fanin_list;
 typedef struct fanin_context fanin_context;
 typedef struct fanin_table fanin_table;
@@ -236,6 +237,7 @@ typedef struct fanin_aggregator {
  * Every rank gets the result, and destroys it. More options: depth, neutral_zero. Collective. */
 fanin_status fanin_tree_aggregate(const fanin_table* table, const fanin_aggregator* aggregator,
                                   const void* zero, size_t zero_size, fanin_list options, void** result);
+/* NOLINTEND(modernize-use-using) */
 
 #ifdef __cplusplus
 }

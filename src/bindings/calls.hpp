@@ -98,6 +98,7 @@ fanin_status new_table(const Handle* source, fanin_table** result, Make make) no
   if (result != nullptr) *result = nullptr;
   return local_call(source, [&] {
     fanin_table*& handle = given(result, "the place for the result");
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `local_call` catches it.
     handle = new fanin_table{source->job, make()};
   });
 }
