@@ -102,7 +102,7 @@ def _coordinate(key: Result, values: Any) -> tuple[list[str], Any, dict[str, Any
     if (calendar := key.metadata.get("fanin:date_calendar")) is None:
         return _variable([key.name], values, key)
     units = {"units": "days since 1970-01-01", "calendar": calendar}
-    days = np.ma.masked_array(np.zeros(len(values), np.int64), np.ma.getmaskarray(values))
+    days: Any = np.ma.masked_array(np.zeros(len(values), np.int64), np.ma.getmaskarray(values))
     if calendar in ("iso8601", "proleptic_gregorian", "utc", "tai"):
         days[~days.mask] = values.compressed().astype("M8[D]").astype(np.int64)
         units["calendar"] = "proleptic_gregorian"
