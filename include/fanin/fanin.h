@@ -17,6 +17,7 @@
 
 #include "fanin/arrow.h"
 
+/* NOLINTBEGIN(modernize-use-using): this is C */
 #ifdef __cplusplus
 extern "C" {
 #else
@@ -242,4 +243,5 @@ fanin_status fanin_tree_aggregate(const fanin_table* table, const fanin_aggregat
 #ifdef __cplusplus
 }
 #endif
+/* NOLINTEND(modernize-use-using) */
 #endif

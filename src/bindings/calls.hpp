@@ -94,7 +94,7 @@ fanin_status collective_call(const Handle* handle, Work work) noexcept {
 
 /// Gives the table that `make` returns a handle.
 template <class Handle, class Make>
-fanin_status new_table(const Handle* source, fanin_table** result, Make make) noexcept {
+fanin_status new_table(const Handle* source, fanin_table** result, Make make) {
   if (result != nullptr) *result = nullptr;
   return local_call(source, [&] {
     fanin_table*& handle = given(result, "the place for the result");
