@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <iostream>
@@ -108,6 +109,13 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
     throw usage_error(fmt::format("{} (see {} --help)", printable(mistake), innermost(&app)));
 }
 
+/// Open MPI 5's launcher holds back a rank's unfinished line of standard output, and gives it to standard
+/// error if a line comes there first. The result would lack those bytes.
+bool messages_would_cut_result(const std::string& path) {
+  const bool prints = path.empty() || path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
+  return prints && std::getenv("PRTE_LAUNCHED") != nullptr;
+}
+
 /// Replaces this process with the launcher of the MPI that it was built with, which runs the same arguments.
 [[noreturn]] void launch(int ranks, int argc, char** argv) {
   Words words{FANIN_MPIEXEC, FANIN_MPIEXEC_RANKS_FLAG, std::to_string(ranks),
@@ -145,6 +153,7 @@ int run_program(int argc, char** argv, const std::function<void(const Command&)>
   } catch (const Error& error) {
     return run(argc, argv, [&error](Context& /*ctx*/) { throw error; }, {.setting_style = as_flag});
   }
+  if (messages_would_cut_result(common.output.path)) common.quiet = true;
   common.context.progress = !common.quiet;
   if (common.context.metrics) common.context.overwrite_metrics = common.overwrite;
   return run(
