@@ -9,7 +9,7 @@ dependencies:
   - ninja
   - pkg-config
   - openmpi >=5
-  - hdf5 >=1.14 mpi_openmpi*
+  - hdf5 1.14.* mpi_openmpi*
   - libboost-devel
   - cli11
   - fast_float

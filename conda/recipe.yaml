@@ -34,7 +34,7 @@ requirements:
     - pkg-config
   host:
     - ${{ mpi }}
-    - hdf5 * mpi_${{ mpi }}_*
+    - hdf5 1.14.* mpi_${{ mpi }}_*
     - libboost-devel
     - cli11
     - fast_float
