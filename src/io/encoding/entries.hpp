@@ -112,7 +112,7 @@ class EntryCursor {
  public:
   EntryCursor(Encoding encoding, const Runs& runs, std::size_t row = 0)
       : encoding_(encoding), runs_(runs), row_(row) {
-    if (encoding == Encoding::cycle) entry_ = row % runs.length;
+    if (encoding == Encoding::cycle) entry_ = static_cast<std::uint32_t>(row) % runs.length;
     if (encoding == Encoding::runs) entry_ = std::ranges::upper_bound(runs.ends, row) - runs.ends.begin();
   }
 

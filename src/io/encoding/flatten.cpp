@@ -46,8 +46,9 @@ Column ColumnFlattener::with_exact_kinds(Column plain, const Column& source, std
 
 Column ColumnFlattener::operator()(const Column& column, const Runs& runs, std::size_t first,
                                    std::size_t rows) {
-  if (column.encoding == Encoding::flat) {
-    const Column part = entries_of(column, first);
+  if (column.encoding == Encoding::flat ||
+      (column.encoding == Encoding::cycle && first % runs.length + rows <= runs.length)) {
+    const Column part = entries_of(column, column.encoding == Encoding::flat ? first : first % runs.length);
     Column plain{part.present, part.kinds, part.numbers, part.wides, part.texts, part.float32};
     if (part.width == Width::float64) {
       plain.numbers = static_cast<const Number*>(part.packed);

@@ -191,7 +191,15 @@ class NumberDecoder : public Decoder {
       scale_numbers(stored, rows, scale, offset, reals);
     }
     const bool all_finite = std::is_integral_v<Stored> && std::isfinite(scale) && std::isfinite(offset);
-    return all_finite ? packed_column(reals, stored.may_hold(Kind::missing)) : float_column(reals, rows);
+    if (!all_finite) return float_column(reals, rows);
+    Column column = packed_column(reals, stored.may_hold(Kind::missing));
+    // The stored type's limits mostly give bounds on one side of 0.
+    const Real first = static_cast<Real>(std::numeric_limits<Stored>::lowest()) * scale + offset;
+    const Real last = static_cast<Real>(std::numeric_limits<Stored>::max()) * scale + offset;
+    if ((first > 0 && last > 0) || (first < 0 && last < 0))
+      column.magnitudes = {std::min(std::abs(first), std::abs(last)),
+                           std::max(std::abs(first), std::abs(last))};
+    return column;
   }
 
   void mark_wides(const Stored* values, std::size_t rows, Column& column) {

@@ -107,6 +107,16 @@ bool DenseIndex::take(const io::Batch& batch) {
   return true;
 }
 
+bool DenseIndex::take_flat(std::span<const io::Column> keys, std::size_t rows,
+                           std::span<std::vector<Group>> codes) {
+  for (std::size_t key = 0; key < keys_; ++key) {
+    if (!axes_[key].take(keys[key], rows)) return false;
+    codes[key].resize(codes[key].size() + rows);
+    axes_[key].add_offsets(keys[key], 0, 1, std::span(codes[key]).last(rows));
+  }
+  return true;
+}
+
 bool DenseIndex::fits() const {
   return layout_.places() > 0 && std::ranges::all_of(order_, [&](std::size_t key) {
            return layout_.range(key).contains(axes_[key].range());

@@ -28,6 +28,9 @@ class DenseIndex {
   bool suits(const io::Batch& batch) const;
   /// Adds the batch's keys to the axes, unless it cannot take them.
   bool take(const io::Batch& batch);
+  /// The same for plain keys, after a first batch. It appends the lower 32 bits of each row's code to the
+  /// key's list.
+  bool take_flat(std::span<const io::Column> keys, std::size_t rows, std::span<std::vector<Group>> codes);
   /// Whether the layout has a place for all keys that were taken.
   bool fits() const;
   /// One that has, with some room to grow. Nothing if that takes more than `most_places`.

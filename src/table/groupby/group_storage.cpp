@@ -43,8 +43,7 @@ void GroupStorage::clear() {
   for (const auto& field : apart_) field->clear();
 }
 
-GroupStorage& GroupStorage::home_for_field(std::size_t bytes) {
-  if (!keeps_apart_) return *this;
+GroupStorage& GroupStorage::new_field_apart(std::size_t bytes) {
   stride_apart_ += bytes;
   GroupStorage& home = *apart_.emplace_back(std::make_unique<GroupStorage>(0));
   home.size_ = size_;

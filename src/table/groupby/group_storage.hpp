@@ -43,9 +43,8 @@ class GroupStorage {
   /// Before the first field is added: each gets its own array.
   void keep_fields_apart() { keeps_apart_ = true; }
   bool keeps_fields_apart() const { return keeps_apart_; }
-  /// Where a new field is to be added: here, or in a storage that has only that field and grows with this
-  /// one.
-  GroupStorage& home_for_field(std::size_t bytes);
+  /// A storage for one new field alone, which grows with this one.
+  GroupStorage& new_field_apart(std::size_t bytes);
 
  private:
   struct alignas(8) Word {
@@ -86,15 +85,15 @@ class GroupField {
     return *reinterpret_cast<const T*>(rows_->row(group) + offset_);
   }
   /// `rows` must always be the same.
-  Items for_writing(GroupStorage& rows) {
+  Items for_writing(GroupStorage& rows, bool apart = false) {
     if (rows_ == nullptr) {
-      rows_ = &rows.home_for_field(sizeof(T));
+      rows_ = apart || rows.keeps_fields_apart() ? &rows.new_field_apart(sizeof(T)) : &rows;
       offset_ = rows_->add_field(sizeof(T), &initial_);
     }
     return {rows_->row(0) + offset_, rows_->stride()};
   }
-  /// The same as an array, for a storage that keeps its fields apart.
-  T* array(GroupStorage& rows) { return &for_writing(rows)[0]; }
+  /// The same as an array of its own. The field must not have been added to the rows.
+  T* array(GroupStorage& rows) { return &for_writing(rows, true)[0]; }
   /// Whether it has been written to.
   bool exists() const { return rows_ != nullptr; }
 

@@ -6,6 +6,7 @@
 
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/group_values.hpp"
+#include "table/groupby/run_kernels.hpp"
 #include "table/groupby/selection.hpp"
 
 namespace fanin::table {
@@ -69,6 +70,22 @@ class Quantiles final : public HolisticState {
       add_any_numbers(column, rows.groups);
     }
     if (pass_ > 0) pass_over_values(rows.storage);
+  }
+
+  bool update_runs(const GroupedRuns& rows) override {
+    const io::Column& column = rows.inputs.columns[input_];
+    const std::optional<Reals> values = Reals::of(column);
+    if (!values || column.encoding != io::Encoding::flat || (values->may_miss && !rows.ascending))
+      return false;
+    rows.each([&](std::size_t row, std::size_t count, Group first) {
+      double* into = rows.ascending ? plain_.add_to_range(first, count) : plain_.add_to_one(first, count);
+      // Adding 0 turns -0.0 into 0.0.
+      const io::Column part =
+          values->narrow ? io::packed_column(static_cast<const float*>(values->from(row).values), false)
+                         : io::packed_column(static_cast<const double*>(values->from(row).values), false);
+      io::scale_numbers(part, count, 1.0, 0.0, into);
+    });
+    return true;
   }
 
   /// The doubles and the large integers, each as a run of bytes.

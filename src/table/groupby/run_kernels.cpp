@@ -160,48 +160,6 @@ auto sum_with_factors(const SumPlan& plan, const T* values, bool by_row, std::sp
   }
 }
 
-template <bool Weighted, class T>
-HWY_INLINE void add_to_moments(const T* values, const double* weights, std::size_t weight_mask,
-                               std::size_t count, std::size_t group_mask, const MomentArrays moments) {
-  alignas(64) double repeated[hn::MaxLanes(Doubles())];
-  if (Weighted && weight_mask == 0) {
-    hn::Store(hn::Set(Doubles(), *weights), Doubles(), repeated);
-    weights = repeated;
-  }
-  each_vector(count, [&](auto tag, std::size_t i) HWY_ATTR {
-    const std::size_t group = i & group_mask;
-    const auto value = load_doubles(tag, values + i);
-    auto weight = Weighted ? hn::LoadU(tag, weights + (i & weight_mask)) : hn::Set(tag, 1);
-    const auto counts = hn::AndNot(hn::IsNaN(value), hn::Gt(weight, hn::Zero(tag)));
-    weight = hn::IfThenElseZero(counts, weight);
-    const auto before = hn::LoadU(tag, moments.weight + group);
-    const auto total = hn::Add(before, weight);
-    const auto inverse = hn::IfThenElseZero(counts, hn::Div(hn::Set(tag, 1), total));
-    auto origin = hn::LoadU(tag, moments.origin + group);
-    auto mean = hn::LoadU(tag, moments.mean + group);
-    const auto distance = hn::IfThenElseZero(counts, hn::Sub(hn::Sub(value, origin), mean));
-    const auto share = hn::Mul(weight, inverse);
-    const auto added = hn::Mul(hn::Mul(distance, distance), hn::Mul(before, share));
-    hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + group), added), tag, moments.squares + group);
-
-    // As in `Moments::merge`, a value that outweighs all before it becomes the origin.
-    const auto outweighs = hn::Gt(weight, hn::Mul(before, hn::Set(tag, 64)));
-    origin = hn::IfThenElse(outweighs, value, origin);
-    mean = hn::IfThenElse(outweighs, hn::Neg(hn::Mul(distance, hn::Mul(before, inverse))),
-                          hn::Add(mean, hn::Mul(distance, share)));
-    if constexpr (Weighted) {
-      const auto moved = hn::Add(origin, mean);
-      mean = hn::Sub(mean, hn::Sub(moved, origin));
-      origin = moved;
-      double* pairs = moments.weight_pairs + group;
-      hn::StoreU(hn::Add(hn::LoadU(tag, pairs), hn::Mul(before, weight)), tag, pairs);
-    }
-    hn::StoreU(origin, tag, moments.origin + group);
-    hn::StoreU(mean, tag, moments.mean + group);
-    hn::StoreU(total, tag, moments.weight + group);
-  });
-}
-
 }  // namespace
 
 template <class T>
@@ -308,21 +266,21 @@ void add_each_in_parts(const T* values, bool may_miss, const SumPlan& plan, cons
   kernel(plan.offsets[0], values, block, uppers, lowers);
 }
 
-bool any_addition_rounds(const double* sums, const double* values, std::size_t count) {
-  const auto rounds = [=](auto tag, std::size_t i) HWY_ATTR {
+std::size_t first_rounding(const double* sums, const double* values, std::size_t count) {
+  const auto exact = [=](auto tag, std::size_t i) HWY_ATTR {
     const auto before = hn::LoadU(tag, sums + i);
     const auto value = hn::LoadU(tag, values + i);
     const auto sum = hn::Add(before, value);
     // Taking the larger operand away again is exact, and so shows whether the sum was.
-    return hn::Not(hn::And(hn::Eq(hn::Sub(sum, before), value), hn::Eq(hn::Sub(sum, value), before)));
+    return hn::And(hn::Eq(hn::Sub(sum, before), value),
+                   hn::Eq(hn::NegMulAdd(value, hn::Set(tag, 1), sum), before));
   };
-  auto found = hn::FirstN(Doubles(), 0);
   std::size_t i = 0;
-#pragma GCC unroll 4
-  for (; i + double_lanes <= count; i += double_lanes) found = hn::Or(found, rounds(Doubles(), i));
-  bool any = !hn::AllFalse(Doubles(), found);
-  for (; i < count; ++i) any |= !hn::AllFalse(OneDouble(), rounds(OneDouble(), i));
-  return any;
+  for (; i + 2 * double_lanes <= count; i += 2 * double_lanes) {
+    if (!hn::AllTrue(Doubles(), hn::And(exact(Doubles(), i), exact(Doubles(), i + double_lanes)))) break;
+  }
+  while (i < count && hn::AllTrue(OneDouble(), exact(OneDouble(), i))) ++i;
+  return i;
 }
 
 /// `TwoDoubles::try_add` for each value.
@@ -375,11 +333,80 @@ void weigh_each(const T* values, const double* weights, bool one_weight, std::si
 }
 
 template <class T>
-void add_each_to_moments(const T* values, const double* weights, bool one_weight, std::size_t count,
-                         std::size_t group_mask, const MomentArrays& moments) {
-  weights != nullptr
-      ? add_to_moments<true>(values, weights, one_weight ? 0 : SIZE_MAX, count, group_mask, moments)
-      : add_to_moments<false>(values, weights, 0, count, group_mask, moments);
+void add_weighted_to_moments(const T* values, const double* weights, bool one_weight, std::size_t count,
+                             std::size_t group_mask, const MomentArrays moments) {
+  const std::size_t weight_mask = one_weight ? 0 : SIZE_MAX;
+  alignas(64) double repeated[hn::MaxLanes(Doubles())];
+  if (one_weight) {
+    hn::Store(hn::Set(Doubles(), *weights), Doubles(), repeated);
+    weights = repeated;
+  }
+  each_vector(count, [&](auto tag, std::size_t i) HWY_ATTR {
+    const std::size_t group = i & group_mask;
+    const auto value = load_doubles(tag, values + i);
+    auto weight = hn::LoadU(tag, weights + (i & weight_mask));
+    const auto counts = hn::AndNot(hn::IsNaN(value), hn::Gt(weight, hn::Zero(tag)));
+    weight = hn::IfThenElseZero(counts, weight);
+    const auto before = hn::LoadU(tag, moments.weight + group);
+    const auto total = hn::Add(before, weight);
+    const auto inverse = hn::IfThenElseZero(counts, hn::Div(hn::Set(tag, 1), total));
+    auto origin = hn::LoadU(tag, moments.origin + group);
+    auto mean = hn::LoadU(tag, moments.mean + group);
+    const auto distance = hn::IfThenElseZero(counts, hn::Sub(hn::Sub(value, origin), mean));
+    const auto share = hn::Mul(weight, inverse);
+    const auto added = hn::Mul(hn::Mul(distance, distance), hn::Mul(before, share));
+    hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + group), added), tag, moments.squares + group);
+
+    // As in `Moments::merge`, a value that outweighs all before it becomes the origin.
+    const auto outweighs = hn::Gt(weight, hn::Mul(before, hn::Set(tag, 64)));
+    origin = hn::IfThenElse(outweighs, value, origin);
+    mean = hn::IfThenElse(outweighs, hn::Neg(hn::Mul(distance, hn::Mul(before, inverse))),
+                          hn::Add(mean, hn::Mul(distance, share)));
+    const auto moved = hn::Add(origin, mean);
+    mean = hn::Sub(mean, hn::Sub(moved, origin));
+    origin = moved;
+    double* pairs = moments.weight_pairs + group;
+    hn::StoreU(hn::Add(hn::LoadU(tag, pairs), hn::Mul(before, weight)), tag, pairs);
+    hn::StoreU(origin, tag, moments.origin + group);
+    hn::StoreU(mean, tag, moments.mean + group);
+    hn::StoreU(total, tag, moments.weight + group);
+  });
+}
+
+/// It sums the distances of a few lines from the means so far, and their squares. So few cannot cancel much.
+template <class T>
+void add_block_to_moments(const T* values, const Block block, const MomentArrays moments) {
+  constexpr std::size_t lines_at_once = 8;
+  for (std::size_t first_line = 0; first_line < block.lines; first_line += lines_at_once) {
+    const std::size_t end_line = std::min(first_line + lines_at_once, block.lines);
+    each_vector(block.count, [&](auto tag, std::size_t i) HWY_ATTR {
+      const auto value_on = [&](std::size_t line)
+                                HWY_ATTR { return load_doubles(tag, values + line * block.stride + i); };
+      auto total = hn::LoadU(tag, moments.weight + i);
+      auto origin = hn::LoadU(tag, moments.origin + i);
+      // A group's first value becomes its origin.
+      if (const auto is_empty = hn::Eq(total, hn::Zero(tag)); !hn::AllFalse(tag, is_empty)) {
+        for (std::size_t line = first_line; line < end_line; ++line)
+          origin = hn::IfThenElse(hn::AndNot(hn::IsNaN(value_on(line)), is_empty), value_on(line), origin);
+        hn::StoreU(origin, tag, moments.origin + i);
+      }
+      const auto mean = hn::LoadU(tag, moments.mean + i);
+      auto distances = hn::Zero(tag);
+      auto squares = hn::Zero(tag);
+      for (std::size_t line = first_line; line < end_line; ++line) {
+        const auto value = value_on(line);
+        const auto distance = hn::IfThenZeroElse(hn::IsNaN(value), hn::Sub(hn::Sub(value, origin), mean));
+        total = hn::Add(total, hn::IfThenZeroElse(hn::IsNaN(value), hn::Set(tag, 1)));
+        distances = hn::Add(distances, distance);
+        squares = hn::MulAdd(distance, distance, squares);
+      }
+      const auto shift = hn::Div(distances, hn::Max(total, hn::Set(tag, 1)));
+      const auto added = hn::Max(hn::NegMulAdd(distances, shift, squares), hn::Zero(tag));
+      hn::StoreU(total, tag, moments.weight + i);
+      hn::StoreU(hn::Add(mean, shift), tag, moments.mean + i);
+      hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + i), added), tag, moments.squares + i);
+    });
+  }
 }
 
 }  // namespace fanin::table::HWY_NAMESPACE
@@ -426,8 +453,8 @@ void add_each_in_parts(const SumPlan& plan, Reals values, const Block& block, do
   FANIN_ON_REALS(add_each_in_parts, values, values.may_miss, plan, block, uppers, lowers);
 }
 
-bool any_addition_rounds(const double* sums, const double* values, std::size_t count) {
-  return FANIN_KERNEL(any_addition_rounds)(sums, values, count);
+std::size_t first_rounding(const double* sums, const double* values, std::size_t count) {
+  return FANIN_KERNEL(first_rounding)(sums, values, count);
 }
 
 std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums) {
@@ -447,9 +474,13 @@ void weigh_each(Reals values, const double* weights, bool one_weight, std::size_
   FANIN_ON_REALS(weigh_each, values, weights, one_weight, count, products, used_weights);
 }
 
-void add_each_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
-                         std::size_t group_mask, const MomentArrays& moments) {
-  FANIN_ON_REALS(add_each_to_moments, values, weights, one_weight, count, group_mask, moments);
+void add_block_to_moments(Reals values, const Block& block, const MomentArrays& moments) {
+  FANIN_ON_REALS(add_block_to_moments, values, block, moments);
+}
+
+void add_weighted_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
+                             std::size_t group_mask, const MomentArrays& moments) {
+  FANIN_ON_REALS(add_weighted_to_moments, values, weights, one_weight, count, group_mask, moments);
 }
 
 }  // namespace fanin::table

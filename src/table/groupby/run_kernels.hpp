@@ -90,8 +90,8 @@ struct Block {
 void add_each_in_parts(const SumPlan& plan, Reals values, const Block& block, double* uppers, double* lowers);
 /// Adds for as long as that needs no rounding, and returns how many values it has added.
 std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums);
-/// Whether adding each value to its element of `sums` would round.
-bool any_addition_rounds(const double* sums, const double* values, std::size_t count);
+/// The first value whose addition to its element of `sums` would round, or else `count`.
+std::size_t first_rounding(const double* sums, const double* values, std::size_t count);
 void count_each_missing(Reals values, std::size_t count, std::int64_t* counts);
 /// A group without a value has NaN.
 void keep_each_extreme(Reals values, std::size_t count, bool greatest, double* best);
@@ -108,8 +108,10 @@ struct MomentArrays {
   double* mean;
   double* squares;
 };
-/// Value i goes to group `i & group_mask`. `weights` may be null.
-void add_each_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
-                         std::size_t group_mask, const MomentArrays& moments);
+/// For values of weight 1.
+void add_block_to_moments(Reals values, const Block& block, const MomentArrays& moments);
+/// Value i goes to group `i & group_mask`.
+void add_weighted_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
+                             std::size_t group_mask, const MomentArrays& moments);
 
 }  // namespace fanin::table

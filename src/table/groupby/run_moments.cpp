@@ -20,16 +20,19 @@ bool RunMoments::update(const GroupedRuns& rows, std::size_t input, std::size_t 
       !magnitudes_in(column, rows.inputs.rows).within(moderate_value))
     return false;
 
-  const auto add = [&](std::size_t row, std::size_t count, const double* weights, std::size_t mask,
-                       const MomentArrays& into) {
-    add_each_to_moments(values->from(row), weighted_ ? weights : nullptr, !weights_.by_row(), count, mask,
-                        into);
-  };
+  if (rows.ascending && !weighted_) {
+    for (const auto [row, count, first, lines] : rows.runs)
+      add_block_to_moments(values->from(row), {count, lines, rows.inputs.runs.length},
+                           arrays(rows.storage, rows.base + first));
+    return true;
+  }
+  const bool one_weight = !weights_.by_row();
   if (rows.ascending) {
     rows.each([&](std::size_t start, std::size_t length, Group first) {
       weights_.each_part(start, length, length,
                          [&](std::size_t row, std::size_t count, const double* weights) {
-                           add(row, count, weights, SIZE_MAX, arrays(rows.storage, first + (row - start)));
+                           add_weighted_to_moments(values->from(row), weights, one_weight, count, SIZE_MAX,
+                                                   arrays(rows.storage, first + (row - start)));
                          });
     });
     return true;
@@ -38,7 +41,14 @@ bool RunMoments::update(const GroupedRuns& rows, std::size_t input, std::size_t 
     std::array<std::array<double, lanes>, 5> fields{};
     const MomentArrays dealt{fields[0].data(), fields[1].data(), fields[2].data(), fields[3].data(),
                              fields[4].data()};
-    for (const Piece& piece : pieces) add(piece.row, piece.rows, piece.factors, lanes - 1, dealt);
+    for (const auto [row, count, factors] : pieces) {
+      if (weighted_) {
+        add_weighted_to_moments(values->from(row), factors, one_weight, count, lanes - 1, dealt);
+        continue;
+      }
+      add_block_to_moments(values->from(row), {lanes, count / lanes, lanes}, dealt);
+      add_block_to_moments(values->from(row + count / lanes * lanes), {count % lanes}, dealt);
+    }
     Moments<1>& own = moments.for_writing(rows.storage)[group];
     for (std::size_t lane = 0; lane < lanes; ++lane) own.merge(moments_at(dealt, lane));
   });

@@ -45,28 +45,27 @@ bool RunWeights::take(const io::Column& column, const io::Batch& batch) {
   }
   if (is_new)
     magnitudes_ = reals ? magnitudes_in(source, count) : magnitudes_of({entries_, false, may_miss_}, count);
-  if (by_row() && stamp != 0) find_runs(count, batch.rows, is_new);
+  if (is_new) {
+    same_ahead_.clear();
+    found_runs_ = 1;
+    if (by_row() && stamp != 0) find_runs(count);
+  }
+  most_parts_ =
+      found_runs_ * (encoding_ == Encoding::flat ? 1 : std::max<std::size_t>(batch.runs.ends.size(), 1));
   return !column.may_hold(io::Kind::integer) || magnitudes_.greatest < 0x1p53;
 }
 
-void RunWeights::find_runs(std::size_t count, std::size_t rows, bool is_new) {
+void RunWeights::find_runs(std::size_t count) {
   const io::Column bits{.present = bit(io::Kind::integer),
                         .numbers = reinterpret_cast<const io::Number*>(entries_)};
-  if (is_new && !find_run_ends(bits, count, long_weight_run, found_ends_)) found_ends_.clear();
-  if (found_ends_.empty()) return;
-  if (is_new || run_ends_.back() != rows) {
-    run_ends_.clear();
-    run_weights_.clear();
-    for (std::size_t start = 0; start < rows; start += count) {
-      for (const std::uint32_t end : found_ends_) {
-        run_ends_.push_back(start + end);
-        run_weights_.push_back(entries_[end - 1]);
-      }
-    }
+  std::vector<std::uint32_t> ends;
+  if (!find_run_ends(bits, count, long_weight_run, ends)) return;
+  found_runs_ = ends.size();
+  same_ahead_.resize(count);
+  std::uint32_t entry = 0;
+  for (const std::uint32_t end : ends) {
+    for (; entry < end; ++entry) same_ahead_[entry] = end - entry;
   }
-  encoding_ = io::Encoding::runs;
-  runs_ = {run_ends_};
-  entries_ = run_weights_.data();
 }
 
 }  // namespace fanin::table

@@ -11,12 +11,14 @@ namespace fanin::table {
 /// The weights of an encoded batch as doubles: one for each row, or one for each run.
 class RunWeights {
  public:
-  static constexpr std::size_t chunk_rows = 4096;
+  static constexpr std::size_t chunk_rows = 16384;
 
   /// Takes a batch's column. Returns false unless doubles hold its weights exactly. Until then, all are 1.
   bool take(const io::Column& column, const io::Batch& batch);
 
-  bool by_row() const { return encoding_ == io::Encoding::flat || encoding_ == io::Encoding::cycle; }
+  bool by_row() const {
+    return (encoding_ == io::Encoding::flat || encoding_ == io::Encoding::cycle) && same_ahead_.empty();
+  }
   const double* entries() const { return entries_; }
   bool may_miss() const { return may_miss_; }
   const Magnitudes& magnitudes() const { return magnitudes_; }
@@ -27,7 +29,8 @@ class RunWeights {
   void each_part(std::size_t row, std::size_t rows, std::size_t most, Visit visit) const {
     io::EntryCursor cursor(encoding_, runs_, row);
     for (const std::size_t end = row + rows; row < end;) {
-      const io::EntryRange range = cursor.peek(std::min(most, end - row));
+      io::EntryRange range = cursor.peek(std::min(most, end - row));
+      if (!same_ahead_.empty()) range.rows = std::min<std::size_t>(range.rows, same_ahead_[range.first]);
       visit(row, range.rows, entries_ + range.first);
       cursor.advance(range.rows);
       row += range.rows;
@@ -40,7 +43,7 @@ class RunWeights {
   void each_chunk(const GroupedRuns& batch, Visit visit) {
     std::size_t rows = 0;
     Group group = 0;
-    pieces_.resize(std::min(chunk_rows, batch.runs.size() + runs_.ends.size() + 1));
+    pieces_.resize(std::min(chunk_rows, batch.runs.size() + most_parts_));
     Piece* next = pieces_.data();
     const auto flush = [&] {
       if (rows > 0)
@@ -61,8 +64,8 @@ class RunWeights {
   }
 
  private:
-  /// Turns weights by row into runs, if they come in long ones.
-  void find_runs(std::size_t count, std::size_t rows, bool is_new);
+  /// Fills `same_ahead_`, if weights by row come in long runs.
+  void find_runs(std::size_t count);
 
   io::Encoding encoding_ = io::Encoding::constant;
   io::Runs runs_;
@@ -71,9 +74,9 @@ class RunWeights {
   Magnitudes magnitudes_{1, 1};
   std::uint64_t stamp_ = 0;
   std::vector<double> converted_;
-  std::vector<std::uint32_t> found_ends_;  ///< Of the runs among the entries. None if they are short.
-  std::vector<std::uint32_t> run_ends_;
-  std::vector<double> run_weights_;
+  std::vector<std::uint32_t> same_ahead_;  ///< For each entry, how many from it on are the same.
+  std::size_t found_runs_ = 0;
+  std::size_t most_parts_ = 1;  ///< Into which the weights cut the batch's rows.
   io::ColumnFlattener flatten_;
   std::vector<Piece> pieces_;
 };

@@ -182,12 +182,13 @@ class WeightedSums final : public BoundedState {
                                weight_pieces_, rows, group, storage);
     }
 
-    std::array<double, 2 * RunWeights::chunk_rows> terms;
+    std::vector<double>& terms = weight_terms_;
+    terms.resize(std::max(terms.size(), 2 * (run_weights_.by_row() ? rows : pieces.size())));
     std::size_t count = 0;
     std::size_t gaps = 0;
     for (const Piece& piece : pieces) {
       if (run_weights_.by_row()) {
-        double* unused = &terms[RunWeights::chunk_rows];
+        double* unused = &terms[rows];
         weigh_each(values.from(piece.row), piece.factors, false, piece.rows, unused, &terms[count]);
         count += piece.rows;
         continue;
@@ -243,6 +244,7 @@ class WeightedSums final : public BoundedState {
   RareValues<ExtremeProducts> extremes_;
   RunWeights run_weights_;
   std::vector<Piece> weight_pieces_;
+  std::vector<double> weight_terms_;
   io::ColumnBuffer product_column_;
   std::array<Kind, detail::batch_rows> weight_kinds_;
 };

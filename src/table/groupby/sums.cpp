@@ -105,14 +105,13 @@ void Sums::add_narrow_rows(const GroupedBatch& rows, const io::Number* numbers) 
               [&](double& sum, std::size_t row) { sum = (before[row] = sum) + (values[row] + 0.0); });
   has_plain_sums_ = true;
   allowed_ = {};
-  if (!any_addition_rounds(before.data(), values, count)) return;
-
   std::size_t rounded = 0;
-  for (std::size_t row = 0; row < count; ++row) {
+  for (std::size_t row = 0; (row += first_rounding(before.data() + row, values + row, count - row)) < count;
+       ++row) {
     detail::TwoDoubles exact{before[row]};
-    // An infinite sum has no error.
-    if (!exact.try_add(values[row]) || exact.low == 0) continue;
-    add(exact.low, rows.groups[row], rows.storage);
+    if (!exact.try_add(values[row])) continue;  // The sum is infinite, and has no error.
+    const Group group = rows.groups[row];
+    if (!add_if_exact(lowers_.array(rows.storage)[group], exact.low)) add(exact.low, group, rows.storage);
     ++rounded;
   }
   narrow_sums_round_ = rounded > detail::batch_rows / 8;
@@ -236,7 +235,7 @@ void Sums::flush_plain_sums(GroupStorage& storage) {
     if (!plain_sum(group).used()) continue;
     add_floats(plain_sum(group), group, storage);
     uppers_.for_writing(storage)[group] = -0.0;
-    if (lowers_.exists()) lowers_.for_writing(storage)[group] = 0;
+    if (lowers_.exists()) lowers_.array(storage)[group] = 0;
   }
 }
 

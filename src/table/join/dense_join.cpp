@@ -1,5 +1,8 @@
 #include "table/join/dense_join.hpp"
 
+#include "table/groupby/place_kernels.hpp"
+#include "table/join/join_buckets.hpp"
+
 namespace fanin::table {
 
 using io::Encoding;
@@ -14,12 +17,12 @@ bool DenseJoin::probe(const io::Batch& left, std::size_t budget, VisitBatch visi
   const io::Batch joined{left.rows, {}, left.origin, find_columns(left)};
   if (drops_rows_) selection_.choose(joined, columns_.back().column);
   const bool keeps_all = !drops_rows_ || selection_.rows() == left.rows;
-  if (!keeps_all && right_.spec().kind == JoinKind::lookup) return false;  // The message comes from there.
+  if (!keeps_all && spec_.kind == JoinKind::lookup) return false;  // The message comes from there.
   if (!keeps_all && selection_.rows() == 0) return true;
 
   outputs_.clear();
-  selected_.resize(right_.spec().outputs.size());
-  for (const auto& [left_column, right_column] : right_.spec().outputs) {
+  selected_.resize(spec_.outputs.size());
+  for (const auto& [left_column, right_column] : spec_.outputs) {
     const io::Column& column = left_column ? left.columns[*left_column] : columns_[*right_column].column;
     outputs_.push_back(keeps_all ? column : selection_.take(column, selected_[outputs_.size()]));
   }
@@ -27,73 +30,65 @@ bool DenseJoin::probe(const io::Batch& left, std::size_t budget, VisitBatch visi
   return true;
 }
 
+std::size_t DenseJoin::bytes() const {
+  std::size_t total = index_.bytes();
+  for (const RightColumn& column : columns_) total += column.by_place.bytes();
+  return total;
+}
+
 bool DenseJoin::build(const io::Batch& left, std::size_t most_bytes) {
-  const JoinSpec& spec = right_.spec();
-  const std::size_t rows = right_.keys().size();
-  const std::size_t width = spec.right_width - spec.keys();
+  std::vector<io::ColumnStore> by_row(spec_.right_width - spec_.keys());
+  std::vector<std::vector<Group>> codes(spec_.keys());
   // The left side's keys come first, so that the axes have the order in which it runs through them.
-  if (!right_.has_unique_keys() || rows == 0 || !index_.take(left) ||
-      !take_right_keys(left.origin, [](std::size_t, std::size_t) {}))
-    return false;
+  if (codes.empty() || !index_.take(left) || !read_right_side(by_row, codes)) return false;
+  const std::size_t rows = codes.front().size();
   constexpr std::size_t entry_bytes = 32;
-  const std::size_t most_places =
-      std::min(4 * rows + 4096, most_bytes / (sizeof(Group) + (width + 1) * entry_bytes));
-  std::optional<DenseLayout> layout = index_.larger_layout(most_places);
+  std::optional<DenseLayout> layout = index_.larger_layout(
+      std::min(4 * rows + 4096, most_bytes / (sizeof(Group) + (by_row.size() + 1) * entry_bytes)));
   if (!layout || index_.bytes() > most_bytes) return false;
+
+  std::vector<Group> places(rows);
+  for (std::size_t key = 0; key < codes.size(); ++key)
+    add_scaled(io::packed_column(codes[key].data(), false), layout->range(key).first, layout->stride(key),
+               places);
+  std::vector<std::uint32_t> row_of_place(layout->places());
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (std::exchange(row_of_place[places[row]], row + 1) != 0) return false;  // A key repeats.
+  }
   index_.set_layout(std::move(*layout));
   index_.freeze();
-
-  std::vector<std::uint32_t> row_of_place(index_.layout().places());
-  take_right_keys(left.origin, [&](std::size_t first, std::size_t count) {
-    index_.locate();
-    const Group* places = index_.places();
-    for (std::size_t i = 0; i < count; ++i)
-      row_of_place[places[i]] = static_cast<std::uint32_t>(first + i + 1);
-  });
-  store_columns(row_of_place);
+  store_columns(by_row, row_of_place, rows);
   return true;
 }
 
-bool DenseJoin::take_right_keys(const io::Origin& origin,
-                                detail::FunctionRef<void(std::size_t, std::size_t)> taken) {
-  const std::size_t keys = right_.spec().keys();
-  PackedRows packed(keys);
-  std::vector<io::ColumnBuffer> buffers(keys);
-  std::vector<io::Column> columns(keys);
-  for (std::size_t first = 0; first < right_.keys().size(); first += detail::batch_rows) {
-    const std::size_t count = std::min(detail::batch_rows, right_.keys().size() - first);
-    right_.keys().copy_keys(first, count, packed);
-    for (std::size_t key = 0; key < keys; ++key) {
-      unpack_column(packed.row(0) + key, keys, count, buffers[key]);
-      columns[key] = buffers[key].view();
-      if (columns[key].may_hold(io::Kind::missing) && !right_.spec().missing_keys_match) return false;
-    }
-    if (!index_.take({count, columns, origin})) return false;
-    taken(first, count);
-  }
-  return true;
-}
-
-void DenseJoin::store_columns(std::span<const std::uint32_t> row_of_place) {
-  const JoinSpec& spec = right_.spec();
-  const std::size_t width = spec.right_width - spec.keys();
-  const bool keeps_matched = spec.kind != JoinKind::anti;
-  drops_rows_ = spec.kind != JoinKind::left && (!keeps_matched || right_.keys().size() < row_of_place.size());
-  columns_.resize(width + (drops_rows_ ? 1 : 0));
-  PackedRows packed(1);
-  io::ColumnBuffer buffer;
-  for (std::size_t first = 0; first < row_of_place.size(); first += detail::batch_rows) {
-    const std::span rows =
-        row_of_place.subspan(first, std::min(detail::batch_rows, row_of_place.size() - first));
-    for (std::size_t column = 0; column < columns_.size(); ++column) {
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        packed.at(i, 0) = column < width ? right_.values(rows[i])[column]
-                                         : PackedValue::of_integer((rows[i] != 0) == keeps_matched ? 1 : 0);
+bool DenseJoin::read_right_side(std::span<io::ColumnStore> by_row, std::span<std::vector<Group>> codes) {
+  PackedRows packed(spec_.right_width);
+  std::vector<io::ColumnBuffer> buffers(spec_.right_width);
+  std::vector<io::Column> columns(spec_.right_width);
+  for (io::ColumnStore& store : by_row) store.append(io::Value());
+  for (const detail::ByteBuffer& records : records_) {
+    for (detail::ByteReader block(records.view()); !block.done();) {
+      const std::size_t rows = decode_rows(block, packed, nullptr);
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        unpack_column(packed.row(0) + i, packed.width(), rows, buffers[i]);
+        columns[i] = buffers[i].view();
+        if (i >= codes.size()) by_row[i - codes.size()].append(columns[i], rows);
       }
-      unpack_column(packed.row(0), 1, rows.size(), buffer);
-      columns_[column].by_place.append(buffer.view(), rows.size());
+      if (!index_.take_flat(columns, rows, codes)) return false;
     }
   }
+  return true;
+}
+
+void DenseJoin::store_columns(std::span<const io::ColumnStore> by_row,
+                              std::span<const std::uint32_t> row_of_place, std::size_t rows) {
+  const bool keeps_matched = spec_.kind != JoinKind::anti;
+  drops_rows_ = spec_.kind != JoinKind::left && (!keeps_matched || rows < row_of_place.size());
+  columns_.resize(by_row.size() + (drops_rows_ ? 1 : 0));
+  for (std::size_t i = 0; i < by_row.size(); ++i)
+    columns_[i].by_place.append_rows(by_row[i].dictionary(row_of_place.data()), row_of_place.size());
+  for (std::size_t place = 0; place < row_of_place.size() && drops_rows_; ++place)
+    columns_.back().by_place.append(std::int64_t{(row_of_place[place] != 0) == keeps_matched ? 1 : 0});
 }
 
 io::Runs DenseJoin::find_columns(const io::Batch& left) {

@@ -2,7 +2,8 @@
 
 #include "io/encoding/row_selection.hpp"
 #include "table/groupby/dense_index.hpp"
-#include "table/join/join_index.hpp"
+#include "table/join/join_spec.hpp"
+#include "table/rows/batches.hpp"
 
 namespace fanin::table {
 
@@ -11,8 +12,13 @@ namespace fanin::table {
 /// codes.
 class DenseJoin {
  public:
-  /// `right` must be complete by the first `probe`.
-  explicit DenseJoin(const JoinIndex& right) : right_(right), index_(right.spec().keys()) {}
+  /// `records` are the right side's, as a `JoinRouter` writes them. They are read at the first `probe`.
+  DenseJoin(const JoinSpec& spec, const std::vector<detail::ByteBuffer>& records)
+      : spec_(spec), records_(records), index_(spec.keys()) {}
+
+  std::size_t bytes() const;
+  /// Call it before the records go.
+  void build_no_more() { stage_ = stage_ == Stage::built ? stage_ : Stage::unsuitable; }
 
   /// As `JoinIndex::probe`. If it returns false, it has done nothing, and the rows must be looked up by
   /// hashes.
@@ -26,15 +32,18 @@ class DenseJoin {
   };
 
   bool build(const io::Batch& left, std::size_t most_bytes);
-  /// Takes the right side's keys into the index, and calls `taken(first group, groups)` after each batch.
-  bool take_right_keys(const io::Origin& origin, detail::FunctionRef<void(std::size_t, std::size_t)> taken);
-  void store_columns(std::span<const std::uint32_t> row_of_place);
+  /// Takes the right side's keys into the index, and its other columns into `by_row`, after a missing value.
+  /// `codes` gets each key's codes.
+  bool read_right_side(std::span<io::ColumnStore> by_row, std::span<std::vector<Group>> codes);
+  void store_columns(std::span<const io::ColumnStore> by_row, std::span<const std::uint32_t> row_of_place,
+                     std::size_t rows);
   /// Sets each `RightColumn::column`. Returns the runs that the batch has then.
   io::Runs find_columns(const io::Batch& left);
 
   enum class Stage { unbuilt, built, unsuitable };
 
-  const JoinIndex& right_;
+  const JoinSpec& spec_;
+  const std::vector<detail::ByteBuffer>& records_;
   Stage stage_ = Stage::unbuilt;
   DenseIndex index_;
   /// After those of the right side comes one that is true for the rows to keep, unless it would always be.

@@ -53,8 +53,10 @@ struct RightSide {
   std::uint64_t bytes = 0;
 };
 
-struct BroadcastIndex {
-  BroadcastIndex(const JoinSpec& spec, detail::Memory& memory) : index(spec), charge(memory) {}
+/// The whole right side, on every rank. It is indexed when the left side shows which way it needs.
+class BroadcastIndex {
+ public:
+  BroadcastIndex(const JoinSpec& spec, detail::Memory& memory) : hashed_(spec), charge_(memory) {}
 
   void fill(RightSide& right, detail::Communicator& comm) {
     detail::ByteBuffer own;
@@ -62,21 +64,33 @@ struct BroadcastIndex {
       store.read(list, [&](std::string_view block) { own.append(block); });
       store.clear(list);
     });
-    PackedRows scratch(index.spec().right_width);
-    for (detail::ByteBuffer& records : comm.all_gather(std::exchange(own, {}).view()))
-      add_records(index, std::exchange(records, {}).view(), scratch);
-    charge.set(index.bytes());
+    records_ = comm.all_gather(own.view());
+    record_bytes_ = right.bytes;
+    charge_.set(record_bytes_);
   }
 
   void probe(const io::Batch& left, std::size_t budget, VisitBatch visit) {
-    if (dense.probe(left, budget, visit)) return;
-    flatten(left, [&](const io::Batch& plain) { index.probe(plain, budget, visit); });
+    if (dense_.probe(left, budget, visit)) return charge_.set(bytes());
+    if (!records_.empty()) {
+      dense_.build_no_more();
+      PackedRows scratch(hashed_.spec().right_width);
+      for (detail::ByteBuffer& records : std::exchange(records_, {}))
+        add_records(hashed_, std::exchange(records, {}).view(), scratch);
+      record_bytes_ = 0;
+      charge_.set(bytes());
+    }
+    flatten_(left, [&](const io::Batch& plain) { hashed_.probe(plain, budget, visit); });
   }
 
-  JoinIndex index;
-  DenseJoin dense{index};
-  io::BatchFlattener flatten;
-  detail::Charge charge;
+ private:
+  std::size_t bytes() const { return record_bytes_ + hashed_.bytes() + dense_.bytes(); }
+
+  std::vector<detail::ByteBuffer> records_;  ///< Until they are hashed.
+  std::size_t record_bytes_ = 0;
+  JoinIndex hashed_;
+  DenseJoin dense_{hashed_.spec(), records_};
+  io::BatchFlattener flatten_;
+  detail::Charge charge_;
 };
 
 NodePtr broadcast_join(const NodePtr& left, std::shared_ptr<BroadcastIndex> right) {

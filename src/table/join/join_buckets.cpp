@@ -14,7 +14,15 @@ std::size_t width_of(const JoinSpec& spec, Section section) {
   return section == left_section ? spec.left_width : spec.right_width;
 }
 
-/// `starts`, unless it is null, gets where each record starts, and where the last one ends.
+void choose_buckets(const KeyMap& hasher, const PackedRows& rows, std::size_t count, Section section,
+                    Buckets& buckets, Buckets::Lists& lists) {
+  std::array<std::uint64_t, detail::batch_rows> hashes;
+  hasher.hash_rows(rows, {hashes.data(), count});
+  buckets.choose({hashes.data(), count}, section, lists);
+}
+
+}  // namespace
+
 std::size_t decode_rows(ByteReader& block, PackedRows& into, const char** starts) {
   const char* at = block.position();
   const char* const end = at + block.left();
@@ -27,15 +35,6 @@ std::size_t decode_rows(ByteReader& block, PackedRows& into, const char** starts
   block.take(at - block.position());
   return rows;
 }
-
-void choose_buckets(const KeyMap& hasher, const PackedRows& rows, std::size_t count, Section section,
-                    Buckets& buckets, Buckets::Lists& lists) {
-  std::array<std::uint64_t, detail::batch_rows> hashes;
-  hasher.hash_rows(rows, {hashes.data(), count});
-  buckets.choose({hashes.data(), count}, section, lists);
-}
-
-}  // namespace
 
 void add_records(JoinIndex& index, std::string_view records, PackedRows& scratch) {
   for (ByteReader block(records); !block.done();) index.add(scratch, decode_rows(block, scratch, nullptr));

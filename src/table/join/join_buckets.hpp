@@ -79,6 +79,10 @@ class JoinReducer final : public detail::ReduceState {
   std::optional<VisitBatch> visit_;
 };
 
+/// Decodes a batch of records, and returns how many. `starts`, unless it is null, gets where each record
+/// starts, and where the last one ends.
+std::size_t decode_rows(detail::ByteReader& block, PackedRows& into, const char** starts);
+
 /// Adds a block of the right side's records to an index.
 void add_records(JoinIndex& index, std::string_view records, PackedRows& scratch);
 

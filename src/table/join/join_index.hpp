@@ -23,10 +23,6 @@ class JoinIndex {
   /// encoded.
   static std::uint64_t estimate(const JoinSpec& spec, std::uint64_t rows, std::uint64_t encoded_bytes);
   void clear();
-  /// Whether no key repeats. Group g is then row g + 1 for `values`, and row 0 has only missing values.
-  bool has_unique_keys() const { return next_rows_.empty() && repeated_.empty(); }
-  /// A row's columns after the keys.
-  const PackedValue* values(std::size_t row) const { return values_.data() + row * width_; }
 
   /// Adds rows of the right side, and copies their text. Not after `probe`.
   void add(const PackedRows& rows, std::size_t count);
