@@ -87,8 +87,12 @@ std::unique_ptr<Decoder> FileReader::decoder_for(const StoredColumn& column) con
 void FileReader::read(const Tiling& tiling, std::uint64_t begin, std::uint64_t end,
                       detail::FunctionRef<void(const Batch&)> visit) {
   constexpr std::uint64_t least_bytes = 4 << 20;
+  const bool all_in_pieces = std::ranges::all_of(selection_->feeds(), [](const Feed& feed) {
+    return feed.axes.size() < 2 || !feed.storage.piece.empty();
+  });
   selection_->for_each_window(tiling, begin, end, least_bytes + budget_.total / 16, [&](const Box& window) {
-    if (const auto part = kept_.to_read(window)) read_window(*part, visit);
+    const auto part = all_in_pieces ? kept_.within(window) : kept_.in_one_piece(window);
+    if (part) read_window(*part, visit);
   });
 }
 

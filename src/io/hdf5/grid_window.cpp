@@ -12,7 +12,7 @@ void GridWindow::move_to(const Box& box, const Shape& grid) {
   const std::uint64_t rows = cell_count(box.size);
   std::uint64_t least_cost = UINT64_MAX;
   outer_axes_ = run_length_ = 0;
-  is_one_batch_ = rows <= most_rows;
+  is_one_batch_ = rows <= most_encoded_rows;
   for (std::size_t outer = 1, runs = box.size[0]; outer < box.size.size() && is_one_batch_;
        runs *= box.size[outer++]) {
     const bool recurs = std::equal(grid.begin() + outer, grid.end(), box.size.begin() + outer);

@@ -11,8 +11,6 @@ namespace fanin::io::hdf5 {
 /// of each. So a coordinate comes as runs or as a cycle, and is never spelled out for each cell.
 class GridWindow {
  public:
-  static constexpr std::size_t most_rows = 1 << 18;
-
   /// `grid` is the shape of the whole.
   void move_to(const Box& box, const Shape& grid);
 

@@ -26,7 +26,7 @@ std::optional<Box> KeptCells::within(Box box) const {
   return box;
 }
 
-std::optional<Box> KeptCells::to_read(const Box& box) const {
+std::optional<Box> KeptCells::in_one_piece(const Box& box) const {
   std::optional<Box> part = within(box);
   for (std::size_t axis = 1, thick = 0; part && axis < box.size.size(); ++axis) {
     thick += part->size[axis - 1] > 1 ? 1 : 0;

@@ -18,7 +18,7 @@ class KeptCells {
   std::optional<Box> within(Box box) const;
   /// The same, but cut only on the axes up to the first on which it stays thick. If `box` lies in one piece
   /// in its file, so does the result.
-  std::optional<Box> to_read(const Box& box) const;
+  std::optional<Box> in_one_piece(const Box& box) const;
 
  private:
   bool none_ = false;

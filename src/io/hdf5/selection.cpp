@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "io/allowances.hpp"
-#include "io/hdf5/grid_window.hpp"
 #include "io/inputs.hpp"
 
 namespace fanin::io::hdf5 {
@@ -241,7 +240,7 @@ std::uint64_t Selection::window_rows() const {
   const std::uint64_t cached_bytes = shape().size() > 1 ? 768 << 10 : 256 << 10;
   return std::clamp<std::uint64_t>(
       cached_bytes / std::max<std::uint64_t>(cell_bytes, 4) / batch_rows * batch_rows,
-      std::min<std::uint64_t>(tile_rows(), batch_rows), GridWindow::most_rows);
+      std::min<std::uint64_t>(tile_rows(), batch_rows), most_encoded_rows);
 }
 
 std::uint64_t Selection::joined_rows() const {

@@ -131,7 +131,7 @@ std::optional<io::Column> EncodedEvaluator::form_of(std::size_t step) const {
               (form.codes != column.codes || form.dictionary_size != column.dictionary_size));
   }
   const bool costs_more = form.encoding == Encoding::dictionary &&
-                          form.dictionary_size > (stamp != 0 ? 2 * io::most_encoded_rows : rows_);
+                          form.dictionary_size > (stamp != 0 ? io::most_encoded_rows : rows_);
   if (mixed || costs_more) {
     form = {};
     stamp = irregular ? 0 : io::joint_stamp(stamp, rows_ << 32 | runs_.length);
@@ -224,9 +224,8 @@ bool EncodedEvaluator::compute(std::span<const std::size_t> steps, std::span<con
 }
 
 bool EncodedEvaluator::take_memory(std::size_t bytes) {
-  constexpr std::size_t most_bytes = 8 << 20;
   bytes_ += bytes;
-  too_large_ = bytes_ > most_bytes;
+  too_large_ = bytes_ > program_.encoded_bytes;
   return !too_large_;
 }
 

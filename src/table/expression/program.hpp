@@ -32,6 +32,7 @@ struct Program {
   std::vector<Step> steps;
   std::vector<Segment> segments;
   std::vector<std::size_t> outputs;
+  std::size_t encoded_bytes = 8 << 20;  ///< What the values of one encoded batch may take.
 };
 
 struct OutputRequest {

@@ -15,6 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace fanin::table::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using Cut = FewSums::Cut;
 
 /// The greatest magnitude.
 double greatest(const double* values, std::size_t rows) {
@@ -30,42 +31,42 @@ double greatest(const double* values, std::size_t rows) {
 
 /// Does the whole vectors from `row` on, and leaves `row` after them.
 template <class Tag, class Take>
-HWY_INLINE bool cut_from(Tag tag, std::size_t& row, const double* values, std::size_t rows, double bound,
+HWY_INLINE bool cut_from(Tag tag, std::size_t& row, const double* values, std::size_t rows, Cut cut,
                          Take take) {
-  // Adding such a number and taking it away again rounds to its last place. Each part then has 39 bits, and
-  // 2^13 of them sum to 52.
-  const auto coarse = hn::Set(tag, 1.5 * bound * 0x1p13);
-  const auto fine = hn::Set(tag, 1.5 * bound * 0x1p-27);
+  // Adding such a number and taking it away again rounds to its last place. Each part is then so short that
+  // the parts of `cut.rows` values sum to 52 bits.
+  const auto coarse = hn::Set(tag, 1.5 * cut.bound * cut.rows);
+  const auto fine = hn::Set(tag, 1.5 * cut.bound * cut.rows * cut.rows * 0x1p-53);
   auto lost = hn::FirstN(tag, 0);
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
     const auto value = hn::LoadU(tag, values + row);
     const auto upper = hn::Sub(hn::Add(value, coarse), coarse);
     const auto lower = hn::Sub(value, upper);
-    lost = hn::Or(lost, hn::Ge(hn::Abs(value), hn::Set(tag, bound)));
+    lost = hn::Or(lost, hn::Ge(hn::Abs(value), hn::Set(tag, cut.bound)));
     lost = hn::Or(lost, hn::Ne(hn::Sub(hn::Add(lower, fine), fine), lower));
     take(tag, upper, lower);
   }
   return hn::AllFalse(tag, lost);
 }
 
-/// Writes each value's upper and lower part side by side. Returns whether all are below `bound`, and whole.
-bool cut_in_two(const double* values, std::size_t rows, double bound, double* parts) {
+/// Writes each value's upper and lower part side by side. Returns whether all are below the bound, and whole.
+bool cut_in_two(const double* values, std::size_t rows, Cut cut, double* parts) {
   std::size_t row = 0;
   const auto store = [&](auto tag, auto upper, auto lower)
                          HWY_ATTR { hn::StoreInterleaved2(upper, lower, tag, parts + 2 * row); };
-  return cut_from(hn::ScalableTag<double>(), row, values, rows, bound, store) &&
-         cut_from(hn::CappedTag<double, 1>(), row, values, rows, bound, store);
+  return cut_from(hn::ScalableTag<double>(), row, values, rows, cut, store) &&
+         cut_from(hn::CappedTag<double, 1>(), row, values, rows, cut, store);
 }
 
 /// The same, but it writes only the sum of the upper parts and that of the lower ones.
-bool sum_in_two(const double* values, std::size_t rows, double bound, double* parts) {
+bool sum_in_two(const double* values, std::size_t rows, Cut cut, double* parts) {
   std::size_t row = 0;
   parts[0] = parts[1] = 0;
   const auto sum_with = [&](auto tag) HWY_ATTR {
     auto uppers = hn::Zero(tag);
     auto lowers = hn::Zero(tag);
     const bool whole =
-        cut_from(tag, row, values, rows, bound, [&](auto /*tag*/, auto upper, auto lower) HWY_ATTR {
+        cut_from(tag, row, values, rows, cut, [&](auto /*tag*/, auto upper, auto lower) HWY_ATTR {
           uppers = hn::Add(uppers, upper);
           lowers = hn::Add(lowers, lower);
         });
@@ -84,8 +85,7 @@ namespace fanin::table {
 
 namespace {
 
-constexpr std::size_t most_rows = 1 << 13;
-constexpr std::size_t most_groups = most_rows / 8;
+constexpr std::size_t most_groups = 2048;
 constexpr std::size_t turns = 4;
 constexpr std::size_t very_few_groups = 16;
 
@@ -94,7 +94,9 @@ constexpr std::size_t very_few_groups = 16;
 bool FewSums::start(const double* values, std::size_t count, std::size_t groups) {
   const double most = FANIN_KERNEL(greatest)(values, count);
   if (most < 0x1p-900 || most > 0x1p900) return false;
-  bound_ = std::ldexp(8.0, std::ilogb(most));
+  // Each flush passes over all groups. More rows between flushes leave less room for values far apart.
+  constexpr std::size_t few_groups = 256;
+  cut_ = {std::ldexp(8.0, std::ilogb(most)), groups <= few_groups ? 0x1p13 : 0x1p15};
   apart_ = groups <= very_few_groups ? very_few_groups : 0;
   return true;
 }
@@ -105,8 +107,9 @@ bool FewSums::add(const GroupedBatch& rows, const io::Number* values, Take take)
   if (groups > std::min(most_groups, 4 * count)) return false;
   alignas(64) std::array<double, 2 * detail::batch_rows> parts;
   const auto kernel = groups == 1 ? FANIN_KERNEL(sum_in_two) : FANIN_KERNEL(cut_in_two);
-  const auto cut = [&] { return kernel(&values->real, count, bound_, parts.data()); };
-  if (rows_ == 0 || rows_ + count > most_rows || (apart_ != 0 && groups > apart_) || !cut()) {
+  const auto cut = [&] { return kernel(&values->real, count, cut_, parts.data()); };
+  if (rows_ == 0 || static_cast<double>(rows_ + count) > cut_.rows || (apart_ != 0 && groups > apart_) ||
+      !cut()) {
     flush(take);
     if (!start(&values->real, count, groups) || !cut()) return false;
   }
@@ -119,6 +122,12 @@ bool FewSums::add(const GroupedBatch& rows, const io::Number* values, Take take)
     sum = {sum.high + parts[2 * row], sum.low + parts[2 * row + 1]};
   };
   if (groups == 1) return add_row(0, 0), true;
+  if (apart_ == 0 && rows.uncounted != nullptr && *rows.uncounted != nullptr) {
+    const auto counts = std::exchange(*rows.uncounted, nullptr)->for_writing(rows.storage);
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < count; ++row) add_row(row, 0), ++counts[rows.groups[row]];
+    return true;
+  }
   std::size_t row = 0;
   for (; row + turns <= count; row += turns) {
 #pragma GCC unroll 4

@@ -13,6 +13,12 @@ namespace fanin::table {
 /// ones.
 class FewSums {
  public:
+  /// Where values are cut. Both are powers of two.
+  struct Cut {
+    double bound = 0;  ///< Above every value.
+    double rows = 0;   ///< So many may be added between flushes.
+  };
+
   /// Gets parts of the groups' sums, by group.
   using Take = detail::FunctionRef<void(std::span<const detail::TwoDoubles>)>;
 
@@ -33,7 +39,7 @@ class FewSums {
 
   std::vector<detail::TwoDoubles> sums_;
   std::size_t rows_ = 0;
-  double bound_ = 0;  ///< A power of two above every value.
+  Cut cut_;
   /// With very few groups, the stride between four copies of the sums. Using them round-robin breaks the
   /// dependency between additions.
   std::size_t apart_ = 0;

@@ -379,33 +379,35 @@ void add_block_to_moments(const T* values, const Block block, const MomentArrays
   constexpr std::size_t lines_at_once = 8;
   for (std::size_t first_line = 0; first_line < block.lines; first_line += lines_at_once) {
     const std::size_t end_line = std::min(first_line + lines_at_once, block.lines);
-    each_vector(block.count, [&](auto tag, std::size_t i) HWY_ATTR {
-      const auto value_on = [&](std::size_t line)
-                                HWY_ATTR { return load_doubles(tag, values + line * block.stride + i); };
-      auto total = hn::LoadU(tag, moments.weight + i);
-      auto origin = hn::LoadU(tag, moments.origin + i);
-      // A group's first value becomes its origin.
-      if (const auto is_empty = hn::Eq(total, hn::Zero(tag)); !hn::AllFalse(tag, is_empty)) {
-        for (std::size_t line = first_line; line < end_line; ++line)
-          origin = hn::IfThenElse(hn::AndNot(hn::IsNaN(value_on(line)), is_empty), value_on(line), origin);
-        hn::StoreU(origin, tag, moments.origin + i);
-      }
-      const auto mean = hn::LoadU(tag, moments.mean + i);
-      auto distances = hn::Zero(tag);
-      auto squares = hn::Zero(tag);
-      for (std::size_t line = first_line; line < end_line; ++line) {
-        const auto value = value_on(line);
-        const auto distance = hn::IfThenZeroElse(hn::IsNaN(value), hn::Sub(hn::Sub(value, origin), mean));
-        total = hn::Add(total, hn::IfThenZeroElse(hn::IsNaN(value), hn::Set(tag, 1)));
-        distances = hn::Add(distances, distance);
-        squares = hn::MulAdd(distance, distance, squares);
-      }
-      const auto shift = hn::Div(distances, hn::Max(total, hn::Set(tag, 1)));
-      const auto added = hn::Max(hn::NegMulAdd(distances, shift, squares), hn::Zero(tag));
-      hn::StoreU(total, tag, moments.weight + i);
-      hn::StoreU(hn::Add(mean, shift), tag, moments.mean + i);
-      hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + i), added), tag, moments.squares + i);
-    });
+    each_vector(
+        block.count, [=](auto tag, std::size_t i) HWY_ATTR __attribute__((always_inline)) {
+          const auto value_on = [&](std::size_t line)
+                                    HWY_ATTR { return load_doubles(tag, values + line * block.stride + i); };
+          auto total = hn::LoadU(tag, moments.weight + i);
+          auto origin = hn::LoadU(tag, moments.origin + i);
+          // A group's first value becomes its origin.
+          if (const auto is_empty = hn::Eq(total, hn::Zero(tag)); !hn::AllFalse(tag, is_empty)) {
+            for (std::size_t line = first_line; line < end_line; ++line)
+              origin =
+                  hn::IfThenElse(hn::AndNot(hn::IsNaN(value_on(line)), is_empty), value_on(line), origin);
+            hn::StoreU(origin, tag, moments.origin + i);
+          }
+          const auto mean = hn::LoadU(tag, moments.mean + i);
+          auto distances = hn::Zero(tag);
+          auto squares = hn::Zero(tag);
+          for (std::size_t line = first_line; line < end_line; ++line) {
+            const auto value = value_on(line);
+            const auto distance = hn::IfThenZeroElse(hn::IsNaN(value), hn::Sub(hn::Sub(value, origin), mean));
+            total = hn::Add(total, hn::IfThenZeroElse(hn::IsNaN(value), hn::Set(tag, 1)));
+            distances = hn::Add(distances, distance);
+            squares = hn::MulAdd(distance, distance, squares);
+          }
+          const auto shift = hn::Div(distances, hn::Max(total, hn::Set(tag, 1)));
+          const auto added = hn::Max(hn::NegMulAdd(distances, shift, squares), hn::Zero(tag));
+          hn::StoreU(total, tag, moments.weight + i);
+          hn::StoreU(hn::Add(mean, shift), tag, moments.mean + i);
+          hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + i), added), tag, moments.squares + i);
+        });
   }
 }
 

@@ -86,13 +86,16 @@ class HolisticState : public State {
 /// Calls `update(array[group], row)` for each row, and fetches large arrays ahead.
 template <class Array, class Update>
 void update_each(Array& array, const GroupedBatch& rows, Update update) {
-  constexpr std::size_t ahead = 32;
+  constexpr std::size_t ahead = 48;
   const auto items = array.for_writing(rows.storage);
   const Group* groups = rows.groups.data();
   const std::size_t count = rows.groups.size();
   const auto each = [&](auto&& also) {
     std::size_t row = 0;
     if (rows.storage.bytes() > 256 << 10) {
+      for (std::size_t first = 0; first < std::min(ahead, count); ++first)
+        __builtin_prefetch(&items[groups[first]], 1);
+#pragma GCC unroll 2
       for (; row + ahead < count; ++row) {
         __builtin_prefetch(&items[groups[row + ahead]], 1);
         const Group group = groups[row];

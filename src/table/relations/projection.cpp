@@ -144,6 +144,7 @@ Stream Projection::open(const Demand& demand) {
   for (auto line = lines.rbegin(); line != lines.rend(); ++line, ++input_demand.depth)
     input_demand.describe(*line);
   expression::Program program = clauses_.compile(requests);
+  program.encoded_bytes += demand.execution.runtime().memory.budget().total / 64;
   demand.execution.check_width(requests.size(), sizeof(io::ColumnBuffer));
   demand.execution.count_expression_steps(program.steps.size());
   input_demand.requests = program.requests;

@@ -86,7 +86,7 @@ struct Runs {
   std::uint32_t length = 0;             ///< If it is not 0, every run has this length. Cycles need it.
 };
 
-inline constexpr std::size_t most_encoded_rows = 1 << 16;
+inline constexpr std::size_t most_encoded_rows = 1 << 18;
 
 /// A plain batch has up to `batch_rows` rows, and plain columns. An encoded one may have any columns, and up
 /// to `most_encoded_rows`. Only a function that says so gives or takes those.
