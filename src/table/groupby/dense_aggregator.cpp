@@ -6,7 +6,7 @@ namespace fanin::table {
 namespace {
 
 /// An array of up to this many places is worth its while for any number of rows.
-constexpr std::uint64_t few_places = 4096;
+constexpr std::uint64_t few_places = 1 << 14;
 /// Beyond this many values a dictionary leaves the cache, and is no faster than a hash map of whole keys.
 constexpr std::uint64_t most_axis_values = 1 << 18;
 
@@ -155,7 +155,8 @@ bool DenseAggregator::try_to_fit(const io::Batch& batch) {
   });
   const std::uint64_t rows = std::max(rows_, expected_rows_);
   std::optional<DenseLayout> layout = index_.larger_layout(
-      std::min<std::uint64_t>(few_places + (is_grid ? 2 * rows : rows / 2), most_bytes_ / 2 / place_bytes_));
+      std::min<std::uint64_t>(few_places + (is_grid ? 2 * rows : rows / 2), most_bytes_ / 2 / place_bytes_),
+      true);
   if (!layout) return false;
 
   if (layout->extends(index_.layout())) {

@@ -123,10 +123,16 @@ bool DenseIndex::fits() const {
          });
 }
 
-std::optional<DenseLayout> DenseIndex::larger_layout(std::uint64_t most_places) const {
+std::optional<DenseLayout> DenseIndex::larger_layout(std::uint64_t most_places, bool will_grow) const {
   std::vector<CodeRange> needed;
   for (std::size_t key = 0; key < keys_; ++key)
     needed.push_back(axes_[key].range().with(layout_.places() > 0 ? layout_.range(key) : CodeRange()));
+  // The first batch of random integers falls a little short of their range.
+  for (std::size_t key = 0; key < keys_ && will_grow && layout_.places() == 0; ++key) {
+    const auto room = static_cast<std::int64_t>(std::min(needed[key].count, DenseLayout::most_places) / 256);
+    if (axes_[key].coding() == KeyAxis::Coding::integers && needed[key].first >= INT64_MIN + room)
+      needed[key] = needed[key].with({needed[key].first - room, 1});
+  }
   auto least = DenseLayout::of(needed, order_, most_places);
   if (!least || least->extends(layout_)) return least;
 

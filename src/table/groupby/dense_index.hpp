@@ -33,8 +33,9 @@ class DenseIndex {
   bool take_flat(std::span<const io::Column> keys, std::size_t rows, std::span<std::vector<Group>> codes);
   /// Whether the layout has a place for all keys that were taken.
   bool fits() const;
-  /// One that has, with some room to grow. Nothing if that takes more than `most_places`.
-  std::optional<DenseLayout> larger_layout(std::uint64_t most_places) const;
+  /// One that has, with some room to grow unless it is the first and the last. Nothing if that takes more
+  /// than `most_places`.
+  std::optional<DenseLayout> larger_layout(std::uint64_t most_places, bool will_grow = false) const;
   void set_layout(DenseLayout layout);
 
   /// The keys of the batch that was taken last. A sorted one has become runs.
