@@ -103,12 +103,13 @@ TEST_F(Outputs, EndingsChooseTheFormat) {
   EXPECT_EQ(format_of("a.TSV"), Format::tsv);
   EXPECT_EQ(format_of("a.csv.h5"), Format::hdf5);
   EXPECT_EQ(format_of("a.NC"), Format::netcdf);
+  EXPECT_EQ(format_of("a.pq"), Format::parquet);
   EXPECT_EQ(format_of("a.h5/result"), Format::csv);
   EXPECT_EQ(format_of("a.tsv.zst"), Format::tsv);
   EXPECT_EQ(format_of("a.GZ"), Format::csv);
   EXPECT_THAT(error_of([&] { format_of("a.h5.gz"); }), HasSubstr("only text"));
   EXPECT_EQ(format_of("run.1e-3"), Format::csv);
-  for (const std::string ending : {".xz", ".nc3", ".zarr", ".npz", ".pq", ".fits", ".png", ".json"})
+  for (const std::string ending : {".xz", ".nc3", ".zarr", ".npz", ".orc", ".fits", ".png", ".json"})
     EXPECT_THAT(error_of([&] { format_of("a.csv" + ending); }),
                 HasSubstr("cannot write " + ending + " files"));
 }
