@@ -100,7 +100,7 @@ class Table {
   /// Keeps the rows that the first action computes, in memory or in the scratch folder, for later ones.
   Table cache() const;
   /// The rows that `mapper` makes of each batch. `columns` has their names, types and units.
-  Table map_batches(BatchMapper mapper, std::vector<NamedArray> columns,
+  Table map_batches(BatchMapper mapper, const std::vector<NamedArray>& columns,
                     const BatchOptions& options = {}) const;
 
   // ---- Other operations ----

@@ -214,11 +214,11 @@ Table Table::kmeans(const KmeansOptions& options, const std::optional<Table>& in
                           init ? init->query_->identity : 0)));
 }
 
-Table Table::map_batches(BatchMapper mapper, std::vector<NamedArray> columns,
+Table Table::map_batches(BatchMapper mapper, const std::vector<NamedArray>& columns,
                          const BatchOptions& options) const {
   const std::uint64_t shape = table::hash_of_names(columns);
-  return query_->then(table::mapping(query_->binder, std::move(mapper), std::move(columns), options),
-                      "map_batches", shape);
+  return query_->then(table::mapping(query_->binder, std::move(mapper), columns, options), "map_batches",
+                      shape);
 }
 
 Table Table::cache() const {

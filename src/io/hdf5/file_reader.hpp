@@ -77,7 +77,7 @@ class FileReader : public Origin {
   void read_window(const Box& window, detail::FunctionRef<void(const Batch&)> visit);
   bool load_window();
   void load(const Feed& feed, Slab& slab, std::size_t text_limit) const;
-  void decode(std::size_t column, std::size_t rows);
+  void decode(std::size_t index, std::size_t rows);
   void hand_on(std::size_t rows, detail::FunctionRef<void(const Batch&)> visit);
   std::vector<bool> ask_along(std::optional<std::size_t> axis, RowFilter& filter);
   /// The object that would have it, if that exists, and its name there.

@@ -69,7 +69,7 @@ class MissingTest {
 #pragma omp simd
       for (std::size_t row = 0; row < rows; ++row) {
         const Stored value = values[row];
-        blanked[row] = (value < least) | (value > greatest) ? Limits::quiet_NaN() : value;
+        blanked[row] = ((value < least) | (value > greatest)) ? Limits::quiet_NaN() : value;
       }
       values = blanked;
     }

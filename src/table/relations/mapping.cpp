@@ -78,7 +78,8 @@ class Mapping final : public Relation {
 
 }  // namespace
 
-Binder mapping(Binder input, BatchMapper mapper, std::vector<NamedArray> columns, BatchOptions options) {
+Binder mapping(Binder input, BatchMapper mapper, const std::vector<NamedArray>& columns,
+               BatchOptions options) {
   check_batch_options(options);
   if (columns.empty()) throw detail::usage_error("map_batches needs at least one column in its result");
   Columns results = columns_of(columns);

@@ -25,7 +25,8 @@ Binder ordering(Binder input, Names columns);
 Binder limiting(Binder input, std::uint64_t rows);
 Binder union_of(Binder first, Binder second);
 Binder caching(Binder input);
-Binder mapping(Binder input, BatchMapper mapper, std::vector<NamedArray> columns, BatchOptions options);
+Binder mapping(Binder input, BatchMapper mapper, const std::vector<NamedArray>& columns,
+               BatchOptions options);
 Binder statistics(Binder input, StatsOptions options);
 Binder regression(Binder input, LogregOptions options);
 /// `init` may be empty.

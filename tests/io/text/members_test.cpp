@@ -93,8 +93,7 @@ TEST_F(Members, ARowOfTotalsIsJudgedByAllRowsAbove) {
 }
 
 TEST_F(Members, NoDamagedMemberIsPassedOver) {
-  std::vector<std::string> blocks;
-  for (int block = 0; block < 40; ++block) blocks.push_back(bgzf_block(repeated("a line\n", 2000), 0));
+  std::vector<std::string> blocks(40, bgzf_block(repeated("a line\n", 2000), 0));
   blocks.push_back(bgzf_block(""));
   const auto refusal = [&](const std::vector<std::string>& members) {
     const std::string path = write(fmt::format("{}", fmt::join(members, "")));
