@@ -79,6 +79,7 @@ bool BinCodes::place_unsure_rows(const io::Column& values, Bounds& bounds) {
     if (logarithm_ != nullptr) value = logarithm_(value);
     if (!std::isfinite(value)) {
       outside_.emplace_back(row, std::isnan(value) ? Value() : Value(value));
+      codes_[row] = 0;  // It is shifted with the others, and set once the dictionary is known.
       continue;
     }
     const std::optional<std::int64_t> index = bins_.index_of(value, values.float32 && logarithm_ == nullptr);
