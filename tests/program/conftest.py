@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FANIN_BUILD", ROOT / "build")).resolve()
 MPIEXEC = os.environ.get("MPIEXEC", "mpiexec")
 SANITIZED = b"__asan_init" in (BUILD / "fanin").read_bytes()
+loads_library = pytest.mark.skipif(SANITIZED, reason="Python cannot load a library that needs ASan")
 if SANITIZED:
     # By the time a program exits, MPI's plug-ins are unloaded, and their leaks cannot be told from ours.
     os.environ["LSAN_OPTIONS"] = "detect_leaks=0"

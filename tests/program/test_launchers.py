@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from conftest import BUILD, MPIEXEC
+from conftest import BUILD, MPIEXEC, loads_library
 
 
 @pytest.fixture
@@ -32,6 +32,7 @@ def test_the_child_of_a_rank_is_a_job_of_its_own(built, job, ranks_of, ranks, wh
     assert ranks_of(built("tests/calling_rank")(when, job, ranks=ranks)) == [1] * (ranks or 1)
 
 
+@loads_library
 def test_python_as_the_child_of_a_rank_is_too(built, job):
     code = "import fanin; print(fanin.read('in.csv').to_numpy()['v'].sum())"
     result = built("tests/calling_rank")("during", shlex.join([sys.executable, "-c", code]), ranks=2,

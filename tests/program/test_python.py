@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from conftest import BUILD, MPIEXEC, SANITIZED, Program
+from conftest import BUILD, MPIEXEC, Program, loads_library
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="Python cannot load a library that needs ASan's run time")
+pytestmark = loads_library
 ENVIRONMENT = {"PYTHONPATH": str(BUILD / "python")}
 SUM = "table = fanin.from_arrays({'x': [1]})\n"
 
