@@ -40,12 +40,26 @@ def few_keys():
     return lines(row % 100 for row in range(ROWS))
 
 
+def time_by_bytes(path):
+    """Gives each rank times that follow the bytes it worked on, since real ones depend on the machine."""
+    metrics = json.loads(path.read_text())
+    for rank in metrics["ranks"]:
+        shuffled = {stage["id"]: stage["bytes_received"] + stage["bytes_kept"] for stage in rank["stages"]}
+        idle = dict.fromkeys(rank["totals"]["seconds"], 0)
+        for stage in rank["stages"]:
+            size = stage["input_bytes"] + sum(shuffled.get(parent, 0) for parent in stage["parents"])
+            stage["seconds"] = {**idle, "reading": size * 1e-9}
+        rank["totals"]["seconds"] = {**idle, "reading": sum(s["seconds"]["reading"] for s in rank["stages"])}
+    path.write_text(json.dumps(metrics))
+
+
 @pytest.fixture
 def report(fanin, script, tmp_path):
     """Runs the program, and gives the limits on its page, in order, and what the report printed."""
     def run(*arguments, ranks=3, **more):
         result = fanin(*arguments, "--metrics", "m.json", ranks=ranks, **more)
         assert result.status == 0, result.stderr
+        time_by_bytes(tmp_path / "m.json")
         result = script("report")("m.json", "--overwrite")
         assert result.status == 0, result.stderr
         page = Page(tmp_path / "m.html")
