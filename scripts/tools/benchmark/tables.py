@@ -7,11 +7,13 @@ from typing import Callable
 
 import duckdb
 import h5py
+import numpy as np
 import polars as pl
 
 from tools.benchmark.answers import read_hdf5
 from tools.benchmark.bench import Bench
 from tools.benchmark.peers.duckdb_files import literal
+from tools.benchmark.peers.polars_files import scan_csv
 
 TYPES = {"id1": "VARCHAR", "id2": "VARCHAR", "id3": "VARCHAR", "id4": "BIGINT", "id5": "BIGINT",
          "id6": "BIGINT", "v1": "BIGINT", "v2": "BIGINT", "v3": "DOUBLE"}
@@ -94,3 +96,27 @@ def computed(name: str, columns: dict[str, str], share: int = 1) -> Source:
         types = {row[0]: row[1] for row in connection.execute(f"DESCRIBE {select}").fetchall()}
         return Table(path, path, types)
     return make
+
+
+def in_hdf5(source: Source) -> Source:
+    """A CSV table as HDF5, with text padded to its greatest length, and as uncompressed Parquet."""
+    def make(bench: Bench) -> Table:
+        text = source(bench)
+        name = text.ours.stem.removeprefix(f"{bench.rows}-")
+        frame = scan_csv(str(text.theirs), text.types)
+
+        def write(path: Path) -> None:
+            with h5py.File(path, "w") as file:
+                for column in frame.collect():
+                    values = column.to_numpy()
+                    file[column.name] = values.astype(np.bytes_) if column.dtype == pl.String else values
+        return Table(bench.cached(f"{name}.h5", write),
+                     bench.cached(f"{name}-uncompressed.parquet",
+                                  lambda path: frame.collect().write_parquet(path, compression="uncompressed")),
+                     text.types)
+    return make
+
+
+def whole(seed: int, limit: int) -> str:
+    """SQL for a uniform integer below `limit`."""
+    return f"floor(uniform({seed}) * {limit})::BIGINT"

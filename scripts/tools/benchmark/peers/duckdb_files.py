@@ -11,7 +11,7 @@ from tools.benchmark.peers import codec_of
 AGGREGATES = {
     "count": "count(*)", "sum": "sum({0})", "mean": "avg({0})", "min": "min({0})", "max": "max({0})",
     "std": "stddev_samp({0})", "median": "median({0})", "count_distinct": "count(DISTINCT {0})",
-    "corr": "corr({0}, {1})", "top": "max({0}, {1})[1], max({0}, {1})[2]",
+    "var": "var_samp({0})", "corr": "corr({0}, {1})", "top": "max({0}, {1})[1], max({0}, {1})[2]",
 }
 
 

@@ -10,7 +10,7 @@ from tools.benchmark.peers import codec_of
 TYPES = {"VARCHAR": pl.String, "BIGINT": pl.Int64, "DOUBLE": pl.Float64}
 AGGREGATES: dict[str, Callable[..., Any]] = {
     "count": pl.len, "sum": pl.sum, "mean": pl.mean, "min": pl.min, "max": pl.max, "std": pl.std,
-    "median": pl.median, "corr": pl.corr,
+    "var": pl.var, "median": pl.median, "corr": pl.corr,
     "count_distinct": pl.n_unique, "top": lambda column, count: pl.col(column).top_k(int(count)),
 }
 

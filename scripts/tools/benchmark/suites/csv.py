@@ -1,5 +1,6 @@
-"""db-benchmark's questions, from CSV."""
+"""db-benchmark's questions and three harder cases, from CSV."""
 from tools.benchmark import tables
+from tools.benchmark.hard_cases import hard_cases
 from tools.benchmark.queries import questions
 
-CASES = questions(tables.csv())
+CASES = questions(tables.csv()) | hard_cases()

@@ -1,5 +1,6 @@
-"""The questions from HDF5, against uncompressed Parquet."""
+"""db-benchmark's questions and three harder cases, from HDF5 against uncompressed Parquet."""
 from tools.benchmark import tables
+from tools.benchmark.hard_cases import hard_cases
 from tools.benchmark.queries import questions
 
-CASES = questions(tables.hdf5)
+CASES = questions(tables.hdf5) | hard_cases(tables.in_hdf5)

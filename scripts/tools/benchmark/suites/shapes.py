@@ -1,13 +1,10 @@
 """Other shapes of input, query and result."""
 from tools.benchmark import tables
 from tools.benchmark.queries import QUESTIONS, Query, case
+from tools.benchmark.tables import whole
 
 BY_KEY = Query("key", "sum:value count")
 Q3 = QUESTIONS["q3"]
-
-
-def whole(seed: int, limit: int) -> str:
-    return f"floor(uniform({seed}) * {limit})::BIGINT"
 
 
 def keyed(name: str, key: str, value: str = whole(2, 1000)) -> tables.Source:

@@ -1,0 +1,29 @@
+"""Group-bys on skewed ids, long strings and full-precision floats, which db-benchmark's table lacks."""
+from typing import Callable
+
+from tools.benchmark import tables
+from tools.benchmark.contest import Case
+from tools.benchmark.queries import Query, case
+
+
+def skewed(limit: int) -> str:
+    """SQL for an integer below `limit`. The lowest eighth of the range has half of the rows."""
+    return f"floor(pow(uniform(1), 3) * {limit})::BIGINT"
+
+
+VALUE = "(uniform(2) - 0.25) * 1000"
+IDS = tables.computed("ids", {"id": f"(hash({skewed(800_000)}) >> 1)::BIGINT - {2**62}",
+                              "site": tables.whole(3, 4000), "value": VALUE})
+# The comma makes the writer quote each name.
+NAME = f"left('Station, ' || sha256(({skewed(50_000)})::VARCHAR) || ' (surface)', " \
+    f"30 + (hash({skewed(50_000)}) % 51)::INT)"
+STRINGS = tables.computed("strings", {"name": NAME, "value": f"round({VALUE}, 3)"}, share=2)
+
+
+def hard_cases(stored: Callable[[tables.Source], tables.Source] = lambda source: source) -> dict[str, Case]:
+    """`stored` turns a CSV table into the format under test."""
+    return {
+        "ids": case(stored(IDS), Query("id", "count sum:value var:value"), "by 8e5 skewed 63-bit ids"),
+        "strings": case(stored(STRINGS), Query("name", "mean:value max:value"), "by 5e4 long strings"),
+        "distinct": case(stored(IDS), Query("site", "count_distinct:id"), "those ids in 4,000 groups"),
+    }
