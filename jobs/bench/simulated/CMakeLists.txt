@@ -1,35 +1,56 @@
-# The library's own sources and sweep.cpp, built for SimGrid's SMPI by scripts/build-simulated.
-# The file readers are left out, because HDF5 is tied to a real MPI.
-cmake_minimum_required(VERSION 3.20)
-project(fanin_simulated LANGUAGES CXX)
+# Programs for SimGrid's simulated ranks, in simulated/ under the build folder. scripts/build-simulated builds them.
+#
+# They link the library's own object files. Only the layers that name MPI's types are compiled again, with SMPI's
+# headers. The two sets of objects agree on the layout of classes if MPI's handles are pointers, as SMPI's and Open
+# MPI's are. The modules for HDF5, Parquet and HDFS call the real MPI, so simulated jobs read and write only text.
+pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid)
+find_path(SMPI_INCLUDE_DIR smpi.h PATH_SUFFIXES smpi)
+if(NOT simgrid_FOUND OR NOT SMPI_INCLUDE_DIR)
+  return()
+endif()
+include(CheckTypeSize)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
+set(CMAKE_EXTRA_INCLUDE_FILES mpi.h)
+check_type_size(MPI_Comm fanin_mpi_handle_bytes LANGUAGE CXX)
+if(NOT fanin_mpi_handle_bytes EQUAL CMAKE_SIZEOF_VOID_P)
+  message(STATUS "There are no programs for simulated ranks, because those need a build with Open MPI")
+  return()
+endif()
+# scripts/lint checks the library's sources once, as the real build has them.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS serialization context)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libdeflate libisal liblz4 libxxhash libzstd simgrid)
-find_path(SMPI_INCLUDE_DIR smpi.h PATH_SUFFIXES smpi REQUIRED)
-
-cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
-# smpicxx would turn every look at a clock into a switch to another rank, which empties the CPU's caches.
-add_library(sweep MODULE ../sweep.cpp clock.cpp comm_dup.cpp operating.cpp ${root}/src/io/checkpoint_names.cpp)
-foreach(layer base codec comm combine shuffle tree io/output dataset)
-  file(GLOB sources CONFIGURE_DEPENDS ${root}/src/${layer}/*.cpp)
+# smpicxx is not used: it turns every look at a clock into a switch to another rank, which empties the CPU's caches.
+add_library(simulated_layers OBJECT EXCLUDE_FROM_ALL clock.cpp comm_dup.cpp operating.cpp)
+foreach(layer comm dataset)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${layer}/*.cpp)
   list(FILTER sources EXCLUDE REGEX /comm/operating.cpp$)
-  target_sources(sweep PRIVATE ${sources})
-  string(REPLACE "/" "_" group ${layer})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  target_sources(simulated_layers PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
-set_target_properties(sweep PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP CXX_STANDARD 20 PREFIX "" SUFFIX "")
-target_include_directories(sweep PRIVATE ${root}/include ${root}/src ${SMPI_INCLUDE_DIR})
-target_compile_definitions(sweep PRIVATE NDEBUG FANIN_VERSION="simulated" FANIN_HDF5_VERSION="none")
-target_compile_options(sweep PRIVATE -O2 -ffp-contract=off -fopenmp-simd -ffunction-sections -fdata-sections -w)
-target_link_libraries(sweep PRIVATE
-  Boost::serialization Boost::context fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libraries)
-# The job never calls the readers or checkpoints, so they may stay undefined.
-target_link_options(sweep PRIVATE LINKER:--gc-sections,-z,lazy LINKER:--version-script=${PROJECT_SOURCE_DIR}/exports.map)
+set_target_properties(simulated_layers PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP POSITION_INDEPENDENT_CODE ON)
+target_compile_features(simulated_layers PUBLIC cxx_std_20)
+target_compile_definitions(simulated_layers PRIVATE FANIN_VERSION="${PROJECT_VERSION}" FANIN_HDF5_VERSION="none")
+target_compile_options(simulated_layers PUBLIC -ffp-contract=off -fopenmp-simd -w)
+target_include_directories(simulated_layers PUBLIC ${PROJECT_SOURCE_DIR}/include ${SMPI_INCLUDE_DIR})
+target_link_libraries(simulated_layers
+  PUBLIC fanin_internals Boost::serialization PkgConfig::simgrid ${RE2_LIBRARY} ${LBFGS_LIBRARY})
+# SimGrid looks up `main`. Hiding all else binds the library to the clock of clock.cpp.
+target_link_options(simulated_layers INTERFACE LINKER:-z,defs LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# Builds the sources that follow into the target simulated_NAME and the program simulated/NAME.
+function(fanin_simulated_program name)
+  add_library(simulated_${name} MODULE EXCLUDE_FROM_ALL ${ARGN})
+  set(left_out "fanin[.]dir/([.]/)?(Unity/unity_)?(comm|dataset|bindings)[/_]")
+  target_link_libraries(simulated_${name} PRIVATE simulated_layers)
+  target_sources(simulated_${name} PRIVATE "$<FILTER:$<TARGET_OBJECTS:fanin>,EXCLUDE,${left_out}>")
+  add_dependencies(simulated_${name} fanin)
+  set_target_properties(simulated_${name} PROPERTIES
+    OUTPUT_NAME ${name} PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated)
+endfunction()
+
+fanin_simulated_program(sweep ../sweep.cpp)
 
 # The experiments look for them beside the program.
 foreach(file cluster.xml settings.txt)
-  configure_file(${file} ${file} COPYONLY)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/simulated/${file} COPYONLY)
 endforeach()
