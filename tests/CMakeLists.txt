@@ -42,6 +42,9 @@ fanin_test_folder(io/hdf5 1 2 3 7)
 target_link_libraries(io_hdf5_test PRIVATE fanin_hdf5 HDF5::HDF5)
 fanin_test_folder(io/output 1 2 3 7)
 fanin_test_folder(dataset 1 2 3 7)
+# These take a minute on 7 ranks, and exercise nothing there that they do not on 3.
+set_tests_properties(dataset.ranks7 PROPERTIES ENVIRONMENT
+  GTEST_FILTER=-Scratch.Room*:Lineage.LongLoops*:Chains/1.*Spill:Chains/2.*Spill:Chains/3.*Spill:Chains/4.*Spill)
 fanin_test_folder(table 1 2 3 7)
 fanin_test_folder(table/expression 1)
 fanin_test_folder(table/groupby 1 2 3)

@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,24 @@ loads_library = pytest.mark.skipif(SANITIZED, reason="Python cannot load a libra
 if SANITIZED:
     # By the time a program exits, MPI's plug-ins are unloaded, and their leaks cannot be told from ours.
     os.environ["LSAN_OPTIONS"] = "detect_leaks=0"
+
+
+def pytest_collection_modifyitems(config, items):
+    """Under the sanitizers, a case that is parametrized by `ranks` runs on one count. Cases alternate."""
+    if not SANITIZED:
+        return
+    cases = defaultdict(list)
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "ranks" in parameters:
+            cases[item.path, item.originalname, repr({**parameters, "ranks": None})].append(item)
+    left_out = []
+    for turn, runs in enumerate(cases.values()):
+        few = [run for run in runs if (run.callspec.params["ranks"] or 1) <= 3] or runs
+        kept = few[-1] if turn % 2 == 0 else few[0]
+        left_out += [run for run in runs if run is not kept]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @dataclass
