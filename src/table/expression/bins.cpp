@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "table/expression/float16.hpp"
 #include "table/expression/functions.hpp"
 #include "table/expression/simd_kernels.hpp"
 
@@ -71,17 +72,23 @@ double Bins::lower_edge(double value, bool float32) {
   double lower = edge(index);
   while (lower > value) lower = edge(--index);
   // Of several edges that round to the value, the one that is not above it stands.
-  const auto rounds_to_value = [&](double number) { return nearest_float32(number) == Value(value); };
+  const auto rounds_to_value = [&](double number) {
+    return nearest_float32(number) == Value(value) || (float16 && nearest_float16(number) == Value(value));
+  };
   if (float32 && rounds_to_value(edge(index + 1)) && !rounds_to_value(lower)) return edge(index + 1);
   return lower;
 }
 
 void Bins::lower_edges(const Number* reals, bool float32, Number* edges, std::size_t rows) {
+  // Below 2^-14, a float16 is rounded by up to 2^-25. The kernel's fixed margin covers that from this width
+  // on.
+  const bool has_kernel = scale_ != 0 && (!float16 || width_ > 0x1p-8);
+  const double margin = float16 ? 0x1p-10 : float32 ? 0x1p-23 : 0;
   const BinWidth width{1 / width_, static_cast<double>(digits_), exponent_ < 0 ? 1 : scale_,
-                       exponent_ < 0 ? scale_ : 1, float32 ? 0x1p-23 : 0};
-  if (scale_ != 0 && !simd_bin(width, reals, edges, rows)) return;
+                       exponent_ < 0 ? scale_ : 1, margin};
+  if (has_kernel && !simd_bin(width, reals, edges, rows)) return;
   for (std::size_t row = 0; row < rows; ++row) {
-    if (scale_ == 0 || std::isnan(edges[row].real)) edges[row].real = lower_edge(reals[row].real, float32);
+    if (!has_kernel || std::isnan(edges[row].real)) edges[row].real = lower_edge(reals[row].real, float32);
   }
 }
 

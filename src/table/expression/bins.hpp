@@ -9,8 +9,8 @@
 
 namespace fanin::table::expression {
 
-/// Bins of an exact decimal width, whose edges are the doubles nearest its multiples. For a float32 column,
-/// an edge is rounded to float32 before it is compared. It is a `Kernel`.
+/// Bins of an exact decimal width, whose edges are the doubles nearest its multiples. For a float32 or a
+/// float16 column, an edge is rounded to that type before it is compared. It is a `Kernel`.
 class Bins {
  public:
   /// `width` is a number as the grammar has it. Nothing unless it has at most 18 significant digits, and
@@ -18,6 +18,8 @@ class Bins {
   static std::optional<Bins> of_width(std::string_view width);
 
   void operator()(const Call& call);
+
+  bool float16 = false;  ///< The values come from a float16 column.
 
   /// The number of the bin whose lower edge is in this row. Nothing if it is no edge, or is so far out that
   /// neighbouring edges may be one double.

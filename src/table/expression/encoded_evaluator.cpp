@@ -14,7 +14,7 @@ EncodedEvaluator::EncodedEvaluator(Steps& steps)
   }
   for (std::size_t step = 0; step < results_.size(); ++step) {
     const auto* bins = program_.steps[step].function.kernel.target<Bins>();
-    if (bins == nullptr) continue;
+    if (bins == nullptr || bins->float16) continue;
     const std::size_t argument = program_.steps[step].arguments.front();
     const Step& inner = program_.steps[argument];
     const bool of_logarithm = BinCodes::is_logarithm(inner.function.name);

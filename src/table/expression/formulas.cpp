@@ -218,6 +218,7 @@ std::size_t Formulas::add_call(const Syntax& syntax, const Term& term, std::vect
   if (name == "in" && arguments.size() > 1) return add_membership(syntax, term, arguments);
   if (name == "bin") {
     Function bins = bin_function(syntax, term);
+    bins.kernel.target<Bins>()->float16 = formulas_[arguments[0]].float16;
     return add_checked(syntax, term, std::move(bins), {arguments[0]});
   }
   if ((name == "-" || name == "+") && arguments.size() == 1) {

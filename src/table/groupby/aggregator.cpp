@@ -186,7 +186,7 @@ void Aggregator::finish() {
     const std::size_t count = std::min(detail::batch_rows, groups() - first);
     map_.copy_keys(first, count, packed_);
     for (std::size_t i = 0; i < width; ++i) {
-      i < keys_ ? unpack_column(packed_.row(0) + i, packed_.width(), count, buffers_[i])
+      i < keys_ ? void(unpack_column(packed_.row(0) + i, packed_.width(), count, buffers_[i]))
                 : aggregates_.results[i - keys_].fill(first, count, buffers_[i]);
       columns_[i] = buffers_[i].view();
     }

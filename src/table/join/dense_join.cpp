@@ -22,9 +22,10 @@ bool DenseJoin::probe(const io::Batch& left, std::size_t budget, VisitBatch visi
 
   outputs_.clear();
   selected_.resize(spec_.outputs.size());
-  for (const auto& [left_column, right_column] : spec_.outputs) {
+  for (const auto& [left_column, right_column, float32] : spec_.outputs) {
     const io::Column& column = left_column ? left.columns[*left_column] : columns_[*right_column].column;
     outputs_.push_back(keeps_all ? column : selection_.take(column, selected_[outputs_.size()]));
+    if (!left_column) outputs_.back().float32 = float32;
   }
   visit(keeps_all ? joined.with(outputs_) : selection_.batch(outputs_));
   return true;
@@ -65,12 +66,18 @@ bool DenseJoin::read_right_side(std::span<io::ColumnStore> by_row, std::span<std
   PackedRows packed(spec_.right_width);
   std::vector<io::ColumnBuffer> buffers(spec_.right_width);
   std::vector<io::Column> columns(spec_.right_width);
+  std::vector<bool> is_float32(spec_.right_width);
+  for (const JoinSpec::Output& output : spec_.outputs) {
+    if (output.right) is_float32[spec_.keys() + *output.right] = output.float32;
+  }
   for (io::ColumnStore& store : by_row) store.append(io::Value());
   for (const detail::ByteBuffer& records : records_) {
     for (detail::ByteReader block(records.view()); !block.done();) {
       const std::size_t rows = decode_rows(block, packed, nullptr);
       for (std::size_t i = 0; i < columns.size(); ++i) {
-        unpack_column(packed.row(0) + i, packed.width(), rows, buffers[i]);
+        const std::size_t float32_rows = unpack_column(packed.row(0) + i, packed.width(), rows, buffers[i]);
+        // Values of another width than their column's must be told apart row by row.
+        if (float32_rows != (is_float32[i] ? rows : 0)) return false;
         columns[i] = buffers[i].view();
         if (i >= codes.size()) by_row[i - codes.size()].append(columns[i], rows);
       }

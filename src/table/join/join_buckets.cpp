@@ -50,7 +50,8 @@ JoinRouter::JoinRouter(const JoinSpec& spec, Section section)
 
 void JoinRouter::pack(const io::Batch& batch) {
   for (std::size_t i = 0; i < packed_.width(); ++i)
-    packed_.set_column(i, batch.columns[i], batch.rows, i < key_count_ ? Equality::as_key : Equality::none);
+    packed_.set_column(i, batch.columns[i], batch.rows,
+                       i < key_count_ ? Equality::as_key : Equality::as_stored);
 }
 
 template <class ListOf>
@@ -99,20 +100,20 @@ std::size_t JoinReducer::decode(Section section, ByteReader& block) {
   return decode_rows(block, rows_of(section), record_starts_.data());
 }
 
-io::Batch JoinReducer::unpacked(Section section, std::size_t rows) {
+void JoinReducer::probe(JoinIndex& index, Section section, std::size_t rows, VisitBatch visit) {
   const PackedRows& packed = rows_of(section);
   columns_.resize(packed.width());
-  for (std::size_t i = 0; i < packed.width(); ++i) {
-    unpack_column(packed.row(0) + i, packed.width(), rows, buffers_[i]);
-    columns_[i] = buffers_[i].view();
-  }
-  return {rows, columns_, origin_};
+  for (std::size_t i = 0; i < packed.width(); ++i)
+    columns_[i] = float32_runs_.unpack(i, packed.row(0) + i, packed.width(), rows, buffers_[i]);
+  float32_runs_.cut({rows, columns_, origin_}, [&](const io::Batch& run) {
+    run.rows == rows ? index.probe(run, packed, visit) : index.probe(run, 0, visit);
+  });
 }
 
 void JoinReducer::absorb(Section section, ByteReader& block) {
   const std::size_t rows = decode(section, block);
   if (section == right_section) return index_.add(right_, rows);
-  index_.probe(unpacked(section, rows), left_, *visit_);
+  probe(index_, section, rows, *visit_);
 }
 
 void JoinReducer::scatter(Section section, ByteReader& block, Buckets& into) {
@@ -139,7 +140,7 @@ void JoinReducer::probe_all(JoinIndex& index, Section section, Replay replay, Vi
   replay(section, [&](std::string_view records) {
     for (ByteReader block(records); !block.done();) {
       memory_.check();
-      index.probe(unpacked(section, decode(section, block)), rows_of(section), visit);
+      probe(index, section, decode(section, block), visit);
     }
   });
 }
@@ -170,11 +171,11 @@ void JoinReducer::emit_unmatched(Section section, Replay replay) {
                 .key_names = spec.key_names,
                 .left_width = width_of(spec, section),
                 .right_width = spec.keys()};
-  for (const auto& [left, right] : spec.outputs) {
+  for (const auto& [left, right, float32] : spec.outputs) {
     const auto own = section == left_section ? left
                      : right                 ? std::optional(spec.keys() + *right)
                                              : std::nullopt;
-    anti.outputs.push_back({.left = own});
+    anti.outputs.push_back({.left = own, .float32 = float32});
   }
   JoinIndex keys(anti);
   const Section other = section == left_section ? right_section : left_section;

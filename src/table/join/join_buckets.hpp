@@ -59,8 +59,8 @@ class JoinReducer final : public detail::ReduceState {
   PackedRows& rows_of(detail::Section section) { return section == left_section ? left_ : right_; }
   /// Decodes a batch of records, and returns how many.
   std::size_t decode(detail::Section section, detail::ByteReader& block);
-  /// The rows that were decoded last, as columns.
-  io::Batch unpacked(detail::Section section, std::size_t rows);
+  /// Probes `index` with the rows that were decoded last.
+  void probe(JoinIndex& index, detail::Section section, std::size_t rows, VisitBatch visit);
   void probe_all(JoinIndex& index, detail::Section section, Replay replay, VisitBatch visit);
   void join_in_chunks(Replay replay);
   /// The rows of one side that have no partner, with missing values for the other.
@@ -76,6 +76,7 @@ class JoinReducer final : public detail::ReduceState {
   std::array<const char*, detail::batch_rows + 1> record_starts_{};
   std::vector<io::ColumnBuffer> buffers_;
   std::vector<io::Column> columns_;
+  Float32Runs float32_runs_;
   std::optional<VisitBatch> visit_;
 };
 

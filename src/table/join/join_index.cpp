@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <numeric>
 
 namespace fanin::table {
@@ -31,6 +32,9 @@ std::uint64_t JoinIndex::estimate(const JoinSpec& spec, std::uint64_t rows, std:
 void JoinIndex::clear() {
   keys_.clear();
   values_.assign(width_, PackedValue::of_missing());
+  for (const JoinSpec::Output& output : spec_.outputs) {
+    if (output.right && output.float32) values_[*output.right] = PackedValue::of_float32(NAN);
+  }
   far_chunks_.clear();
   far_bytes_ = 0;
   rows_ = 1;
@@ -213,22 +217,22 @@ void JoinIndex::emit(const io::Batch* left, std::size_t count, bool all_left_row
   if (count == 0) return;
   if (width_ > 0) gather_right_rows(count);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const auto& [left_column, right_column] = spec_.outputs[i];
+    const auto& [left_column, right_column, float32] = spec_.outputs[i];
     if (left_column && left != nullptr) {
       columns_[i] = left->columns[*left_column];
       if (all_left_rows) continue;
       buffers_[i].gather(columns_[i], {left_rows_.data(), count});
       columns_[i] = buffers_[i].column();
     } else if (right_column) {
-      unpack_column(gathered_.row(0) + *right_column, width_, count, buffers_[i].buffer);
-      columns_[i] = buffers_[i].buffer.view();
+      columns_[i] =
+          float32_runs_.unpack(i, gathered_.row(0) + *right_column, width_, count, buffers_[i].buffer);
     } else {
-      columns_[i] = {};
+      columns_[i] = {.float32 = float32};
     }
   }
   picked_origin_.input = &origin;
   picked_origin_.rows = left_rows_.data();
-  visit({count, columns_, left == nullptr || all_left_rows ? origin : picked_origin_});
+  float32_runs_.cut({count, columns_, left == nullptr || all_left_rows ? origin : picked_origin_}, visit);
 }
 
 }  // namespace fanin::table

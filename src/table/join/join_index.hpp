@@ -6,7 +6,7 @@
 #include "table/expression/step_column.hpp"
 #include "table/groupby/key_map.hpp"
 #include "table/join/join_spec.hpp"
-#include "table/rows/batches.hpp"
+#include "table/rows/float32_runs.hpp"
 
 namespace fanin::table {
 
@@ -76,6 +76,7 @@ class JoinIndex {
   std::vector<expression::StepColumn> buffers_;
   std::vector<io::Column> columns_;
   PickedOrigin picked_origin_;
+  Float32Runs float32_runs_;
 };
 
 }  // namespace fanin::table

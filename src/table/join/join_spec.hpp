@@ -15,6 +15,8 @@ struct JoinSpec {
   struct Output {
     std::optional<std::size_t> left;
     std::optional<std::size_t> right;  ///< Counted from the first column after the keys.
+    bool float32 =
+        false;  ///< The column's type is float32, and so is the missing value of a row without a partner.
   };
 
   JoinKind kind = JoinKind::lookup;

@@ -28,7 +28,8 @@ class Grouping final : public Relation {
           aggregation_.run(input_->open(demand.of_drained_input(pruned.inputs)), pruned, demand);
       if (!grouped) continue;
       for (std::size_t& position : needed) position = pruned.positions[position];
-      return {reread(picked(grouped, std::move(needed)), columns_, demand.requests)};
+      return {
+          reread(picked(grouped, std::move(needed)), columns_, demand.requests, ColumnReading::As::unmarked)};
     }
   }
 

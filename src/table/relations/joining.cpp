@@ -79,6 +79,7 @@ class Joining final : public Relation {
                               !column.sets_words_aside && (drops_left_rows() || !sources_[position].left);
       spec.outputs.push_back(add_output(
           position, read_later ? io::ColumnRequest{request.name, io::Reading::key} : request, left, right));
+      spec.outputs.back().float32 = column.type == ColumnType::float32;
       readings.emplace_back(column, read_later ? request.reading : io::Reading::key);
     }
     spec.left_width = left.size();
@@ -194,8 +195,9 @@ class Joining final : public Relation {
     std::vector<std::size_t> held = first_positions(spec.keys());
     for (JoinSpec::Output& output : spec.outputs) {
       if (output.left) held.push_back(*output.left);
-      output = output.left ? JoinSpec::Output{.right = held.size() - 1 - spec.keys()}
-                           : JoinSpec::Output{.left = spec.keys() + *output.right};
+      output = output.left
+                   ? JoinSpec::Output{.right = held.size() - 1 - spec.keys(), .float32 = output.float32}
+                   : JoinSpec::Output{.left = spec.keys() + *output.right, .float32 = output.float32};
     }
     spec.left_width = std::exchange(spec.right_width, held.size());
     left.node = picked(left.node, std::move(held));

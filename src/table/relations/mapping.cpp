@@ -67,7 +67,7 @@ class Mapping final : public Relation {
     if (demand.read_twice)
       node =
           read_stored(store_rows(node), positions.size(), origin_of("the result of map_batches", columns_));
-    return {reread(node, columns_, demand.requests)};
+    return {reread(node, columns_, demand.requests, ColumnReading::As::unmarked)};
   }
 
  private:

@@ -103,7 +103,8 @@ class BatchScan final : public Relation {
     std::vector<std::size_t> positions;
     for (const io::ColumnRequest& request : demand.requests)
       positions.push_back(position_of(columns_, request.name));
-    return {reread(picked(batches_, std::move(positions)), columns_, demand.requests)};
+    return {reread(picked(batches_, std::move(positions)), columns_, demand.requests,
+                   ColumnReading::As::unmarked)};
   }
 
  private:

@@ -89,7 +89,8 @@ class Transformation final : public Relation {
       spec.outputs.push_back(added ? JoinSpec::Output{.right = right.size() - spec.keys()}
                                    : JoinSpec::Output{.left = left.size()});
       added ? right.push_back(pruned.positions[*added]) : left.push_back(add_request(inputs, request));
-      readings.emplace_back(column, added ? request.reading : io::Reading::key);
+      added ? readings.emplace_back(column, request.reading, ColumnReading::As::unmarked)
+            : readings.emplace_back(column, io::Reading::key);
     }
     spec.left_width = left.size();
     spec.right_width = right.size();

@@ -14,6 +14,11 @@ PackedValue real_key(double number) {
 }  // namespace
 
 PackedValue packed_at(const io::Column& column, std::size_t row, Equality equality) {
+  if (equality == Equality::as_stored) {
+    if (column.float32 && (column.kind(row) == io::Kind::real || column.kind(row) == io::Kind::missing))
+      return PackedValue::of_float32(column.real(row));
+    equality = Equality::none;
+  }
   switch (column.kind(row)) {
     case io::Kind::integer: return PackedValue::of_integer(column.numbers[row].integer);
     case io::Kind::real:
@@ -39,17 +44,20 @@ void PackedRows::set_column(std::size_t index, const io::Column& column, std::si
     fill([numbers = column.numbers](std::size_t row) {
       return PackedValue::of_integer(numbers[row].integer);
     });
-  } else if (column.all(io::Kind::real) && equality == Equality::none) {
+  } else if (column.all(io::Kind::real) && equality == Equality::as_stored && column.float32) {
+    fill([numbers = column.numbers](std::size_t row) { return PackedValue::of_float32(numbers[row].real); });
+  } else if (column.all(io::Kind::real) && (equality == Equality::none || equality == Equality::as_stored)) {
     fill([numbers = column.numbers](std::size_t row) { return PackedValue::of_real(numbers[row].real); });
   } else {
     fill([column, equality](std::size_t row) { return packed_at(column, row, equality); });
   }
 }
 
-void unpack_column(const PackedValue* values, std::size_t stride, std::size_t rows,
-                   io::ColumnBuffer& column) {
+std::size_t unpack_column(const PackedValue* values, std::size_t stride, std::size_t rows,
+                          io::ColumnBuffer& column) {
   column.clear();
   unsigned present = 0;
+  std::size_t float32_rows = 0;
   for (std::size_t row = 0; row < rows; ++row) {
     const PackedValue& value = values[row * stride];
     io::Kind kind = io::Kind::missing;
@@ -62,6 +70,11 @@ void unpack_column(const PackedValue* values, std::size_t stride, std::size_t ro
     } else if (value.type() == PackedValue::text && value.near_size() > 0) {
       kind = io::Kind::text;
       column.texts[row] = {reinterpret_cast<const char*>(&value), value.near_size()};
+    } else if (value.type() == PackedValue::float32) {
+      const auto number = std::bit_cast<float>(static_cast<std::uint32_t>(value.low));
+      kind = std::isnan(number) ? io::Kind::missing : io::Kind::real;
+      column.numbers[row].real = number;
+      ++float32_rows;
     } else if (value.type() == PackedValue::far_text) {
       kind = io::Kind::text;
       column.texts[row] = value.far_bytes();
@@ -73,6 +86,7 @@ void unpack_column(const PackedValue* values, std::size_t stride, std::size_t ro
     present |= bit(kind);
   }
   column.present = present;
+  return float32_rows;
 }
 
 }  // namespace fanin::table

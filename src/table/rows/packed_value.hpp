@@ -14,7 +14,7 @@ namespace fanin::table {
 /// branches. The last byte is a tag: a type in its high half and the number of leading bytes in use in its
 /// low half. Text of more than 15 bytes and wide integers are pointed to instead.
 struct PackedValue : detail::ShortBytes {
-  enum Type : unsigned { text, integer, real, missing, far_text = 14, far_wide = 15 };
+  enum Type : unsigned { text, integer, real, missing, float32, far_text = 14, far_wide = 15 };
 
   static PackedValue of_text(std::string_view padded) {
     if (padded.size() > capacity) [[unlikely]] {
@@ -29,6 +29,10 @@ struct PackedValue : detail::ShortBytes {
   }
   static PackedValue of_real(double number) {
     return with_tag(real, std::bit_cast<std::uint64_t>(number), 8);
+  }
+  /// A value of a float32 column. NaN stands for a missing one.
+  static PackedValue of_float32(double number) {
+    return with_tag(float32, std::bit_cast<std::uint32_t>(static_cast<float>(number)), 4);
   }
   static PackedValue of_missing() { return with_tag(missing, 0, 0); }
   static PackedValue far(Type type, const void* bytes, std::size_t size) {
@@ -69,9 +73,10 @@ struct PackedValue : detail::ShortBytes {
 
 /// How the values of a column are to be compared.
 enum class Equality {
-  none,      ///< They are not: each keeps its type.
-  as_key,    ///< 2.0 is 2, -0.0 is 0, and a missing value is the empty text.
-  by_value,  ///< As a key, and a wide integer becomes the float that has its value, if there is one.
+  none,       ///< They are not: each keeps its type.
+  as_stored,  ///< The same, and the values of a float32 column stay float32.
+  as_key,     ///< 2.0 is 2, -0.0 is 0, and a missing value is the empty text.
+  by_value,   ///< As a key, and a wide integer becomes the float that has its value, if there is one.
 };
 
 PackedValue packed_at(const io::Column& column, std::size_t row, Equality equality);
@@ -138,6 +143,8 @@ class PackedRows {
 };
 
 /// Turns every `stride`th value back into a column, whose text points into the values. Empty text is missing.
-void unpack_column(const PackedValue* values, std::size_t stride, std::size_t rows, io::ColumnBuffer& column);
+/// Returns how many of them have the type `float32`.
+std::size_t unpack_column(const PackedValue* values, std::size_t stride, std::size_t rows,
+                          io::ColumnBuffer& column);
 
 }  // namespace fanin::table

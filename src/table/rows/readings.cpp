@@ -6,20 +6,25 @@
 
 #include "io/text/cells.hpp"
 #include "io/text/scan.hpp"
+#include "table/rows/float32_runs.hpp"
 
 namespace fanin::table {
 namespace {
 
 using io::Kind;
 
-/// A shuffle forgets which columns are float32, and a table's files need not agree on it.
+/// True for NaN too.
+bool fits_float32(double number) {
+  return !std::islessgreater(number, static_cast<double>(static_cast<float>(number)));
+}
+
 bool holds_only_float32(const io::Column& column, std::size_t entries) {
   if (!column.may_hold(Kind::real) || column.width == io::Width::float32) return true;
   const auto* reals =
       column.width == io::Width::float64 ? static_cast<const double*>(column.packed) : &column.numbers->real;
   for (std::size_t i = 0; i < entries; ++i) {
     if (io::uses_kinds(column) && column.kinds[i] != Kind::real) continue;
-    if (std::islessgreater(reals[i], static_cast<double>(static_cast<float>(reals[i])))) return false;
+    if (!fits_float32(reals[i])) return false;
   }
   return true;
 }
@@ -27,6 +32,24 @@ bool holds_only_float32(const io::Column& column, std::size_t entries) {
 bool has_leading_zero(std::string_view cell) {
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   return cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9';
+}
+
+/// Passes the batch to `visit`, cut into runs if a column holds both float32 values and doubles.
+void cut_mixed_floats(const io::Batch& batch, std::span<const ColumnReading> readings, VisitBatch visit) {
+  std::vector<std::size_t> mixed;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (readings[i].mixes_floats(batch.columns[i])) mixed.push_back(i);
+  }
+  if (mixed.empty()) return visit(batch);
+  Float32Runs runs;
+  io::BatchFlattener()(batch, [&](const io::Batch& plain) {
+    for (const std::size_t i : mixed) {
+      runs.mark(i, plain.rows, [&column = plain.columns[i]](std::size_t row) {
+        return column.kind(row) != Kind::real || fits_float32(column.numbers[row].real);
+      });
+    }
+    runs.cut(plain, visit);
+  });
 }
 
 }  // namespace
@@ -52,7 +75,7 @@ bool ColumnReading::parses(const io::Column& stored) const {
 }
 
 io::Column ColumnReading::read(io::Column stored, const io::Batch& batch) {
-  if (column_.type == ColumnType::float32 && !stored.float32) {
+  if (mixes_floats(stored)) {
     stored.float32 = (stored.stamp != 0 && stored.stamp == float32_stamp_) ||
                      holds_only_float32(stored, batch.entries(stored));
     if (stored.float32) float32_stamp_ = stored.stamp;
@@ -128,16 +151,17 @@ detail::NodePtr reread(const detail::NodePtr& input, std::vector<ColumnReading> 
                          columns.clear();
                          for (ColumnReading& reading : readings)
                            columns.push_back(reading.read(batch.columns[columns.size()], batch));
-                         visit(batch.with(columns));
+                         cut_mixed_floats(batch.with(columns), readings, visit);
                        });
                      });
 }
 
-detail::NodePtr reread(const detail::NodePtr& input, const Columns& columns, const Requests& requests) {
+detail::NodePtr reread(const detail::NodePtr& input, const Columns& columns, const Requests& requests,
+                       ColumnReading::As as) {
   std::vector<ColumnReading> readings;
   std::vector<int> definition;
   for (const io::ColumnRequest& request : requests) {
-    readings.emplace_back(columns[position_of(columns, request.name)], request.reading);
+    readings.emplace_back(columns[position_of(columns, request.name)], request.reading, as);
     definition.push_back(static_cast<int>(request.reading));
   }
   detail::NodePtr node = reread(input, std::move(readings));

@@ -16,6 +16,9 @@ class ColumnReading {
  public:
   enum class As {
     requested,
+    /// The same, where the source does not say which values are float32, as after a group-by. In a float32
+    /// column, each value that a float32 can hold is then taken for one.
+    unmarked,
     /// Numbers where nothing is lost by that: `1.50` and `NA` are read, but `007` stays text.
     plain_numbers,
     /// As written, but the markers of missing values are missing.
@@ -31,6 +34,10 @@ class ColumnReading {
   bool parses(const io::Column& stored) const;
   /// The result lasts until the next call.
   io::Column read(io::Column stored, const io::Batch& batch);
+  /// Whether a result of `read` may hold both float32 values and doubles.
+  bool mixes_floats(const io::Column& read) const {
+    return as_ == As::unmarked && column_.type == ColumnType::float32 && !read.float32;
+  }
 
  private:
   struct Parser;
@@ -53,7 +60,8 @@ void plain_if_parsed(const io::Batch& batch, std::span<const ColumnReading> read
 /// Column i of the result is column i of `input`, with `readings[i]` applied.
 detail::NodePtr reread(const detail::NodePtr& input, std::vector<ColumnReading> readings);
 /// The same for the columns that `requests` name, which `input` has in that order, as they were written.
-detail::NodePtr reread(const detail::NodePtr& input, const Columns& columns, const Requests& requests);
+detail::NodePtr reread(const detail::NodePtr& input, const Columns& columns, const Requests& requests,
+                       ColumnReading::As as = ColumnReading::As::requested);
 
 /// The origin for stored rows of these columns.
 ResultOrigin origin_of(std::string place, const Columns& columns);

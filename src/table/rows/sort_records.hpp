@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fanin/detail/dataset/shuffle_node.hpp"
-#include "table/rows/packed_value.hpp"
+#include "table/rows/float32_runs.hpp"
 #include "table/rows/sorted_rows.hpp"
 
 namespace fanin::table {
@@ -22,8 +22,7 @@ class SortCodec {
   /// The first order key alone. It lasts until the next call, as does the result of `encode`.
   std::string_view leading_key(const io::Batch& batch, std::size_t row);
   std::string_view encode(const io::Batch& batch, std::size_t row);
-  /// The columns last until the next call.
-  std::span<const io::Column> decode(std::span<const SortRecord> records);
+  void decode(std::span<const SortRecord> records, const io::Origin& origin, VisitBatch visit);
 
  private:
   SortSpec spec_;
@@ -32,6 +31,7 @@ class SortCodec {
   PackedRows packed_;
   std::vector<io::ColumnBuffer> buffers_;
   std::vector<io::Column> columns_;
+  Float32Runs float32_runs_;
 };
 
 }  // namespace fanin::table

@@ -42,7 +42,8 @@ NodePtr sorted_rows(const NodePtr& input, const SortSpec& spec, ResultOrigin ori
                            count = 0;
                            for (std::size_t bytes = 0; count < records.size() && bytes < detail::batch_bytes;)
                              bytes += records[count++].first.size();
-                           emit_batch(sink, {count, codec.decode(records.first(count)), origin});
+                           codec.decode(records.first(count), origin,
+                                        [&](const io::Batch& batch) { emit_batch(sink, batch); });
                          }
                        });
                      });
