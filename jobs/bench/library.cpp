@@ -27,7 +27,7 @@ Dataset<T> loaded(const Dataset<T>& dataset) {
 template <class Make, class Check>
 void measure(Make make, Check check) {
   std::optional<decltype(make())> result;
-  const double seconds = bench::best_of_two([&] {
+  const double seconds = bench::median_of_three([&] {
     result.reset();
     result = loaded(make());
   });
@@ -131,7 +131,7 @@ void histogram(const Context& ctx, Size size) {
   const auto add = [](Bins& bins, const Pair& pair) { bins[pair.first & (bin_count - 1)] += pair.second; };
   const auto pairs = loaded(bench::random_pairs(ctx, size.pairs, size.keys, ctx.size()));
   Bins bins;
-  const double seconds = bench::best_of_two(
+  const double seconds = bench::median_of_three(
       [&] { bins = pairs.tree_aggregate(Bins(bin_count), add, fanin::elementwise(std::plus<>())); });
   Checksum sum;
   for (std::size_t bin = 0; ctx.rank() == 0 && bin < bin_count; ++bin) sum.add(bin, {bins[bin]});
@@ -154,7 +154,7 @@ void measure_on_vector(const Context& ctx, Size size, Work work) {
   std::vector<Pair> own;
   bench::random_pairs(ctx, size.pairs, size.keys).for_each([&](const Pair& pair) { own.push_back(pair); });
   Checksum sum;
-  const double seconds = bench::best_of_two([&] { sum = work(std::span<const Pair>(own)); });
+  const double seconds = bench::median_of_three([&] { sum = work(std::span<const Pair>(own)); });
   bench::print_timing(seconds, sum.total());
 }
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <limits>
@@ -23,10 +24,12 @@ double seconds_of(Work work) {
   return MPI_Wtime() - start;
 }
 
-/// The first run may pay for touching fresh memory.
+/// The median leaves out a first run that pays for touching fresh memory.
 template <class Work>
-double best_of_two(Work work) {
-  return std::min(seconds_of(work), seconds_of(work));
+double median_of_three(Work work) {
+  std::array times{seconds_of(work), seconds_of(work), seconds_of(work)};
+  std::ranges::sort(times);
+  return times[1];
 }
 
 /// Rank 0 prints the line that the scripts read. `answer` is JSON.

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Optional, Sequence
 
-from tools.benchmark.contest import Contender, Timing
+from tools.benchmark.contest import Contender, Role, Timing
 from tools.common import ROOT, Failure, built, run, say, whole
 
 program = functools.cache(built)
@@ -34,6 +34,8 @@ class Bench:
     spark: Optional[Path]
     grid_python: Optional[Path]
     mpi_python: Path  # With numpy, and mpi4py for fanin's MPI.
+    datafusion_python: Optional[Path] = None
+    chdb: Optional[Path] = None
 
     def cached(self, name: str, write: Callable[[Path], object]) -> Path:
         """The input of this name and `--rows`. `write` makes the file or folder if it is not there."""
@@ -62,7 +64,7 @@ class Bench:
         return ["mpirun", "--use-hwthread-cpus", "--bind-to", "none", "-n", self.cores,
                 *(word for setting in settings for word in ("-x", setting))]
 
-    def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", rival: bool = True,
+    def fanin(self, *arguments: object, ending: str = "csv", name: str = "fanin", role: Role = Role.RIVAL,
               launcher: bool = True, hdf5: bool = False, parquet: bool = False) -> Contender:
         """The program. Its answer is the path of its result.
 
@@ -84,13 +86,13 @@ class Bench:
             if not closing:
                 raise Failure(f"fanin gave no time: {messages}")
             return Timing(float(closing[-1]), elapsed, output)
-        return Contender(name, timed, rival)
+        return Contender(name, timed, role)
 
-    def compiled(self, name: str, source: str, *arguments: object, rival: bool = True,
+    def compiled(self, name: str, source: str, *arguments: object, role: Role = Role.RIVAL,
                  whole_counts: bool = False, settings: Sequence[str] = ()) -> Contender:
         """The program of jobs/bench/SOURCE.cpp, which prints its timing as a line of JSON."""
         command = [*self.mpi(f"bench/{source}", settings), *arguments]
-        return Contender(name, lambda: printed_timing(command, None, whole_counts), rival)
+        return Contender(name, lambda: printed_timing(command, None, whole_counts), role)
 
     def python_ranks(self, name: str, python: Path, function: str, whole_counts: bool = False,
                      **arguments: Any) -> Contender:

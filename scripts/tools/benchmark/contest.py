@@ -1,6 +1,8 @@
 """One case: its contenders, run in turns, and their answers compared."""
+import math
 import statistics
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Callable, Optional
 
 from tools.common import Failure, say
@@ -16,11 +18,17 @@ class Timing:
     answer: Any = None  # None from a limit, which does not do the job.
 
 
+class Role(Enum):
+    RIVAL = auto()  # The ratio is taken to the fastest of these.
+    FURTHER = auto()  # These count in a second ratio, to all peers.
+    SHOWN = auto()  # In no ratio.
+
+
 @dataclass(frozen=True)
 class Contender:
     name: str
     run: Callable[[], Timing]
-    rival: bool = True  # Otherwise it is shown, and left out of the ratio.
+    role: Role = Role.RIVAL
 
 
 def inequality(ours: Any, theirs: Any) -> Optional[str]:
@@ -32,6 +40,9 @@ class Contest:
     contenders: list[Contender]  # fanin comes first.
     difference: Callable[[Any, Any], Optional[str]] = inequality
     note: str = ""
+    runs_per_turn: int = 1  # More where each contender prints the median of several runs in one process.
+    in_mean: bool = True
+    shows_start_up: bool = False  # Adds the times of the whole processes, which never get a ratio.
 
     def against(self, names: list[str]) -> "Contest":
         """With only the peers of these names, or with all if it has none of them."""
@@ -45,19 +56,16 @@ Case = Callable[["Bench"], Contest]
 @dataclass(frozen=True)
 class Result:
     contest: Contest
-    medians: dict[str, Timing]  # By name. A peer that failed has none.
+    timings: dict[str, list[Timing]]  # By name, one for each turn. A peer that failed has no entry.
 
-
-def median(timings: list[Timing]) -> Timing:
-    wholes = [timing.whole for timing in timings if timing.whole is not None]
-    return Timing(statistics.median(timing.seconds for timing in timings),
-                  statistics.median(wholes) if wholes else None)
+    def seconds(self, name: str) -> float:
+        return statistics.median(timing.seconds for timing in self.timings[name])
 
 
 def play(contest: Contest, repeats: int) -> Result:
     ours, *peers = contest.contenders
     timings: dict[str, list[Timing]] = {contender.name: [] for contender in contest.contenders}
-    for turn in range(repeats):
+    for turn in range(math.ceil(repeats / contest.runs_per_turn)):
         # Each turn starts with another contender, so that none always follows the same one.
         first = turn % len(contest.contenders)
         for contender in contest.contenders[first:] + contest.contenders[:first]:
@@ -77,4 +85,4 @@ def play(contest: Contest, repeats: int) -> Result:
         difference = answer is not None and contest.difference(timings[ours.name][-1].answer, answer)
         if difference:
             raise Failure(f"the answers of {ours.name} and {name} differ: {difference}")
-    return Result(contest, {name: median(runs) for name, runs in timings.items()})
+    return Result(contest, timings)

@@ -1,6 +1,4 @@
 """Group-bys on skewed ids, long strings and full-precision floats, which db-benchmark's table lacks."""
-from typing import Callable
-
 from tools.benchmark import tables
 from tools.benchmark.contest import Case
 from tools.benchmark.queries import Query, case
@@ -20,10 +18,12 @@ NAME = f"left('Station, ' || sha256(({skewed(50_000)})::VARCHAR) || ' (surface)'
 STRINGS = tables.computed("strings", {"name": NAME, "value": f"round({VALUE}, 3)"}, share=2)
 
 
-def hard_cases(stored: Callable[[tables.Source], tables.Source] = lambda source: source) -> dict[str, Case]:
-    """`stored` turns a CSV table into the format under test."""
+def hard_cases(hdf5: bool) -> dict[str, Case]:
+    """HDF5 pads the strings to 80 bytes, where Parquet has a dictionary. That case is not in the mean."""
+    ids, strings = (tables.in_hdf5(source) if hdf5 else source for source in (IDS, STRINGS))
     return {
-        "ids": case(stored(IDS), Query("id", "count sum:value var:value"), "by 8e5 skewed 63-bit ids"),
-        "strings": case(stored(STRINGS), Query("name", "mean:value max:value"), "by 5e4 long strings"),
-        "distinct": case(stored(IDS), Query("site", "count_distinct:id"), "those ids in 4,000 groups"),
+        "ids": case(ids, Query("id", "count sum:value var:value"), "by 8e5 skewed 63-bit ids", further=True),
+        "strings": case(strings, Query("name", "mean:value max:value"), "by 5e4 long strings", further=True,
+                        in_mean=not hdf5),
+        "distinct": case(ids, Query("site", "count_distinct:id"), "those ids in 4,000 groups", further=True),
     }

@@ -1,4 +1,5 @@
 """Plays the chosen cases, in a Python that has the peers."""
+import argparse
 import importlib
 import os
 import platform
@@ -9,11 +10,11 @@ from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 
-from tools.benchmark.bench import Bench
+from tools.benchmark.bench import Bench, program
 from tools.benchmark.contest import play
 from tools.benchmark.markdown import table
 from tools.benchmark.start import arguments, suite_names
-from tools.common import Failure, run_tool, say
+from tools.common import Failure, run, run_tool, say
 
 
 def choose(choice: str) -> tuple[ModuleType, list[str]]:
@@ -36,6 +37,18 @@ def keep_to(cores: int) -> None:
     os.sched_setaffinity(0, allowed[:cores])
 
 
+def method(given: argparse.Namespace) -> str:
+    """What a reader must know to judge the figures. fanin's version names the instruction set in use."""
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    fanin = ", ".join(run([program("fanin"), "--version"]).stdout.splitlines())
+    too_few = ", which is too few for a figure to be quoted" if given.repeats < 3 else ""
+    return (f"{given.cores} cores of {model[1] if model else platform.machine()}; {fanin}; "
+            f"DuckDB {version('duckdb')}, Polars {version('polars')}; --rows {given.rows:,}.\n"
+            f"Seconds without start-up: the median of {given.repeats}{too_few}.\n"
+            "A ratio is the fastest peer's time over fanin's. ClickHouse and DataFusion count only in "
+            '"Ratio to all". The range is that of the ratios within each turn.')
+
+
 def main() -> None:
     given = arguments()
     if given.list:
@@ -46,13 +59,10 @@ def main() -> None:
     keep_to(given.cores)
     given.data.mkdir(parents=True, exist_ok=True)
 
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(f"{given.cores} cores of {model[1] if model else platform.machine()}; DuckDB {version('duckdb')}, "
-          f"Polars {version('polars')}; --rows {given.rows:,}. Seconds without start-up (and of the whole "
-          f"process), the median of {given.repeats}. Ratios are the fastest rival's time over fanin's.")
+    print(method(given))
     with tempfile.TemporaryDirectory(dir=given.results or given.data, prefix=".work") as work:
         bench = Bench(given.rows, given.cores, given.data.resolve(), Path(work).resolve(), given.spark,
-                      given.grid_python, given.mpi_python)
+                      given.grid_python, given.mpi_python, given.datafusion_python, given.chdb)
         for suite, cases in chosen:
             results = {}
             for case in cases:

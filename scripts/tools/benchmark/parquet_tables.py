@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 
 from tools.benchmark import tables
 from tools.benchmark.bench import Bench
-from tools.benchmark.peers.duckdb_files import literal
 from tools.benchmark.peers.polars_files import scan_csv
+from tools.benchmark.peers.sql import literal
 
 Writer = Callable[[Any, Path], object]
 

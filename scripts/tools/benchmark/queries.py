@@ -1,4 +1,4 @@
-"""Group-by queries, each stated once for all three contenders."""
+"""Group-by queries, each stated once for all contenders."""
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Optional
@@ -6,6 +6,7 @@ from typing import Optional
 from tools.benchmark import answers
 from tools.benchmark.bench import Bench
 from tools.benchmark.contest import Case, Contender, Contest
+from tools.benchmark.further_peers import further_peers
 from tools.benchmark.tables import Source, Table
 
 
@@ -47,18 +48,25 @@ QUESTIONS = {
 }
 
 
-def case(source: Source, query: Query, note: str = "", ending: str = "csv") -> Case:
-    """fanin against DuckDB and Polars, which write plain Parquet where fanin writes HDF5."""
+def case(source: Source, query: Query, note: str = "", ending: str = "csv", further: bool = False,
+         in_mean: bool = True) -> Case:
+    """fanin against DuckDB and Polars, which write plain Parquet where fanin writes HDF5.
+
+    `further` adds ClickHouse and DataFusion.
+    """
     def contest(bench: Bench) -> Contest:
         table = source(bench)
         theirs = {"h5": "parquet", "parquet": "snappy.parquet"}.get(ending, ending)
         peers = [query.peer(bench, name, table, theirs) for name in ("DuckDB", "Polars")]
+        if further:
+            peers += further_peers(bench, "groupby", path=table.theirs, types=table.types,
+                                   query=asdict(query))
         endings = {f".{ending}", table.ours.suffix, table.theirs.suffix if table.ours.is_dir() else ""}
         fanin = bench.fanin(*query.arguments(table), ending=ending, hdf5=".h5" in endings,
                             parquet=".parquet" in endings)
-        return Contest([fanin, *peers], query.difference, note)
+        return Contest([fanin, *peers], query.difference, note, in_mean=in_mean)
     return contest
 
 
-def questions(source: Source) -> dict[str, Case]:
-    return {name: case(source, query) for name, query in QUESTIONS.items()}
+def questions(source: Source, further: bool = False) -> dict[str, Case]:
+    return {name: case(source, query, further=further) for name, query in QUESTIONS.items()}

@@ -61,6 +61,10 @@ def arguments() -> argparse.Namespace:
                         help=f"one with {', '.join(GRID_PEERS)} (default: installed in build/grid-peers)")
     parser.add_argument("--mpi-python", type=Path, default=Path("/usr/bin/python3"), metavar="PYTHON",
                         help="one with numpy, and mpi4py for fanin's MPI (default: /usr/bin/python3)")
+    parser.add_argument("--datafusion-python", type=Path, metavar="PYTHON",
+                        help="one with datafusion (default: installed in build/datafusion)")
+    parser.add_argument("--chdb", type=Path, metavar="DIR",
+                        help="where npm has installed chdb, for ClickHouse (default: build/chdb)")
     parser.add_argument("--spark", type=Path, metavar="JARS",
                         help="the folder of Spark's jars (default: installed in build/spark)")
     return parser.parse_args()

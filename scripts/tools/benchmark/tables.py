@@ -12,8 +12,8 @@ import polars as pl
 
 from tools.benchmark.answers import read_hdf5
 from tools.benchmark.bench import Bench
-from tools.benchmark.peers.duckdb_files import literal
 from tools.benchmark.peers.polars_files import scan_csv
+from tools.benchmark.peers.sql import literal
 
 TYPES = {"id1": "VARCHAR", "id2": "VARCHAR", "id3": "VARCHAR", "id4": "BIGINT", "id5": "BIGINT",
          "id6": "BIGINT", "v1": "BIGINT", "v2": "BIGINT", "v3": "DOUBLE"}
@@ -110,10 +110,9 @@ def in_hdf5(source: Source) -> Source:
                 for column in frame.collect():
                     values = column.to_numpy()
                     file[column.name] = values.astype(np.bytes_) if column.dtype == pl.String else values
-        return Table(bench.cached(f"{name}.h5", write),
-                     bench.cached(f"{name}-uncompressed.parquet",
-                                  lambda path: frame.collect().write_parquet(path, compression="uncompressed")),
-                     text.types)
+        theirs = bench.cached(f"{name}-uncompressed.parquet",
+                              lambda path: frame.collect().write_parquet(path, compression="uncompressed"))
+        return Table(bench.cached(f"{name}.h5", write), theirs, text.types)
     return make
 
 

@@ -7,12 +7,9 @@ from typing import Any, Optional
 import duckdb
 
 from tools.benchmark.peers import codec_of
+from tools.benchmark.peers.sql import grouped, literal
 
-AGGREGATES = {
-    "count": "count(*)", "sum": "sum({0})", "mean": "avg({0})", "min": "min({0})", "max": "max({0})",
-    "std": "stddev_samp({0})", "median": "median({0})", "count_distinct": "count(DISTINCT {0})",
-    "var": "var_samp({0})", "corr": "corr({0}, {1})", "top": "max({0}, {1})[1], max({0}, {1})[2]",
-}
+DIALECT = {"top": "max({0}, {1})[1], max({0}, {1})[2]"}
 
 
 def connect(memory_bytes: Optional[int] = None) -> Any:
@@ -22,10 +19,6 @@ def connect(memory_bytes: Optional[int] = None) -> Any:
                                         "temp_directory": os.environ["PEER_SCRATCH"] + "/duckdb"})
     connection.execute("SET enable_progress_bar = false")
     return connection
-
-
-def literal(text: object) -> str:
-    return "'" + str(text).replace("'", "''") + "'"
 
 
 def copy(select: str, output: str, memory_bytes: Optional[int] = None) -> tuple[float, str]:
@@ -43,20 +36,12 @@ def read_csv(path: str, types: dict[str, str], options: str = "") -> str:
         f"columns={types}{options})"
 
 
-def grouped(source: str, query: dict[str, Any]) -> str:
-    lets = "".join(f", {expression} AS {name}" for name, expression in query["lets"].items())
-    aggregates = [AGGREGATES[function].format(*columns)
-                  for function, *columns in (text.split(":") for text in query["aggregates"].split())]
-    return (f"SELECT {query['by']}, {', '.join(aggregates)} FROM (SELECT *{lets} FROM {source}) "
-            f"WHERE {query['where'] or 'true'} GROUP BY {query['by']}")
-
-
 def groupby(path: str, types: dict[str, str], query: dict[str, Any], output: str,
             memory_bytes: Optional[int] = None) -> tuple[float, str]:
     # The reader's default buffers, of 32 MB each, would take most of a small limit.
     buffers = ", buffer_size=2097152, max_line_size=65536" if memory_bytes else ""
     source = f"read_parquet({literal(path)})" if path.endswith(".parquet") else read_csv(path, types, buffers)
-    return copy(grouped(source, query), output, memory_bytes)
+    return copy(grouped(source, query, DIALECT), output, memory_bytes)
 
 
 def join(left: str, left_types: dict[str, str], right: str, right_types: dict[str, str], key: str, how: str,

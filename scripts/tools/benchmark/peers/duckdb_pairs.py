@@ -25,6 +25,6 @@ def run(job: str, pairs: int, keys: int) -> tuple[float, list[int]]:
     connection.execute("CREATE TABLE others AS FROM given")
 
     select, summary = JOBS[job]
-    names = iter(("warm", "result"))
-    seconds, _ = data.best_of_two(lambda: connection.execute(f"CREATE TABLE {next(names)} AS {select}"))
+    names = iter(("first", "second", "result"))
+    seconds, _ = data.median_of_three(lambda: connection.execute(f"CREATE TABLE {next(names)} AS {select}"))
     return seconds, data.checksum(*connection.execute(f"SELECT {summary} FROM result").fetchnumpy().values())

@@ -5,6 +5,7 @@ from typing import Any, Callable, Optional
 import polars as pl
 
 from tools.benchmark.peers import polars_files
+from tools.benchmark.peers.sql import grouped, literal
 
 Outcome = tuple[float, list[float]]
 WARM_UP_ROWS = 100_000
@@ -35,12 +36,12 @@ def loaded(path: str, part: int = 0, parts: int = 1) -> Any:
 def with_fanin(path: str, query: dict[str, Any]) -> Optional[Outcome]:
     import fanin
 
-    def grouped(frame: Any) -> Any:
+    def aggregated(frame: Any) -> Any:
         return fanin.from_arrow(frame).group_by(query["by"], query["aggregates"].split()).to_arrow(local=True)
 
     frame = loaded(path, fanin.rank(), fanin.size())
-    grouped(frame.head(WARM_UP_ROWS))  # The ranks leave it together.
-    seconds, result = timed(lambda: grouped(frame))
+    aggregated(frame.head(WARM_UP_ROWS))  # The ranks leave it together.
+    seconds, result = timed(lambda: aggregated(frame))
     own = {"seconds": [seconds], "digest": [digest(pl.DataFrame(result), query)]}
     parts = fanin.from_arrays(own).to_numpy()
     return (parts["seconds"].max(), parts["digest"].sum(axis=0).tolist()) if fanin.rank() == 0 else None
@@ -58,9 +59,9 @@ def with_polars(path: str, query: dict[str, Any]) -> Outcome:
 
 
 def with_duckdb(path: str, query: dict[str, Any]) -> Outcome:
-    from tools.benchmark.peers.duckdb_files import connect, grouped, literal
+    from tools.benchmark.peers.duckdb_files import DIALECT, connect
     connection = connect()
     connection.execute(f"ATTACH {literal(path)} AS stored (READ_ONLY); CREATE TABLE x AS FROM stored.x; "
-                       f"CREATE TABLE few AS {grouped(f'(FROM x LIMIT {WARM_UP_ROWS})', query)}")
-    seconds, _ = timed(lambda: connection.execute(f"CREATE TABLE result AS {grouped('x', query)}"))
+                       f"CREATE TABLE few AS {grouped(f'(FROM x LIMIT {WARM_UP_ROWS})', query, DIALECT)}")
+    seconds, _ = timed(lambda: connection.execute(f"CREATE TABLE result AS {grouped('x', query, DIALECT)}"))
     return seconds, digest(connection.sql("FROM result").pl(), query)

@@ -1,4 +1,5 @@
 """The data, the timing and the checksum of jobs/bench/pairs.hpp and library.cpp."""
+import statistics
 import time
 from typing import Any, Callable
 
@@ -24,15 +25,19 @@ def each_key(keys: int) -> dict[str, Any]:
     return {"k": mixed(numbers).view(np.int64), "w": numbers.view(np.int64)}
 
 
-def best_of_two(work: Callable[[], Any]) -> tuple[float, Any]:
-    """The first run may pay for touching fresh memory."""
-    times, result = [], None
-    for _ in range(2):
-        result = None
+def median_of_three(*ways: Callable[[], Any]) -> tuple[float, Any]:
+    """Of the way that is fastest in a first run. Returns the last result too."""
+    result = None
+
+    def timed(work: Callable[[], Any]) -> float:
+        nonlocal result
+        result = None  # Freeing the last result is no part of the time.
         start = time.perf_counter()
         result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+        return time.perf_counter() - start
+
+    first, fastest = min(((timed(way), way) for way in ways), key=lambda run: run[0])
+    return statistics.median([first, timed(fastest), timed(fastest)]), result
 
 
 def checksum(key: Any, *values: Any) -> list[int]:

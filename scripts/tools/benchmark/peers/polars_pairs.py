@@ -20,6 +20,6 @@ def run(job: str, pairs: int, keys: int) -> tuple[float, list[int]]:
         "strings": (frame.group_by("k").sum(), [k.str.slice(4).cast(pl.Int64), v]),
         "serialized": (frame.group_by("k").agg(pl.len(), a=v.sum(), b=v.min(), c=v.max()), [pl.all()]),
     }[job]
-    streaming = data.best_of_two(lambda: query.collect(engine="streaming"))[0]
-    seconds, result = data.best_of_two(lambda: query.collect(engine="in-memory"))
-    return min(streaming, seconds), data.checksum(*(column.to_numpy() for column in result.select(summary)))
+    seconds, result = data.median_of_three(lambda: query.collect(engine="streaming"),
+                                           lambda: query.collect(engine="in-memory"))
+    return seconds, data.checksum(*(column.to_numpy() for column in result.select(summary)))

@@ -13,7 +13,8 @@ import numpy as np
 
 
 def with_duckdb(folder: str, limit: int, output: str) -> tuple[float, str]:
-    from tools.benchmark.peers.duckdb_files import copy, literal
+    from tools.benchmark.peers.duckdb_files import copy
+    from tools.benchmark.peers.sql import literal
     squared = "(x-50)*(x-50) + (y-50)*(y-50) + (z-50)*(z-50)"
     return copy(f"SELECT floor(sqrt({squared}) * 10) / 10 AS bin, count(*), "
                 "sum(Masses::DOUBLE * Temperatures) / sum(Masses::DOUBLE) "

@@ -8,7 +8,7 @@ def case(keys: int) -> Case:
     def contest(bench: Bench) -> Contest:
         return Contest([bench.python_ranks(name, bench.mpi_python, f"weighted_sums.with_{name}",
                                            rows=5 * bench.rows, keys=keys)
-                        for name in ("fanin", "bincount")], number_difference)
+                        for name in ("fanin", "bincount")], number_difference, runs_per_turn=5)
     return contest
 
 

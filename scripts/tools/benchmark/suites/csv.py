@@ -3,4 +3,4 @@ from tools.benchmark import tables
 from tools.benchmark.hard_cases import hard_cases
 from tools.benchmark.queries import questions
 
-CASES = questions(tables.csv()) | hard_cases()
+CASES = questions(tables.csv(), further=True) | hard_cases(hdf5=False)

@@ -3,4 +3,4 @@ from tools.benchmark import tables
 from tools.benchmark.hard_cases import hard_cases
 from tools.benchmark.queries import questions
 
-CASES = questions(tables.hdf5) | hard_cases(tables.in_hdf5)
+CASES = questions(tables.hdf5, further=True) | hard_cases(hdf5=True)

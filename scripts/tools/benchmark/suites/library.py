@@ -12,7 +12,7 @@ def case(job: str, keys: Optional[int] = None, pairs_per_key: int = 1, share: in
         peers = [bench.peer(name, f"{name.lower()}_pairs.run", False, job=job, pairs=pairs, keys=drawn_from)
                  for name in ("DuckDB", "Polars")]
         return Contest([bench.compiled("fanin", "library", job, pairs, drawn_from), *peers],
-                       note=f"{pairs:,} pairs, keys from {drawn_from:,}")
+                       note=f"{pairs:,} pairs, keys from {drawn_from:,}", runs_per_turn=3)
     return contest
 
 

@@ -1,7 +1,7 @@
 """How far fanin is from what the machine can do."""
 from tools.benchmark import tables
 from tools.benchmark.bench import Bench
-from tools.benchmark.contest import Contest
+from tools.benchmark.contest import Contest, Role
 from tools.benchmark.queries import QUESTIONS
 
 
@@ -20,9 +20,10 @@ def exchange(bench: Bench) -> Contest:
 
 
 def narrow(bench: Bench) -> Contest:
-    jobs = {"fanin": "narrow", "limit": "loop", "one flat_map": "one_step"}
-    return Contest([bench.compiled(name, "library", job, 10 * bench.rows, bench.rows, rival=job != "one_step")
-                    for name, job in jobs.items()],
+    jobs = [("fanin", "narrow", Role.RIVAL), ("limit", "loop", Role.RIVAL),
+            ("one flat_map", "one_step", Role.SHOWN)]
+    return Contest([bench.compiled(name, "library", job, 10 * bench.rows, bench.rows, role=role)
+                    for name, job, role in jobs],
                    note="five operators against a hand-written loop")
 
 

@@ -16,7 +16,7 @@ def case(query: Query) -> Case:
             output.unlink(missing_ok=True)
             return script.run()
         return Contest([Contender("Python", timed), bench.fanin(*query.arguments(table), name="program")],
-                       query.difference)
+                       query.difference, shows_start_up=True)
     return contest
 
 

@@ -1,10 +1,10 @@
-"""The library against Spark's Scala RDDs, warmed up, on the same cores."""
+"""The library against Spark's RDDs and DataFrames in Scala, warmed up, on the same cores."""
 import functools
 from pathlib import Path
 from typing import Callable, Optional
 
 from tools.benchmark.bench import Bench, printed_timing
-from tools.benchmark.contest import Case, Contender, Contest
+from tools.benchmark.contest import Case, Contender, Contest, Role
 from tools.benchmark.start import python_with
 from tools.benchmark.suites.wordcount import text
 from tools.common import run
@@ -27,13 +27,17 @@ def java(jars: Optional[Path], work: Path) -> list[str]:
 def case(job: str, arguments: Callable[[Bench], tuple[object, ...]]) -> Case:
     def contest(bench: Bench) -> Contest:
         given = arguments(bench)
-        command = [*java(bench.spark, bench.work), bench.cores, job, *given]
-        spark = Contender("Spark", lambda: printed_timing(command, {"SPARK_LOCAL_IP": "127.0.0.1"}))
-        note = f"{given[0]:,} pairs, keys from {given[1]:,}" if len(given) == 2 else ""
+
+        def spark(api: str) -> Contender:
+            command = [*java(bench.spark, bench.work), bench.cores, api, job, *given]
+            return Contender(api, lambda: printed_timing(command, {"SPARK_LOCAL_IP": "127.0.0.1"}))
+        peers = [spark("RDDs"), spark("DataFrames")]
         if job != "wordcount":
-            return Contest([bench.compiled("fanin", "library", job, *given), spark], note=note)
-        return Contest([bench.compiled("fanin", "library", "compact_wordcount", *given), spark,
-                        bench.compiled("fanin with std::string", "library", job, *given, rival=False)])
+            return Contest([bench.compiled("fanin", "library", job, *given), *peers],
+                           note=f"{given[0]:,} pairs, keys from {given[1]:,}", runs_per_turn=3)
+        return Contest([bench.compiled("fanin", "library", "compact_wordcount", *given), *peers,
+                        bench.compiled("fanin with std::string", "library", job, *given, role=Role.SHOWN)],
+                       runs_per_turn=3)
     return contest
 
 

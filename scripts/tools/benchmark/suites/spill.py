@@ -3,7 +3,7 @@ import json
 
 from tools.benchmark import tables
 from tools.benchmark.bench import Bench
-from tools.benchmark.contest import Case, Contest
+from tools.benchmark.contest import Case, Contest, Role
 from tools.benchmark.queries import QUESTIONS, Query
 
 LEAST_BUDGET = 4 << 20
@@ -21,7 +21,7 @@ def case(query: Query) -> Case:
         budget = max(state // 10, LEAST_BUDGET)
         contenders = [bench.fanin(*arguments, "--memory", budget),
                       query.peer(bench, "DuckDB", table, memory_bytes=(budget + BESIDE_BUDGET) * bench.cores),
-                      bench.fanin(*arguments, name="fanin in memory", rival=False)]
+                      bench.fanin(*arguments, name="fanin in memory", role=Role.SHOWN)]
         return Contest(contenders, query.difference, f"{state >> 20} MiB of state in {budget >> 20} per rank")
     return contest
 

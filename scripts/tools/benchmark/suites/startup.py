@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from tools.benchmark import tables
 from tools.benchmark.bench import Bench
-from tools.benchmark.contest import Case, Contest
+from tools.benchmark.contest import Case, Contest, Role
 from tools.benchmark.queries import QUESTIONS
 
 # What fanin sets for itself on one host, so that Open MPI does not look for fabrics and devices.
@@ -16,9 +16,9 @@ def case(launcher: bool) -> Case:
         contenders = [bench.fanin(*query.arguments(table), launcher=launcher),
                       query.peer(bench, "DuckDB", table), query.peer(bench, "Polars", table)]
         if launcher:
-            contenders.append(bench.compiled("empty MPI program", "limits", rival=False, whole_counts=True,
-                                             settings=QUICK_START))
-        return Contest(contenders, query.difference)
+            contenders.append(bench.compiled("empty MPI program", "limits", role=Role.SHOWN,
+                                             whole_counts=True, settings=QUICK_START))
+        return Contest(contenders, query.difference, shows_start_up=True)
     return contest
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from tools.benchmark import answers, tables
 from tools.benchmark.bench import Bench
-from tools.benchmark.contest import Contender, Contest
+from tools.benchmark.contest import Contender, Contest, Role
 
 
 def peers(bench: Bench, function: str, **arguments: Any) -> list[Contender]:
@@ -33,7 +33,7 @@ def lookup(bench: Bench) -> Contest:
 
 def without_answer(contender: Contender) -> Contender:
     """Another query, shown for its time."""
-    return Contender(contender.name, lambda: dataclasses.replace(contender.run(), answer=None), rival=False)
+    return Contender(contender.name, lambda: dataclasses.replace(contender.run(), answer=None), Role.SHOWN)
 
 
 def top(bench: Bench) -> Contest:

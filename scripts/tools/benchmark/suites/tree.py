@@ -1,13 +1,13 @@
 """Tree actions against MPI's own reductions, from ready vectors to the sum on every rank."""
 from tools.benchmark.bench import Bench
-from tools.benchmark.contest import Case, Contest
+from tools.benchmark.contest import Case, Contest, Role
 
 METHODS = {"fanin": "fanin", "MPI_Allreduce": "allreduce", "MPI_Reduce, MPI_Bcast": "reduce_bcast"}
 
 
 def scalar(bench: Bench) -> Contest:
     return Contest([bench.compiled("fanin", "tree", "fanin", "scalar"),
-                    bench.compiled("MPI_Allreduce", "tree", "allreduce", "scalar", rival=False)],
+                    bench.compiled("MPI_Allreduce", "tree", "allreduce", "scalar", role=Role.SHOWN)],
                    note="16 partitions")
 
 
