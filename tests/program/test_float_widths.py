@@ -8,7 +8,8 @@ import pytest
 ROWS = 30000
 # The float32 nearest 0.7 is below it. As a float32 it is in the bin 0.7, and as a double in the bin 0.6.
 BELOW = float(np.float32(0.7))
-BINS = {"narrow.h5": {0.7: "0.7", BELOW: "0.7", 0.25: "0.2"}, "wide.h5": {0.7: "0.7", BELOW: "0.6", 0.25: "0.2"}}
+BINS = {"narrow.h5": {0.7: "0.7", BELOW: "0.7", 0.25: "0.2"},
+        "wide.h5": {0.7: "0.7", BELOW: "0.6", 0.25: "0.2"}}
 
 
 @pytest.fixture

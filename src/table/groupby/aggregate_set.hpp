@@ -44,6 +44,7 @@ class AggregateSet {
   std::vector<std::unique_ptr<BoundedState>> bounded;
   std::vector<std::unique_ptr<HolisticState>> holistic;
   std::vector<Result> results;
+  std::vector<std::size_t> holistic_results;  ///< The positions in `results` of those from holistic states.
   /// What each aggregate computes, for a checkpoint's fingerprint.
   std::vector<std::pair<std::string, double>> definitions;
 

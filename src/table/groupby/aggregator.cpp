@@ -129,18 +129,15 @@ std::size_t Aggregator::decode(Section section, ByteReader& block) {
   return rows;
 }
 
-void Aggregator::absorb(Section section, ByteReader& block) { absorb(section, block, true); }
-
-void Aggregator::absorb(Section section, ByteReader& block, bool bounded_too) {
+void Aggregator::absorb(Section section, ByteReader& block) {
   const std::span groups(groups_.data(), decode(section, block));
   map_.look_up(packed_, groups);
-  if (section == Section::combiners) return merge(groups, bounded_too);
+  if (section == Section::combiners) return merge(groups);
   for (std::size_t i = 0; i < aggregates_.inputs.size(); ++i) {
     unpack_column(packed_.row(0) + keys_ + i, packed_.width(), groups.size(), buffers_[i]);
     columns_[i] = buffers_[i].view();
   }
-  const std::span states = aggregates_.states();
-  update(bounded_too ? states : states.first(aggregates_.holistic.size()), {groups, map_.rows(), columns_});
+  update(aggregates_.states(), {groups, map_.rows(), columns_});
 }
 
 void Aggregator::update(std::span<State* const> states, const GroupedBatch& rows) {
@@ -148,9 +145,8 @@ void Aggregator::update(std::span<State* const> states, const GroupedBatch& rows
   for (State* state : states) state->update(rows);
 }
 
-void Aggregator::merge(std::span<Group> groups, bool bounded_too) {
+void Aggregator::merge(std::span<Group> groups) {
   for (const auto& state : aggregates_.holistic) state->merge({groups, map_.rows(), {}}, encoded_states_);
-  if (!bounded_too) return;
   if (!aggregates_.holistic.empty()) {
     std::size_t kept = 0;
     for (std::size_t row = 0; row < groups.size(); ++row) {
@@ -176,6 +172,7 @@ void Aggregator::scatter(Section section, ByteReader& block, Buckets& into) {
 void Aggregator::reduce(Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink) {
   clear();
   sink_ = sink;
+  memory_ = &buckets.store().memory();
   detail::reduce_partition(*this, buckets, partition);
 }
 
@@ -196,16 +193,13 @@ void Aggregator::finish() {
 
 bool Aggregator::finish_in_passes(Replay replay) {
   if (aggregates_.holistic.empty()) return false;
-  for (const auto& state : aggregates_.holistic) state->start_passes();
-  for (bool first = true, again = true; again; first = false) {
-    for (const Section section : {Section::combiners, Section::values}) {
-      replay(section, [&](std::string_view bytes) {
-        for (ByteReader block(bytes); !block.done();) absorb(section, block, first);
-      });
-    }
-    again = false;
-    for (const auto& state : aggregates_.holistic) again |= state->next_pass();
+  for (const auto& state : aggregates_.holistic) state->start_search(*memory_);
+  for (const Section section : {Section::combiners, Section::values}) {
+    replay(section, [&](std::string_view bytes) {
+      for (ByteReader block(bytes); !block.done();) absorb(section, block);
+    });
   }
+  for (const auto& state : aggregates_.holistic) state->search(groups(), nullptr);
   finish();
   return true;
 }

@@ -37,6 +37,19 @@ class Aggregator final : public detail::CombineState {
   /// The reduce side. `sink` gets the keys, then the aggregates' results.
   void reduce(detail::Buckets& buckets, int partition, detail::FunctionRef<void(const RowsView&)> sink);
 
+  /// A batch of records. Row i of `rows` starts with the key of the record from `bounds[i]` to `bounds[i +
+  /// 1]`.
+  struct Records {
+    const PackedRows& rows;
+    std::span<const char* const> bounds;
+  };
+  /// Takes a batch of records from the block, but does not absorb them. The result lasts until the next call.
+  Records read_records(detail::Section section, detail::ByteReader& block) {
+    return {packed_, {record_starts_.data(), decode(section, block) + 1}};
+  }
+  /// Adds groups that have no rows yet.
+  void add_keys(const PackedRows& keys, std::span<Group> groups) { map_.look_up(keys, groups); }
+
   std::size_t groups() const override { return map_.size(); }
   std::size_t bytes() const override;
   void clear() override;
@@ -52,8 +65,7 @@ class Aggregator final : public detail::CombineState {
   void update(std::span<State* const> states, const GroupedBatch& rows);
   /// Decodes a batch into `packed_`, and notes where its records and their states start.
   std::size_t decode(detail::Section section, detail::ByteReader& block);
-  void absorb(detail::Section section, detail::ByteReader& block, bool bounded_too);
-  void merge(std::span<Group> groups, bool bounded_too);
+  void merge(std::span<Group> groups);
   /// Writes the records of a group whose key is a row of `packed_`.
   void write_group(std::size_t row, Group group, AggregateSet& states, detail::Buckets& into,
                    std::size_t list);
@@ -74,6 +86,7 @@ class Aggregator final : public detail::CombineState {
   std::vector<io::ColumnBuffer> buffers_;
   std::vector<io::Column> columns_;
   std::optional<detail::FunctionRef<void(const RowsView&)>> sink_;
+  detail::Memory* memory_ = nullptr;  ///< During `reduce`.
 };
 
 }  // namespace fanin::table

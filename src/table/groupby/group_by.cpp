@@ -7,6 +7,7 @@
 #include "fanin/detail/shuffle/exchange.hpp"
 #include "table/groupby/dense_merge.hpp"
 #include "table/groupby/input_checks.hpp"
+#include "table/groupby/large_groups.hpp"
 
 namespace fanin::table {
 namespace {
@@ -156,6 +157,7 @@ class GroupBy {
     }
     if (dense) merge_ = DenseMerge::start(query_, hashed ? nullptr : &*dense, runtime.comm, buckets);
     if (dense && !merge_) dense->drain();
+    large_ = LargeGroups::take_from(buckets, aggregator_, keys_, runtime);
     for (std::size_t key = 0; key < keys_ && merge_; ++key) {
       if (!real_keys_[key]) continue;
       io::Column& values = merge_->dictionaries[key];
@@ -172,6 +174,7 @@ class GroupBy {
     if (merge_) return merge_->reduce(buckets, partition, origin, visit);
     aggregator_.reduce(buckets, partition, [&](const RowsView& rows) {
       columns_.assign(rows.columns.begin(), rows.columns.end());
+      if (large_) large_->fill_in(columns_, rows.count);
       for (std::size_t key = 0; key < keys_; ++key) {
         if (real_keys_[key]) columns_[key] = as_reals(columns_[key], rows.count, real_keys_[key]->batch);
       }
@@ -268,7 +271,8 @@ class GroupBy {
   std::uint64_t rows_ = 0;
   std::vector<unsigned> kinds_seen_;  ///< By input column, for those whose distinct values are counted.
   std::vector<std::unique_ptr<RealKey>> real_keys_;  ///< For the keys that held floats.
-  std::unique_ptr<DenseMerge> merge_;  ///< If the buckets hold ranges of places, and not hashed keys.
+  std::unique_ptr<DenseMerge> merge_;   ///< If the buckets hold ranges of places, and not hashed keys.
+  std::unique_ptr<LargeGroups> large_;  ///< If the ranks have found some groups' quantiles together.
   std::vector<io::Column> columns_;
   std::vector<std::array<io::Kind, detail::batch_rows>> marker_kinds_;
 };

@@ -1,11 +1,11 @@
 // median and quantile.
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/group_values.hpp"
+#include "table/groupby/histogram_search.hpp"
 #include "table/groupby/run_kernels.hpp"
 #include "table/groupby/selection.hpp"
 
@@ -26,8 +26,15 @@ struct Position {
 };
 
 /// The two values between which a quantile lies.
+using Neighbours = std::pair<OrderedNumber, OrderedNumber>;
+
 template <class Value>
-std::pair<Value, Value> neighbours(std::span<Value> values, Position position) {
+Neighbours neighbours(std::span<Value> values, Position position, PaddedItems<Value>& scratch) {
+  const auto [below, above] = select_neighbours(values, position.below, scratch.assign(values.size()));
+  return {OrderedNumber::of_real(below), OrderedNumber::of_real(position.fraction > 0 ? above : below)};
+}
+
+Neighbours neighbours(std::span<OrderedNumber> values, Position position) {
   select_rank(values, position.below);
   return {values[position.below], position.fraction > 0
                                       ? *std::min_element(values.begin() + position.above(), values.end())
@@ -43,6 +50,7 @@ OrderedNumber ordered(double number) {
              : OrderedNumber::of_real(number);
 }
 
+/// A group's values are float32 values, doubles and large integers, each in a list of its own.
 class Quantiles final : public HolisticState {
  public:
   explicit Quantiles(std::size_t input) : input_(input) {}
@@ -50,26 +58,22 @@ class Quantiles final : public HolisticState {
   std::vector<double> wanted;
 
   std::size_t bytes() const override {
-    const std::size_t mixed = large_.size() > 0 ? plain_.size() + large_.size() : 0;
-    return plain_.bytes() + large_.bytes() + mixed * sizeof(OrderedNumber);
+    // A group with several kinds of values is copied into the widest.
+    const std::size_t mixed = large_.size() > 0 || (floats_.size() > 0 && doubles_.size() > 0)
+                                  ? floats_.size() + doubles_.size() + large_.size()
+                                  : 0;
+    return floats_.bytes() + doubles_.bytes() + large_.bytes() + mixed * sizeof(OrderedNumber);
   }
   void clear() override {
     drop_values();
-    spans_.clear();
-    searches_.clear();
-    pass_ = 0;
+    search_.reset();
   }
 
   void update(const GroupedBatch& rows) override {
-    const io::Column column = rows.inputs[input_];
-    if (column.all(io::Kind::real)) {
-      double* values = plain_.add_to_each(rows.groups);
-#pragma omp simd
-      for (std::size_t row = 0; row < rows.groups.size(); ++row) values[row] = column.numbers[row].real + 0.0;
-    } else {
-      add_any_numbers(column, rows.groups);
-    }
-    if (pass_ > 0) pass_over_values(rows.storage);
+    const io::Column& column = rows.inputs[input_];
+    column.float32 && (column.present & io::whole_kinds) == 0 ? add_rows(floats_, column, rows)
+                                                              : add_rows(doubles_, column, rows);
+    if (search_) move_to_search(rows.storage);
   }
 
   bool update_runs(const GroupedRuns& rows) override {
@@ -77,111 +81,148 @@ class Quantiles final : public HolisticState {
     const std::optional<Reals> values = Reals::of(column);
     if (!values || column.encoding != io::Encoding::flat || (values->may_miss && !rows.ascending))
       return false;
-    rows.each([&](std::size_t row, std::size_t count, Group first) {
-      double* into = rows.ascending ? plain_.add_to_range(first, count) : plain_.add_to_one(first, count);
-      // Adding 0 turns -0.0 into 0.0.
-      const io::Column part =
-          values->narrow ? io::packed_column(static_cast<const float*>(values->from(row).values), false)
-                         : io::packed_column(static_cast<const double*>(values->from(row).values), false);
-      io::scale_numbers(part, count, 1.0, 0.0, into);
-    });
+    values->narrow ? add_runs(floats_, values->values, rows) : add_runs(doubles_, values->values, rows);
     return true;
   }
 
-  /// The doubles and the large integers, each as a run of bytes.
+  /// Each list is its size in bytes, and its bytes. The float32 values come first, and only if there are any.
+  /// Their size has 1 added, by which a reader tells them from doubles.
   bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) override {
-    const bool more = plain_.encode(group, first, count, out);
-    return large_.encode(group, first, count, out) || more;
+    bool more = false;
+    const auto put = [&](std::string_view bytes, std::size_t mark) {
+      put_varint(out, bytes.size() + mark);
+      out.append(bytes);
+    };
+    if (const std::string_view floats = floats_.part_of(group, first, count, more); !floats.empty())
+      put(floats, 1);
+    put(doubles_.part_of(group, first, count, more), 0);
+    put(large_.part_of(group, first, count, more), 0);
+    return more;
   }
   void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
     for (std::size_t row = 0; row < rows.groups.size(); ++row) {
-      plain_.decode(rows.groups[row], encoded[row]);
-      large_.decode(rows.groups[row], encoded[row]);
-    }
-    if (pass_ > 0) pass_over_values(rows.storage);
-  }
-
-  void start_passes() override { pass_ = 1; }
-  bool next_pass() override {
-    for (auto& [target, search] : searches_)
-      search.end_pass([rank = target.second](std::uint64_t count) { return count > rank; });
-    for (std::size_t group = 0; pass_ == 1 && group < groups_; ++group) {
-      const auto& [least, most, count] = spans_[group];
-      for (std::size_t i = 0; count > 0 && i < wanted.size(); ++i) {
-        const Position position(wanted[i], count);
-        for (const std::uint64_t rank : {position.below, position.above()})
-          searches_.try_emplace({group, rank}, least, most);
+      detail::ByteReader& in = encoded[row];
+      std::size_t size = in.varint();
+      if (size % 2 == 1) {
+        floats_.add_bytes(rows.groups[row], in.take(size - 1), size - 1);
+        size = in.varint();
       }
+      doubles_.add_bytes(rows.groups[row], in.take(size), size);
+      size = in.varint();
+      large_.add_bytes(rows.groups[row], in.take(size), size);
     }
-    ++pass_;
-    return std::ranges::any_of(searches_, [](const auto& entry) { return !entry.second.done(); });
+    if (search_) move_to_search(rows.storage);
   }
 
   void finish(GroupStorage& storage) override {
-    plain_.sort(storage.size());
+    floats_.sort(storage.size());
+    doubles_.sort(storage.size());
     large_.sort(storage.size());
   }
 
-  void write(double quantile, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
+  void start_search(detail::Memory& memory) override { search_.emplace(memory, false); }
+  /// Each quantile has two goals: the values below and above it.
+  void search(std::size_t groups, detail::Runtime* all_ranks) override {
+    search_->run(groups, all_ranks, [&](const HistogramSearch::Mass& total) {
+      std::vector<HistogramSearch::Goal> goals;
+      for (const double quantile : wanted) {
+        const Position position(quantile, total.count);
+        for (const std::uint64_t rank : {position.below, position.above()})
+          goals.emplace_back([rank](const HistogramSearch::Mass& mass) { return mass.count > rank; });
+      }
+      return goals;
+    });
+  }
+
+  /// `index` is that of the quantile in `wanted`.
+  void write(std::size_t index, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
     const std::uint64_t count =
-        pass_ > 0 ? spans_[group].mass : plain_.of(group).size() + large_.of(group).size();
+        search_ ? search_->count(group)
+                : floats_.of(group).size() + doubles_.of(group).size() + large_.of(group).size();
     if (count == 0) return column.set_missing(row);
-    const Position position(quantile, count);
-    const auto [below, above] = find(group, position);
+    const Position position(wanted[index], count);
+    const auto [below, above] =
+        search_ ? Neighbours(as_searched(group, 2 * index), as_searched(group, 2 * index + 1))
+                : select(group, position);
     interpolate(below, above, position.fraction, column, row);
   }
 
  private:
   void drop_values() {
-    plain_.clear();
+    floats_.clear();
+    doubles_.clear();
     large_.clear();
   }
 
-  void add_any_numbers(const io::Column& column, std::span<const Group> groups) {
-    std::array<Group, detail::batch_rows> plain_groups;
-    std::array<double, detail::batch_rows> plain_values;
-    std::size_t count = 0;
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-      const double near = column.real(row);
-      if (std::abs(near) >= large && column.kind(row) != io::Kind::real) {
-        *large_.add_to_each(groups.subspan(row, 1)) = OrderedNumber::at(column, row);
-        continue;
-      }
-      plain_groups[count] = groups[row];
-      plain_values[count] = near + 0.0;
-      count += !std::isnan(near);
-    }
-    std::copy_n(plain_values.begin(), count, plain_.add_to_each({plain_groups.data(), count}));
+  template <class Value>
+  static void add_runs(GroupValues<Value>& list, const void* values, const GroupedRuns& rows) {
+    rows.each([&](std::size_t row, std::size_t count, Group first) {
+      std::copy_n(static_cast<const Value*>(values) + row, count,
+                  rows.ascending ? list.add_to_range(first, count) : list.add_to_one(first, count));
+    });
   }
 
-  /// Shows the values just added to this pass, and forgets them.
-  void pass_over_values(GroupStorage& storage) {
-    finish(storage);
-    groups_ = storage.size();
-    const auto each = [&](std::size_t group, auto visit) {
-      for (const double value : plain_.of(group)) visit(ordered(value));
-      for (const OrderedNumber value : large_.of(group)) visit(value);
+  template <class Value>
+  void add_rows(GroupValues<Value>& list, const io::Column& column, const GroupedBatch& rows) {
+    const auto add = [&](std::span<const Group> groups) {
+      return rows.has_one_group() ? list.add_to_one(0, groups.size()) : list.add_to_each(groups);
     };
-    for (std::size_t group = 0; pass_ == 1 && group < groups_; ++group)
-      each(group, [&span = spans_.for_writing(storage)[group]](OrderedNumber value) { span.add(value, 1U); });
-    for (auto& [target, search] : searches_)
-      each(target.first, [&search = search](OrderedNumber value) { search.see(value, 1U); });
+    if (column.all(io::Kind::real)) {
+      Value* values = add(rows.groups);
+      const io::Number* numbers = column.numbers;
+#pragma omp simd
+      for (std::size_t row = 0; row < rows.groups.size(); ++row)
+        values[row] = static_cast<Value>(numbers[row].real);
+      return;
+    }
+    std::array<Group, detail::batch_rows> groups;
+    std::array<Value, detail::batch_rows> values;
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+      const double near = column.real(row);
+      if (std::abs(near) >= large && column.kind(row) != io::Kind::real) {
+        *large_.add_to_each(rows.groups.subspan(row, 1)) = OrderedNumber::at(column, row);
+        continue;
+      }
+      groups[count] = rows.groups[row];
+      values[count] = static_cast<Value>(near);
+      count += !std::isnan(near);
+    }
+    if (count > 0) std::copy_n(values.begin(), count, add({groups.data(), count}));
+  }
+
+  void move_to_search(GroupStorage& storage) {
+    finish(storage);
+    for (Group group = 0; group < storage.size(); ++group) {
+      search_->add<float>(group, floats_.of(group));
+      search_->add<double>(group, doubles_.of(group));
+      search_->add<StoredNumber>(group, large_.of(group));
+    }
     drop_values();
   }
 
-  std::pair<OrderedNumber, OrderedNumber> find(std::size_t group, Position position) {
-    if (pass_ > 0)
-      return {searches_.at({group, position.below}).found(), searches_.at({group, position.above()}).found()};
-    const std::span plain = plain_.of(group);
-    const std::span large_values = large_.of(group);
-    if (plain.empty()) return neighbours(large_values, position);
-    if (large_values.empty()) {
-      const auto [below, above] = neighbours(plain, position);
-      return {OrderedNumber::of_real(below), OrderedNumber::of_real(above)};
+  /// The search does not know that a small whole number may be an integer.
+  OrderedNumber as_searched(std::size_t group, std::size_t goal) const {
+    const OrderedNumber found = search_->found(group, goal);
+    return found.is_integer() ? found : ordered(found.near());
+  }
+
+  Neighbours select(std::size_t group, Position position) {
+    const std::span floats = floats_.of(group);
+    const std::span doubles = doubles_.of(group);
+    const std::span integers = large_.of(group);
+    if (!integers.empty()) {
+      std::vector<OrderedNumber> all(integers.begin(), integers.end());
+      all.resize(all.size() + floats.size() + doubles.size());
+      const auto rest = std::ranges::transform(floats, all.begin() + std::ssize(integers), ordered).out;
+      std::ranges::transform(doubles, rest, ordered);
+      return neighbours(all, position);
     }
-    std::vector<OrderedNumber> mixed(plain.size() + large_values.size());
-    std::ranges::copy(large_values, std::ranges::transform(plain, mixed.begin(), ordered).out);
-    return neighbours(std::span(mixed), position);
+    if (doubles.empty()) return neighbours(floats, position, float_scratch_);
+    if (floats.empty()) return neighbours(doubles, position, double_scratch_);
+    std::ranges::copy(doubles,
+                      std::ranges::copy(floats, widened_.assign(floats.size() + doubles.size())).out);
+    return neighbours(widened_.all(), position, double_scratch_);
   }
 
   static void interpolate(OrderedNumber below, OrderedNumber above, double fraction, io::ColumnBuffer& column,
@@ -201,24 +242,25 @@ class Quantiles final : public HolisticState {
   }
 
   std::size_t input_;
-  GroupValues<double> plain_;
-  GroupValues<OrderedNumber> large_;
-
-  int pass_ = 0;  ///< 0 while values are held.
-  std::size_t groups_ = 0;
-  SideArray<ValueRange<std::uint64_t>> spans_;
-  std::map<std::pair<std::size_t, std::uint64_t>, HistogramSearch<std::uint64_t, 4096>>
-      searches_;  ///< By group and rank.
+  GroupValues<float> floats_;
+  GroupValues<double> doubles_;
+  GroupValues<StoredNumber> large_;
+  PaddedItems<float> float_scratch_;
+  PaddedItems<double> double_scratch_;
+  PaddedItems<double> widened_;
+  std::optional<HistogramSearch> search_;
 };
 
 }  // namespace
 
 void add_quantile(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input) {
   Quantiles& state = aggregates.state<Quantiles>(input);
-  const double quantile = state.wanted.emplace_back(aggregate.parameter);
+  const std::size_t index = state.wanted.size();
+  state.wanted.push_back(aggregate.parameter);
+  aggregates.holistic_results.push_back(aggregates.results.size());
   aggregates.add_result(aggregate.name, io::Kind::real,
-                        [&state, quantile](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          state.write(quantile, group, column, row);
+                        [&state, index](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          state.write(index, group, column, row);
                         });
 }
 

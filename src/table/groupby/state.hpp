@@ -5,6 +5,10 @@
 #include "fanin/detail/codec/codec.hpp"
 #include "table/groupby/key_map.hpp"
 
+namespace fanin::detail {
+struct Runtime;
+}
+
 namespace fanin::table {
 
 /// A batch whose keys have been turned into groups.
@@ -72,15 +76,15 @@ class BoundedState : public State {
   }
 };
 
-/// A state that holds every value. For a group too large for that, it reads the rows several times instead.
+/// A state that holds every value. For groups too large for that, it hands them to a `HistogramSearch`.
 class HolisticState : public State {
  public:
   /// Writes up to `count` of a group's values, from `first` on. Returns whether more follow.
   virtual bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) = 0;
-  /// From now until `clear`, it keeps no values.
-  virtual void start_passes() = 0;
-  /// Ends a pass, and returns whether it needs another.
-  virtual bool next_pass() = 0;
+  /// From now until `clear`, values go to the search, and the state holds and encodes none.
+  virtual void start_search(detail::Memory& memory) = 0;
+  /// Finds the results, as `HistogramSearch::run` does.
+  virtual void search(std::size_t groups, detail::Runtime* all_ranks) = 0;
 };
 
 /// Calls `update(array[group], row)` for each row, and fetches large arrays ahead.

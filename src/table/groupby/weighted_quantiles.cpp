@@ -1,23 +1,13 @@
 // median and quantile with weights: numpy's `inverted_cdf`, from exact sums of the weights.
 
-#include <map>
-
 #include "fanin/exact_sum.hpp"
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/group_values.hpp"
+#include "table/groupby/histogram_search.hpp"
 #include "table/groupby/selection.hpp"
 
 namespace fanin::table {
 namespace {
-
-struct WeightedValue {
-  StoredNumber value;
-  double weight;
-
-  friend bool operator<(const WeightedValue& a, const WeightedValue& b) {
-    return OrderedNumber(a.value) < OrderedNumber(b.value);
-  }
-};
 
 ExactSum weight_of(std::span<const WeightedValue> values) {
   ExactSum sum;
@@ -74,9 +64,7 @@ class WeightedQuantiles final : public HolisticState {
   std::size_t bytes() const override { return values_.bytes(); }
   void clear() override {
     values_.clear();
-    ranges_.clear();
-    searches_.clear();
-    pass_ = 0;
+    search_.reset();
   }
 
   void update(const GroupedBatch& rows) override {
@@ -89,64 +77,62 @@ class WeightedQuantiles final : public HolisticState {
       count += values[count].weight > 0;
     });
     std::copy_n(values.begin(), count, values_.add_to_each({groups.data(), count}));
-    if (pass_ > 0) pass_over_values(rows.storage);
+    if (search_) move_to_search(rows.storage);
   }
 
   bool encode(Group group, std::size_t first, std::size_t count, detail::ByteBuffer& out) override {
-    return values_.encode(group, first, count, out);
+    bool more = false;
+    const std::string_view bytes = values_.part_of(group, first, count, more);
+    put_varint(out, bytes.size());
+    out.append(bytes);
+    return more;
   }
   void merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) override {
-    for (std::size_t row = 0; row < rows.groups.size(); ++row) values_.decode(rows.groups[row], encoded[row]);
-    if (pass_ > 0) pass_over_values(rows.storage);
+    for (std::size_t row = 0; row < rows.groups.size(); ++row) {
+      const std::size_t size = encoded[row].varint();
+      values_.add_bytes(rows.groups[row], encoded[row].take(size), size);
+    }
+    if (search_) move_to_search(rows.storage);
   }
   void finish(GroupStorage& storage) override { values_.sort(storage.size()); }
 
-  void start_passes() override { pass_ = 1; }
-  bool next_pass() override {
-    for (auto& [target, search] : searches_)
-      search.end_pass(ReachesShare(target.second, ranges_[target.first].mass));
-    for (std::size_t group = 0; pass_ == 1 && group < ranges_.size(); ++group) {
-      const ValueRange<ExactSum>& range = ranges_[group];
+  void start_search(detail::Memory& memory) override { search_.emplace(memory, true); }
+  void search(std::size_t groups, detail::Runtime* all_ranks) override {
+    search_->run(groups, all_ranks, [&](const HistogramSearch::Mass& total) {
+      std::vector<HistogramSearch::Goal> goals;
+      goals.reserve(wanted.size());
       for (const double quantile : wanted) {
-        if (!range.empty())
-          searches_.try_emplace({group, quantile}, quantile == 1 ? range.most : range.least, range.most);
+        // As in `select_by_weight`, the quantile 1 is the greatest value, however small its weight.
+        goals.emplace_back(
+            [quantile, reaches = ReachesShare(quantile, total.weight)](const HistogramSearch::Mass& mass) {
+              return quantile < 1 && reaches(mass.weight);
+            });
       }
-    }
-    ++pass_;
-    return std::ranges::any_of(searches_, [](const auto& entry) { return !entry.second.done(); });
+      return goals;
+    });
   }
 
-  void write(double quantile, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
-    const auto search = searches_.find({group, quantile});
-    if (pass_ > 0 ? search == searches_.end() : values_.of(group).empty()) return column.set_missing(row);
+  /// `index` is that of the quantile in `wanted`.
+  void write(std::size_t index, std::size_t group, io::ColumnBuffer& column, std::size_t row) {
+    if (search_ ? search_->count(group) == 0 : values_.of(group).empty()) return column.set_missing(row);
     const OrderedNumber value =
-        pass_ > 0 ? search->second.found() : select_by_weight(values_.of(group), quantile);
+        search_ ? search_->found(group, index) : select_by_weight(values_.of(group), wanted[index]);
     // As without weights, the result is a float unless that would lose digits.
     std::abs(value.near()) < 0x1p53 ? column.set_real(row, value.near()) : value.write_to(column, row);
   }
 
  private:
-  /// Shows the values just added to this pass, and forgets them.
-  void pass_over_values(GroupStorage& storage) {
+  void move_to_search(GroupStorage& storage) {
     finish(storage);
-    ranges_.resize(storage.size());
-    for (std::size_t group = 0; pass_ == 1 && group < ranges_.size(); ++group) {
-      for (const auto& [value, weight] : values_.of(group)) ranges_[group].add(value, weight);
-    }
-    for (auto& [target, search] : searches_) {
-      for (const auto& [value, weight] : values_.of(target.first)) search.see(value, weight);
-    }
+    for (Group group = 0; group < storage.size(); ++group)
+      search_->add<WeightedValue>(group, values_.of(group));
     values_.clear();
   }
 
   std::size_t input_;
   std::size_t weight_;
   GroupValues<WeightedValue> values_;
-
-  int pass_ = 0;  ///< 0 while values are held.
-  std::vector<ValueRange<ExactSum>> ranges_;
-  std::map<std::pair<std::size_t, double>, HistogramSearch<ExactSum, 1024>>
-      searches_;  ///< By group and quantile.
+  std::optional<HistogramSearch> search_;
 };
 
 }  // namespace
@@ -154,10 +140,12 @@ class WeightedQuantiles final : public HolisticState {
 void add_weighted_quantile(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t input,
                            std::size_t weight) {
   auto& state = aggregates.state<WeightedQuantiles>(input, weight);
-  const double quantile = state.wanted.emplace_back(aggregate.parameter);
+  const std::size_t index = state.wanted.size();
+  state.wanted.push_back(aggregate.parameter);
+  aggregates.holistic_results.push_back(aggregates.results.size());
   aggregates.add_result(aggregate.name, io::Kind::real,
-                        [&state, quantile](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          state.write(quantile, group, column, row);
+                        [&state, index](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
+                          state.write(index, group, column, row);
                         });
 }
 

@@ -61,7 +61,8 @@ TEST(Quantiles, OfValuesGatheredOnTheMapSide) {
 TEST(Quantiles, OfGroupsTooLargeForMemory) {
   const Counts counts = expect_quartiles(std::vector<std::size_t>(4, 6000), detail::Budget::minimum);
   EXPECT_EQ(counts.records_bypassed, 0U);
-  EXPECT_GE(counts.oversized_groups, 4U);
+  // Several ranks search such groups together, before any is received.
+  EXPECT_EQ(counts.oversized_groups >= 4, testing::world_size() == 1);
 }
 
 TEST(Quantiles, OfLargeGroupsAmongManySmallOnes) {
@@ -69,7 +70,7 @@ TEST(Quantiles, OfLargeGroupsAmongManySmallOnes) {
   quarters.resize(8000, 1);
   const Counts counts = expect_quartiles(quarters, detail::Budget::minimum);
   EXPECT_GT(counts.records_bypassed, 0U);
-  EXPECT_GT(counts.oversized_groups, 0U);
+  EXPECT_EQ(counts.oversized_groups > 0, testing::world_size() == 1);
 }
 
 }  // namespace
