@@ -104,6 +104,9 @@ void Command::runs(Body body, Step step) const {
              [&partitions = common_->partitions](const std::string& text) {
                partitions = static_cast<int>(whole_number("--partitions", text, 1, INT32_MAX));
              });
+  job.option(
+      {"--shuffle", "ROUTE", "auto, flat, hosts, or a number of ranks to treat as a host (default: auto)"},
+      [&context](const std::string& text) { context.shuffle = text; });
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });
   job.flag("--overwrite", common_->overwrite, "Replace an existing output file, once the new one is whole");

@@ -28,11 +28,15 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
   output.checkpoint.clear();  // It is the count's, not the output's.
   check_output(ctx, common.output.path, output);
 
-  const auto text = ctx.text_file(arguments.files, {.partitions = common.partitions, .pieces = true});
+  // A checkpoint names partitions, and a later run may have other ranks.
+  const auto text = ctx.text_file(
+      arguments.files,
+      {.partitions = common.partitions, .pieces = true, .split_by_ranks = common.checkpoint.empty()});
   const auto total = ctx.counter<std::int64_t>("words");
-  auto counts = text.flat_map<WordCount>(EmitWords())
-                    .reduce_by_key(std::plus<>(), {.checkpoint = common.checkpoint, .label = ""})
-                    .map_values([total](std::int64_t count) { return total += count, count; });
+  auto counts =
+      text.flat_map<WordCount>(EmitWords())
+          .reduce_by_key(std::plus<>(), {.checkpoint = common.checkpoint, .label = "", .work_stealing = true})
+          .map_values([total](std::int64_t count) { return total += count, count; });
   if (arguments.top) counts = ctx.parallelize(counts.top(*arguments.top, rarer), 1);
   if (arguments.sort) counts = counts.sort_by_key();
 

@@ -21,8 +21,9 @@ struct Counts {
   std::uint64_t shuffle_records = 0;  ///< Left after the map-side combine.
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;
-  std::uint64_t bytes_kept = 0;  ///< A shuffle's bytes for this rank's own partitions.
-  std::uint64_t rounds = 0;      ///< Calls of `MPI_Alltoallv`.
+  std::uint64_t bytes_kept = 0;            ///< A shuffle's bytes for this rank's own partitions.
+  std::uint64_t rounds = 0;                ///< Calls of `MPI_Alltoallv`.
+  std::uint64_t bytes_to_other_hosts = 0;  ///< The part of a shuffle's `bytes_sent` that left this host.
   std::uint64_t spills = 0;
   std::uint64_t memory_bytes_spilled = 0;
   std::uint64_t disk_bytes_spilled = 0;  ///< After compression.
@@ -36,6 +37,8 @@ struct Counts {
   std::uint64_t oversized_groups = 0;   ///< One key's values passed a table's share of memory.
   std::uint64_t sorted_runs = 0;        ///< Runs written by sorts that did not fit.
   std::uint64_t blocks_not_packed = 0;  ///< Spilled as they were, because compression did not pay.
+  std::uint64_t splits_stolen = 0;      ///< Splits that this rank took from slower ranks.
+  std::uint64_t shuffles_by_host = 0;   ///< Exchanges that went within hosts first, and then between them.
 
   std::array<double, phase_names.size()> seconds{};  ///< By `Phase`.
 };

@@ -27,6 +27,10 @@ struct Options {
   bool progress = false;
   /// How the errors that `run` prints, and notes, word the settings that they name.
   SettingStyle setting_style = as_cpp_option;
+  /// The route of shuffles, for experiments (`FANIN_SHUFFLE`). "flat" sends from every rank to every rank.
+  /// "hosts" exchanges within each host first, and then between hosts. A number N does the same as if every N
+  /// ranks were a host. The default, "auto", chooses for each shuffle.
+  std::optional<std::string> shuffle;
 };
 
 }  // namespace fanin

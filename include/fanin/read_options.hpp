@@ -29,6 +29,9 @@ struct ReadOptions {
 
   // HDF5.
   std::string table = "/";
+
+  /// As in `TextOptions`. A `Table` does this by itself wherever its values cannot depend on it.
+  bool split_by_ranks = false;
 };
 
 /// How to read text.
@@ -37,6 +40,9 @@ struct TextOptions {
   /// Elements are pieces of up to about 16 KiB that end at white space, and hold their line ends, in place
   /// of lines. For jobs on words: it is faster, and a line may have any length.
   bool pieces = false;
+  /// Lets the default number of partitions grow with the ranks, so that all have work. Results that depend on
+  /// the partitions, such as a float sum by `tree_aggregate`, then depend on the ranks too.
+  bool split_by_ranks = false;
 };
 
 }  // namespace fanin

@@ -15,6 +15,7 @@ const std::vector<CountField>& count_fields() {
       {"bytes_received", &Counts::bytes_received},
       {"bytes_kept", &Counts::bytes_kept},
       {"rounds", &Counts::rounds},
+      {"bytes_to_other_hosts", &Counts::bytes_to_other_hosts},
       {"spills", &Counts::spills},
       {"memory_bytes_spilled", &Counts::memory_bytes_spilled},
       {"disk_bytes_spilled", &Counts::disk_bytes_spilled},
@@ -26,6 +27,8 @@ const std::vector<CountField>& count_fields() {
       {"oversized_groups", &Counts::oversized_groups},
       {"sorted_runs", &Counts::sorted_runs},
       {"blocks_not_packed", &Counts::blocks_not_packed},
+      {"splits_stolen", &Counts::splits_stolen},
+      {"shuffles_by_host", &Counts::shuffles_by_host},
   };
   return fields;
 }

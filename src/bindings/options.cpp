@@ -109,6 +109,7 @@ ContextOptions context_options(fanin_list list) {
                      {"metrics", options.metrics},
                      {"overwrite_metrics", options.overwrite_metrics},
                      {"round_bytes", options.round_bytes},
+                     {"shuffle", options.shuffle},
                      {"checkpoint_seconds", options.checkpoint_seconds},
                      {"progress", progress, Choices<int>{{"false", 0}, {"true", 1}, {"bar", 2}}},
                      {"language", language}});

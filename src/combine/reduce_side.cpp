@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.hpp"
 #include "fanin/detail/combine/aggregation_state.hpp"
@@ -136,7 +137,40 @@ class Unit {
   bool indivisible_ = false;
 };
 
+/// A state whose results are combiners, which go back to the buckets.
+class Recombining final : public ReduceState {
+ public:
+  Recombining(CombineState& state, Buckets& buckets) : state_(state), buckets_(buckets) {}
+
+  std::size_t groups() const override { return state_.groups(); }
+  std::size_t bytes() const override { return state_.bytes(); }
+  void clear() override { state_.clear(); }
+  Section start(std::uint64_t first_bytes, std::uint64_t second_bytes) override {
+    return state_.start(first_bytes, second_bytes);
+  }
+  void absorb(Section section, ByteReader& block) override { state_.absorb(section, block); }
+  void scatter(Section section, ByteReader& block, Buckets& into) override {
+    state_.scatter(section, block, into);
+  }
+  void abandon() override { state_.abandon(); }
+  void finish() override { state_.drain(buckets_); }
+  std::string too_large(const std::string& limit) const override { return state_.too_large(limit); }
+
+ private:
+  CombineState& state_;
+  Buckets& buckets_;
+};
+
 }  // namespace
+
+// With `read_once`, a unit empties its buckets before its state finishes. So the combiners can take their
+// place.
+void recombine_bucket(CombineState& state, Buckets& buckets, std::size_t bucket) {
+  Recombining recombining(state, buckets);
+  const bool read_once = std::exchange(buckets.read_once, true);
+  reduce_buckets(recombining, buckets, bucket, bucket + 1);
+  buckets.read_once = read_once;
+}
 
 void reduce_buckets(ReduceState& state, Buckets& buckets, std::size_t first, std::size_t end) {
   std::uint64_t too_many_bytes = UINT64_MAX;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <unordered_map>
@@ -79,14 +80,38 @@ Options complete_options(Options options, Communicator& comm, const Hosts& hosts
           "FANIN_METRICS is set on some ranks only (mpirun passes it on with -x FANIN_METRICS)");
     }
 
-    // Small rounds stay in cache. With many ranks they grow, so that each message still has a useful size.
-    const std::size_t round = std::max(std::size_t{1} << 20, comm.size() * std::size_t{128 << 10});
+    const std::size_t round = usual_round_bytes(comm.size());
     const std::size_t most = std::min(Budget{*options.memory}.exchange(), std::size_t{1} << 30);
     const bool limited = comm.any(options.round_bytes.has_value());
     options.round_bytes = comm.min(std::clamp<std::size_t>(options.round_bytes.value_or(round), 1, most));
     if (limited) comm.limit_message_bytes(*options.round_bytes);
   });
   return options;
+}
+
+ShuffleRoute parse_shuffle_route(const std::string& text, const std::string& name) {
+  using Kind = ShuffleRoute::Kind;
+  if (text == "auto") return {Kind::automatic};
+  if (text == "flat") return {Kind::flat};
+  if (text == "hosts") return {Kind::by_host};
+  int ranks = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), ranks).ptr == text.data() + text.size() &&
+      ranks > 0)
+    return {Kind::by_host, ranks};
+  throw usage_error(
+      fmt::format("{}: {} is not auto, flat, hosts or a number of ranks", name, in_quotes(text)));
+}
+
+/// A launcher may pass the variable to some ranks only. Their choice then holds for all.
+ShuffleRoute agree_on_shuffle_route(const Options& options, Communicator& comm) {
+  std::uint64_t packed = 0;
+  comm.collectively("the start", [&] {
+    const ShuffleRoute own =
+        options.shuffle ? parse_shuffle_route(*options.shuffle, setting("shuffle"))
+                        : parse_shuffle_route(environment("FANIN_SHUFFLE").value_or("auto"), "FANIN_SHUFFLE");
+    packed = comm.max(static_cast<std::uint64_t>(own.kind) << 32 | static_cast<unsigned>(own.ranks_per_host));
+  });
+  return {static_cast<ShuffleRoute::Kind>(packed >> 32), static_cast<int>(packed & INT32_MAX)};
 }
 
 }  // namespace
@@ -103,10 +128,12 @@ Runtime::Runtime(MPI_Comm ranks, const Options& given)
     : comm(ranks, recorder,
            [this] {
              if (on_tick) on_tick();
+             if (answer_thieves) answer_thieves();
              if (suspension.saved && suspension.requested) throw Error(*suspension.saved);
            }),
       hosts(find_hosts(comm)),
       options(complete_options(given, comm, hosts)),
+      shuffle_route(agree_on_shuffle_route(options, comm)),
       memory(Budget{*options.memory}, *options.scratch, recorder, [this] { comm.check(); }),
       file_uses(std::make_shared<FileUses>()) {
   recorder.keeps_traffic = options.metrics.has_value();

@@ -79,20 +79,40 @@ std::vector<ByteBuffer> Communicator::gather(std::string_view bytes, int root) {
   return parts;
 }
 
-std::vector<std::uint64_t> Communicator::all_to_all(std::span<const std::uint64_t> values) {
-  std::vector<std::uint64_t> received(size_);
+RankGroup Communicator::split(std::vector<int> members) {
+  RankGroup group;
+  group.members_ = std::move(members);
+  group.comm_.reset(new MPI_Comm(MPI_COMM_NULL), [](MPI_Comm* comm) {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized == 0 && *comm != MPI_COMM_NULL) MPI_Comm_free(comm);
+    delete comm;
+  });
+  const std::vector<int>& ranks = group.members_;
+  step("split");
+  MPI_Comm_split(comm_, ranks.empty() ? MPI_UNDEFINED : ranks.front(),
+                 static_cast<int>(std::ranges::find(ranks, rank_) - ranks.begin()), group.comm_.get());
+  return group;
+}
+
+std::vector<std::uint64_t> Communicator::all_to_all(std::span<const std::uint64_t> values,
+                                                    const RankGroup* within) {
+  std::vector<std::uint64_t> received(values.size());
   step("all-to-all");
-  MPI_Alltoall(values.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T, comm_);
+  if (MPI_Comm comm = within != nullptr ? *within->comm_ : comm_; comm != MPI_COMM_NULL)
+    MPI_Alltoall(values.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T, comm);
   return received;
 }
 
 void Communicator::all_to_all(const char* send, std::span<const int> send_bytes, char* receive,
-                              std::span<const int> receive_bytes) {
+                              std::span<const int> receive_bytes, const RankGroup* within) {
   const std::vector<int> send_offsets = offsets_of(send_bytes);
   const std::vector<int> receive_offsets = offsets_of(receive_bytes);
   step("shuffle");
-  MPI_Alltoallv(send, send_bytes.data(), send_offsets.data(), MPI_BYTE, receive, receive_bytes.data(),
-                receive_offsets.data(), MPI_BYTE, comm_);
+  if (MPI_Comm comm = within != nullptr ? *within->comm_ : comm_; comm != MPI_COMM_NULL) {
+    MPI_Alltoallv(send, send_bytes.data(), send_offsets.data(), MPI_BYTE, receive, receive_bytes.data(),
+                  receive_offsets.data(), MPI_BYTE, comm);
+  }
 }
 
 void Communicator::send(int to, int tag, std::string_view bytes, const std::shared_ptr<const void>& owner) {

@@ -5,51 +5,28 @@
 #include <cmath>
 #include <set>
 
+#include "dataset/dealing.hpp"
+
 namespace fanin::detail {
-namespace {
-
-Placement dealt_in_turns(const io::Source& source, int ranks) {
-  // A turn is long, because finding the first record of a CSV file's part can take a look at 16 MiB before
-  // it.
-  constexpr std::uint64_t turn_bytes = 48 << 20;
-  std::vector<std::uint64_t> weights(source.placement().partitions());
-  std::uint64_t total = 0;
-  for (int partition = 0; partition < std::ssize(weights); ++partition)
-    total += weights[partition] = source.weight(partition);
-  const std::uint64_t rounds = std::min(total / turn_bytes, weights.size()) / ranks;
-  if (rounds <= 1) return source.placement();
-
-  const Placement turns = Placement::balanced(weights, static_cast<int>(rounds) * ranks);
-  std::vector<std::uint64_t> loads(ranks);
-  std::vector<int> owners;
-  for (int partition = 0; partition < turns.partitions(); ++partition) {
-    const bool goes_on = partition > 0 && turns.owner(partition) == turns.owner(partition - 1);
-    owners.push_back(goes_on ? owners.back()
-                             : static_cast<int>(std::ranges::min_element(loads) - loads.begin()));
-    loads[owners.back()] += weights[partition];
-  }
-  return Placement(owners);
-}
-
-}  // namespace
 
 NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
                     std::shared_ptr<io::Source> source, Compute read, Dealing dealing) {
   NodeSpec spec{
       .name = name,
-      .placement = dealing == Dealing::in_turns ? dealt_in_turns(*source, session->runtime.comm.size())
-                                                : source->placement(),
+      .placement = deal_partitions(*source, dealing, session->runtime.comm.size()),
       .identity = session->next_source_number(),
-      .hosts = std::make_shared<HostFinder>([source](int partition) { return source->hosts(partition); })};
+      .hosts = std::make_shared<HostFinder>([source](int partition) { return source->hosts(partition); }),
+      .files = source};
   for (const int partition : spec.placement.owned_by(session->runtime.comm.rank())) {
     session->runtime.recorder.expected_input_bytes += source->weight(partition);
   }
-  const auto definition = source->repeatable() ? std::optional(source->fingerprint()) : std::nullopt;
+  const bool repeatable = source->repeatable();
+  const auto definition = repeatable ? std::optional(source->fingerprint()) : std::nullopt;
   NodePtr node = make_node(
       session, std::move(spec),
-      [source = std::move(source), read = std::move(read), done = std::set<int>()](Node& self, int partition,
-                                                                                   Sink sink) mutable {
-        if (!source->repeatable() && !done.insert(partition).second) {
+      [repeatable, read = std::move(read), done = std::set<int>()](Node& self, int partition,
+                                                                   Sink sink) mutable {
+        if (!repeatable && !done.insert(partition).second) {
           throw usage_error("standard input or a pipe can be read only once: call cache() on its dataset");
         }
         read.call(self, partition, sink);
@@ -61,17 +38,20 @@ NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
 NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options) {
   std::shared_ptr<io::TextSource> source;
   session->collectively("text_file", [&] { source = io::open_text(session->runtime, paths.list, options); });
-  return source_node(session, "text_file", source, [source](Node& self, int partition, Sink sink) {
-    std::vector<std::string> lines;  // Reused, so that a line costs no allocation.
-    source->read(partition, [&](std::span<const std::string_view> batch) {
-      self.runtime().comm.check();
-      if (lines.size() < batch.size()) lines.resize(batch.size());
-      std::size_t held = 0;
-      for (std::size_t i = 0; i < batch.size(); ++i) held += lines[i].assign(batch[i]).capacity();
-      sink(std::span(lines).first(batch.size()));
-      if (held > std::size_t{8} << 20) lines.clear();
-    });
-  });
+  return source_node(
+      session, "text_file", source,
+      [source](Node& self, int partition, Sink sink) {
+        std::vector<std::string> lines;  // Reused, so that a line costs no allocation.
+        source->read(partition, [&](std::span<const std::string_view> batch) {
+          self.runtime().comm.check();
+          if (lines.size() < batch.size()) lines.resize(batch.size());
+          std::size_t held = 0;
+          for (std::size_t i = 0; i < batch.size(); ++i) held += lines[i].assign(batch[i]).capacity();
+          sink(std::span(lines).first(batch.size()));
+          if (held > std::size_t{8} << 20) lines.clear();
+        });
+      },
+      options.split_by_ranks ? Dealing::by_weight : Dealing::in_blocks);
 }
 
 std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, const Paths& paths,

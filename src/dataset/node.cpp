@@ -60,6 +60,13 @@ std::vector<std::string> Node::hosts(int partition) const {
   return spec_.hosts ? (*spec_.hosts)(partition) : std::vector<std::string>();
 }
 
+const io::Source* Node::movable_files() const {
+  for (const Node* node = this; !node->cache_format_ && !node->ever_staged_; node = &node->parent()) {
+    if (!node->spec_.narrow) return node->spec_.files.get();
+  }
+  return nullptr;
+}
+
 void Node::define(std::optional<std::uint64_t> part) {
   definition_ = definition_ && part ? std::optional(hash_words(*definition_, *part)) : std::nullopt;
 }
@@ -190,7 +197,8 @@ NodePtr narrow_node(const NodePtr& parent, const char* name, bool keeps_partitio
                     .placement = parent->placement(),
                     .partitioner = keeps_partitioner ? parent->partitioner() : Partitioner(),
                     .by_key = by_key,
-                    .hosts = parent->host_finder()},
+                    .hosts = parent->host_finder(),
+                    .narrow = true},
                    std::move(compute));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/file_uses.hpp"
 #include "dataset/checkpoint_folder.hpp"
+#include "dataset/split_queue.hpp"
 #include "dataset/stored_state.hpp"
 #include "fanin/detail/dataset/checkpoint.hpp"
 
@@ -49,15 +50,18 @@ class ResumableMap {
   void run(FunctionRef<void(int)> map) {
     for (const auto& [path, file] : input_.runtime().bad_rows) file->due = true;
     bool suspends = false;
-    for (const int partition : input_.own_partitions()) {
-      if (done_[partition]) continue;
-      map(partition);
-      unsaved_.push_back(partition);
+    std::vector<int> left = input_.own_partitions();
+    std::erase_if(left, [&](int partition) { return done_[partition]; });
+    SplitQueue queue(input_, left, state_.steals);
+    while (const std::optional<int> partition = queue.next()) {
+      map(*partition);
+      unsaved_.push_back(*partition);
       suspends = folder_.suspending();
       if (suspends) break;
       if (folder_.due()) save();
     }
     save();
+    queue.finish();
     if (comm_.any(suspends || suspension_.requested)) throw folder_.suspended();
     suspension_.saved = folder_.suspended();
     for (MapSide* side : state_.sides) side->flush();
@@ -137,16 +141,16 @@ class ResumableMap {
 void map_partitions_resumably(Node& self, const std::string& folder, const MapState& state,
                               FunctionRef<void(int)> map) {
   if (!folder.empty()) return ResumableMap(self, folder, state).run(map);
-  for (const int partition : self.parent().own_partitions()) map(partition);
+  each_partition(self.parent(), state.steals, map);
   for (MapSide* side : state.sides) side->flush();
 }
 
 void map_partitions_if_labelled(Node& self, const std::string& folder,
-                                const std::optional<std::string>& label, MapSide& side,
+                                const std::optional<std::string>& label, MapState state,
                                 FunctionRef<void(int)> map) {
   const Runtime& runtime = self.runtime();
   const bool tells = runtime.comm.rank() == 0 && !folder.empty();
-  const MapState state{{&side}, label.value_or("")};
+  state.label = label.value_or("");
   if (folder.empty() || !label) {
     if (tells)
       runtime.note(fmt::format("the checkpoint {} is not used, because no {} vouches for it",

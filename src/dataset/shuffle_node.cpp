@@ -53,16 +53,17 @@ NodePtr shuffle_node(ShuffleSpec spec, Closure<void(Node&, Buckets&)> map, Compu
                             .partitioner = spec.partitioner,
                             .by_key = true},
                            std::move(reduce));
-  Node::Stage stage{[map = std::move(map), per_partition, shuffles](Node& self) {
-                      Runtime& runtime = self.runtime();
-                      auto buckets =
-                          std::make_unique<Buckets>(runtime.memory, self.partitions(), per_partition);
-                      map.call(self, *buckets);
-                      exchange(runtime, *buckets, self.placement());
-                      self.buckets = std::move(buckets);
-                      runtime.recorder.stage().shuffles += shuffles;
-                    },
-                    true};
+  Node::Stage stage{
+      [map = std::move(map), recombine = std::move(spec.recombine), per_partition, shuffles](Node& self) {
+        Runtime& runtime = self.runtime();
+        auto buckets = std::make_unique<Buckets>(runtime.memory, self.partitions(), per_partition);
+        map.call(self, *buckets);
+        exchange(runtime, *buckets, self.placement(),
+                 recombine ? std::bind_front(std::cref(recombine), std::ref(self)) : Recombine());
+        self.buckets = std::move(buckets);
+        runtime.recorder.stage().shuffles += shuffles;
+      },
+      true};
   if (const auto* rule = dynamic_cast<const LearnsFirst*>(spec.partitioner.rule().get()))
     stage.also_needs.push_back(rule->learner);
   node->set_stage(std::move(stage));

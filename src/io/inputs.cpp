@@ -44,6 +44,11 @@ int partition_count(std::optional<int> wanted, std::uint64_t total_bytes) {
       std::clamp<std::uint64_t>((total_bytes + bytes - 1) / bytes, 1, std::numeric_limits<int>::max()));
 }
 
+int split_count(std::uint64_t total_bytes, int ranks) {
+  const auto least = static_cast<int>(std::min(total_bytes >> 20, std::uint64_t{16} * ranks));
+  return std::clamp(partition_count({}, total_bytes), least, std::max(1 << 14, 64 * ranks));
+}
+
 void check_partitions_fit(const detail::Runtime& runtime, std::optional<int> wanted) {
   constexpr std::size_t planned_bytes = 128;
   if (wanted) runtime.memory.budget().check_partitions(detail::checked_partitions(*wanted), planned_bytes);

@@ -10,13 +10,15 @@
 namespace fanin::io {
 
 SplitPlan::SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> files,
-                     std::vector<FileExtent> extents, std::optional<int> wanted, Sharing sharing,
+                     std::vector<FileExtent> extents, PartitionCount partitions, Sharing sharing,
                      std::optional<MoveCuts> move_cuts)
-    : files_(files), extents_(std::move(extents)) {
+    : hosts_(&runtime.hosts), files_(files), extents_(std::move(extents)) {
+  const std::optional<int> wanted = partitions.wanted;
   const std::vector<HostRun> runs = host_runs();
   std::uint64_t total = 0;
   for (const HostRun& run : runs) total += run.weight;
-  const std::uint64_t count = partition_count(wanted, total);
+  const std::uint64_t count = partitions.by_ranks && !wanted ? split_count(total, runtime.comm.size())
+                                                             : partition_count(wanted, total);
 
   const std::uint64_t reserved = sharing == Sharing::by_weight ? 0 : runs.size();
   if (wanted && count < reserved) {
@@ -40,6 +42,16 @@ SplitPlan::SplitPlan(const detail::Runtime& runtime, std::span<const InputFile> 
   std::vector<PartitionLoad> loads(cuts_.size() - 1);
   for (int partition = 0; partition < std::ssize(loads); ++partition) loads[partition] = load(partition);
   placement_ = place_partitions(runtime.hosts, loads);
+  weights_.reserve(loads.size());
+  for (int partition = 0; partition < std::ssize(loads); ++partition) {
+    weights_.push_back(loads[partition].weight);
+    if (placement_.owner(partition) == runtime.comm.rank()) last_own_ = partition;
+  }
+}
+
+bool SplitPlan::is_readable_on(int partition, int host) const {
+  const PartitionLoad needs = load(partition);
+  return !needs.stream && (needs.hosts.empty() || std::ranges::binary_search(needs.hosts, host));
 }
 
 std::vector<SplitPlan::HostRun> SplitPlan::host_runs() const {

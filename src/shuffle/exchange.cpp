@@ -1,167 +1,166 @@
+// Chooses a shuffle's route: flat, or by host (host_routes.hpp). The choice depends on the hosts and on
+// counts of bytes, never on clocks, so runs repeat.
+
 #include "fanin/detail/shuffle/exchange.hpp"
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
-#include "fanin/detail/codec/stream.hpp"
-
-// What one rank has for another is a stream of frames, each a header and a block. Rounds cut the streams
-// at any byte, so no record is too large, and no pair of ranks too busy, for a bounded round.
+#include "shuffle/host_routes.hpp"
+#include "shuffle/rounds.hpp"
 
 namespace fanin::detail {
 namespace {
 
-struct FrameHeader {
-  std::uint64_t list;
-  BlockStore::Shape shape;
-};
+/// Below this size, a message costs more for being one than for its bytes.
+constexpr std::uint64_t small_message_bytes = 32 << 10;
+/// Two hops take more collective steps than one. They must save half of a rank's peers, and this many more.
+constexpr int least_peers_saved = 16;
+constexpr int most_passes = 4;
+/// With less than this from each rank, the network's time is too short to gain from combining.
+constexpr std::uint64_t least_bytes_to_combine = 256 << 10;
+/// Combining pays for a second hop if it leaves no more than this share of the bytes.
+constexpr double share_that_pays_a_hop = 0.6;
+/// A gateway stops combining if more than this share is left of its first `trial_bytes`.
+constexpr double share_that_pays_combining = 0.8;
+constexpr std::uint64_t trial_bytes = 1 << 20;
 
-class Outgoing {
+class Exchange {
  public:
-  void add(std::size_t list, std::size_t block, BlockStore::Shape shape) {
-    frames_.push_back({{list, shape}, block});
-    bytes_ += sizeof(FrameHeader) + shape.transfer_bytes();
-  }
-  std::uint64_t bytes() const { return bytes_; }
+  Exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)> owner)
+      : runtime_(runtime), comm_(runtime.comm), store_(store), owner_(owner) {}
 
-  /// Copies the stream's next `size` bytes.
-  void take(BlockStore& store, char* into, std::size_t size) {
-    while (size > 0) {
-      const auto& [header, block] = frames_[next_];
-      const std::uint64_t frame_bytes = sizeof header + header.shape.transfer_bytes();
-      const bool in_header = done_ < sizeof header;
-      const std::size_t part = std::min(size, (in_header ? sizeof header : frame_bytes) - done_);
-      if (in_header) {
-        std::memcpy(into, reinterpret_cast<const char*>(&header) + done_, part);
-      } else {
-        store.send_part(header.list, block, header.shape, done_ - sizeof header, into, part);
-      }
-      into += part;
-      size -= part;
-      done_ = (done_ + part) % frame_bytes;
-      next_ += done_ == 0;
+  /// Lets gateways combine. `buckets` must be those that have the store.
+  void allow_combining(Buckets& buckets, const Recombine& recombine) {
+    buckets_ = &buckets;
+    recombine_ = &recombine;
+  }
+
+  void run() {
+    if (comm_.size() == 1) return;
+    const PhaseTimer timer(runtime_.recorder, Phase::exchanging);
+    runtime_.recorder.stage().bytes_kept += bytes_for([&](int rank) { return rank == comm_.rank(); });
+    if (!runtime_.host_routes) runtime_.host_routes = std::make_shared<HostRoutes>(runtime_);
+    if (!goes_by_host())
+      return move_lists(runtime_, nullptr, store_,
+                        [&](std::size_t list) { return std::optional(owner_(list)); });
+
+    ++runtime_.recorder.stage().shuffles_by_host;
+    move_to_gateways([](std::size_t /*list*/) { return true; });
+    if (buckets_ != nullptr) combine_at_gateway();
+    for (int pass = 0; pass < routes().passes(); ++pass) {
+      move_lists(runtime_, &routes().rail(pass), store_, [&](std::size_t list) {
+        return owner_(list) == comm_.rank() ? std::nullopt : routes().rail_member(pass, owner_(list));
+      });
     }
   }
 
  private:
-  struct Frame {
-    FrameHeader header;
-    std::size_t block;
-  };
-  std::vector<Frame> frames_;
-  std::uint64_t bytes_ = 0;
-  std::size_t next_ = 0;
-  std::uint64_t done_ = 0;
-};
+  HostRoutes& routes() const { return *runtime_.host_routes; }
+  int owner_of_bucket(std::size_t bucket) const { return owner_(Buckets::list(bucket, Section::first)); }
 
-class Incoming {
- public:
-  void give(BlockStore& store, int source, std::string_view bytes) {
-    while (!bytes.empty()) {
-      const std::size_t wanted = header_ ? header_->shape.transfer_bytes() : sizeof(FrameHeader);
-      std::string_view piece = bytes.substr(0, wanted - partial_.size());
-      bytes.remove_prefix(piece.size());
-      if (piece.size() < wanted) {
-        partial_.room(wanted - partial_.size());
-        partial_.append(piece);
-        if (partial_.size() < wanted) return;
-        piece = partial_.view();
-      }
-      if (header_) {
-        store.receive(header_->list, source, header_->shape, piece);
-        header_.reset();
-      } else {
-        header_ = load<FrameHeader>(piece.data());
-      }
-      if (!partial_.empty()) partial_ = ByteBuffer();
+  std::uint64_t bytes_for(FunctionRef<bool(int)> is_recipient) {
+    std::uint64_t bytes = 0;
+    for (std::size_t list = 0; list < store_.lists(); ++list) {
+      const auto shapes = store_.shapes(list);
+      if (shapes.empty() || !is_recipient(owner_(list))) continue;
+      for (const BlockStore::Shape& shape : shapes) bytes += shape.transfer_bytes();
+    }
+    return bytes;
+  }
+
+  bool goes_by_host() {
+    const ShuffleRoute::Kind kind = runtime_.shuffle_route.kind;
+    if (kind == ShuffleRoute::Kind::flat || routes().hosts() == 1 || routes().most_ranks_on_a_host() == 1)
+      return false;
+    if (kind == ShuffleRoute::Kind::by_host) return true;
+    const int peers_by_host = routes().hosts() * routes().passes() + routes().most_ranks_on_a_host();
+    const bool saves_peers = comm_.size() >= 2 * peers_by_host + least_peers_saved;
+    if (routes().passes() > most_passes || (!saves_peers && buckets_ == nullptr)) return false;
+
+    const std::uint64_t bytes_per_rank =
+        comm_.sum(bytes_for([&](int rank) { return routes().distance_to(rank) != 0; })) / comm_.size();
+    const std::uint64_t flat_message_bytes =
+        std::min<std::uint64_t>(bytes_per_rank, *runtime_.options.round_bytes) / comm_.size();
+    if (saves_peers && flat_message_bytes < small_message_bytes) return true;
+    return buckets_ != nullptr && bytes_per_rank >= least_bytes_to_combine && ranks_share_keys();
+  }
+
+  /// Each host combines one bucket as a sample. The combiners stay at its gateway, and leave from there by
+  /// either route. Buckets are picked by hash, so an empty sample means few keys, which ranks are likely to
+  /// share.
+  bool ranks_share_keys() {
+    const std::optional<std::size_t> sample = first_bucket_for_the_next_host();
+    move_to_gateways([&](std::size_t list) { return list / Buckets::sections == sample; });
+    std::array<std::uint64_t, 2> bytes{};
+    if (sample && routes().is_gateway_to(owner_of_bucket(*sample))) bytes = combine(*sample);
+    comm_.sum(bytes);
+    const auto [before, after] = bytes;
+    return static_cast<double>(after) <= share_that_pays_a_hop * static_cast<double>(before);
+  }
+
+  std::optional<std::size_t> first_bucket_for_the_next_host() const {
+    std::optional<std::size_t> found;
+    int least_distance = routes().hosts();
+    for (std::size_t bucket = 0; bucket < store_.lists() / Buckets::sections;
+         bucket += buckets_->per_partition()) {
+      const int distance = routes().distance_to(owner_of_bucket(bucket));
+      if (distance == 0 || distance >= least_distance) continue;
+      found = bucket;
+      least_distance = distance;
+    }
+    return found;
+  }
+
+  void move_to_gateways(FunctionRef<bool(std::size_t)> moves) {
+    routes().connect(comm_);
+    move_lists(runtime_, &routes().own_host(), store_, [&](std::size_t list) {
+      return moves(list) ? std::optional(routes().gateway_to(owner_(list))) : std::nullopt;
+    });
+  }
+
+  void combine_at_gateway() {
+    std::uint64_t all_before = 0;
+    std::uint64_t all_after = 0;
+    for (std::size_t bucket = 0; bucket < store_.lists() / Buckets::sections; ++bucket) {
+      if (routes().distance_to(owner_of_bucket(bucket)) == 0) continue;
+      const auto [before, after] = combine(bucket);
+      all_before += before;
+      all_after += after;
+      if (all_before >= trial_bytes &&
+          static_cast<double>(all_after) > share_that_pays_combining * static_cast<double>(all_before))
+        return;
     }
   }
 
- private:
-  std::optional<FrameHeader> header_;
-  ByteBuffer partial_;  ///< A header or block that the last round cut.
-};
-
-/// Every stream is spread evenly over all rounds, so each round is as balanced as the whole.
-std::size_t share_of_round(std::span<const std::uint64_t> totals, std::uint64_t round, std::uint64_t rounds,
-                           std::vector<int>& sizes) {
-  for (std::size_t rank = 0; rank < totals.size(); ++rank) {
-    sizes[rank] = static_cast<int>(slice_start(totals[rank], round + 1, rounds) -
-                                   slice_start(totals[rank], round, rounds));
+  /// Returns the bucket's bytes before and after.
+  std::array<std::uint64_t, 2> combine(std::size_t bucket) {
+    const std::uint64_t before = buckets_->bytes(bucket);
+    if (before == 0) return {};
+    const PhaseTimer timer(runtime_.recorder, Phase::combining);
+    (*recombine_)(*buckets_, bucket);
+    return {before, buckets_->bytes(bucket)};
   }
-  return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
-}
+
+  Runtime& runtime_;
+  Communicator& comm_;
+  BlockStore& store_;
+  FunctionRef<int(std::size_t)> owner_;
+  Buckets* buckets_ = nullptr;
+  const Recombine* recombine_ = nullptr;
+};
 
 }  // namespace
 
 void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)> owner) {
-  Communicator& comm = runtime.comm;
-  if (comm.size() == 1) return;
-  const PhaseTimer timer(runtime.recorder, Phase::exchanging);
-  StageMetrics& stage = runtime.recorder.stage();
-
-  std::vector<Outgoing> outgoing(comm.size());
-  for (std::size_t list = 0; list < store.lists(); ++list) {
-    const auto shapes = store.shapes(list);
-    const int rank = shapes.empty() ? comm.rank() : owner(list);
-    for (std::size_t block = 0; block < shapes.size(); ++block) {
-      if (rank == comm.rank()) {
-        stage.bytes_kept += shapes[block].transfer_bytes();
-      } else {
-        outgoing[rank].add(list, block, shapes[block]);
-      }
-    }
-  }
-  std::vector<std::uint64_t> send_totals;
-  for (const Outgoing& stream : outgoing) {
-    if (runtime.recorder.keeps_traffic && stream.bytes() > 0)
-      stage.bytes_to_rank[static_cast<int>(send_totals.size())] += stream.bytes();
-    send_totals.push_back(stream.bytes());
-  }
-  const std::vector<std::uint64_t> receive_totals = comm.all_to_all(send_totals);
-  const auto sent = std::accumulate(send_totals.begin(), send_totals.end(), std::uint64_t{0});
-  const auto received = std::accumulate(receive_totals.begin(), receive_totals.end(), std::uint64_t{0});
-  const std::size_t round_bytes = *runtime.options.round_bytes;
-  const std::uint64_t rounds = comm.max((std::max(sent, received) + round_bytes - 1) / round_bytes);
-
-  std::vector<Incoming> incoming(comm.size());
-  std::vector<int> send_sizes(comm.size());
-  std::vector<int> receive_sizes(comm.size());
-  ByteBuffer send_buffer;
-  ByteBuffer receive_buffer;
-  Charge charge(runtime.memory);
-  for (std::uint64_t round = 0; round < rounds; ++round) {
-    send_buffer.clear();
-    send_buffer.room(share_of_round(send_totals, round, rounds, send_sizes));
-    receive_buffer.resize(share_of_round(receive_totals, round, rounds, receive_sizes));
-    charge.set(send_buffer.capacity() + receive_buffer.capacity());
-    for (int rank = 0; rank < comm.size(); ++rank) {
-      outgoing[rank].take(store, send_buffer.extend(send_sizes[rank]), send_sizes[rank]);
-    }
-    comm.all_to_all(send_buffer.data(), send_sizes, receive_buffer.data(), receive_sizes);
-    ByteReader arrived(receive_buffer.view());
-    for (int rank = 0; rank < comm.size(); ++rank) {
-      incoming[rank].give(store, rank,
-                          std::string_view(arrived.take(receive_sizes[rank]), receive_sizes[rank]));
-    }
-  }
-
-  for (std::size_t list = 0; rounds > 0 && list < store.lists(); ++list) {
-    if (owner(list) == comm.rank()) {
-      store.order_by_source(list, comm.rank());
-    } else {
-      store.clear(list);
-    }
-  }
-  stage.rounds += rounds;
-  stage.bytes_sent += sent;
-  stage.bytes_received += received;
+  Exchange(runtime, store, owner).run();
 }
 
-void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement) {
-  exchange(runtime, buckets.store(),
-           [&](std::size_t list) { return placement.owner(buckets.partition_of_list(list)); });
+void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement, const Recombine& recombine) {
+  const auto owner = [&](std::size_t list) { return placement.owner(buckets.partition_of_list(list)); };
+  Exchange exchange(runtime, buckets.store(), owner);
+  if (recombine) exchange.allow_combining(buckets, recombine);
+  exchange.run();
 }
 
 }  // namespace fanin::detail

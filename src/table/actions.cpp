@@ -12,12 +12,18 @@ using table::Execution;
 
 std::uint64_t Table::count() const {
   Execution execution(query_->session);
-  const detail::NodePtr rows =
-      query_->bind("count")->open({.execution = execution, .order = table::Order::any}).node;
+  const detail::NodePtr rows = query_->bind("count")
+                                   ->open({.execution = execution,
+                                           .order = table::Order::any,
+                                           .dealing = detail::Dealing::by_weight,
+                                           .split_by_ranks = true,
+                                           .leeway = table::Leeway::all})
+                                   .node;
   std::uint64_t count = 0;
   rows->run_action("count", [&] {
-    for (const int partition : rows->own_partitions())
+    each_partition(*rows, true, [&](int partition) {
       table::each_encoded_batch(*rows, partition, [&](const io::Batch& batch) { count += batch.rows; });
+    });
     count = rows->runtime().comm.sum(count);
   });
   return count;

@@ -12,7 +12,9 @@ ArrowStream Table::to_arrow(const ArrowOptions& options) const {
   const table::RelationPtr relation = query_->bind(action);
   const table::Columns columns = table::listed_columns(relation->columns());
   table::Execution execution(query_->session);
-  const detail::NodePtr rows = relation->open({execution, table::all_requests(columns)}).node;
+  table::Demand demand = table::Demand::of_result(execution, table::all_requests(columns));
+  if (options.to == ArrowOptions::To::own) demand.leeway = table::Leeway::none;
+  const detail::NodePtr rows = relation->open(demand).node;
   ArrowStream stream;
   rows->run_action(action, [&] {
     table::ArrowBuilder builder(columns, {.decode_times = options.decode_times,

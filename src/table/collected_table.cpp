@@ -20,7 +20,9 @@ CollectedTable collect(const Query& query, Recipients recipients) {
   const RelationPtr relation = query.bind(action);
   const auto held = std::make_shared<HeldRows>(HeldRows{listed_columns(relation->columns())});
   Execution execution(query.session);
-  const detail::NodePtr rows = relation->open({execution, all_requests(held->columns)}).node;
+  Demand demand = Demand::of_result(execution, all_requests(held->columns));
+  if (recipients != Recipients::all) demand.leeway = Leeway::none;
+  const detail::NodePtr rows = relation->open(demand).node;
   rows->run_action(action, [&] { held->rows = gather_rows(*rows, recipients); });
   return CollectedTable(held);
 }

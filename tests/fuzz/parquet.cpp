@@ -45,7 +45,7 @@ class CuriousFilter final : public RowFilter {
 };
 
 void read_column(TableFiles& table, const ColumnRequest& request) try {
-  const auto source = table.open_filtered({request}, std::make_shared<CuriousFilter>());
+  const auto source = table.scan({request}, {std::make_shared<CuriousFilter>()});
   runtime->comm.collectively("read", [&] {
     // Backwards, so that it skips rows to reach a partition.
     for (int partition = source->placement().partitions(); partition-- > 0;) {

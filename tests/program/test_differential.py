@@ -66,6 +66,7 @@ def test_seed(fanin, tmp_path, seed):
     for ranks in [None, rng.choice([2, 3, 5])]:
         job = ["groupby", "in", *query.arguments, "--memory", rng.choice(["4M", "4M", "6M", "16M", "1G"])]
         job += rng.choice([[], ["--partitions", rng.choice([1, 2, 7, 64, 1000])]])
+        job += ["--shuffle", "2"] if seed % 2 == 1 else []
         print(shlex.join(fanin.command(*job, ranks=ranks)), "# in", tmp_path)
         result = fanin(*job, "-o", "out.csv", "--overwrite", ranks=ranks)
         assert result.status == 0, result.stderr

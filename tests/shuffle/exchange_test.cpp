@@ -10,33 +10,71 @@ std::string record_from(int rank, std::size_t list, int index) {
          std::string(list * index * index, static_cast<char>('a' + list));
 }
 
-TEST(Exchange, DeliversListsInSourceOrderWhateverTheRoundSize) {
-  for (const std::size_t round_bytes : {7, 5000, 1 << 20}) {
-    Runtime runtime(MPI_COMM_WORLD, {.memory = Budget::minimum, .round_bytes = round_bytes});
-    const int records = round_bytes < 100 ? 4 : 100;
-    const auto owner = [&](std::size_t list) { return static_cast<int>(list * list % runtime.comm.size()); };
-    BlockStore store(runtime.memory, 6);
-    runtime.comm.collectively("test", [&] {
-      for (int index = 0; index < records; ++index) {
-        for (std::size_t list = 1; list < store.lists(); ++list)
-          store.append(list, record_from(runtime.comm.rank(), list, index));
-      }
-      exchange(runtime, store, owner);
-    });
-    for (std::size_t list = 0; list < store.lists(); ++list) {
-      std::string expected;
-      for (int rank = 0; list > 0 && owner(list) == runtime.comm.rank() && rank < runtime.comm.size();
-           ++rank) {
-        for (int index = 0; index < records; ++index) expected += record_from(rank, list, index);
-      }
-      std::string found;
-      store.read(list, [&](std::string_view block) { found += block; });
-      EXPECT_TRUE(found == expected) << "list " << list;
+/// Exchanges some records in each of `lists` lists, and checks what has arrived.
+void exchange_records(Runtime& runtime, std::size_t lists, int records) {
+  const auto owner = [&](std::size_t list) { return static_cast<int>(list * 5 % runtime.comm.size()); };
+  BlockStore store(runtime.memory, lists);
+  runtime.comm.collectively("test", [&] {
+    for (int index = 0; index < records; ++index) {
+      for (std::size_t list = 1; list < store.lists(); ++list)
+        store.append(list, record_from(runtime.comm.rank(), list, index));
     }
-    const Metrics& metrics = runtime.recorder.finished();
-    EXPECT_LE(std::max(metrics.bytes_sent, metrics.bytes_received), metrics.rounds * round_bytes);
-    EXPECT_EQ(metrics.memory_bytes_spilled > 0, records == 100);
+    exchange(runtime, store, owner);
+  });
+  for (std::size_t list = 0; list < store.lists(); ++list) {
+    std::string expected;
+    for (int rank = 0; list > 0 && owner(list) == runtime.comm.rank() && rank < runtime.comm.size(); ++rank) {
+      for (int index = 0; index < records; ++index) expected += record_from(rank, list, index);
+    }
+    std::string found;
+    store.read(list, [&](std::string_view block) { found += block; });
+    EXPECT_TRUE(found == expected) << "list " << list;
   }
+}
+
+TEST(Exchange, DeliversListsInSourceOrderWhateverTheRoundSize) {
+  for (const char* route : {"flat", "2"}) {
+    for (const std::size_t round_bytes : {7, 5000, 1 << 20}) {
+      Runtime runtime(MPI_COMM_WORLD,
+                      {.memory = Budget::minimum, .round_bytes = round_bytes, .shuffle = route});
+      const int records = round_bytes < 100 ? 4 : 100;
+      exchange_records(runtime, 6, records);
+      const Metrics& metrics = runtime.recorder.finished();
+      EXPECT_LE(std::max(metrics.bytes_sent, metrics.bytes_received), metrics.rounds * round_bytes);
+      EXPECT_EQ(metrics.memory_bytes_spilled > 0, records == 100);
+      EXPECT_EQ(metrics.shuffles_by_host, route[0] == '2' && runtime.comm.size() > 2 ? 1 : 0);
+    }
+  }
+}
+
+TEST(Exchange, GoesByHostOnHostsOfAnySizesAndInAnyOrderOfRanks) {
+  for (std::vector<int> hosts :
+       {std::vector{0, 1, 0, 1, 0, 1, 0}, {0, 0, 1, 2, 0, 2, 0}, {0, 1, 1, 1, 1, 1, 1}}) {
+    Runtime runtime(MPI_COMM_WORLD, {.shuffle = "hosts"});
+    hosts.resize(runtime.comm.size());
+    runtime.hosts.host_of_rank = hosts;
+    runtime.recorder.keeps_traffic = true;
+    runtime.recorder.begin_stage("test");
+    exchange_records(runtime, 15, 10);
+    if (runtime.comm.size() < 3) continue;
+
+    // Beyond its own host, a rank talks to one rank of each host for each rail that it serves.
+    const int own_host = hosts[runtime.comm.rank()];
+    const auto& peers = runtime.recorder.finished().stages.back().bytes_to_rank;
+    for (const auto& [peer, bytes] : peers) {
+      const auto place_of = [&](int rank) {
+        return std::count(hosts.begin(), hosts.begin() + rank, hosts[rank]);
+      };
+      if (hosts[peer] == own_host) continue;
+      EXPECT_EQ(place_of(peer) % std::ranges::count(hosts, own_host), place_of(runtime.comm.rank()));
+    }
+    EXPECT_EQ(runtime.recorder.finished().shuffles_by_host, 1);
+  }
+}
+
+TEST(Exchange, AnUnknownRouteIsRefused) {
+  EXPECT_THAT(testing::error_of([] { Runtime(MPI_COMM_WORLD, {.shuffle = "ring"}); }),
+              ::testing::HasSubstr("\"ring\" is not auto, flat, hosts or a number of ranks"));
 }
 
 TEST(Communicator, GathersWhatIsLargerThanOneMessage) {

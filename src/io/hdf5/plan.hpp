@@ -8,8 +8,8 @@
 
 #include "fanin/detail/io/source.hpp"
 #include "io/hdf5/box.hpp"
-#include "io/inputs.hpp"
 #include "io/row_filter.hpp"
+#include "io/split_plan.hpp"
 
 namespace fanin::io::hdf5 {
 
@@ -31,6 +31,7 @@ struct FilePlan {
     return begin == end ? 0 : tiling.cells_before(first_tile + end) - tiling.cells_before(first_tile + begin);
   }
   std::uint64_t weight() const { return rows_in(0, tiles()) * row_bytes; }
+  FileExtent extent() const { return {weight(), tiles()}; }
 };
 
 /// Looks into every file, and refuses those that cannot be read as one table. Runs inside `collectively`.

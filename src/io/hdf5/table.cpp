@@ -10,33 +10,21 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-std::vector<FileExtent> extents_of(std::span<const FilePlan> plans) {
-  std::vector<FileExtent> extents;
-  for (const FilePlan& plan : plans) extents.push_back({plan.weight(), plan.tiles()});
-  return extents;
-}
-
-class Hdf5Source : public EncodedSource<> {
+class Hdf5Source : public EncodedSource<PlannedSource<TableSource>> {
  public:
   /// Runs inside `collectively`.
   Hdf5Source(detail::Runtime& runtime, const std::vector<InputFile>& files, const ReadOptions& options,
-             const std::vector<ColumnRequest>& requests, std::shared_ptr<RowFilter> filter)
+             const std::vector<ColumnRequest>& requests, const ScanHints& allowed)
       : runtime_(runtime),
         files_(files),
         table_(options.table),
         requests_(requests),
-        filter_(std::move(filter)),
+        filter_(allowed.filter),
         plans_(plan_files(runtime, files, table_, requests,
                           filter_ && !filter_->keeps_cuts ? filter_.get() : nullptr)),
-        splits_(runtime, files_, extents_of(plans_), options.partitions, SplitPlan::Sharing::by_weight) {
-    for (const int own : placement().owned_by(runtime.comm.rank())) last_own_ = own;
-  }
+        splits_(runtime, files_, extents_of(plans_), PartitionCount::of(options, allowed),
+                SplitPlan::Sharing::by_weight) {}
 
-  const detail::Placement& placement() const final { return splits_.placement(); }
-  std::vector<std::string> hosts(int partition) const override {
-    return host_names(runtime_.hosts, splits_.load(partition));
-  }
-  std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   bool repeatable() const override { return true; }
   std::optional<std::uint64_t> rows(int partition) const override {
     std::uint64_t rows = 0;
@@ -80,10 +68,12 @@ class Hdf5Source : public EncodedSource<> {
       require_unchanged(file);
       for (const InputFile& linked : reader->selection().linked_files()) require_unchanged(linked);
     }
-    if (partition != last_own_) idle_reader_ = std::move(reader);
+    if (!splits_.is_last_own(partition)) idle_reader_ = std::move(reader);
   }
 
  private:
+  const SplitPlan& plan() const override { return splits_; }
+
   std::unique_ptr<FileReader> open_reader(const InputFile& file, const FilePlan& plan) const {
     const QuietErrors quiet;
     auto reader = FileReader::open(file.path, table_, requests_, runtime_.memory.budget());
@@ -105,7 +95,6 @@ class Hdf5Source : public EncodedSource<> {
   std::shared_ptr<RowFilter> filter_;
   std::vector<FilePlan> plans_;
   SplitPlan splits_;
-  int last_own_ = -1;
   std::unique_ptr<FileReader>
       idle_reader_;  ///< The next partition most likely starts in its file and its chunks.
 };
@@ -131,16 +120,12 @@ class Hdf5Files : public TableFiles {
     return columns;
   }
 
-  std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
-    return open_filtered(requests, nullptr);
-  }
-
-  std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
-                                             const std::shared_ptr<RowFilter>& filter) override {
+  std::unique_ptr<TableSource> scan(const std::vector<ColumnRequest>& requests,
+                                    const ScanHints& allowed) override {
     std::unique_ptr<TableSource> source;
     runtime_.comm.collectively("open HDF5 files", [&] {
       const QuietErrors quiet;
-      source = std::make_unique<Hdf5Source>(runtime_, files_, options_, requests, filter);
+      source = std::make_unique<Hdf5Source>(runtime_, files_, options_, requests, allowed);
     });
     return source;
   }

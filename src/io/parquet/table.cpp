@@ -9,30 +9,17 @@
 namespace fanin::io::parquet {
 namespace {
 
-std::vector<FileExtent> extents_of(std::span<const FilePlan> plans) {
-  std::vector<FileExtent> extents;
-  for (const FilePlan& plan : plans) extents.push_back(plan.extent());
-  return extents;
-}
-
-class ParquetSource final : public EncodedSource<> {
+class ParquetSource final : public EncodedSource<PlannedSource<TableSource>> {
  public:
   /// Runs inside `collectively`.
   ParquetSource(detail::Runtime& runtime, std::shared_ptr<FileSet> files, Selection selection,
-                RowFilter* filter, std::optional<int> partitions)
+                RowFilter* filter, PartitionCount partitions)
       : runtime_(runtime),
         files_(std::move(files)),
         selection_(std::move(selection)),
         plans_(plan_files(runtime, *files_, selection_, filter)),
-        splits_(runtime, files_->list(), extents_of(plans_), partitions, SplitPlan::Sharing::by_weight) {
-    for (const int own : placement().owned_by(runtime.comm.rank())) last_own_ = own;
-  }
+        splits_(runtime, files_->list(), extents_of(plans_), partitions, SplitPlan::Sharing::by_weight) {}
 
-  const detail::Placement& placement() const override { return splits_.placement(); }
-  std::vector<std::string> hosts(int partition) const override {
-    return host_names(runtime_.hosts, splits_.load(partition));
-  }
-  std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   bool repeatable() const override { return true; }
   std::optional<std::uint64_t> rows(int partition) const override {
     std::uint64_t rows = 0;
@@ -67,16 +54,17 @@ class ParquetSource final : public EncodedSource<> {
         });
       }
     }
-    if (partition != last_own_) idle_reader_ = std::move(reader);
+    if (!splits_.is_last_own(partition)) idle_reader_ = std::move(reader);
   }
 
  private:
+  const SplitPlan& plan() const override { return splits_; }
+
   detail::Runtime& runtime_;
   std::shared_ptr<FileSet> files_;
   Selection selection_;
   std::vector<FilePlan> plans_;
   SplitPlan splits_;
-  int last_own_ = -1;
   std::unique_ptr<RowReader> idle_reader_;  ///< The next partition most likely starts where it has stopped.
 };
 
@@ -88,30 +76,27 @@ bool is_surely_a_name(const std::string& hint) {
 class ParquetFiles final : public TableFiles {
  public:
   ParquetFiles(detail::Runtime& runtime, std::vector<InputFile> files, const std::string& first_given,
-               std::optional<int> partitions)
+               ReadOptions options)
       : runtime_(runtime),
         keys_(folder_keys(files, first_given)),
         files_(std::make_shared<FileSet>(std::move(files), runtime.memory.budget().total,
                                          [&runtime] { runtime.comm.check(); })),
-        partitions_(partitions) {}
+        options_(std::move(options)) {}
 
   std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) override {
     runtime_.comm.collectively("list Parquet columns", [&] { current_ = catalog_for(hints); });
     return current_->infos();
   }
 
-  std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
-    return open_filtered(requests, nullptr);
-  }
-
-  std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
-                                             const std::shared_ptr<RowFilter>& filter) override {
+  std::unique_ptr<TableSource> scan(const std::vector<ColumnRequest>& requests,
+                                    const ScanHints& allowed) override {
+    RowFilter* filter = allowed.filter.get();
     std::unique_ptr<TableSource> source;
     runtime_.comm.collectively("open Parquet files", [&] {
       Selection selection(current_ ? current_ : catalog_for({}), requests, files_->name(0));
       source = std::make_unique<ParquetSource>(runtime_, files_, std::move(selection),
-                                               filter && filter->has_conditions() ? filter.get() : nullptr,
-                                               partitions_);
+                                               filter && filter->has_conditions() ? filter : nullptr,
+                                               PartitionCount::of(options_, allowed));
     });
     return source;
   }
@@ -147,7 +132,7 @@ class ParquetFiles final : public TableFiles {
   detail::Runtime& runtime_;
   std::vector<FolderKey> keys_;
   std::shared_ptr<FileSet> files_;
-  std::optional<int> partitions_;
+  ReadOptions options_;
   std::optional<std::shared_ptr<const Catalog>> sampled_;
   std::shared_ptr<const Catalog> complete_;
   std::shared_ptr<const Catalog> current_;  ///< The one that `columns` has last given.
@@ -160,7 +145,7 @@ std::unique_ptr<TableFiles> find_table(detail::Runtime& runtime, std::vector<Inp
   if (std::ranges::any_of(files, &InputFile::stream))
     throw detail::usage_error("Parquet cannot be read from standard input or a pipe: name the file");
   std::erase_if(files, is_marker_file);
-  return std::make_unique<ParquetFiles>(runtime, std::move(files), first_given, options.partitions);
+  return std::make_unique<ParquetFiles>(runtime, std::move(files), first_given, options);
 }
 
 }  // namespace fanin::io::parquet

@@ -19,9 +19,8 @@ std::string_view from_first_word(std::string_view text) {
 class DumpSource final : public EncodedSource<SplitSource<TableSource>> {
  public:
   DumpSource(const std::shared_ptr<TableInputs>& inputs, const std::vector<ColumnRequest>& requests,
-             DumpQuery query, RowFilter* filter)
-      : EncodedSource(inputs, inputs->options.partitions, "dump " + inputs->describe_reading(requests),
-                      filter),
+             DumpQuery query, PartitionCount partitions, RowFilter* filter)
+      : EncodedSource(inputs, partitions, "dump " + inputs->describe_reading(requests), filter),
         inputs_(*inputs),
         query_(std::move(query)),
         index_(*inputs, splits_) {}
@@ -87,19 +86,17 @@ class DumpTable final : public TableFiles {
     return text;
   }
 
-  std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
-    return open_filtered(requests, nullptr);
-  }
-
-  std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
-                                             const std::shared_ptr<RowFilter>& filter) override {
+  std::unique_ptr<TableSource> scan(const std::vector<ColumnRequest>& requests,
+                                    const ScanHints& allowed) override {
+    RowFilter* filter = allowed.filter.get();
     detail::Runtime& runtime = inputs_->runtime;
     std::unique_ptr<TableSource> source;
     runtime.comm.collectively("opening the dump", [&] {
       detail::require_budget(runtime.memory.budget().total, budget_to_read_text(requests.size()),
                              fmt::format("reading {} columns", requests.size()));
       source = std::make_unique<DumpSource>(inputs_, requests, query_for(requests),
-                                            filter && !filter->keeps_cuts ? filter.get() : nullptr);
+                                            PartitionCount::of(inputs_->options, allowed),
+                                            filter && !filter->keeps_cuts ? filter : nullptr);
     });
     return source;
   }

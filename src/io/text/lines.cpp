@@ -121,7 +121,8 @@ class LineReader {
 class LineSource final : public SplitSource<TextSource> {
  public:
   LineSource(std::shared_ptr<TextFiles> inputs, const TextOptions& options)
-      : SplitSource(std::move(inputs), options.partitions, options.pieces ? "pieces" : "lines"),
+      : SplitSource(std::move(inputs), {options.partitions, options.split_by_ranks},
+                    options.pieces ? "pieces" : "lines"),
         pieces_(options.pieces) {}
 
   void read(int partition, VisitTexts visit) override {

@@ -40,19 +40,25 @@ std::unique_ptr<Window> TextFiles::open(std::size_t file) {
   return std::make_unique<Window>(
       files[file], [this] { runtime.comm.check(); }, Window::default_read_bytes,
       runtime.memory.budget().total,
-      cuts != member_cuts_.end() ? cuts->second : std::span<const std::uint64_t>());
+      cuts != member_cuts_.end() ? cuts->second.front() : std::span<const std::uint64_t>());
 }
 
 const std::vector<std::uint64_t>& TextFiles::move_cuts(std::span<const SplitPlan::Cut> cuts) {
-  if (!moved_cuts_.empty()) return moved_cuts_;
+  if (std::ranges::equal(cuts, last_cuts_)) return last_moved_cuts_;
   MemberCuts found = cut_at_members(runtime, files, cuts, cuts_compressed);
-  member_cuts_ = std::move(found.by_file);
+  for (auto& [file, members] : found.by_file) {
+    auto& lists = member_cuts_[file];
+    std::vector<std::uint64_t> all;
+    std::ranges::set_union(members, lists.empty() ? members : lists.front(), std::back_inserter(all));
+    if (lists.empty() || all != lists.front()) lists.push_front(std::move(all));
+  }
   if (!member_cuts_.empty())
     runtime.file_uses->reading_is_revised = runtime.file_uses->cuts_are_revised = true;
-  return moved_cuts_ = std::move(found.offsets);
+  last_cuts_.assign(cuts.begin(), cuts.end());
+  return last_moved_cuts_ = std::move(found.offsets);
 }
 
-Splits::Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, RowFilter* filter)
+Splits::Splits(std::shared_ptr<TextFiles> inputs, PartitionCount partitions, RowFilter* filter)
     : SplitPlan(inputs->runtime, inputs->files, extents_in_bytes(inputs->files, filter), partitions,
                 Sharing::one_each_and_the_rest_by_weight,
                 MoveCuts([&](std::span<const Cut> cuts) { return inputs->move_cuts(cuts); })),

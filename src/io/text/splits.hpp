@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <forward_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,8 +22,7 @@ class TextFiles {
 
   /// Refuses to open a stream a second time.
   std::unique_ptr<Window> open(std::size_t file);
-  /// As `SplitPlan::MoveCuts`: moves cuts in compressed files to members. All plans of these files must bring
-  /// the same cuts. Collective.
+  /// As `SplitPlan::MoveCuts`: moves cuts in compressed files to members. Collective.
   const std::vector<std::uint64_t>& move_cuts(std::span<const SplitPlan::Cut> cuts);
 
   detail::Runtime& runtime;
@@ -31,8 +31,10 @@ class TextFiles {
 
  private:
   std::vector<std::size_t> opened_streams_;
-  std::vector<std::uint64_t> moved_cuts_;
-  std::map<std::size_t, std::vector<std::uint64_t>> member_cuts_;  ///< By file.
+  std::vector<SplitPlan::Cut> last_cuts_;
+  std::vector<std::uint64_t> last_moved_cuts_;
+  /// By file. The first list has the cuts of all plans so far. Open windows may still refer to the others.
+  std::map<std::size_t, std::forward_list<std::vector<std::uint64_t>>> member_cuts_;
 };
 
 /// Text files cut into partitions by their bytes. Streams stay whole, and so do compressed files
@@ -40,7 +42,7 @@ class TextFiles {
 class Splits : public SplitPlan {
  public:
   /// It leaves out the files whose paths `filter` rules out, if there is one. Collective.
-  Splits(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, RowFilter* filter = nullptr);
+  Splits(std::shared_ptr<TextFiles> inputs, PartitionCount partitions, RowFilter* filter = nullptr);
 
   TextFiles& inputs() const { return *inputs_; }
 
@@ -75,19 +77,14 @@ class SliceMeter {
 
 /// What `TextSource` and `TableSource` have in common.
 template <class Interface>
-class SplitSource : public Interface {
+class SplitSource : public PlannedSource<Interface> {
  public:
   /// `reading` tells this way to read the files from others. Collective.
-  SplitSource(std::shared_ptr<TextFiles> inputs, std::optional<int> partitions, const std::string& reading,
+  SplitSource(std::shared_ptr<TextFiles> inputs, PartitionCount partitions, const std::string& reading,
               RowFilter* filter = nullptr)
       : splits_(std::move(inputs), partitions, filter),
-        reading_(reading + " in " + std::to_string(partitions.value_or(0))) {}
+        reading_(reading + " in " + std::to_string(partitions.wanted.value_or(0))) {}
 
-  const detail::Placement& placement() const override { return splits_.placement(); }
-  std::vector<std::string> hosts(int partition) const override {
-    return host_names(splits_.inputs().runtime.hosts, splits_.load(partition));
-  }
-  std::uint64_t weight(int partition) const override { return splits_.load(partition).weight; }
   std::uint64_t fingerprint() const override { return fingerprint_inputs(splits_.inputs().files, reading_); }
   bool repeatable() const override {
     return std::ranges::none_of(splits_.inputs().files, &InputFile::stream);
@@ -97,6 +94,8 @@ class SplitSource : public Interface {
   Splits splits_;
 
  private:
+  const SplitPlan& plan() const final { return splits_; }
+
   std::string reading_;
 };
 

@@ -15,8 +15,8 @@ namespace {
 class TextTableSource final : public SplitSource<TableSource> {
  public:
   TextTableSource(const std::shared_ptr<TableInputs>& inputs, const std::vector<ColumnRequest>& requests,
-                  const std::vector<std::string>& hints, RowFilter* filter)
-      : SplitSource(inputs, inputs->options.partitions, inputs->describe_reading(requests), filter),
+                  const std::vector<std::string>& hints, PartitionCount partitions, RowFilter* filter)
+      : SplitSource(inputs, partitions, inputs->describe_reading(requests), filter),
         reader_(inputs, requests, hints) {}
 
   const Layout& first_layout() const { return reader_.first_layout(); }
@@ -65,14 +65,13 @@ class TextTable final : public TableFiles {
     return describe_layout(layout(), inputs_->runtime.options.setting_style);
   }
 
-  std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) override {
-    return open_filtered(requests, nullptr);
-  }
-
-  std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
-                                             const std::shared_ptr<RowFilter>& filter) override {
-    // A list of bad rows covers all files.
+  std::unique_ptr<TableSource> scan(const std::vector<ColumnRequest>& requests,
+                                    const ScanHints& allowed) override {
+    RowFilter* filter = allowed.filter.get();
+    // A list of bad rows covers all files, and all plans of them have the same cuts.
     const bool skips_files = filter && !filter->keeps_cuts && inputs_->options.bad_rows.empty();
+    PartitionCount partitions = PartitionCount::of(inputs_->options, allowed);
+    partitions.by_ranks &= inputs_->options.bad_rows.empty();
     std::vector<std::string> hints = hints_;
     for (const ColumnRequest& request : requests) hints.push_back(request.name);
     detail::Runtime& runtime = inputs_->runtime;
@@ -80,8 +79,8 @@ class TextTable final : public TableFiles {
     runtime.comm.collectively("opening the table", [&] {
       detail::require_budget(runtime.memory.budget().total, budget_to_read_text(requests.size()),
                              fmt::format("reading {} columns", requests.size()));
-      source =
-          std::make_unique<TextTableSource>(inputs_, requests, hints, skips_files ? filter.get() : nullptr);
+      source = std::make_unique<TextTableSource>(inputs_, requests, hints, partitions,
+                                                 skips_files ? filter : nullptr);
       // Names that came from a guessed header do not confirm it.
       if (!doubt_.empty()) throw detail::input_error(doubt_);
       const Layout& layout = source->first_layout();

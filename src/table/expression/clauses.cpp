@@ -22,6 +22,10 @@ class EvaluatedSource final : public io::EncodedSource<> {
   const detail::Placement& placement() const override { return source_->placement(); }
   std::vector<std::string> hosts(int partition) const override { return source_->hosts(partition); }
   std::uint64_t weight(int partition) const override { return source_->weight(partition); }
+  bool is_readable_on(int partition, int host) const override {
+    return source_->is_readable_on(partition, host);
+  }
+  bool has_whole_files(int partition) const override { return source_->has_whole_files(partition); }
   bool repeatable() const override { return source_->repeatable(); }
   std::uint64_t fingerprint() const override {
     return XXH3_64bits_withSeed(definition_.data(), definition_.size(), source_->fingerprint());

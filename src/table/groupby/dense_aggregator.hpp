@@ -9,6 +9,9 @@ namespace fanin::table {
 /// A query's states for groups that are numbered by their places in a dense array.
 class DenseStates {
  public:
+  /// The most groups in one record, so that it is well below a page.
+  static constexpr std::size_t record_groups = 256;
+
   explicit DenseStates(const GroupByQuery& query);
 
   AggregateSet aggregates;
@@ -28,10 +31,6 @@ class DenseStates {
   /// Adds a record of some groups, which `import_record` merges into the places `to`, less its `first_place`.
   void export_record(std::span<const Group> from, std::span<const Group> to, detail::ByteBuffer& out) const;
   void import_record(detail::ByteReader& in, Group first_place);
-
- private:
-  /// So that a record is well below a page.
-  static constexpr std::size_t record_groups = 256;
 };
 
 /// The map side of a group-by whose keys are the axes of a small enough array: a grid's coordinates, bins,

@@ -138,25 +138,53 @@ void DenseMerge::send(DenseAggregator& dense, const DenseLayout::Recoding& recod
                });
 }
 
+Group DenseMerge::load(detail::Buckets& buckets, std::size_t bucket) {
+  detail::Memory& memory = buckets.store().memory();
+  memory.check();
+  const detail::PhaseTimer timer(memory.recorder(), Phase::merging);
+  const std::size_t number =
+      bucket / buckets.per_partition() * used_buckets_ + bucket % buckets.per_partition();
+  const auto first_place = static_cast<Group>(number * bucket_places_);
+  states_.reset(std::min(bucket_places_, layout_.places() - first_place));
+  buckets.store().read(detail::Buckets::list(bucket, detail::Section::combiners),
+                       [&](std::string_view block) {
+                         for (detail::ByteReader in(block); !in.done();)
+                           states_.import_record(in, first_place);
+                       });
+  states_.finish();
+  return first_place;
+}
+
+void DenseMerge::recombine(detail::Buckets& buckets, std::size_t bucket) {
+  const Group first_place = load(buckets, bucket);
+  const std::size_t list = detail::Buckets::list(bucket, detail::Section::combiners);
+  buckets.store().clear(list);
+  const auto counts = states_.rows.items(states_.storage);
+  std::vector<Group> from;
+  std::vector<Group> to;
+  detail::ByteBuffer record;
+  for (Group group = 0; group < states_.storage.size();) {
+    from.clear();
+    to.clear();
+    for (; group < states_.storage.size() && from.size() < DenseStates::record_groups; ++group) {
+      if (counts[group] == 0) continue;
+      from.push_back(group);
+      to.push_back(first_place + group);
+    }
+    if (from.empty()) break;
+    record.clear();
+    states_.export_record(from, to, record);
+    buckets.store().append(list, record.view());
+  }
+}
+
 void DenseMerge::reduce(detail::Buckets& buckets, int partition, const io::Origin& origin,
                         detail::FunctionRef<void(const io::Batch&)> visit) {
-  detail::Memory& memory = buckets.store().memory();
   for (std::size_t i = 0; i < used_buckets_; ++i) {
-    const std::size_t first_place = (partition * used_buckets_ + i) * bucket_places_;
     const std::size_t bucket = partition * buckets.per_partition() + i;
-    if (buckets.bytes(bucket, detail::Section::combiners) == 0) continue;
-    memory.check();
-    {
-      const detail::PhaseTimer timer(memory.recorder(), Phase::merging);
-      states_.reset(std::min(bucket_places_, layout_.places() - first_place));
-      buckets.store().read(detail::Buckets::list(bucket, detail::Section::combiners),
-                           [&](std::string_view block) {
-                             for (detail::ByteReader in(block); !in.done();)
-                               states_.import_record(in, first_place);
-                           });
-      buckets.done_with(bucket);
-      states_.finish();
-    }
+    if (buckets.bytes(bucket) == 0) continue;
+    const Group first_place = load(buckets, bucket);
+    buckets.done_with(bucket);
     hand_on(first_place, origin, visit);
   }
 }

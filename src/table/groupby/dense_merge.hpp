@@ -21,6 +21,8 @@ class DenseMerge {
   /// Each key's values by code, for a key that has a dictionary. The caller may change their types.
   std::vector<io::Column> dictionaries;
 
+  /// A `detail::Recombine`.
+  void recombine(detail::Buckets& buckets, std::size_t bucket);
   /// After the exchange. `visit` gets the keys, then the aggregates' results, in encoded batches.
   void reduce(detail::Buckets& buckets, int partition, const io::Origin& origin,
               detail::FunctionRef<void(const io::Batch&)> visit);
@@ -32,6 +34,8 @@ class DenseMerge {
   bool share_out(const detail::Buckets& buckets, int partitions, const detail::Budget& budget);
   std::size_t bucket_of(Group place, const detail::Buckets& buckets) const;
   void send(DenseAggregator& dense, const DenseLayout::Recoding& recoding, detail::Buckets& buckets) const;
+  /// Merges a bucket's records into `states_`, and returns the place that its first group stands for.
+  Group load(detail::Buckets& buckets, std::size_t bucket);
   void hand_on(Group first_place, const io::Origin& origin,
                detail::FunctionRef<void(const io::Batch&)> visit);
 

@@ -119,7 +119,8 @@ class GroupBy {
               const auto [rows, seen] = detail::from_bytes<Saved>(bytes);
               rows_ += rows;
               checks.add(seen);
-            }};
+            },
+        .steals = settings.steals};
     io::BatchFlattener flatten;
     const auto add_by_hashes = [&](const io::Batch& batch) {
       for (const std::size_t column : layout_.sketched)
@@ -138,7 +139,9 @@ class GroupBy {
       });
     });
     if (!markers_.empty()) {
-      exchange(runtime, distinct_buckets, self.placement());
+      exchange(runtime, distinct_buckets, self.placement(), [&](Buckets& found, std::size_t bucket) {
+        recombine_bucket(distinct_aggregator_, found, bucket);
+      });
       ++runtime.recorder.stage().shuffles;
       distinct_buckets.read_once = true;
       for (const int partition : self.own_partitions()) {
@@ -168,6 +171,10 @@ class GroupBy {
     }
     rows_ = runtime.comm.sum(rows_);
     return {rows_, mixed_inputs(runtime.comm)};
+  }
+
+  void recombine(Buckets& buckets, std::size_t bucket) {
+    merge_ ? merge_->recombine(buckets, bucket) : recombine_bucket(aggregator_, buckets, bucket);
   }
 
   void reduce(Buckets& buckets, int partition, const io::Origin& origin, VisitBatch visit) {
@@ -283,11 +290,26 @@ Requests group_by_requests(const GroupByQuery& query) {
   return InputLayout(query, AggregateSet(query)).requests;
 }
 
+bool is_order_free(const GroupByQuery& query) {
+  using Function = Aggregate::Function;
+  return std::ranges::none_of(query.aggregates, [](const Aggregate& aggregate) {
+    return std::ranges::count(
+               std::array{Function::var, Function::std, Function::pvar, Function::pstd, Function::corr},
+               aggregate.function) > 0;
+  });
+}
+
 NodePtr group_by(const NodePtr& input, const GroupByQuery& query, GroupBySettings settings) {
   const auto job = std::make_shared<std::optional<GroupBy>>();
   const ResultOrigin origin = settings.origin;
+  detail::ShuffleSpec spec{"groupby", {{input, true}}, input->runtime().comm.size()};
+  // The values for quantiles do not shrink when they are merged.
+  if (AggregateSet(query).holistic.empty())
+    spec.recombine = [job](Node& /*self*/, Buckets& buckets, std::size_t bucket) {
+      (*job)->recombine(buckets, bucket);
+    };
   NodePtr grouped = detail::shuffle_node(
-      {"groupby", {{input, true}}, input->runtime().comm.size()},
+      std::move(spec),
       [job, query, settings = std::move(settings)](Node& self, Buckets& buckets) {
         settings.on_mapped(job->emplace(query).map(self, buckets, settings));
         buckets.read_once = !settings.read_twice;

@@ -23,10 +23,15 @@ struct GroupBySettings {
   bool read_twice = false;
   std::uint64_t expected_rows = 0;  ///< About how many the input has, if that is known.
   std::function<void(const GroupByFindings&)> on_mapped;
+  bool steals = false;  ///< As in `each_partition`.
 };
 
 /// The columns that `group_by` needs of its input: the keys, then what is aggregated.
 Requests group_by_requests(const GroupByQuery& query);
+
+/// Whether the results have the same bits in whatever order the rows are added. Variances and correlations do
+/// not.
+bool is_order_free(const GroupByQuery& query);
 
 /// One row for each group: its keys, then the results of the query's `AggregateSet`.
 detail::NodePtr group_by(const detail::NodePtr& input, const GroupByQuery& query, GroupBySettings settings);

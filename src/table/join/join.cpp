@@ -24,17 +24,17 @@ struct RightSide {
         buckets(std::make_unique<Buckets>(runtime.memory, runtime.comm.size(),
                                           Buckets::fan_out(runtime.memory.budget(), runtime.comm.size()))) {}
 
-  void read(Node& node, const JoinSpec& spec) {
+  void read(Node& node, const JoinSpec& spec, bool steals) {
     detail::Runtime& runtime = node.runtime();
     JoinRouter router(spec, right_section);
     bool head_is_full = false;
-    for (const int partition : node.own_partitions()) {
+    each_partition(node, steals, [&](int partition) {
       each_batch(node, partition, [&](const io::Batch& batch) {
         const detail::PhaseTimer timer(runtime.recorder, Phase::combining);
         head_is_full = head_is_full || head.bytes(0) > most_head_bytes;
         rows += head_is_full ? router.add(batch, *buckets) : router.add(batch, head, 0);
       });
-    }
+    });
     runtime.recorder.stage().shuffle_records += rows;
     each_list([&](detail::BlockStore& store, std::size_t list) { bytes += store.bytes(list); });
     rows = runtime.comm.sum(rows);
@@ -105,7 +105,7 @@ NodePtr broadcast_join(const NodePtr& left, std::shared_ptr<BroadcastIndex> righ
 }
 
 NodePtr shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, const JoinSpec& spec,
-                      bool read_twice, const ResultOrigin& origin) {
+                      JoinNeeds needs, const ResultOrigin& origin) {
   detail::Runtime& runtime = left->runtime();
   NodePtr node = make_node(left->session(),
                            {.name = "join",
@@ -119,7 +119,8 @@ NodePtr shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, con
                                    emit_batch(sink, batch);
                                  });
                            });
-  node->set_stage({[right = std::move(right), spec, origin, read_twice](Node& self) {
+  node->set_stage({[right = std::move(right), spec, origin, read_twice = needs.read_twice,
+                    steals = needs.steals](Node& self) {
                      detail::Runtime& runtime = self.runtime();
                      if (!right->buckets)
                        throw Error("a join has failed, and cannot go on: call rows() on its table again");
@@ -131,12 +132,12 @@ NodePtr shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, con
                      });
                      right->head.clear(0);
                      JoinRouter router(spec, left_section);
-                     for (const int partition : self.parent().own_partitions()) {
+                     each_partition(self.parent(), steals, [&](int partition) {
                        each_batch(self.parent(), partition, [&](const io::Batch& batch) {
                          const detail::PhaseTimer timer(runtime.recorder, Phase::combining);
                          runtime.recorder.stage().shuffle_records += router.add(batch, *buckets);
                        });
-                     }
+                     });
                      exchange(runtime, *buckets, self.placement());
                      runtime.recorder.stage().shuffles += 2;
                      buckets->read_once = !read_twice;
@@ -148,14 +149,15 @@ NodePtr shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, con
 
 /// Numbers the left rows before the shuffle, and sorts the result by that.
 NodePtr ordered_shuffled_join(const NodePtr& left, std::shared_ptr<RightSide> right, JoinSpec spec,
-                              bool read_twice, const ResultOrigin& origin) {
+                              JoinNeeds needs, const ResultOrigin& origin) {
   constexpr int row_bits = 40;
   const SortSpec order{
-      .keys = {{spec.outputs.size(), {}}}, .width = spec.outputs.size(), .read_twice = read_twice};
+      .keys = {{spec.outputs.size(), {}}}, .width = spec.outputs.size(), .read_twice = needs.read_twice};
   spec.outputs.push_back({.left = spec.left_width++});
   const NodePtr positions =
       numbered(left, [](int partition) { return std::uint64_t(partition) << row_bits; });
-  return sorted_rows(shuffled_join(positions, std::move(right), spec, false, origin), order, origin);
+  return sorted_rows(shuffled_join(positions, std::move(right), spec, {.steals = needs.steals}, origin),
+                     order, origin);
 }
 
 }  // namespace
@@ -169,7 +171,7 @@ NodePtr join_rows(Execution& execution, const NodePtr& left, const NodePtr& righ
   const auto side = std::make_shared<RightSide>(runtime);
   std::shared_ptr<BroadcastIndex> index;
   right_rows->run_action("read the joined table", [&] {
-    side->read(*right_rows, spec);
+    side->read(*right_rows, spec, needs.steals && !spec.multiplies());
     // The unmatched rows of a full join are known only once all ranks have probed.
     if (spec.kind == JoinKind::full || side->rows > detail::GroupIndex::most_groups) return;
     if (side->rows > 1 && !execution.reserve_broadcast(JoinIndex::estimate(spec, side->rows, side->bytes)))
@@ -179,8 +181,8 @@ NodePtr join_rows(Execution& execution, const NodePtr& left, const NodePtr& righ
   });
   if (!index) {
     const NodePtr left_rows = resumable(execution, left, spec.left_width, origin);
-    return needs.left_order ? ordered_shuffled_join(left_rows, side, spec, needs.read_twice, origin)
-                            : shuffled_join(left_rows, side, spec, needs.read_twice, origin);
+    return needs.left_order ? ordered_shuffled_join(left_rows, side, spec, needs, origin)
+                            : shuffled_join(left_rows, side, spec, needs, origin);
   }
 
   execution.next_checkpoint();  // That of the left side, so that later stages keep their folders.

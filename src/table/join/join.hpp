@@ -9,6 +9,7 @@ namespace fanin::table {
 struct JoinNeeds {
   bool left_order = false;  ///< The result must have the left side's partitions in order, and their rows too.
   bool read_twice = false;
+  bool steals = false;  ///< As in `each_partition`.
 };
 
 /// Joins two nodes of batches. It reads the right one at once. If that is small, every rank gets all of it,

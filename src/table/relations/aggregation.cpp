@@ -214,10 +214,10 @@ detail::NodePtr Aggregation::run(const Stream& stream, const Pruned& pruned, con
     *mixed = findings.mixed_inputs;
     if (on_grouped) on_grouped(findings.rows);
   };
-  detail::NodePtr grouped =
-      group_by(codes_.empty() ? input : reread(input, std::move(readings)), pruned.query,
-               {origin_of("the result of group_by", columns_), execution.next_checkpoint(*input),
-                demand.read_twice, stream.bytes.value_or(0) / usual_row_bytes, on_mapped});
+  detail::NodePtr grouped = group_by(
+      codes_.empty() ? input : reread(input, std::move(readings)), pruned.query,
+      {origin_of("the result of group_by", columns_), execution.next_checkpoint(*input), demand.read_twice,
+       stream.bytes.value_or(0) / usual_row_bytes, on_mapped, may_steal(pruned.query, demand)});
   if (execution.only_explains() || !counts_cells_by_value(pruned.query)) return grouped;
 
   // The first rows of a column held only numbers. If words follow, its cells are codes after all.

@@ -48,4 +48,9 @@ class Aggregation {
   Columns codes_;  ///< The inputs that are counted as written.
 };
 
+/// Whether the ranks of a group-by may steal each other's splits.
+inline bool may_steal(const GroupByQuery& query, const Demand& demand) {
+  return demand.leeway == Leeway::all && is_order_free(query);
+}
+
 }  // namespace fanin::table

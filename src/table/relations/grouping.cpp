@@ -24,8 +24,9 @@ class Grouping final : public Relation {
     for (;;) {
       const Aggregation::Pruned pruned = aggregation_.prune(needed);
       demand.describe("group_by " + aggregation_.describe(pruned));
-      const detail::NodePtr grouped =
-          aggregation_.run(input_->open(demand.of_drained_input(pruned.inputs)), pruned, demand);
+      const detail::NodePtr grouped = aggregation_.run(
+          input_->open(demand.of_shuffled_input(pruned.inputs, may_steal(pruned.query, demand))), pruned,
+          demand);
       if (!grouped) continue;
       for (std::size_t& position : needed) position = pruned.positions[position];
       return {

@@ -86,7 +86,9 @@ class Joining final : public Relation {
     spec.right_width = right.size();
 
     Stream probed = left_->open(demand.of_input(left));
-    Stream held = right_->open(demand.of_drained_input(right));
+    Demand right_demand = demand.of_drained_input(right);
+    right_demand.split_by_ranks = demand.split_by_ranks;
+    Stream held = right_->open(right_demand);
     probed.node = with_comparable_keys(probed.node, keys_, &JoinKey::left, left_->columns());
     held.node = with_comparable_keys(held.node, keys_, &JoinKey::right, right_->columns());
     // The smaller side of an inner join is the better one to hold. The other may then be read twice.
@@ -94,9 +96,10 @@ class Joining final : public Relation {
         *held.bytes / 4 > *probed.bytes) {
       swap_sides(spec, probed, held);
     }
-    const detail::NodePtr node = join_rows(demand.execution, probed.node, held.node, spec,
-                                           {demand.ordered() && kind_ == JoinKind::lookup, demand.read_twice},
-                                           origin_of("the joined table", columns_));
+    const detail::NodePtr node = join_rows(
+        demand.execution, probed.node, held.node, spec,
+        {demand.ordered() && kind_ == JoinKind::lookup, demand.read_twice, demand.leeway == Leeway::all},
+        origin_of("the joined table", columns_));
     return {reread(node, std::move(readings)),
             spec.multiplies() && kind_ != JoinKind::inner ? std::nullopt : probed.bytes};
   }

@@ -18,6 +18,7 @@ class Limiting final : public Relation {
     // aside must not count.
     Demand input_demand = demand.of_drained_input(demand.requests);
     input_demand.order = Order::exact;
+    input_demand.leeway = std::min(demand.leeway, Leeway::ranks);
     for (io::ColumnRequest& request : input_demand.requests) {
       if (!sets_rows_aside(columns_, request)) request.reading = io::Reading::key;
     }

@@ -44,7 +44,8 @@ class Mapping final : public Relation {
     Demand all = demand.of_input({});
     for (const io::ColumnInfo& column : given) all.requests.push_back({column.name, io::Reading::key});
     all.order = Order::exact;  // The function sees the same batches, whatever follows it.
-    all.read_twice = false;
+    all.read_twice = all.split_by_ranks = false;
+    all.leeway = Leeway::none;
     std::vector<std::size_t> positions;
     for (const io::ColumnRequest& request : demand.requests)
       positions.push_back(position_of(columns_, request.name));

@@ -55,7 +55,8 @@ class Ordering final : public Relation {
     demand.execution.check_width(stored.size());
 
     const ResultOrigin origin = origin_of("the result of order_by", columns_);
-    const detail::NodePtr input = input_->open(demand.of_drained_input(stored)).node;
+    spec.steals = demand.leeway != Leeway::none;
+    const detail::NodePtr input = input_->open(demand.of_shuffled_input(stored, spec.steals)).node;
     const detail::NodePtr sorted =
         sorted_rows(resumable(demand.execution, input, stored.size(), origin), spec, origin);
     return {reread(picked(sorted, std::move(positions)), columns_, demand.requests)};

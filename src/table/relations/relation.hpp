@@ -24,6 +24,14 @@ enum class Order {
   exact,
 };
 
+/// What may differ between two runs on the same ranks without changing a consumer's values. Work stealing
+/// makes both the ranks of rows and the order of groups differ.
+enum class Leeway {
+  none,   ///< As for a variance, or a user's function.
+  ranks,  ///< Any rank may have a row, but the order of all rows must repeat, as for `limit`.
+  all,
+};
+
 /// What a consumer wants of a relation.
 struct Demand {
   Execution& execution;
@@ -33,15 +41,34 @@ struct Demand {
   int depth = 0;            ///< In the plan that `explain` shows.
   /// How files' partitions are best shared, if their rows come straight to the consumer.
   detail::Dealing dealing = detail::Dealing::in_blocks;
+  /// The consumer's values do not depend on where files are cut, so the cuts may follow the ranks.
+  bool split_by_ranks = false;
+  Leeway leeway = Leeway::none;
+
+  /// The demand of an action that hands all rows to its caller, in their order.
+  static Demand of_result(Execution& execution, Requests requests) {
+    return {.execution = execution,
+            .requests = std::move(requests),
+            .split_by_ranks = true,
+            .leeway = Leeway::all};
+  }
 
   bool ordered() const { return order != Order::any; }
   /// The same demand on an input, for other columns.
   Demand of_input(Requests others) const {
-    return {execution, std::move(others), order, read_twice, depth + 1, dealing};
+    return {execution, std::move(others), order, read_twice, depth + 1, dealing, split_by_ranks, leeway};
   }
   /// The demand of an operation that reads its input once, in any order, before it gives its first row.
   Demand of_drained_input(Requests others) const {
     return {execution, std::move(others), Order::any, false, depth + 1};
+  }
+  /// The same for an operation that shuffles its input, so that any rank may read any part of it.
+  Demand of_shuffled_input(Requests others, bool steals) const {
+    Demand demand = of_drained_input(std::move(others));
+    demand.dealing = detail::Dealing::by_weight;
+    demand.split_by_ranks = true;
+    demand.leeway = steals ? Leeway::all : Leeway::none;
+    return demand;
   }
   /// Adds a line to the plan.
   void describe(const std::string& line) const { execution.describe(depth, line); }

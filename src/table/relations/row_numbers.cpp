@@ -26,6 +26,7 @@ class RowNumbers final : public Relation {
                   [&](const io::ColumnRequest& request) { return request.name == own; });
     input_demand.order = Order::exact;
     input_demand.read_twice = true;
+    input_demand.leeway = std::min(demand.leeway, Leeway::ranks);
     std::vector<std::size_t> positions;
     for (std::size_t next = 0; const io::ColumnRequest& request : demand.requests)
       positions.push_back(request.name == own ? input_demand.requests.size() : next++);

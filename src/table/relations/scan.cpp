@@ -44,10 +44,9 @@ Scan::Scan(std::shared_ptr<Files> files, Names hints) : files_(std::move(files))
   files_->last_hints = hints_;
 }
 
-std::unique_ptr<io::TableSource> Scan::open_files(const Requests& requests,
-                                                  const std::shared_ptr<io::RowFilter>& filter) {
+std::unique_ptr<io::TableSource> Scan::open_files(const Requests& requests, const io::ScanHints& allowed) {
   if (std::exchange(files_->last_hints, hints_) != hints_) files_->files->columns(hints_);
-  return filter ? files_->files->open_filtered(requests, filter) : files_->files->open(requests);
+  return files_->files->scan(requests, allowed);
 }
 
 void Scan::refuse_column(const std::string& name) {
@@ -67,7 +66,8 @@ Stream Scan::open(const Demand& demand, std::optional<Computation> computation) 
   const bool filters = computation && computation->program.segments.size() > 1;
   const auto filter = expression::row_filter(filters ? computation->program : expression::Program());
   filter->keeps_cuts = demand.execution.has_checkpoint();
-  std::unique_ptr<io::TableSource> opened = open_files(requests, filter);
+  std::unique_ptr<io::TableSource> opened =
+      open_files(requests, {filter, demand.split_by_ranks && !filter->keeps_cuts});
   const io::TableSource& files = *opened;
   const std::size_t width = computation ? computation->program.outputs.size() : demand.requests.size();
   if (computation) {

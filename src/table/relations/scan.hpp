@@ -33,8 +33,7 @@ class Scan final : public Relation {
   [[noreturn]] void refuse_column(const std::string& name) override;
 
  private:
-  std::unique_ptr<io::TableSource> open_files(const Requests& requests,
-                                              const std::shared_ptr<io::RowFilter>& filter = {});
+  std::unique_ptr<io::TableSource> open_files(const Requests& requests, const io::ScanHints& allowed = {});
   detail::NodePtr read_stream(const Demand& demand, const detail::NodePtr& stream, std::size_t width) const;
 
   std::shared_ptr<Files> files_;

@@ -97,17 +97,19 @@ class Transformation final : public Relation {
 
     Demand input_demand = demand.of_input(inputs);
     input_demand.read_twice = true;
+    if (!is_order_free(pruned.query)) input_demand.leeway = Leeway::none;
     const Stream rows = input_->open(input_demand);
     const detail::NodePtr& input = rows.node;
     const detail::NodePtr grouped =
         aggregation_.run({picked(input, first_positions(pruned.inputs.size())), rows.bytes}, pruned,
-                         demand.of_drained_input({}));
+                         demand.of_shuffled_input({}, demand.leeway == Leeway::all));
     if (!grouped) return {};
-    return {reread(join_rows(demand.execution, picked(input, std::move(left)),
-                             picked(grouped, std::move(right)), spec, {demand.ordered(), demand.read_twice},
-                             origin_of("the result of transform", columns_)),
-                   std::move(readings)),
-            rows.bytes};
+    return {
+        reread(join_rows(demand.execution, picked(input, std::move(left)), picked(grouped, std::move(right)),
+                         spec, {demand.ordered(), demand.read_twice, demand.leeway == Leeway::all},
+                         origin_of("the result of transform", columns_)),
+               std::move(readings)),
+        rows.bytes};
   }
 
   /// One of `named` may still decide which rows a grid has.

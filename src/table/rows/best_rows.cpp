@@ -120,12 +120,12 @@ detail::NodePtr best_rows(const detail::NodePtr& input, const SortSpec& spec) {
         if (*spec.limit == 0) return;
         BestRows best(spec, buckets.store(),
                       Buckets::list(self.own_partitions().front(), detail::Section::first));
-        for (const int partition : self.parent().own_partitions()) {
+        each_partition(self.parent(), spec.steals, [&](int partition) {
           each_batch(self.parent(), partition, [&](const io::Batch& batch) {
             const detail::PhaseTimer timer(self.runtime().recorder, Phase::combining);
             best.add(batch);
           });
-        }
+        });
         best.store();
       },
       detail::read_buckets(detail::record_format<SortRecord>));

@@ -31,7 +31,7 @@ NodePtr all_records(const NodePtr& input, const SortSpec& spec) {
 NodePtr sorted_rows(const NodePtr& input, const SortSpec& spec, ResultOrigin origin) {
   const NodePtr sorted = detail::sort_node<std::string, detail::Nothing>(
       spec.limit ? best_rows(input, spec) : all_records(input, spec),
-      {.partitions = input->runtime().comm.size()});
+      {.partitions = input->runtime().comm.size(), .work_stealing = spec.steals});
   return narrow_node(sorted, "order_by", false,
                      [spec, origin = std::move(origin)](Node& self, int partition, detail::Sink sink) {
                        SortCodec codec(spec);

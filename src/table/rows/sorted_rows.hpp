@@ -21,6 +21,7 @@ struct SortSpec {
   /// The first key again, read as a number where it is one. With a limit, it rules most rows out cheaply.
   std::optional<std::size_t> leading_number;
   bool read_twice = false;
+  bool steals = false;  ///< As in `each_partition`.
 };
 
 /// Orders rows with the datasets' external sort.

@@ -84,7 +84,9 @@ class SavedRows {
                                .requests = table::all_requests(columns_),
                                .order = keys.empty() ? table::Order::exact : table::Order::any,
                                .read_twice = !respelled_columns(format).empty(),
-                               .dealing = dealing};
+                               .dealing = dealing,
+                               .split_by_ranks = true,
+                               .leeway = table::Leeway::all};
     node = table::resumable(execution, relation.open(demand).node, columns_.size(),
                             table::origin_of("the result", columns_));
     for (const std::size_t key : keys) {

@@ -94,6 +94,15 @@ TEST(Partitions, DependOnTheInputAlone) {
   EXPECT_EQ(io::partition_count({}, 64'000 * mebibyte), 1000);
 }
 
+TEST(Partitions, MayFollowTheRanksAsSplits) {
+  constexpr std::uint64_t gibibyte = 1 << 30;
+  EXPECT_EQ(io::split_count(0, 1000), 1);
+  EXPECT_EQ(io::split_count(16 * gibibyte, 2), 256);
+  EXPECT_EQ(io::split_count(16 * gibibyte, 192), 16 * 192);
+  EXPECT_EQ(io::split_count(gibibyte, 1000), 1024);
+  EXPECT_EQ(io::split_count(100'000 * gibibyte, 10'000), 64 * 10'000);
+}
+
 TEST(Partitions, GoToRanksThatCanReadThem) {
   const detail::Hosts hosts{{"a", "b"}, {0, 1, 0, 1}};
   const std::vector<io::PartitionLoad> loads{{9, {1}}, {9, {1}}, {9, {0}}, {0, {}, true}, {5}, {5}, {5}, {5}};
@@ -110,7 +119,8 @@ TEST_F(TextInput, RemotePartitionsGoWhereTheirBlocksAreStored) {
     io::InputFile file{.size = 100 * block_hosts.size(), .remote = io::RemoteFile()};
     std::vector<io::Block>& blocks = file.remote->map.blocks;
     for (const Strings& hosts : block_hosts) blocks.push_back({100 * (blocks.size() + 1), hosts});
-    const io::SplitPlan plan(runtime, {&file, 1}, {{file.size, tiles}}, 8, io::SplitPlan::Sharing::by_weight);
+    const io::SplitPlan plan(runtime, {&file, 1}, {{file.size, tiles}}, {8},
+                             io::SplitPlan::Sharing::by_weight);
     EXPECT_EQ(io::host_names(runtime.hosts, plan.load(7)), block_hosts.back());
     std::string ranks;
     for (int partition = 0; partition < 8; ++partition)

@@ -88,7 +88,12 @@ class BlockStore {
   /// Copies part of a block, in the form that `shape` gives. Copying its last byte frees it.
   void send_part(std::size_t list, std::size_t index, Shape shape, std::uint64_t offset, char* into,
                  std::size_t size);
-  /// Adds a whole block from rank `source`.
+  /// The rank that wrote a block.
+  int source(std::size_t list, std::size_t index, int own_rank) const {
+    const int source = lists_[list].blocks[index].source;
+    return source < 0 ? own_rank : source;
+  }
+  /// Adds a whole block that rank `source` wrote.
   void receive(std::size_t list, int source, Shape shape, std::string_view content);
   /// Orders a list's blocks by the rank that wrote them.
   void order_by_source(std::size_t list, int own_rank);

@@ -57,6 +57,9 @@ class CombineState : public ReduceState {
 /// until the parts fit.
 void reduce_buckets(ReduceState& state, Buckets& buckets, std::size_t first, std::size_t end);
 
+/// Replaces a bucket's records by one combiner for each key. `state` must be empty, and is so afterwards.
+void recombine_bucket(CombineState& state, Buckets& buckets, std::size_t bucket);
+
 inline void reduce_partition(ReduceState& state, Buckets& buckets, int partition) {
   reduce_buckets(state, buckets, partition * buckets.per_partition(),
                  (partition + 1) * buckets.per_partition());

@@ -39,6 +39,9 @@ class Buckets {
     return bucket * sections + static_cast<std::size_t>(section);
   }
   int partition_of_list(std::size_t list) const { return static_cast<int>(list / sections / per_partition_); }
+  std::uint64_t bytes(std::size_t bucket) const {
+    return bytes(bucket, Section::first) + bytes(bucket, Section::second);
+  }
   std::uint64_t bytes(std::size_t bucket, Section section) const {
     return store_.bytes(list(bucket, section));
   }

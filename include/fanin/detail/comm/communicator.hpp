@@ -15,6 +15,7 @@
 #include "fanin/detail/base/bytes.hpp"
 #include "fanin/detail/base/function_ref.hpp"
 #include "fanin/detail/base/recorder.hpp"
+#include "fanin/detail/comm/rank_group.hpp"
 #include "fanin/error.hpp"
 
 namespace fanin::detail {
@@ -70,11 +71,16 @@ class Communicator {
   /// Every rank's bytes, by rank: on all ranks, or on `root` alone.
   std::vector<ByteBuffer> all_gather(std::string_view bytes);
   std::vector<ByteBuffer> gather(std::string_view bytes, int root);
-  /// Sends `values[r]` to rank r, and returns what each sent here.
-  std::vector<std::uint64_t> all_to_all(std::span<const std::uint64_t> values);
+  /// Divides the ranks into groups. Each passes the members of its own group, in the same order as the other
+  /// members do, or nothing if it joins none.
+  RankGroup split(std::vector<int> members);
+  /// Sends `values[r]` to rank r, and returns what each sent here. With `within`, r counts the members of
+  /// this rank's group, and all groups exchange at once.
+  std::vector<std::uint64_t> all_to_all(std::span<const std::uint64_t> values,
+                                        const RankGroup* within = nullptr);
   /// One `MPI_Alltoallv` between packed buffers of under 2 GiB.
   void all_to_all(const char* send, std::span<const int> send_bytes, char* receive,
-                  std::span<const int> receive_bytes);
+                  std::span<const int> receive_bytes, const RankGroup* within = nullptr);
 
   // Messages, for use inside `collectively` after a step. Those between two ranks with one tag (0 to
   // 30,000) arrive in order. Every message must be received before the operation ends.
@@ -82,6 +88,9 @@ class Communicator {
   /// Returns at once. `owner` keeps `bytes` alive until they are sent, even if the operation fails.
   void send(int to, int tag, std::string_view bytes, const std::shared_ptr<const void>& owner);
   void send(int to, int tag, ByteBuffer bytes);
+  /// Stands for any sender, if all messages with the tag have at most `short_message_bytes`.
+  static constexpr int any_rank = MPI_ANY_SOURCE;
+  static constexpr std::size_t short_message_bytes = 3900;
   /// Whether a message has come, so that `receive` would not wait for its sender.
   bool has_message(int from, int tag);
   ByteBuffer receive(int from, int tag);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -18,12 +19,27 @@
 namespace fanin::detail {
 
 class FileUses;
+class HostRoutes;
 
 /// Which ranks share a host.
 struct Hosts {
   std::vector<std::string> names;  ///< In the order of their first ranks.
   std::vector<int> host_of_rank;
   std::vector<int> ranks_on(int host) const;
+};
+
+/// The default size of a shuffle's rounds. Small ones stay in cache. With many peers they grow, so that each
+/// message still has a useful size.
+inline std::size_t usual_round_bytes(std::size_t peers) {
+  return std::max(std::size_t{1} << 20, peers * std::size_t{128 << 10});
+}
+
+/// `Options::shuffle`.
+struct ShuffleRoute {
+  enum class Kind { automatic, flat, by_host };
+
+  Kind kind = Kind::automatic;
+  int ranks_per_host = 0;  ///< If it is not 0, so many consecutive ranks count as a host.
 };
 
 /// The file of `ReadOptions::bad_rows`.
@@ -55,10 +71,14 @@ struct Runtime {
   Suspension suspension;
   /// Called about 100 times a second during an operation, if it is set.
   std::function<void()> on_tick;
+  /// Called as often while other ranks may steal this one's splits.
+  std::function<void()> answer_thieves;
   Recorder recorder;
   Communicator comm;
   Hosts hosts;
   Options options;  ///< With the defaults filled in, but for those on metrics.
+  ShuffleRoute shuffle_route;
+  std::shared_ptr<HostRoutes> host_routes;  ///< Made by the first shuffle that may go by host.
   Memory memory;
   std::map<std::string, std::shared_ptr<BadRowFile>> bad_rows;  ///< By path.
   std::shared_ptr<FileUses> file_uses;  ///< Keeps outputs from replacing inputs and each other.

@@ -166,13 +166,22 @@ NodePtr combine_node(const NodePtr& parent, const char* name, Functions aggregat
     refuse_checkpoint(options, "an aggregation without a shuffle");
     node = narrow_node(parent, name, true, in_place, true);
   } else {
-    const auto map = [functions, rule = partitioner.key_rule<K>(), options](Node& self, Buckets& buckets) {
+    const KeyRule<K>* rule = partitioner.key_rule<K>();
+    const auto map = [functions, rule, options](Node& self, Buckets& buckets) {
       State state(*functions, self, rule, {});
       MapSide side(state, buckets, options.map_side_combine);
-      map_partitions_if_labelled(self, options.checkpoint, options.label, side,
+      map_partitions_if_labelled(self, options.checkpoint, options.label,
+                                 {.sides = {&side}, .steals = options.work_stealing},
                                  [&](int partition) { state.add_partition(partition, side); });
     };
-    node = shuffle_node({name, {{parent, true}}, partitioner.num_partitions(), partitioner}, map, reduce);
+    ShuffleSpec spec{name, {{parent, true}}, partitioner.num_partitions(), partitioner};
+    if (options.map_side_combine) {
+      spec.recombine = [functions, rule](Node& self, Buckets& buckets, std::size_t bucket) {
+        State state(*functions, self, rule, {});
+        recombine_bucket(state, buckets, bucket);
+      };
+    }
+    node = shuffle_node(std::move(spec), map, reduce);
   }
   define_partitioning(*node, options);
   return node;

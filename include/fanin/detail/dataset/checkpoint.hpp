@@ -51,6 +51,7 @@ struct MapState {
   /// For whatever else the caller gathers: encodes what is new since the last call, and takes that in again.
   std::function<std::string()> save;
   std::function<void(std::string_view)> restore;
+  bool steals = false;  ///< As in `each_partition`.
 };
 
 /// Calls `map` for each of this rank's partitions of `self`'s parent, and flushes the map sides. With a
@@ -61,7 +62,7 @@ void map_partitions_resumably(Node& self, const std::string& folder, const MapSt
                               FunctionRef<void(int)> map);
 /// The same for an aggregation with users' functions, which is saved and resumed only under a `label`.
 void map_partitions_if_labelled(Node& self, const std::string& folder,
-                                const std::optional<std::string>& label, MapSide& side,
+                                const std::optional<std::string>& label, MapState state,
                                 FunctionRef<void(int)> map);
 
 }  // namespace detail

@@ -21,6 +21,7 @@ namespace detail {
 enum class Dealing {
   in_blocks,  ///< As the source has placed them.
   in_turns,   ///< A few at a time. Every rank must be able to read all of them.
+  by_weight,  ///< As evenly as possible, in any order.
 };
 
 /// The node of a file source. `read` turns one of its partitions into batches.
@@ -95,7 +96,8 @@ NodePtr table_node(const std::shared_ptr<Session>& session, const char* name, co
                      emitting<Row>([source, columns](Node& /*self*/, int partition, Emitter<Row>& emit) {
                        source->read(partition,
                                     [&](const io::Batch& batch) { emit_tuples(batch, columns, emit); });
-                     }));
+                     }),
+                     options.split_by_ranks ? Dealing::by_weight : Dealing::in_blocks);
 }
 
 /// The rows of a node whose records are `io::Batch`es.

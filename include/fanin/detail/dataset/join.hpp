@@ -240,9 +240,9 @@ NodePtr two_sided_node(const NodePtr& left, const NodePtr& right, const char* na
        {{left, left->partitioner() != partitioner}, {right, right->partitioner() != partitioner}},
        partitioner.num_partitions(),
        partitioner},
-      [rule = partitioner.key_rule<K>()](Node& self, Buckets& buckets) {
-        route_all<K, V>(self.parent(0), Section::first, buckets, rule);
-        route_all<K, W>(self.parent(1), Section::second, buckets, rule);
+      [rule = partitioner.key_rule<K>(), steals = options.work_stealing](Node& self, Buckets& buckets) {
+        route_all<K, V>(self.parent(0), Section::first, buckets, rule, steals);
+        route_all<K, W>(self.parent(1), Section::second, buckets, rule, steals);
       },
       emitting<Result>([](Node& self, int partition, Emitter<Result>& emit) {
         State state(emit);

@@ -13,6 +13,10 @@
 #include "fanin/detail/dataset/session.hpp"
 #include "fanin/partitioner.hpp"
 
+namespace fanin::io {
+class Source;
+}
+
 namespace fanin::detail {
 
 /// From 1 to `batch_rows` records of a type that both ends know. The receiver may move from them.
@@ -70,6 +74,8 @@ struct NodeSpec {
   /// Tells apart nodes that differ in nothing else, so that ranks notice when they work on different ones.
   std::uint64_t identity = 0;
   std::shared_ptr<const HostFinder> hosts;
+  std::shared_ptr<const io::Source> files;  ///< If the node is a file source.
+  bool narrow = false;                      ///< Each partition is made from the same one of its only parent.
 };
 
 /// One step of a lineage, without its type: what a `Dataset<T>` points to.
@@ -101,6 +107,10 @@ class Node {
   std::vector<std::string> hosts(int partition) const;
   const std::shared_ptr<const HostFinder>& host_finder() const { return spec_.hosts; }
 
+  /// The files that the partitions come from, if any rank that can read a partition's files can also compute
+  /// it. Null if a rank keeps something for its own partitions on the way, as a cache or a shuffle does.
+  const io::Source* movable_files() const;
+
   /// What the records are made from and how, as far as that can be seen: the same in every run of a program,
   /// on any ranks. Nothing if the input cannot be recognised again.
   std::optional<std::uint64_t> definition() const { return definition_; }
@@ -113,7 +123,10 @@ class Node {
   /// Whether the partitions' contents may depend on the ranks.
   bool follows_shuffle() const { return follows_shuffle_; }
 
-  void set_stage(Stage stage) { stage_ = std::make_unique<Stage>(std::move(stage)); }
+  void set_stage(Stage stage) {
+    stage_ = std::make_unique<Stage>(std::move(stage));
+    ever_staged_ = true;
+  }
   /// What the stage has made, if it is a shuffle.
   std::unique_ptr<Buckets> buckets;
 
@@ -154,6 +167,7 @@ class Node {
   std::optional<std::uint64_t> definition_;
   std::uint64_t arguments_ = 0;
   bool follows_shuffle_;
+  bool ever_staged_ = false;
   std::unique_ptr<Stage> stage_;
   std::optional<RecordFormat> cache_format_;
   std::unique_ptr<BlockStore> cache_;
@@ -181,6 +195,10 @@ class Handle {
  private:
   NodePtr node_;
 };
+
+/// Calls `visit` for each of `node`'s partitions on exactly one rank. That is its owner, unless `steals` is
+/// set: idle ranks then take partitions of files from slower ones, and the call is collective.
+void each_partition(Node& node, bool steals, FunctionRef<void(int)> visit);
 
 NodePtr make_node(const std::shared_ptr<Session>& session, NodeSpec spec, Compute compute);
 /// Makes a user's function a part of a new node's definition.

@@ -19,6 +19,10 @@ struct ShuffleOptions {
   std::string checkpoint;
   /// Vouches for that checkpoint, as in `CheckpointOptions`. Without it, nothing is saved or resumed.
   std::optional<std::string> label;
+  /// Lets idle ranks take partitions of files from slower ranks. Set it only if the result does not depend on
+  /// the order of a key's values, nor on the rank that runs your functions. A sum of integers qualifies; a
+  /// sum of doubles would differ from run to run in its last bits.
+  bool work_stealing = false;
 };
 
 namespace detail {
@@ -60,6 +64,8 @@ struct ShuffleSpec {
   int partitions;
   Partitioner partitioner;
   bool bucketed = true;  ///< Partitions are cut into cache-sized buckets.
+  /// For an aggregation: a `Recombine` for the exchange.
+  std::function<void(Node& self, Buckets& buckets, std::size_t bucket)> recombine;
 };
 
 /// A node whose stage fills buckets on the map side and exchanges them. `reduce` reads `self.buckets`.
@@ -73,12 +79,14 @@ inline constexpr const char* summarise_instead = "summarise its values with aggr
 
 /// Sends all of `parent`'s records to one section of their buckets.
 template <class K, class V>
-void route_all(Node& parent, Section section, Buckets& buckets, const KeyRule<K>* rule) {
+void route_all(Node& parent, Section section, Buckets& buckets, const KeyRule<K>* rule, bool steals = false) {
   Recorder& recorder = parent.runtime().recorder;
-  parent.each_batch<std::pair<K, V>>([&](std::span<std::pair<K, V>> batch) {
-    const PhaseTimer timer(recorder, Phase::combining);
-    route<K, V>(batch, section, buckets, rule);
-    recorder.stage().shuffle_records += batch.size();
+  each_partition(parent, steals, [&](int partition) {
+    parent.each_batch<std::pair<K, V>>(partition, [&](std::span<std::pair<K, V>> batch) {
+      const PhaseTimer timer(recorder, Phase::combining);
+      route<K, V>(batch, section, buckets, rule);
+      recorder.stage().shuffle_records += batch.size();
+    });
   });
 }
 

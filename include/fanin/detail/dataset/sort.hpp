@@ -13,6 +13,8 @@ class Dataset;
 struct SortOptions {
   std::optional<int> partitions;
   bool ascending = true;
+  /// As in `ShuffleOptions`. Records with equal keys then come in any order.
+  bool work_stealing = false;
 };
 
 namespace detail {
@@ -32,26 +34,29 @@ inline constexpr std::size_t few_sorted_bytes = 256 << 10;
 /// stores the records in its node's buckets, so that a sort computes its parent only once.
 template <class K, class V>
 std::shared_ptr<SampledRangeRule<K>> sampled_rule(const NodePtr& parent, int partitions,
-                                                  std::size_t per_partition, KeyOrder order, bool keep) {
+                                                  std::size_t per_partition, KeyOrder order, bool keep,
+                                                  bool steals = false) {
   using Record = std::pair<K, V>;
   auto rule = std::make_shared<SampledRangeRule<K>>(partitions, order);
   rule->arguments = order.ascending;
   rule->learner =
       narrow_node(parent, "sample_keys", false, [](Node& /*self*/, int /*partition*/, Sink /*sink*/) {});
   rule->learner->set_stage(
-      {[bounds = rule->bounds, partitions, per_partition, order, keep](Node& self) {
+      {[bounds = rule->bounds, partitions, per_partition, order, keep, steals](Node& self) {
          Runtime& runtime = self.runtime();
          KeySample<K> sample(partitions * per_partition, runtime.comm.size(),
                              runtime.memory.budget().working_set() / 4);
          const bool keeps = keep && !self.parent().in_cache();
          self.buckets = keeps ? std::make_unique<Buckets>(runtime.memory, 1, 1) : nullptr;
          std::size_t batches = 0;
-         self.parent().each_batch<Record>([&](std::span<Record> batch) {
+         const auto take = [&](std::span<Record> batch) {
            sample.add(batch);
            if (!keeps) return;
            BlockStore& store = self.buckets->store();  // In many lists, to be freed one by one.
            write_records<Record>(store, batches++ % 256 == 0 ? store.add_list() : store.lists() - 1, batch);
-         });
+         };
+         each_partition(self.parent(), steals,
+                        [&](int partition) { self.parent().each_batch<Record>(partition, take); });
          std::uint64_t kept = 0;
          for (std::size_t list = 0; keeps && list < self.buckets->store().lists(); ++list)
            kept += self.buckets->store().bytes(list);
@@ -66,11 +71,11 @@ template <class K, class V>
 NodePtr sort_node(const NodePtr& parent, const SortOptions& options) {
   using Record = std::pair<K, V>;
   Runtime& runtime = parent->runtime();
-  const int partitions =
-      checked_partitions(options.partitions.value_or(std::max(parent->partitions(), runtime.comm.size())));
+  const int partitions = checked_partitions(options.partitions.value_or(default_partitions({parent.get()})));
   const KeyOrder order{options.ascending};
-  const auto rule = sampled_rule<K, V>(parent, partitions,
-                                       Buckets::fan_out(runtime.memory.budget(), partitions), order, true);
+  const auto rule =
+      sampled_rule<K, V>(parent, partitions, Buckets::fan_out(runtime.memory.budget(), partitions), order,
+                         true, options.work_stealing);
   NodePtr node = shuffle_node(
       {"sort_by_key", {{parent, true}}, partitions, Partitioner(rule)},
       [rule](Node& self, Buckets& buckets) {

@@ -18,7 +18,8 @@
 
 namespace fanin::io {
 
-/// Input that is cut into partitions. The cuts depend on the input and the options alone, never on the ranks.
+/// Input that is cut into partitions. The cuts depend on the input and the options alone, unless they are
+/// asked to follow the ranks. Such partitions are called splits.
 class Source {
  public:
   virtual ~Source() = default;
@@ -27,6 +28,10 @@ class Source {
   virtual std::vector<std::string> hosts(int partition) const = 0;
   /// About how many bytes reading a partition adds to `input_bytes` in the metrics; 0 if unknown.
   virtual std::uint64_t weight(int partition) const = 0;
+  /// Whether any rank on a host could read a partition in place of its owner.
+  virtual bool is_readable_on(int /*partition*/, int /*host*/) const { return false; }
+  /// Whether a partition starts and ends at the edges of files.
+  virtual bool has_whole_files(int /*partition*/) const { return false; }
   /// Changes when the files' names, sizes or times of change do, or the way in which they are read.
   virtual std::uint64_t fingerprint() const = 0;
   /// False for standard input and pipes.
@@ -165,6 +170,12 @@ struct ColumnInfo {
 
 class RowFilter;
 
+/// What a query allows a source to do.
+struct ScanHints {
+  std::shared_ptr<RowFilter> filter;  ///< The source may leave out the rows that it rules out.
+  bool split_by_ranks = false;        ///< As in `ReadOptions`.
+};
+
 /// A table's files, listed but not yet read. Its calls are collective.
 class TableFiles {
  public:
@@ -172,12 +183,9 @@ class TableFiles {
   /// The table's columns. `hints` are names that may be among them, which help to find a text table's header.
   virtual std::vector<ColumnInfo> columns(const std::vector<std::string>& hints) = 0;
   /// A column may be requested more than once. With no request, batches only count rows.
-  virtual std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) = 0;
-  /// The same, but the source may leave out rows that `filter` rules out.
-  virtual std::unique_ptr<TableSource> open_filtered(const std::vector<ColumnRequest>& requests,
-                                                     const std::shared_ptr<RowFilter>& /*filter*/) {
-    return open(requests);
-  }
+  std::unique_ptr<TableSource> open(const std::vector<ColumnRequest>& requests) { return scan(requests, {}); }
+  virtual std::unique_ptr<TableSource> scan(const std::vector<ColumnRequest>& requests,
+                                            const ScanHints& allowed) = 0;
   /// For `fanin schema`: whole lines that tell people how the first input is read, such as a text table's
   /// header line, separator and columns.
   virtual std::string describe() { return {}; }

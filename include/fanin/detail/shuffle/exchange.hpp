@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "fanin/detail/base/block_store.hpp"
 #include "fanin/detail/combine/buckets.hpp"
 #include "fanin/detail/comm/placement.hpp"
@@ -12,7 +14,12 @@ namespace fanin::detail {
 /// where they are. Collective.
 void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)> owner);
 
-/// The same for buckets, which go to their partitions' owners.
-void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement);
+/// Replaces the records in one bucket by a single combiner for each key.
+using Recombine = std::function<void(Buckets& buckets, std::size_t bucket)>;
+
+/// The same for buckets, which go to their partitions' owners. With `recombine`, the ranks of a host may
+/// merge their records before those leave it. All ranks must pass it, or none.
+void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement,
+              const Recombine& recombine = {});
 
 }  // namespace fanin::detail
