@@ -49,8 +49,14 @@ function(fanin_simulated_program name)
 endfunction()
 
 fanin_simulated_program(sweep ../sweep.cpp)
+fanin_simulated_program(weak_groupby ../weak_groupby.cpp)
 
 # The experiments look for them beside the program.
-foreach(file cluster.xml settings.txt)
+foreach(file cluster.xml nodes.xml settings.txt)
   configure_file(${file} ${PROJECT_BINARY_DIR}/simulated/${file} COPYONLY)
 endforeach()
+set(hostfile "")
+foreach(node RANGE 63)
+  string(APPEND hostfile "node${node}:64\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/simulated/nodes.txt CONTENT ${hostfile})
