@@ -1,4 +1,4 @@
-// The control protocol of `Communicator`: votes, failures and divergence.
+// The control protocol of `Communicator`: steps, failures and divergence.
 
 #include <fmt/format.h>
 
@@ -63,20 +63,22 @@ std::string name_ranks(const std::vector<int>& ranks) {
 
 }  // namespace
 
-struct Communicator::Vote {
+/// Where ranks stood when an operation broke off. A rank is given as size - rank, so that a maximum picks the
+/// lowest, and 0 stands for none.
+struct Communicator::Standing {
   Unanimous operation;
-  Unanimous step;  ///< Ranks that have failed or been interrupted abstain.
-  std::uint64_t value = 0;
-  std::uint64_t failure =
-      0;  ///< size - rank of a failed rank, so that a maximum picks the lowest; 0 if none failed.
+  Unanimous step;  ///< Ranks that were not in a step abstain from this and the next.
+  Unanimous settings;
+  std::uint64_t failed_rank = 0;
+  std::uint64_t rank_in_step = 0;
 
-  void merge(const Vote& other) {
+  void merge(const Standing& other) {
     operation.merge(other.operation);
     step.merge(other.step);
-    value = std::max(value, other.value);
-    failure = std::max(failure, other.failure);
+    settings.merge(other.settings);
+    failed_rank = std::max(failed_rank, other.failed_rank);
+    rank_in_step = std::max(rank_in_step, other.rank_in_step);
   }
-  bool passed() const { return failure == 0 && operation.holds() && step.holds(); }
 };
 
 Error current_error() {
@@ -104,7 +106,13 @@ Communicator::Communicator(MPI_Comm comm, Recorder& recorder, std::function<void
   MPI_Comm_dup(comm, &comm_);
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);  // So no call's status needs a look.
   MPI_Comm_rank(comm_, &rank_);
-  mailbox_ = std::make_unique<Mailbox>(comm_);
+  mailbox_ = std::make_unique<Mailbox>(comm_, [this] {
+    try {
+      if (depth_ > 0 && !mailbox_->notified()) poll_if_due();
+    } catch (...) {  // A rank that has joined a step cannot take that back.
+      held_ = std::current_exception();
+    }
+  });
 }
 
 Communicator::~Communicator() {
@@ -123,17 +131,24 @@ void Communicator::collectively(std::string_view operation, FunctionRef<void()> 
     signature_ = hash_words(hash_bytes(operation), subject);
     steps_ = 0;
     settled_.reset();
+    held_ = nullptr;
   }
   try {
+    concluded_ = false;
     check_flags();
     body();
-    mailbox_->finish_sends(0);
-    step("its end");
+    if (concluded_) {
+      mailbox_->flush_sends();
+    } else {
+      mailbox_->finish_sends(0);
+      step("its end");
+    }
   } catch (const Interrupted&) {
-    if (!settled_) settle(*vote(failing_vote(false)), {});
+    if (!settled_) settle(*meet(false), {});
   } catch (...) {
-    if (!settled_) settle(*vote(failing_vote(true)), current_error());
+    if (!settled_) settle(*meet(true), current_error());
   }
+  concluded_ = false;
   if (--depth_ == 0) recorder_.end_stage();
   if (settled_) throw Error(*settled_);
 }
@@ -142,7 +157,7 @@ std::optional<Error> Communicator::abandon(const Error& error, double seconds) {
   if (abandoned_) return abandoned_;
   operation_ = "the program's own code";
   signature_ = 0;
-  const auto outcome = vote(failing_vote(true), seconds);
+  const auto outcome = meet(true, seconds);
   if (outcome) abandoned_ = settle(*outcome, error);
   return abandoned_;
 }
@@ -158,41 +173,67 @@ void Communicator::check_flags() const {
 
 void Communicator::check() {
   if (depth_ == 0) return;
+  if (held_) std::rethrow_exception(std::exchange(held_, nullptr));
+  poll_if_due();
+  check_flags();
+}
+
+void Communicator::poll_if_due() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  if (const std::int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000; ms >= next_look_ms_) {
-    next_look_ms_ = ms + look_interval_ms;
-    mailbox_->look_for_notice();
+  const std::int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  if (ms < next_look_ms_ || polling_) return;
+  next_look_ms_ = ms + look_interval_ms;
+  mailbox_->look_for_notice();
+  polling_ = true;
+  try {
     poll_();
+  } catch (...) {
+    polling_ = false;
+    throw;
   }
-  check_flags();
+  polling_ = false;
 }
 
-std::uint64_t Communicator::step(const char* kind, std::uint64_t value) {
+std::uint64_t Communicator::begin_step(const Step& step) {
   check_flags();
-  step_kind_ = kind;
-  const auto this_step = Unanimous::of(hash_words(hash_bytes(kind), ++steps_));
-  const Vote outcome = *vote({Unanimous::of(signature_), this_step, value});
-  if (!outcome.passed()) throw Error(settle(outcome, {}));
-  return outcome.value;
+  concluded_ = false;
+  step_ = step;
+  const std::uint64_t signature =
+      hash_words(hash_words(signature_, hash_bytes(step.kind)), hash_words(++steps_, step.settings));
+  mailbox_->begin_step(signature);
+  return signature;
 }
 
-Communicator::Vote Communicator::failing_vote(bool is_origin) {
+void Communicator::end_step() {
+  mailbox_->end_step();
+  step_.reset();
+}
+
+void Communicator::diverge() {
   mailbox_->raise_notice();
-  return {.operation = Unanimous::of(signature_), .failure = is_origin ? std::uint64_t(size_ - rank_) : 0};
+  throw Interrupted{};
 }
 
 // A dissemination all-reduce of our own, because its waits must pass notices on and may time out.
-std::optional<Communicator::Vote> Communicator::vote(Vote own, std::optional<double> seconds) {
-  if (size_ == 1) return own;
+std::optional<Communicator::Standing> Communicator::meet(bool has_failed, std::optional<double> seconds) {
+  mailbox_->raise_notice();
+  const std::uint64_t own_rank = size_ - rank_;
+  Standing own{.operation = Unanimous::of(signature_), .failed_rank = has_failed ? own_rank : 0};
+  if (step_) {
+    own.step = Unanimous::of(hash_words(hash_bytes(step_->kind), steps_));
+    own.settings = Unanimous::of(step_->settings);
+    own.rank_in_step = own_rank;
+  }
   const PhaseTimer timer(recorder_, Phase::waiting);
   const double deadline = seconds ? recorder_.elapsed_seconds() + *seconds : 0;
   for (int distance = 1; distance < size_; distance *= 2) {
-    Vote heard;
+    Standing heard;
     std::array<MPI_Request, 2> requests{};
-    MPI_Irecv(&heard, sizeof heard, MPI_BYTE, (rank_ - distance + size_) % size_, Mailbox::vote_tag, comm_,
+    MPI_Irecv(&heard, sizeof heard, MPI_BYTE, (rank_ - distance + size_) % size_, Mailbox::meeting_tag, comm_,
               &requests[0]);
-    MPI_Isend(&own, sizeof own, MPI_BYTE, (rank_ + distance) % size_, Mailbox::vote_tag, comm_, &requests[1]);
+    MPI_Isend(&own, sizeof own, MPI_BYTE, (rank_ + distance) % size_, Mailbox::meeting_tag, comm_,
+              &requests[1]);
     for (int done = 0; seconds && done == 0;) {
       MPI_Testall(2, requests.data(), &done, MPI_STATUSES_IGNORE);
       if (done == 0 && recorder_.elapsed_seconds() > deadline) {
@@ -200,21 +241,28 @@ std::optional<Communicator::Vote> Communicator::vote(Vote own, std::optional<dou
         return std::nullopt;
       }
     }
-    mailbox_->wait_unless_notified(requests[0]);
-    MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+    for (MPI_Request& request : requests) mailbox_->wait_through_notices(request);
     own.merge(heard);
   }
   return own;
 }
 
-const Error& Communicator::settle(const Vote& outcome, const std::optional<Error>& own_error) {
-  MPI_Barrier(comm_);  // All votes have been received, so none is taken for a stray message.
+const Error& Communicator::settle(const Standing& all, const std::optional<Error>& own_error) {
+  MPI_Barrier(comm_);  // The meeting's messages have all arrived, so none is taken for a stray one.
   mailbox_->reset();
-  settled_ = outcome.failure != 0 ? share_error(size_ - static_cast<int>(outcome.failure), own_error)
-                                  : describe_divergence();
+  const bool only_settings_differ = all.operation.holds() && all.step.holds() && !all.settings.holds();
+  if (all.failed_rank != 0) {
+    settled_ = share_error(size_ - static_cast<int>(all.failed_rank), own_error);
+  } else if (only_settings_differ) {
+    settled_ = share_error(size_ - static_cast<int>(all.rank_in_step),
+                           usage_error(step_.value_or(Step()).complaint));
+  } else {
+    settled_ = describe_divergence();
+  }
+  step_.reset();
   cancelled_ = false;
   // Ranks in different operations cannot be trusted to meet again.
-  if (outcome.failure == 0 || !outcome.operation.holds()) abandoned_ = settled_;
+  if (!all.operation.holds() || (all.failed_rank == 0 && !only_settings_differ)) abandoned_ = settled_;
   return *settled_;
 }
 
@@ -242,17 +290,20 @@ Error Communicator::describe_divergence() {
     std::array<char, 32> step;
   } own{signature_, {}, {}};
   operation_.copy(own.operation.data(), own.operation.size() - 1);
-  std::string_view(step_kind_).copy(own.step.data(), own.step.size() - 1);
+  std::string_view(step_.value_or(Step()).kind).copy(own.step.data(), own.step.size() - 1);
   std::vector<Position> positions(size_);
   MPI_Allgather(&own, sizeof own, MPI_BYTE, positions.data(), sizeof own, MPI_BYTE, comm_);
 
   std::vector<std::pair<Position, std::vector<int>>> groups;
   for (int rank = 0; rank < size_; ++rank) {
     const Position& at = positions[rank];
+    // A rank that had not yet reached a step counts with the first others in its operation.
     auto group = std::ranges::find_if(groups, [&](const auto& other) {
-      return other.first.signature == at.signature && other.first.step == at.step;
+      return other.first.signature == at.signature &&
+             (other.first.step == at.step || other.first.step[0] == 0 || at.step[0] == 0);
     });
     if (group == groups.end()) group = groups.insert(group, {at, {}});
+    if (group->first.step[0] == 0) group->first.step = at.step;
     group->second.push_back(rank);
   }
   std::string text = "the ranks have diverged";

@@ -52,6 +52,15 @@ std::vector<int> Placement::owned_by(int rank) const {
   return owned;
 }
 
+std::vector<int> Placement::idle_ranks(int ranks) const {
+  if (owners_.size() == 0 && ranks_ == ranks && partitions_ >= ranks) return {};
+  std::vector<int> idle(ranks);
+  std::iota(idle.begin(), idle.end(), 0);
+  for (int partition = 0; partition < partitions_; ++partition) idle[owner(partition)] = -1;
+  std::erase(idle, -1);
+  return idle;
+}
+
 bool Placement::operator==(const Placement& other) const {
   if (partitions_ != other.partitions_) return false;
   for (int partition = 0; partition < partitions_; ++partition) {

@@ -1,4 +1,5 @@
-// The steps of `Communicator` that move data. Nothing that can fail stands between a vote and its collective.
+// `Communicator`'s all-to-all steps and its messages. Nothing that can fail stands between a vote and its
+// blocking MPI call.
 
 #include <algorithm>
 #include <array>
@@ -12,7 +13,6 @@ namespace {
 
 /// A message of unknown size starts with a head: its size, then all of it if it is short.
 constexpr std::size_t head_bytes = 4000;
-constexpr int gather_tag = 31000;
 
 std::vector<int> offsets_of(std::span<const int> sizes) {
   std::vector<int> offsets(sizes.size());
@@ -21,63 +21,6 @@ std::vector<int> offsets_of(std::span<const int> sizes) {
 }
 
 }  // namespace
-
-void Communicator::barrier() { step("barrier"); }
-
-std::uint64_t Communicator::max(std::uint64_t value) { return step("max", value); }
-
-std::uint64_t Communicator::min(std::uint64_t value) { return ~step("min", ~value); }
-
-bool Communicator::any(bool holds) { return step("any", holds ? 1 : 0) != 0; }
-
-std::uint64_t Communicator::sum(std::uint64_t value) {
-  sum(std::span(&value, 1));
-  return value;
-}
-
-void Communicator::sum(std::span<std::uint64_t> values) {
-  step("sum");
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_UINT64_T, MPI_SUM, comm_);
-}
-
-void Communicator::broadcast(ByteBuffer& bytes, int root) {
-  bytes.resize(step("broadcast", rank_ == root ? bytes.size() : 0));
-  step("broadcast");
-  for (std::size_t done = 0; done < bytes.size(); done += message_bytes_) {
-    MPI_Bcast(bytes.data() + done, static_cast<int>(std::min(message_bytes_, bytes.size() - done)), MPI_BYTE,
-              root, comm_);
-  }
-}
-
-std::vector<ByteBuffer> Communicator::all_gather(std::string_view bytes) {
-  std::vector<ByteBuffer> parts(size_);
-  std::vector<int> sizes(size_);
-  if (step("all-gather", bytes.size()) > message_bytes_ / size_) {
-    parts[rank_].append(bytes);
-    for (int root = 0; root < size_; ++root) broadcast(parts[root], root);
-    return parts;
-  }
-  const int size = static_cast<int>(bytes.size());
-  MPI_Allgather(&size, 1, MPI_INT, sizes.data(), 1, MPI_INT, comm_);
-  const std::vector<int> offsets = offsets_of(sizes);
-  ByteBuffer all;
-  all.resize(offsets.back() + sizes.back());
-  step("all-gather");
-  MPI_Allgatherv(bytes.data(), size, MPI_BYTE, all.data(), sizes.data(), offsets.data(), MPI_BYTE, comm_);
-  for (int rank = 0; rank < size_; ++rank) parts[rank].append(all.view().substr(offsets[rank], sizes[rank]));
-  return parts;
-}
-
-std::vector<ByteBuffer> Communicator::gather(std::string_view bytes, int root) {
-  step("gather");
-  std::vector<ByteBuffer> parts;
-  if (rank_ != root) send(root, gather_tag, ByteBuffer(bytes));
-  for (int rank = 0; rank_ == root && rank < size_; ++rank) {
-    parts.push_back(rank == root ? ByteBuffer(bytes) : receive(rank, gather_tag));
-  }
-  finish_sends();
-  return parts;
-}
 
 RankGroup Communicator::split(std::vector<int> members) {
   RankGroup group;

@@ -1,5 +1,7 @@
 #include "fanin/detail/shuffle/exchange.hpp"
 
+#include <numeric>
+
 #include "support/support.hpp"
 
 namespace fanin::detail {
@@ -77,17 +79,55 @@ TEST(Exchange, AnUnknownRouteIsRefused) {
               ::testing::HasSubstr("\"ring\" is not auto, flat, hosts or a number of ranks"));
 }
 
-TEST(Communicator, GathersWhatIsLargerThanOneMessage) {
-  Runtime runtime(MPI_COMM_WORLD, {.round_bytes = 1000});
-  const auto text_of = [](int rank) { return record_from(rank, 3, 30 * rank); };
-  runtime.comm.collectively("test", [&] {
-    const std::string own = text_of(runtime.comm.rank());
-    const auto everywhere = runtime.comm.all_gather(own);
-    const auto on_first = runtime.comm.gather(own, 0);
-    EXPECT_EQ(std::ssize(on_first), runtime.comm.rank() == 0 ? runtime.comm.size() : 0);
-    for (int rank = 0; rank < runtime.comm.size(); ++rank)
-      EXPECT_EQ(everywhere.at(rank).view(), text_of(rank));
-    for (int rank = 0; rank < std::ssize(on_first); ++rank) EXPECT_EQ(on_first[rank].view(), text_of(rank));
+TEST(Communicator, GathersAndSpreadsPartsOfAnySize) {
+  Runtime runtime(MPI_COMM_WORLD, {.round_bytes = 7000});
+  Communicator& comm = runtime.comm;
+  for (const std::size_t unit : {0, 10, 3000, 40'000}) {
+    const auto text_of = [&](int rank) {
+      std::string text((rank + 1) % 3 * unit, ' ');
+      std::iota(text.begin(), text.end(), static_cast<unsigned char>(rank));
+      return text;
+    };
+    const int root = unit == 10 ? 0 : comm.size() / 2;
+    comm.collectively("test", [&] {
+      const auto everywhere = comm.all_gather(text_of(comm.rank()));
+      const auto on_root = comm.gather(text_of(comm.rank()), root);
+      ByteBuffer spread(text_of(comm.rank()));
+      comm.broadcast(spread, root);
+      EXPECT_TRUE(spread.view() == text_of(root));
+      EXPECT_EQ(std::ssize(on_root), comm.rank() == root ? comm.size() : 0);
+      for (int rank = 0; rank < comm.size(); ++rank) EXPECT_TRUE(everywhere.at(rank).view() == text_of(rank));
+      for (int rank = 0; rank < std::ssize(on_root); ++rank)
+        EXPECT_TRUE(on_root[rank].view() == text_of(rank));
+    });
+  }
+}
+
+TEST(Communicator, SumsFewAndManyValues) {
+  Runtime runtime(MPI_COMM_WORLD, {});
+  const std::uint64_t ranks = runtime.comm.size();
+  for (const std::size_t count : {0, 1, 8, 9}) {
+    std::vector<std::uint64_t> values(count);
+    std::iota(values.begin(), values.end(), runtime.comm.rank());
+    runtime.comm.collectively("test", [&] { runtime.comm.sum(values); });
+    for (std::size_t i = 0; i < count; ++i) EXPECT_EQ(values[i], ranks * i + ranks * (ranks - 1) / 2);
+  }
+}
+
+TEST(Communicator, PollsWhileItWaits) {
+  Runtime runtime(MPI_COMM_WORLD, {});
+  Communicator& comm = runtime.comm;
+  runtime.on_tick = [&] {  // Rank 0 answers the others from within its vote.
+    for (int rank = 1; rank < comm.size() && comm.rank() == 0; ++rank) {
+      if (comm.has_message(rank, 1)) comm.send(rank, 2, comm.receive(rank, 1));
+    }
+  };
+  comm.collectively("test", [&] {
+    if (comm.rank() > 0) {
+      comm.send(0, 1, ByteBuffer("echo"));
+      EXPECT_EQ(comm.receive(0, 2).view(), "echo");
+    }
+    comm.barrier();
   });
 }
 

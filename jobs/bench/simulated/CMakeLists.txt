@@ -20,7 +20,7 @@ endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 # smpicxx is not used: it turns every look at a clock into a switch to another rank, which empties the CPU's caches.
-add_library(simulated_layers OBJECT EXCLUDE_FROM_ALL clock.cpp comm_dup.cpp operating.cpp)
+add_library(simulated_layers OBJECT EXCLUDE_FROM_ALL clock.cpp comm_dup.cpp operating.cpp testany.cpp)
 foreach(layer comm dataset)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${layer}/*.cpp)
   list(FILTER sources EXCLUDE REGEX /comm/operating.cpp$)

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -24,14 +25,16 @@ class Mailbox;
 
 /// The ranks of a job, and the protocol that keeps them from hanging.
 ///
-/// Collective work runs inside `collectively`. Every collective step in it starts with a vote, which
-/// carries each rank's status and what it believes it is doing. A rank that fails sends a notice, which the
-/// others see in `check` or in any wait, and joins whichever vote they reach next. So all ranks learn of a
-/// failure or a divergence together, before anyone blocks on data.
+/// Collective work runs inside `collectively`, as a series of steps. A step is a vote, which is a small
+/// all-reduce, or a `Pass` of a tree. Its messages carry a signature of what the sender is doing, and no rank
+/// finishes it before all have joined with the same signature. Blocking MPI calls come only after a vote.
+///
+/// A rank that fails, or sees a wrong signature, sends a notice. The others see it in `check` or in any wait.
+/// All then meet, discard the messages under way, and throw the same error.
 class Communicator {
  public:
-  /// Duplicates `comm`. Collective. `check` calls `poll` about 100 times a second, and passes on what it
-  /// throws.
+  /// Duplicates `comm`. Collective. `check` and all waits call `poll` about 100 times a second. What it
+  /// throws in a wait is held until the next `check`.
   Communicator(MPI_Comm comm, Recorder& recorder, std::function<void()> poll);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
@@ -43,6 +46,10 @@ class Communicator {
   /// Runs `body` on every rank. If it throws anything on any rank, all throw the same `Error`, and the
   /// communicator stays usable. Ranks must pass the same `operation` and `subject`. Calls may nest.
   void collectively(std::string_view operation, FunctionRef<void()> body, std::uint64_t subject = 0);
+
+  /// Promises that the operation does nothing more that can fail, unless it takes another step. That saves
+  /// the vote at its end. All ranks must call it, right after the same step.
+  void conclude() { concluded_ = true; }
 
   /// Throws if another rank has failed or the job is cancelled. Cheap: call it once per batch. What it
   /// throws must pass up to `collectively`.
@@ -104,16 +111,35 @@ class Communicator {
   void limit_message_bytes(std::size_t bytes);
 
  private:
-  struct Vote;
+  friend class Pass;
+  struct Standing;
 
+  /// What all ranks must agree on when they take a step.
+  struct Step {
+    const char* kind = "";
+    std::uint64_t settings = 0;  ///< A hash of what the user must pass alike on every rank.
+    const char* complaint = "";  ///< The error if only those differ.
+  };
+  enum class Tally { max, sum };
+  static constexpr std::size_t most_vote_values = 8;
+
+  /// Returns the step's signature.
+  std::uint64_t begin_step(const Step& step);
+  void end_step();
+  /// For a rank that has got a message with another signature.
+  [[noreturn]] void diverge();
+  /// Combines each of `values` over the ranks, in place.
+  void vote(const Step& step, Tally tally, std::span<std::uint64_t> values);
+  /// A vote that returns the greatest `value`.
   std::uint64_t step(const char* kind, std::uint64_t value = 0);
-  /// Combines all ranks' votes. Gives up after `seconds`, if those are given.
-  std::optional<Vote> vote(Vote own, std::optional<double> seconds = {});
-  Vote failing_vote(bool is_origin);
-  const Error& settle(const Vote& outcome, const std::optional<Error>& own_error);
+
+  /// Waits for all ranks after a failure or a divergence. Gives up after `seconds`, if those are given.
+  std::optional<Standing> meet(bool has_failed, std::optional<double> seconds = {});
+  const Error& settle(const Standing& all, const std::optional<Error>& own_error);
   Error share_error(int origin, const std::optional<Error>& own_error);
   Error describe_divergence();
   void check_flags() const;
+  void poll_if_due();
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
@@ -123,11 +149,14 @@ class Communicator {
   std::unique_ptr<Mailbox> mailbox_;
   std::size_t message_bytes_ = std::size_t{1} << 30;
   std::string operation_;
-  const char* step_kind_ = "";
+  std::optional<Step> step_;  ///< The one that this rank is in.
   std::uint64_t signature_ = 0;
   std::uint64_t steps_ = 0;
   int depth_ = 0;
+  bool concluded_ = false;
+  bool polling_ = false;
   std::int64_t next_look_ms_ = 0;
+  std::exception_ptr held_;         ///< What `poll` threw in a wait.
   std::optional<Error> settled_;    ///< The current operation's agreed failure.
   std::optional<Error> abandoned_;  ///< Why the job is over.
   std::atomic<bool> cancelled_ = false;

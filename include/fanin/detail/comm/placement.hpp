@@ -25,6 +25,8 @@ class Placement {
   int owner(int partition) const;
   /// A rank's partitions, in rising order.
   std::vector<int> owned_by(int rank) const;
+  /// Those of `ranks` ranks that own no partition, in rising order.
+  std::vector<int> idle_ranks(int ranks) const;
   bool operator==(const Placement& other) const;
 
  private:
