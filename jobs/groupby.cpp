@@ -23,6 +23,8 @@ struct GroupArguments {
                    aggregates);
     command.option({"--weight", "W", "Weights every aggregate that can take a weight and has none"},
                    [this](const std::string& column) { options.weight = column; });
+    command.option({"--depth", "N", "Of the tree along which few groups merge (default: the fastest route)"},
+                   options.depth, 1);
   }
 
   Strings aggregates_or_count() const { return aggregates.empty() ? Strings("count") : Strings(aggregates); }

@@ -12,10 +12,8 @@ template <class JobOptions>
 void runs_as_numeric_step(const Command& command, const std::shared_ptr<JobOptions>& options, StepWork work) {
   command.option({"--ignore", "COLUMNS", "Columns to leave out, with commas or repeated"},
                  options->ignore.list);
-  command.option({"--depth", "N", "Of the tree along which partitions merge (default: 2)"},
-                 [options](const std::string& text) {
-                   options->depth = static_cast<int>(whole_number("--depth", text, 1, INT32_MAX));
-                 });
+  command.option({"--depth", "N", "Of the tree along which partitions merge (default: the fastest route)"},
+                 options->depth, 1);
   const auto summary = std::make_shared<std::string>();
   options->on_summary = [summary](const std::string& text) { *summary = text; };
   runs_as_step(command, std::make_shared<StepInput>(), std::move(work),

@@ -35,7 +35,7 @@ class Counter {
  private:
   struct State final : detail::CounterState {
     T total{};
-    std::array<std::optional<T>, 3> tallies;
+    std::array<std::optional<T>, tallies_end> tallies;
 
     void add(Tally tally, const T& amount) {
       std::optional<T>& sum = tallies[tally];

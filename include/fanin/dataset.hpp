@@ -293,20 +293,20 @@ class Dataset {
 
   template <class Merge>
   T reduce(Merge merge) const {
-    return detail::reduce_records<T>(*node_, "reduce", merge, 1);
+    return detail::reduce_records<T>(*node_, "reduce", merge, {std::nullopt, 1});
   }
 
   template <class Fold>
   T fold(const T& zero, Fold fold, AggregateOptions options = {}) const {
-    return detail::aggregate_records<T, true>(*node_, "fold", zero, fold, fold, {1, options.neutral_zero},
-                                              detail::ZeroAt::root);
+    return detail::aggregate_records<T, true>(*node_, "fold", zero, fold, fold, {std::nullopt, 1},
+                                              options.neutral_zero, detail::ZeroAt::root);
   }
 
   /// `seq` adds each element to its partition's copy of `zero`, and `comb` merges those.
   template <class C, class Seq, class Comb>
   C aggregate(const C& zero, Seq seq, Comb comb, AggregateOptions options = {}) const {
     return detail::aggregate_records<T, detail::same_function<T, C, Seq, Comb>>(
-        *node_, "aggregate", zero, seq, comb, {1, options.neutral_zero}, detail::ZeroAt::root);
+        *node_, "aggregate", zero, seq, comb, {std::nullopt, 1}, options.neutral_zero, detail::ZeroAt::root);
   }
 
   template <class Merge>
@@ -317,7 +317,8 @@ class Dataset {
   template <class C, class Seq, class Comb>
   C tree_aggregate(const C& zero, Seq seq, Comb comb, TreeOptions options = {}) const {
     return detail::aggregate_records<T, detail::same_function<T, C, Seq, Comb>>(
-        *node_, "tree_aggregate", zero, seq, comb, options, detail::ZeroAt::every_node);
+        *node_, "tree_aggregate", zero, seq, comb, options.depth, options.neutral_zero,
+        detail::ZeroAt::every_node);
   }
 
   /// Calls `function` for each element, on the rank that has it.

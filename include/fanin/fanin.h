@@ -146,7 +146,7 @@ fanin_status fanin_let(const fanin_table* table, const char* name, const char* e
                        fanin_table** result);
 fanin_status fanin_where(const fanin_table* table, const char* condition, fanin_table** result);
 fanin_status fanin_select(const fanin_table* table, fanin_list columns, fanin_table** result);
-/* Options of these two: weight, sort. */
+/* Options of these two: weight, sort, depth. */
 fanin_status fanin_group_by(const fanin_table* table, fanin_list keys, fanin_list aggregates,
                             fanin_list options, fanin_table** result);
 fanin_status fanin_transform(const fanin_table* table, fanin_list keys, fanin_list aggregates,

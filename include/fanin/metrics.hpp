@@ -51,6 +51,17 @@ struct TreeLevelMetrics {
   double seconds = 0;
 };
 
+/// The way that the accumulators of a reduction tree took between ranks.
+struct TreeRouteMetrics {
+  /// "levels" for a given depth, "automatic", or "segments" for `elementwise`. Empty if there was no tree.
+  std::string kind;
+  int leaves = 0;            ///< The partitions, or the ranks if each brought one accumulator.
+  int passes = 0;            ///< Up and down. A second follows if the first finds large accumulators.
+  int hops = 0;              ///< Messages on the longest way from a leaf to the root.
+  int fan_in = 0;            ///< The most accumulators that this rank received in one hop.
+  std::uint64_t merges = 0;  ///< Of whole accumulators, on this rank.
+};
+
 /// A file that one rank read alone, because it cannot be cut into partitions.
 struct UncutFile {
   std::string name;
@@ -68,6 +79,7 @@ struct StageMetrics : Counts {
   double end_seconds = 0;
   std::map<int, std::uint64_t> bytes_to_rank;  ///< Kept only if a metrics file is asked for.
   std::vector<TreeLevelMetrics> tree_levels;
+  TreeRouteMetrics tree_route;
   UncutFile largest_uncut_file;  ///< Of those that this rank read. It has no bytes if there was none.
 };
 

@@ -18,8 +18,8 @@ using OnSummary = std::function<void(const std::string&)>;
 struct StatsOptions {
   Strings columns;  ///< By default, all.
   Strings ignore;
-  bool corr = false;  ///< Gives the matrix of Pearson's correlations instead.
-  int depth = 2;      ///< Of the tree along which partitions merge.
+  bool corr = false;         ///< Gives the matrix of Pearson's correlations instead.
+  std::optional<int> depth;  ///< Of the tree along which partitions merge.
   OnSummary on_summary;
 };
 
@@ -36,7 +36,7 @@ struct LogregOptions {
   std::int64_t max_iterations = 1000;
   /// Leaves out a row with a missing value, which otherwise stops the job.
   bool drop_missing = false;
-  int depth = 2;
+  std::optional<int> depth;
   OnSummary on_summary;
 };
 
@@ -51,7 +51,7 @@ struct KmeansOptions {
   double tolerance = 1e-4;
   std::int64_t max_iterations = 300;
   bool drop_missing = false;
-  int depth = 2;
+  std::optional<int> depth;
   OnSummary on_summary;
 };
 

@@ -29,6 +29,8 @@ struct GroupOptions {
   bool sort = false;
   /// Is told on every rank how many rows were grouped, each time that an action has grouped them.
   std::function<void(std::uint64_t)> on_grouped;
+  /// Of the tree along which few groups merge, in place of a shuffle. Leave it out for the fastest route.
+  std::optional<int> depth;
 };
 
 struct JoinOptions {

@@ -1,7 +1,7 @@
 // The jobs of the scaling experiments, which take their times from the metrics file. They print their
 // answers.
 //   sweep reduce ROWS KEYS COMBINE     reduce_by_key of generated pairs; COMBINE is 1 or 0
-//   sweep tree BYTES DEPTH             one accumulator per rank; DEPTH may be elementwise or MPI_Reduce
+//   sweep tree BYTES DEPTH             one accumulator per rank; DEPTH may be auto, elementwise or MPI_Reduce
 
 #include <numeric>
 
@@ -45,11 +45,20 @@ Sums tree_sum(const fanin::Context& ctx, const Sums& zero, const std::string& de
   if (depth == "MPI_Reduce") return mpi_reduce(ctx, zero);
   if (depth == "elementwise")
     return numbers.tree_aggregate(zero, add, fanin::elementwise(std::plus<>()), {.neutral_zero = true});
+  if (depth == "auto") return numbers.tree_aggregate(zero, add, merge, {.neutral_zero = true});
   return numbers.tree_aggregate(zero, add, merge, {.depth = std::stoi(depth), .neutral_zero = true});
 }
 
+/// Real ranks repeat it, because the first run also opens connections and touches fresh memory.
 void tree(const fanin::Context& ctx, std::uint64_t bytes, const std::string& depth) {
-  const Sums sums = tree_sum(ctx, Sums(std::max<std::uint64_t>(1, bytes / sizeof(double))), depth);
+#ifdef SMPI_H
+  const int runs = 1;
+#else
+  const int runs = bytes <= 100'000 ? 21 : 5;
+#endif
+  const Sums zero(std::max<std::uint64_t>(1, bytes / sizeof(double)));
+  Sums sums;
+  for (int run = 0; run < runs; ++run) sums = tree_sum(ctx, zero, depth);
   if (ctx.rank() == 0) std::cout << static_cast<std::int64_t>(std::reduce(sums.begin(), sums.end())) << '\n';
 }
 

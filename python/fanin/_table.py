@@ -82,9 +82,9 @@ class Table:
         return self._then("select", (names,), {}, _native.strings(names))
 
     def transform(self, keys: Strings = (), aggregates: Strings = "count", *,
-                  weight: str | None = None) -> Table:
+                  weight: str | None = None, depth: int | None = None) -> Table:
         """Every row, with its group's aggregates beside it. With no keys, the whole table's."""
-        return self._grouped("transform", keys, aggregates, {"weight": weight})
+        return self._grouped("transform", keys, aggregates, {"weight": weight, "depth": depth})
 
     def limit(self, rows: int) -> Table:
         """The first rows."""
@@ -116,12 +116,13 @@ class Table:
     # Other operations.
 
     def group_by(self, keys: Strings = (), aggregates: Strings = "count", *, weight: str | None = None,
-                 sort: bool = False) -> Table:
+                 sort: bool = False, depth: int | None = None) -> Table:
         """One row for each group: its keys, then aggregates such as "count", "sum:x" or "T=mean:temp@mass".
 
         `weight` weights all aggregates that can take one and have none. `sort` orders the groups by key.
+        `depth` is that of the tree along which few groups merge; without it, fanin picks the route.
         """
-        return self._grouped("group_by", keys, aggregates, {"weight": weight, "sort": sort})
+        return self._grouped("group_by", keys, aggregates, {"weight": weight, "sort": sort, "depth": depth})
 
     def join(self, other: Table, on: Strings = (), *, how: str = "lookup", name: str | None = None) -> Table:
         """Adds the other table's columns, with the prefix `name`. Each key is "KEY" or "LEFT=RIGHT".
@@ -140,7 +141,7 @@ class Table:
     # Numeric jobs. `depth` is that of the tree along which partitions merge.
 
     def stats(self, columns: Strings = (), *, ignore: Strings = (), corr: bool = False,
-              depth: int = 2) -> Table:
+              depth: int | None = None) -> Table:
         """A row for each column: its count, missing, mean, std, min and max, or else its correlations."""
         options = {"columns": _native.listed(columns), "ignore": _native.listed(ignore), "corr": corr,
                    "depth": depth}
@@ -148,7 +149,7 @@ class Table:
 
     def logreg(self, label: str, *, positive: str | None = None, features: Strings = (), ignore: Strings = (),
                l2: float | None = None, tolerance: float | None = None, max_iterations: int | None = None,
-               drop_missing: bool = False, depth: int = 2) -> Table:
+               drop_missing: bool = False, depth: int | None = None) -> Table:
         """A logistic regression: each `term` and its `coefficient`. The label `positive` counts as 1."""
         options = {"label": label, "positive": positive, "features": _native.listed(features),
                    "ignore": _native.listed(ignore), "l2": l2, "tolerance": tolerance,
@@ -157,7 +158,7 @@ class Table:
 
     def kmeans(self, clusters: int | None = None, init: Table | None = None, *, features: Strings = (),
                ignore: Strings = (), seed: int | None = None, tolerance: float | None = None,
-               max_iterations: int | None = None, drop_missing: bool = False, depth: int = 2) -> Table:
+               max_iterations: int | None = None, drop_missing: bool = False, depth: int | None = None) -> Table:
         """Each `cluster`, its `size` and its centre. `init` has centres to start from."""
         options = {"features": _native.listed(features), "ignore": _native.listed(ignore), "seed": seed,
                    "tolerance": tolerance, "max_iterations": max_iterations, "drop_missing": drop_missing,
@@ -232,14 +233,14 @@ class Table:
         return self.arrow_stream().__arrow_c_stream__()
 
     def tree_aggregate(self, zero: Accumulator, seq: Callable[[Accumulator, Batch], Accumulator],
-                       comb: Callable[[Accumulator, Accumulator], Accumulator], depth: int = 2, *,
-                       neutral_zero: bool = False, batch_rows: int = 65536,
+                       comb: Callable[[Accumulator, Accumulator], Accumulator], depth: int | None = None,
+                       *, neutral_zero: bool = False, batch_rows: int = 65536,
                        decode_times: bool = True) -> Accumulator:
         """Folds each partition's batches with `seq`, and merges the results with `comb` along a tree.
 
         Each partition and each node of the tree starts from its own copy of `zero`. Both functions may change
         their first argument, and must return the accumulator, which travels pickled.
-        Every rank gets the result.
+        Every rank gets the result. Without a `depth`, the order is that of depth 2, on the fastest route.
         """
         from ._functions import Aggregator, saved
         options = {"depth": depth, "neutral_zero": neutral_zero, "batch_rows": batch_rows,

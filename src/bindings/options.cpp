@@ -143,7 +143,7 @@ ReadOptions read_options(fanin_list list) {
 
 GroupOptions group_options(fanin_list list) {
   GroupOptions options;
-  fill_fields(list, {{"weight", options.weight}, {"sort", options.sort}});
+  fill_fields(list, {{"weight", options.weight}, {"sort", options.sort}, {"depth", options.depth}});
   return options;
 }
 

@@ -1,6 +1,6 @@
 #include "fanin/detail/dataset/actions.hpp"
 
-#include <map>
+#include <array>
 
 namespace fanin::detail {
 namespace {
@@ -15,6 +15,45 @@ struct PartHeader {
   std::uint64_t bytes;
 };
 
+struct Part {
+  PartHeader header;
+  std::string_view records;
+};
+
+/// The parts in some buffers that hold the first `limit` records, in partition order. The last may hold more.
+std::vector<Part> leading_parts(std::span<const std::string_view> buffers, std::size_t limit) {
+  std::vector<Part> parts;
+  for (const std::string_view bytes : buffers) {
+    for (ByteReader in(bytes); !in.done();) {
+      const auto header = decoded<PartHeader>(in);
+      const std::string_view records(in.take(header.bytes), header.bytes);
+      if (header.records > 0) parts.push_back({header, records});
+    }
+  }
+  std::ranges::sort(parts, {}, [](const Part& part) { return part.header.partition; });
+  std::size_t needed = 0;
+  for (std::size_t records = 0; needed < parts.size() && records < limit; ++needed)
+    records += parts[needed].header.records;
+  parts.resize(needed);
+  return parts;
+}
+
+/// With a limit, parts that lie beyond it are dropped on their way up the tree.
+std::vector<ByteBuffer> share_parts(Runtime& runtime, ByteBuffer own, std::size_t limit) {
+  if (limit == std::numeric_limits<std::size_t>::max()) return runtime.comm.all_gather(own.view());
+  const auto merge = [&](std::string_view left, std::string_view right) {
+    ByteBuffer both;
+    for (const Part& part : leading_parts(std::array{left, right}, limit)) {
+      encode(both, part.header);
+      both.append(part.records);
+    }
+    return both;
+  };
+  std::vector<ByteBuffer> all;
+  all.push_back(merge_ranks(runtime, std::move(own), merge));
+  return all;
+}
+
 }  // namespace
 
 std::int64_t count_records(Node& node) {
@@ -23,6 +62,7 @@ std::int64_t count_records(Node& node) {
     for (const int partition : node.own_partitions())
       node.compute(partition, [&](RecordSpan batch) { count += batch.size; });
     count = node.runtime().comm.sum(count);
+    node.runtime().comm.conclude();
   });
   return static_cast<std::int64_t>(count);
 }
@@ -51,19 +91,15 @@ void gather_records(Node& node, const char* action, std::size_t limit,
                                            own.size() - start - sizeof(PartHeader)});
     }
 
-    const std::vector<ByteBuffer> all = node.runtime().comm.all_gather(std::exchange(own, {}).view());
-    std::map<std::uint64_t, std::pair<std::size_t, std::string_view>> parts;
-    for (const ByteBuffer& bytes : all) {
-      for (ByteReader in(bytes.view()); !in.done();) {
-        const auto header = decoded<PartHeader>(in);
-        parts[header.partition] = {header.records, {in.take(header.bytes), header.bytes}};
-      }
-    }
+    const std::vector<ByteBuffer> all = share_parts(node.runtime(), std::move(own), limit);
+    std::vector<std::string_view> buffers(all.size());
+    std::ranges::transform(all, buffers.begin(), &ByteBuffer::view);
     left = limit;
-    for (const auto& [partition, part] : parts) {
-      ByteReader in(part.second);
-      load(in, std::min(part.first, left));
-      left -= std::min(part.first, left);
+    for (const Part& part : leading_parts(buffers, limit)) {
+      ByteReader in(part.records);
+      const std::size_t count = std::min<std::size_t>(part.header.records, left);
+      load(in, count);
+      left -= count;
     }
   });
 }

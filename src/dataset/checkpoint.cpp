@@ -115,7 +115,7 @@ std::uint64_t write_dataset(Node& node, std::uint64_t fingerprint, StoredType ty
   }
 
   Counters& counters = node.session()->counters;
-  counters.share(node.runtime().comm);
+  counters.share(node.runtime());
 
   const PhaseTimer timer(node.runtime().recorder, Phase::writing);
   const StoredState<DatasetState> state{{type.name, node.partitions(), node.partitioner().name()},

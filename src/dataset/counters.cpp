@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fanin/detail/codec/codec.hpp"
+#include "fanin/detail/tree/ranks.hpp"
 
 namespace fanin::detail {
 
@@ -21,23 +22,37 @@ void Counters::each(FunctionRef<void(const std::string&, CounterState&)> visit) 
   }
 }
 
-void Counters::share(Communicator& comm) {
+void Counters::share(Runtime& runtime) {
   if (made_ == 0) return;
-  using Additions = std::vector<std::pair<int, std::string>>;
+  using Additions = std::multimap<int, std::string>;  // Encoded amounts, by the counter's number.
   std::erase_if(counters_, [](const auto& entry) { return entry.second.expired(); });
   Additions own;
   for (const auto& [number, counter] : counters_) {
     for (const auto tally : {CounterState::kept, CounterState::fresh}) {
       if (const ByteBuffer amount = counter.lock()->take(tally); !amount.empty())
-        own.emplace_back(number, amount.view());
+        own.emplace(number, amount.view());
     }
   }
-  if (!comm.any(!own.empty())) return;
-  for (const ByteBuffer& bytes : comm.all_gather(to_bytes(own).view())) {
-    for (const auto& [number, amount] : from_bytes<Additions>(bytes.view())) {
-      if (counters_.contains(number))
-        counters_[number].lock()->add_encoded(CounterState::shared, ByteBuffer(amount).view());
+  // A rank that no longer has some counter cannot add its amounts, and passes them on as they are.
+  const auto add_up = [&](std::string_view left, std::string_view right) {
+    auto both = from_bytes<Additions>(left);
+    both.merge(from_bytes<Additions>(right));
+    for (const auto& [number, weak] : counters_) {
+      if (both.count(number) < 2) continue;
+      const auto counter = weak.lock();
+      counter->take(CounterState::merged);  // A `+=` that threw may have left something.
+      for (auto [entry, end] = both.equal_range(number); entry != end; entry = both.erase(entry))
+        counter->add_encoded(CounterState::merged, ByteBuffer(entry->second).view());
+      both.emplace(number, counter->take(CounterState::merged).view());
     }
+    return to_bytes(both);
+  };
+  const ByteBuffer all =
+      merge_ranks(runtime, own.empty() ? ByteBuffer() : to_bytes(own), add_up, {.recorded = false});
+  if (all.empty()) return;
+  for (const auto& [number, amount] : from_bytes<Additions>(all.view())) {
+    if (counters_.contains(number))
+      counters_[number].lock()->add_encoded(CounterState::shared, ByteBuffer(amount).view());
   }
 }
 

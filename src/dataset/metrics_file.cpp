@@ -67,6 +67,10 @@ Json stage_json(const StageMetrics& stage) {
   json["bytes_to_rank"] = stage.bytes_to_rank;
   if (const UncutFile& file = stage.largest_uncut_file; file.bytes > 0)
     json["largest_uncut_file"] = {{"name", file.name}, {"bytes", file.bytes}, {"stream", file.stream}};
+  if (const TreeRouteMetrics& route = stage.tree_route; !route.kind.empty()) {
+    json["tree_route"] = {{"kind", route.kind}, {"leaves", route.leaves}, {"passes", route.passes},
+                          {"hops", route.hops}, {"fan_in", route.fan_in}, {"merges", route.merges}};
+  }
   Json& levels = json["tree_levels"] = Json::array();
   for (const TreeLevelMetrics& level : stage.tree_levels) {
     levels.push_back({{"nodes", level.nodes},

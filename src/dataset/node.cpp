@@ -136,7 +136,7 @@ void Node::run_stage() {
     lineage_->shuffled = true;
   }
   stage_.reset();
-  session_->counters.share(runtime().comm);
+  session_->counters.share(runtime());
 }
 
 void Node::fill_cache() {
@@ -149,7 +149,7 @@ void Node::fill_cache() {
   cache_ = std::move(store);
   cache_stage_ = stage;
   release_parents_if_unneeded();
-  session_->counters.share(runtime().comm);
+  session_->counters.share(runtime());
 }
 
 int Node::begin_stage(const std::string& name, bool reads_parents) {

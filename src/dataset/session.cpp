@@ -14,7 +14,7 @@ void Session::collectively(std::string_view operation, FunctionRef<void()> body,
         operation,
         [&] {
           body();
-          counters.share(runtime.comm);
+          counters.share(runtime);
         },
         subject);
   } catch (...) {

@@ -157,6 +157,7 @@ void exchange(Runtime& runtime, BlockStore& store, FunctionRef<int(std::size_t)>
 }
 
 void exchange(Runtime& runtime, Buckets& buckets, const Placement& placement, const Recombine& recombine) {
+  if (buckets.delivered) return;
   const auto owner = [&](std::size_t list) { return placement.owner(buckets.partition_of_list(list)); };
   Exchange exchange(runtime, buckets.store(), owner);
   if (recombine) exchange.allow_combining(buckets, recombine);

@@ -52,7 +52,7 @@ Requests all_requests(const Columns& listed) {
 namespace {
 
 std::uint64_t hash_of(const Strings& keys, const Strings& aggregates, const GroupOptions& options) {
-  return hash_key(std::tuple(keys.list, aggregates.list, options.weight, options.sort));
+  return hash_key(std::tuple(keys.list, aggregates.list, options.weight, options.sort, options.depth));
 }
 
 template <class ModelOptions>

@@ -6,7 +6,8 @@
 #include "fanin/detail/comm/placement.hpp"
 #include "tree/shape.hpp"
 
-// What one rank does, worked out without any message.
+// Where the segments of long vectors travel: one binary round at a time. Every rank works out its own part,
+// without any message.
 
 namespace fanin::detail {
 

@@ -1,17 +1,23 @@
 // Long vectors, merged element by element. Segments take different routes, so all ranks share the merging,
 // and each sends and receives about one vector's length each way. A few segments at a time go up and come
 // down again, in place, while they are still in cache.
+//
+// Within a host a segment goes through the sender's outbox, and the message is just its offset. Each window
+// of segments uses one half of the outbox. By the time a rank has finished the next window, every other rank
+// has contributed to that, and so has done with this half.
 
 #include <algorithm>
 #include <bit>
 
+#include "tree/schedule.hpp"
 #include "tree/walk.hpp"
 
 namespace fanin::detail {
 namespace {
 
-constexpr std::size_t least_segment_bytes = 4 << 10;
+constexpr std::size_t least_segment_bytes = 2 << 10;
 constexpr std::size_t most_segment_bytes = 256 << 10;
+constexpr std::size_t most_shared_bytes = 128 << 10;
 /// Each route costs a rank some messages, and beyond this many they save it few bytes.
 constexpr unsigned most_routes = 16;
 
@@ -20,28 +26,36 @@ std::uint64_t route_of(std::size_t segment) { return segment % most_routes * 0x1
 
 class SegmentExchange {
  public:
-  SegmentExchange(TreeWalk& walk, std::size_t bytes)
+  SegmentExchange(TreeWalk& walk, std::size_t bytes, Outboxes* outboxes)
       : walk_(walk),
+        outboxes_(outboxes),
         merger_(walk.reduction.merger),
         bytes_(bytes),
         window_size_(std::min(std::bit_ceil<unsigned>(walk.comm.size()), most_routes)) {
     const std::size_t element = merger_.element_bytes();
-    const std::size_t wanted =
-        std::clamp((bytes - 1) / window_size_ + 1, least_segment_bytes, most_segment_bytes);
+    // A window must fit into half an outbox twice: on its way up, and down.
+    const bool on_one_host = outboxes != nullptr && walk.hosts.names.size() == 1;
+    const std::size_t most = on_one_host
+                                 ? std::min(Outboxes::half_bytes / 2 / window_size_, most_shared_bytes)
+                                 : most_segment_bytes;
+    const std::size_t wanted = std::clamp((bytes - 1) / window_size_ + 1, least_segment_bytes, most);
     segment_bytes_ = (wanted + element - 1) / element * element;
-    incoming_ = merger_.with_raw_bytes(segment_bytes_);
+    incoming_.room(segment_bytes_ + element);
     result_ = walk.slots.empty() ? merger_.with_raw_bytes(bytes) : walk.slots.front();
   }
 
   Partial run() {
+    pass_.emplace(walk_.comm, walk_.step());
     for (std::size_t offset = 0; offset < bytes_;) {
       for (window_.clear(); window_.size() < window_size_ && offset < bytes_; offset += segment_bytes_) {
         window_.push_back({offset, std::min(segment_bytes_, bytes_ - offset),
-                           walk_.ascent(route_of(offset / segment_bytes_))});
+                           plan_ascent(walk_.shape, walk_.placement, walk_.comm.rank(), walk_.held,
+                                       route_of(offset / segment_bytes_))});
       }
+      if (outboxes_ != nullptr) outboxes_->switch_halves();
       walk_.charge(TreeWalk::no_level);
       for (int round = 0; round < walk_.shape.rounds(); ++round) ascend(round);
-      walk_.comm.finish_sends();  // The result overwrites what they read.
+      pass_->finish_sends();  // The result overwrites what they read.
       for (const Segment& segment : window_) {
         const int slot = segment.ascent.root_slot;
         if (slot > 0)
@@ -49,6 +63,7 @@ class SegmentExchange {
       }
       for (int round = 0; round < descent_rounds(walk_.comm.size()); ++round) descend(round);
     }
+    pass_->finish();
     return result_;
   }
 
@@ -57,10 +72,38 @@ class SegmentExchange {
     std::size_t offset;
     std::size_t size;
     Ascent ascent;
+    std::optional<std::uint64_t> result_offset;  ///< In this rank's outbox, once it is there.
   };
+
+  /// An element's alignment divides its size.
+  char* incoming_room() {
+    const std::size_t alignment = std::size_t{1} << std::countr_zero(merger_.element_bytes());
+    return incoming_.data() + -reinterpret_cast<std::uintptr_t>(incoming_.data()) % alignment;
+  }
 
   char* part(const void* vector, const Segment& segment) const {
     return merger_.raw_bytes(vector).data() + segment.offset;
+  }
+
+  /// `offset` is where the outbox has these bytes, if they have been sent before.
+  void send(int level, int to, std::string_view bytes, const Partial& owner,
+            std::optional<std::uint64_t>& offset) {
+    const int tag = level == TreeWalk::no_level ? descent_tag : ascent_tag;
+    const bool shares = outboxes_ != nullptr && outboxes_->reaches(to) && bytes.size() >= least_segment_bytes;
+    if (shares && !offset) offset = outboxes_->leave(bytes);
+    if (shares && offset) {
+      pass_->send_body(to, tag, {reinterpret_cast<const char*>(&*offset), sizeof *offset}, nullptr);
+    } else {
+      pass_->send_body(to, tag, bytes, owner);
+    }
+    walk_.count_sent(level, to, bytes.size());
+  }
+
+  /// Returns where the segment is: in `room`, or in the sender's outbox.
+  const char* receive(int tag, int from, std::span<char> room) {
+    walk_.count_received(room.size());
+    if (pass_->receive_body(from, tag, room) == room.size()) return room.data();
+    return outboxes_->find(from, load<std::uint64_t>(room.data()));
   }
 
   void ascend(int round) {
@@ -77,13 +120,10 @@ class SegmentExchange {
   void take_step(const TreeStep& step, const Segment& segment) {
     const Partial& vector = walk_.slots[step.slot];
     char* own = part(vector.get(), segment);
-    const auto received = [&] {
-      char* room = merger_.raw_bytes(incoming_.get()).data();
-      walk_.receive(step.level, step.other, [&](std::size_t /*size*/) { return room; });
-      return room;
-    };
+    const auto received = [&] { return receive(ascent_tag, step.other, {incoming_room(), segment.size}); };
+    std::optional<std::uint64_t> offset;
     switch (step.kind) {
-      case TreeStep::Kind::send: walk_.send(step.level, step.other, {own, segment.size}, vector); break;
+      case TreeStep::Kind::send: send(step.level, step.other, {own, segment.size}, vector, offset); break;
       case TreeStep::Kind::receive_left: merger_.merge_into_right(received(), own, segment.size); break;
       case TreeStep::Kind::receive_right: merger_.merge_into_left(own, received(), segment.size); break;
       case TreeStep::Kind::merge:
@@ -100,32 +140,43 @@ class SegmentExchange {
 
   void descend(int round) {
     for (const auto doing : {DescentStep::Kind::send, DescentStep::Kind::receive}) {
-      for (const Segment& segment : window_) {
+      for (Segment& segment : window_) {
         const auto [kind, other] =
             plan_descent(walk_.comm.size(), segment.ascent.root_rank, walk_.comm.rank(), round);
         if (kind != doing) continue;
         char* place = part(result_.get(), segment);
         if (kind == DescentStep::Kind::send) {
-          walk_.send(TreeWalk::no_level, other, {place, segment.size}, result_);
-        } else {
-          walk_.receive(TreeWalk::no_level, other, [&](std::size_t /*size*/) { return place; });
+          send(TreeWalk::no_level, other, {place, segment.size}, result_, segment.result_offset);
+        } else if (const char* found = receive(descent_tag, other, {place, segment.size}); found != place) {
+          Outboxes::copy({found, segment.size}, place);
         }
       }
     }
   }
 
   TreeWalk& walk_;
+  Outboxes* outboxes_;
   Merger& merger_;
   std::size_t bytes_;
   std::size_t window_size_;
   std::size_t segment_bytes_;
   std::vector<Segment> window_;
-  Partial incoming_;
+  ByteBuffer incoming_;  ///< Not a vector, which would be zeroed.
   Partial result_;
+  std::optional<Pass> pass_;
 };
 
 }  // namespace
 
-Partial exchange_segments(TreeWalk& walk, std::size_t bytes) { return SegmentExchange(walk, bytes).run(); }
+TreeResult exchange_segments(TreeWalk& walk, std::size_t bytes) {
+  walk.route.kind = "segments";
+  walk.route.fan_in = 1;
+  walk.route.hops = descent_rounds(std::min(walk.comm.size(), walk.placement.partitions()));
+  ++walk.route.passes;
+  // The result depends on every rank that has a partition. One without could have failed unheard.
+  const bool hears_all = walk.placement.idle_ranks(walk.comm.size()).empty();
+  Outboxes* outboxes = hears_all ? Pass::outboxes(walk.comm, walk.hosts) : nullptr;
+  return {SegmentExchange(walk, bytes, outboxes).run(), hears_all};
+}
 
 }  // namespace fanin::detail

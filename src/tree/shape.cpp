@@ -61,6 +61,31 @@ TreeShape::Link TreeShape::link(Subtree subtree) const {
   return {side, sibling, {level, height + 1, std::min(first, sibling.first)}};
 }
 
+TreeShape::Halves TreeShape::halves(Subtree subtree) const {
+  auto [level, height, first] = subtree;
+  if (subtree.is_node()) {
+    first = group_start(--level, first);
+    height = levels_[level].rounds;
+  }
+  Halves halves{{level, height - 1, first}};
+  const std::int64_t middle = first + (std::int64_t{1} << (height - 1));
+  if (middle < group_start(level, group_of(level, first) + 1)) halves.right = {level, height - 1, middle};
+  return halves;
+}
+
+int TreeShape::first_partition(Subtree subtree) const {
+  std::int64_t first = subtree.first;
+  for (int level = subtree.level; level-- > 0;) first = group_start(level, first);
+  return static_cast<int>(first);
+}
+
+int TreeShape::last_partition(Subtree subtree) const {
+  const auto [level, height, first] = subtree;
+  std::int64_t end = first + (std::int64_t{1} << height);
+  if (height > 0) end = std::min(end, group_start(level, group_of(level, first) + 1));
+  return first_partition({level, 0, end}) - 1;
+}
+
 TreeShape::Side TreeShape::host_side(std::uint64_t route, int round) const {
   const int bit = rounds() - 1 - round;
   return bit < 64 && (route >> bit & 1) != 0 ? Side::right : Side::left;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace fanin::detail {
@@ -44,6 +45,14 @@ class TreeShape {
   int round_of(Subtree subtree) const { return levels_[subtree.level].first_round + subtree.height; }
   Subtree root() const { return {.level = levels()}; }
   Link link(Subtree subtree) const;
+  /// What a subtree other than a partition is merged from. If `right` is missing, `left` moves up alone.
+  struct Halves {
+    Subtree left;
+    std::optional<Subtree> right;
+  };
+  Halves halves(Subtree subtree) const;
+  int first_partition(Subtree subtree) const;
+  int last_partition(Subtree subtree) const;
 
   /// A merge happens where one of its two sides already is. Which one does not change the result, and `route`
   /// chooses: its lowest bit for the last round, the next for the round before, and so on.

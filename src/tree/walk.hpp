@@ -2,13 +2,16 @@
 
 #include <vector>
 
+#include "comm/pass.hpp"
 #include "fanin/detail/tree/reduction.hpp"
-#include "tree/schedule.hpp"
+#include "tree/shape.hpp"
 
 namespace fanin::detail {
 
 inline constexpr int ascent_tag = 100;
 inline constexpr int descent_tag = 101;
+inline constexpr int body_tag = 102;
+inline constexpr int receipt_tag = 103;
 
 /// One rank's state in one reduction.
 class TreeWalk {
@@ -17,39 +20,65 @@ class TreeWalk {
 
   /// Takes this rank's next partition, and merges the subtrees that it completes.
   void add(int partition, Partial value);
-  Ascent ascent(std::uint64_t route) const {
-    return plan_ascent(shape, placement_, comm.rank(), held_, route);
-  }
+  /// The step that all ranks take for this tree.
+  Pass::Step step() const;
 
   void merge(Partial& left, Partial right);
   bool zero_joins(int level) const;
   /// Merges the zero into a node of `level`, if it belongs there.
   void finish_node(int level, Partial& value);
 
-  /// Counts the bytes for `level`, which on the way down is `no_level`.
-  void send(int level, int to, std::string_view bytes, const std::shared_ptr<const void>& owner);
-  void receive(int level, int from, FunctionRef<char*(std::size_t)> make_room);
+  /// On the way down, `level` is `no_level`.
+  void count_sent(int level, int to, std::size_t bytes);
+  void count_received(std::size_t bytes) { recorder_.stage().bytes_received += bytes; }
   /// Charges the time since the last call to `level`.
   void charge(int level);
   static constexpr int no_level = -1;
+  /// Puts the levels and `route` into the stage's metrics, if the reduction asks for that.
+  void record();
 
   Communicator& comm;
+  const Hosts& hosts;
+  const Placement& placement;
   const Reduction& reduction;
   const TreeShape shape;
-  std::vector<Partial> slots;
+  std::vector<TreeShape::Subtree> held;  ///< The largest subtrees that lie wholly on this rank, in order.
+  std::vector<Partial> slots;            ///< Their values.
+  TreeRouteMetrics route;
 
  private:
-  const Placement& placement_;
   Recorder& recorder_;
-  std::vector<TreeShape::Subtree> held_;
+  std::vector<TreeLevelMetrics> levels_;
   double charged_until_ = 0;
+};
+
+struct TreeResult {
+  Partial value;
+  bool cannot_have_failed;  ///< Nothing that can fail has followed the last step, on any rank.
 };
 
 // The two ways to finish, once each rank has added its partitions. Both return the result on every rank.
 
 /// Accumulators travel whole.
-Partial exchange_whole(TreeWalk& walk);
+TreeResult exchange_whole(TreeWalk& walk);
 /// Vectors that all have `bytes` bytes travel in segments, on different routes.
-Partial exchange_segments(TreeWalk& walk, std::size_t bytes);
+TreeResult exchange_segments(TreeWalk& walk, std::size_t bytes);
+
+/// What decides between the two. Ranks combine these on their way.
+struct AccumulatorSizes {
+  std::uint64_t largest = 0;
+  std::uint64_t smallest = UINT64_MAX;  ///< 0 if some accumulator cannot be cut into segments.
+
+  /// Of the subtrees that a rank holds, as far as they are known without encoding them.
+  static AccumulatorSizes of(const TreeWalk& walk);
+  void merge(AccumulatorSizes other) {
+    *this = {std::max(largest, other.largest), std::min(smallest, other.smallest)};
+  }
+  /// Short vectors travel whole, in fewer messages. So do unequal ones, with which `elementwise` itself
+  /// deals.
+  bool suit_segments(const Hosts& hosts) const {
+    return largest >= (hosts.names.size() == 1 ? 4U : 16U) << 10 && smallest == largest;
+  }
+};
 
 }  // namespace fanin::detail

@@ -31,9 +31,13 @@ def test_a_sweep_takes_turns_and_resumes(experiment, tmp_path):
 
 
 def test_depths_show_their_levels(experiment, tmp_path):
-    result = experiment("depth", "--ranks", 7, "--bytes", 800, "--depth", "1,2,MPI_Reduce")
+    result = experiment("depth", "--ranks", 7, "--bytes", 800, "--depth", "1,2,auto,MPI_Reduce")
     assert result.status == 0, result.stderr
-    assert [row["levels"] for row in table(tmp_path / "out/summary.csv")] == ["7>1", "7>2>1", ""]
+    rows = table(tmp_path / "out/summary.csv")
+    assert [row["levels"] for row in rows] == ["7>1", "7>2>1", "7>2>1", ""]
+    assert [row["route"] for row in rows] == [
+        "levels: 1 hop(s) of up to 6 sender(s)", "levels: 2 hop(s) of up to 3 sender(s)",
+        "automatic: 1 hop(s) of up to 6 sender(s)", ""]
 
 
 def test_the_map_side_combine_shuffles_less(experiment, script, tmp_path):

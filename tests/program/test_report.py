@@ -178,6 +178,7 @@ def test_the_report_shows_the_levels_of_a_tree(built, script, tmp_path):
     assert script("report")("m.json").status == 0
     text = Page(tmp_path / "m.html").text
     assert "7 partitions" in text and "2 node(s) of up to 4 children" in text
+    assert "levels: 2 hop(s) of up to 3 sender(s), in 1 pass(es). Rank 0 merged most: 3 accumulator" in text
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"format": "other"}',

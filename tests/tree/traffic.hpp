@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "comm/mailbox.hpp"
 #include "fanin/detail/base/function_ref.hpp"
 #include "tree/walk.hpp"
 
@@ -15,6 +16,7 @@ namespace fanin::testing {
 struct Traffic {
   std::vector<int> sent_up_to;
   std::size_t bytes_sent = 0;
+  int votes = 0;  ///< Messages.
   int collectives = 0;
 };
 
@@ -38,6 +40,7 @@ int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int t
               MPI_Request* request) {
   if (auto* traffic = fanin::testing::watched_traffic) {
     if (tag == fanin::detail::ascent_tag) traffic->sent_up_to.push_back(dest);
+    if (tag == fanin::detail::Mailbox::vote_tag) ++traffic->votes;
     traffic->bytes_sent += count;
   }
   return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "fanin/fanin.hpp"
 #include "support/support.hpp"
@@ -72,6 +73,15 @@ auto made_by(int partitions, Make make) {
   values.reserve(partitions);
   for (int partition = 0; partition < partitions; ++partition) values.push_back(make(partition));
   return values;
+}
+
+/// Makes the context believe that its ranks lie on several hosts.
+void pretend_hosts(const Context& ctx, int hosts, bool adjacent) {
+  detail::Hosts& known = detail::session_of(ctx)->runtime.hosts;
+  known.names.resize(std::min(hosts, ctx.size()));
+  const int count = static_cast<int>(known.names.size());
+  for (int rank = 0; rank < ctx.size(); ++rank)
+    known.host_of_rank[rank] = adjacent ? rank * count / ctx.size() : rank % count;
 }
 
 double wild_number(int seed) { return std::ldexp(std::sin(seed + 1.0), seed * 7 % 50); }
@@ -228,6 +238,7 @@ TEST(Elementwise, SegmentsGiveTheBitsOfWholeVectors) {
       const auto vectors = one_per_partition(ctx, partitions, depth == 3, make);
       const Doubles expected = merged_as_documented(made_by(partitions, make), depth, whole);
       EXPECT_TRUE(vectors.tree_reduce(elementwise(lopsided), {.depth = depth}) == expected) << partitions;
+      EXPECT_TRUE(depth != 1 || vectors.reduce(elementwise(lopsided)) == expected) << partitions;
       EXPECT_TRUE(vectors.tree_aggregate(Doubles(), elementwise(lopsided), elementwise(lopsided),
                                          {.depth = depth}) == expected);
       EXPECT_TRUE(vectors.tree_aggregate(zero, [](Doubles& into, Doubles first) { into = std::move(first); },
@@ -235,6 +246,23 @@ TEST(Elementwise, SegmentsGiveTheBitsOfWholeVectors) {
                   merged_as_documented<Doubles>(made_by(partitions, make), depth, whole, zero))
           << partitions;
     }
+  }
+}
+
+TEST(Elementwise, SegmentsTakeMessagesAndSharedMemoryInAnyMix) {
+  for (const int hosts : {1, 2, 8}) {
+    Context ctx(MPI_COMM_WORLD, {.round_bytes = hosts == 8 ? std::optional(5000) : std::nullopt});
+    pretend_hosts(ctx, hosts, true);
+    const auto make = [](int partition) {
+      std::vector<int> vector(1'200'002);
+      std::iota(vector.begin(), vector.end(), partition);
+      return vector;
+    };
+    const auto sum = one_per_partition(ctx, 11, hosts == 1, make).reduce(elementwise(std::plus{}));
+    std::vector<int> expected = make(5);
+    for (int& number : expected) number *= 11;
+    EXPECT_TRUE(sum == expected) << hosts;
+    EXPECT_EQ(ctx.metrics().stages.back().tree_route.kind, ctx.size() > 1 ? "segments" : "automatic");
   }
 }
 
@@ -266,25 +294,163 @@ TEST(Failures, InAnyMergeReachEveryRank) {
   EXPECT_EQ(bits.reduce(std::bit_or{}), (1 << partitions) - 1);
 }
 
-TEST(Messages, FollowThePlanOfEachDepth) {
+TEST(Messages, GoStraightToTheRankOfTheirNode) {
+  if (world_size() != 7) GTEST_SKIP() << "it takes one rank for each partition";
   Context ctx(MPI_COMM_WORLD);
-  // For 7 partitions, the first partitions of the two sides of each merge.
-  using Merges = std::vector<std::pair<int, int>>;
-  const std::map<int, Merges> plans{{1, {{0, 1}, {2, 3}, {4, 5}, {0, 2}, {4, 6}, {0, 4}}},
-                                    {2, {{0, 1}, {0, 2}, {3, 4}, {5, 6}, {3, 5}, {0, 3}}},
-                                    {3, {{0, 1}, {2, 3}, {4, 5}, {4, 6}, {0, 2}, {0, 4}}}};
+  const std::map<int, std::vector<int>> receivers{
+      {1, {-1, 0, 0, 0, 0, 0, 0}}, {2, {-1, 0, 0, 0, 3, 3, 3}}, {3, {-1, 0, 0, 2, 0, 4, 4}}};
   const auto numbers = ctx.range(0, 7, 7);
-  const auto owner = [&](int partition) { return detail::node_of(numbers)->placement().owner(partition); };
-  for (const auto& [depth, merges] : plans) {
-    std::vector<int> expected;
-    for (const auto& [left, right] : merges) {
-      if (owner(right) == ctx.rank() && owner(left) != ctx.rank()) expected.push_back(owner(left));
-    }
+  for (const auto& [depth, to] : receivers) {
     const Traffic traffic =
         traffic_of([&, depth = depth] { EXPECT_EQ(numbers.tree_reduce(std::plus{}, {.depth = depth}), 21); });
-    EXPECT_EQ(traffic.sent_up_to, expected) << "depth " << depth;
+    EXPECT_EQ(traffic.sent_up_to, std::vector<int>(ctx.rank() > 0, to[ctx.rank()])) << "depth " << depth;
     EXPECT_EQ(traffic.collectives, 0);
   }
+}
+
+TEST(Messages, OfASmallTreeAreOnePassWithoutAVote) {
+  Context ctx(MPI_COMM_WORLD);
+  for (const int partitions : {1, 16}) {
+    const auto numbers = ctx.range(0, 16, partitions);
+    const Traffic traffic = traffic_of([&] { EXPECT_EQ(numbers.fold(0L, std::plus{}), 120); });
+    EXPECT_EQ(traffic.votes + traffic.collectives, 0);
+    EXPECT_EQ(ctx.metrics().stages.back().tree_route.passes, ctx.size() > 1);
+  }
+  EXPECT_EQ(traffic_of([&] { ctx.range(0, 9).count(); }).votes > 0, ctx.size() > 1);
+}
+
+// Accumulators are small, large, or become large on their way. So a trial gets no, some or all merges done.
+TEST(AutomaticRoute, KeepsTheOrderAndMergesNothingTwice) {
+  Context ctx(MPI_COMM_WORLD);
+  long merges = 0;
+  const auto bracket = [count = &merges](const std::string& left, const std::string& right) {
+    return ++*count, "(" + left + " " + right + ")";
+  };
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 60; ++trial) {
+    pretend_hosts(ctx, std::array{1, 3, 8}[trial % 3], trial % 4 != 0);
+    const int partitions = std::array{2, 5, 8, 19, 70}[trial % 5];
+    const std::size_t usual = std::array{1, 1, 300, 1500, 5000, 40'000}[random() % 6];
+    const int odd_one = static_cast<int>(random() % (2U * partitions));
+    const auto text = [=](int p) {
+      return std::to_string(p) + std::string(p != odd_one ? usual : usual > 1 ? 0 : 9000, '.');
+    };
+    const auto texts = one_per_partition(ctx, partitions, random() % 2 == 0, text);
+
+    merges = 0;
+    const auto expected = merged_as_documented<std::string>(
+        made_by(partitions, [&](int p) { return "z" + text(p); }), 2, bracket, "z");
+    const long expected_merges = std::exchange(merges, 0);
+    EXPECT_TRUE(texts.tree_aggregate(std::string("z"), std::plus{}, bracket) == expected) << trial;
+    EXPECT_EQ(ctx.metrics().stages.back().tree_route.merges, merges);
+    MPI_Allreduce(MPI_IN_PLACE, &merges, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(merges, expected_merges) << trial;
+    EXPECT_TRUE(texts.reduce(bracket) == merged_as_documented(made_by(partitions, text), 1, bracket))
+        << trial;
+  }
+}
+
+TEST(AutomaticRoute, IsWideForSmallAccumulatorsAndNarrowForLargeOnes) {
+  if (world_size() != 8) GTEST_SKIP() << "the figures are those of 8 ranks";
+  Context ctx(MPI_COMM_WORLD);
+  const auto route_for = [&](std::size_t bytes) {
+    one_per_partition(ctx, 8, false, [=](int /*partition*/) {
+      return std::string(bytes, 'x');
+    }).reduce([](const std::string& left, const std::string& /*right*/) { return left; });
+    const TreeRouteMetrics route = ctx.metrics().stages.back().tree_route;
+    return std::tuple(route.kind, route.passes, route.hops, ctx.broadcast(route.fan_in));
+  };
+  EXPECT_EQ(route_for(100), std::tuple("automatic", 1, 1, 7));
+  EXPECT_EQ(route_for(100'000), std::tuple("automatic", 2, 3, 1));
+  pretend_hosts(ctx, 2, true);
+  EXPECT_EQ(route_for(100), std::tuple("automatic", 1, 2, 3));
+}
+
+/// Cannot be read on one rank.
+struct Unreadable {
+  static inline int on_rank = -1;
+  long sum = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    if (Archive::is_loading::value && on_rank == world_rank()) throw std::runtime_error("unreadable");
+    archive& sum;
+  }
+};
+
+TEST(Failures, OnTheWayDownReachEveryRank) {
+  Context ctx(MPI_COMM_WORLD);
+  const auto sum = [&] {
+    return ctx.range(0, 20, 20).aggregate(
+        Unreadable(), [](Unreadable& into, std::int64_t n) { into.sum += n; },
+        [](Unreadable& into, const Unreadable& more) { into.sum += more.sum; });
+  };
+  for (int rank = 0; rank < ctx.size() && ctx.size() > 1; ++rank) {
+    Unreadable::on_rank = rank;
+    EXPECT_THAT(error_of(sum), HasSubstr("unreadable (rank " + std::to_string(rank)));
+  }
+  Unreadable::on_rank = -1;
+  EXPECT_EQ(sum().sum, 190);
+}
+
+// The root is done first. Its failure in the next action must not reach a rank that still waits for this
+// result.
+TEST(Failures, InTheNextActionLeaveAResultAlone) {
+  Context ctx(MPI_COMM_WORLD);
+  for (int trial = 0; trial < 30; ++trial) {
+    pretend_hosts(ctx, 1 + trial % 3, true);
+    EXPECT_EQ(ctx.range(0, 10, 1 + trial % 10).reduce(std::plus{}), 45);
+    if (ctx.rank() == (trial % 2 == 0 ? 0 : ctx.size() - 1)) ctx.cancel();
+    EXPECT_THAT(error_of([&] { ctx.range(0, 10, 1).reduce(std::plus{}); }), HasSubstr("cancelled"));
+  }
+}
+
+TEST(Divergence, IsCaughtBetweenAnyTreesAndVotes) {
+  if (world_size() == 1) GTEST_SKIP() << "one rank cannot diverge";
+  const auto sum = [](const Context& ctx, int partitions, std::optional<int> depth) {
+    ctx.range(0, 20, partitions).tree_reduce(std::plus{}, {.depth = depth});
+  };
+  for (const int stray : std::set{0, world_size() / 2, world_size() - 1}) {
+    const auto message = [&](auto usual, auto other) {
+      const Context ctx(MPI_COMM_WORLD);
+      return error_of([&] { ctx.rank() == stray ? void(other(ctx)) : void(usual(ctx)); });
+    };
+    const auto tree = [&](const Context& ctx) { sum(ctx, 20, {}); };
+    const auto count = [](const Context& ctx) { ctx.range(0, 20).count(); };
+    EXPECT_THAT(message(tree, count), HasSubstr("reached count"));
+    EXPECT_THAT(message(count, tree), HasSubstr("reached tree_reduce"));
+    EXPECT_THAT(message(tree, [&](const Context& ctx) { sum(ctx, 1, {}); }), HasSubstr("of another dataset"));
+
+    const Context ctx(MPI_COMM_WORLD);
+    EXPECT_THAT(error_of([&] { sum(ctx, 20, ctx.rank() == stray ? std::optional(2) : std::nullopt); }),
+                HasSubstr("same depth"));
+    EXPECT_EQ(ctx.range(0, 20).count(), 20);
+  }
+}
+
+TEST(Gathers, SendNoRankMoreThanAFewTimesTheResult) {
+  Context ctx(MPI_COMM_WORLD);
+  constexpr std::size_t wanted = 2000;
+  const auto numbers = ctx.range(0, 80'000, 8);
+  const auto seen = ctx.counter<long>("seen");
+  std::vector<std::int64_t> expected(wanted);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(numbers.take(wanted), expected);
+  EXPECT_LT(ctx.metrics().stages.back().bytes_received, 3.1 * wanted * sizeof(std::int64_t));
+  EXPECT_EQ(numbers.map([seen](std::int64_t n) { return seen += 1, n; }).top(wanted, std::greater{}),
+            expected);
+  EXPECT_LT(ctx.metrics().stages.back().bytes_received, 3.1 * wanted * sizeof(std::int64_t));
+  EXPECT_EQ(seen.value(), 80'000);
+}
+
+TEST(Counters, AddUpThroughRanksThatHaveDroppedThem) {
+  Context ctx(MPI_COMM_WORLD);
+  std::optional seen = ctx.counter<long>("seen");
+  if (ctx.rank() % 2 == 0) seen.reset();
+  ctx.range(0, ctx.size(), ctx.size()).for_each([&](std::int64_t /*rank*/) {
+    if (seen) *seen += 1;
+  });
+  EXPECT_EQ(seen ? seen->value() : ctx.size() / 2, ctx.size() / 2);
 }
 
 TEST(Messages, OfLongVectorsLoadNoRankMuchMoreThanTwiceTheirSize) {
@@ -294,7 +460,8 @@ TEST(Messages, OfLongVectorsLoadNoRankMuchMoreThanTwiceTheirSize) {
       one_per_partition(ctx, ctx.size(), false, [](int /*partition*/) { return Doubles(length, 1); });
   const Traffic traffic =
       traffic_of([&] { EXPECT_EQ(vectors.reduce(elementwise(std::plus{})).back(), ctx.size()); });
-  EXPECT_LE(traffic.bytes_sent, 2.3 * length * sizeof(double));
+  EXPECT_LE(ctx.metrics().stages.back().bytes_sent, 2.3 * length * sizeof(double));
+  EXPECT_LE(traffic.bytes_sent, length * sizeof(double) / 50) << "on one host, they go through shared memory";
   EXPECT_EQ(traffic.collectives, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
+#include <xbt/config.h>
 
 #include <chrono>
 #include <ctime>
@@ -10,10 +11,11 @@
 // The simulator's clock moves only at MPI calls. Between them, this adds the CPU time that the next will
 // charge.
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
+  static const bool charges_cpu = sg_cfg_get_boolean("smpi/simulate-computation") != 0;
   static std::pair<aid_t, double> burst;
   static nanoseconds burst_start;
   timespec used{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  if (charges_cpu) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
   const nanoseconds cpu = seconds(used.tv_sec) + nanoseconds(used.tv_nsec);
   const std::pair current(sg_actor_self_get_pid(), simgrid_get_clock());
   if (std::exchange(burst, current) != current) burst_start = cpu;

@@ -51,7 +51,17 @@ class Stage:
     def tree(self) -> list[int]:
         """The nodes at each level of its reduction tree, from the partitions to the root."""
         nodes = [level["nodes"] for level in self["tree_levels"]]
-        return [self["partitions"], *nodes] if nodes else []
+        leaves = self.ranks[0].get("tree_route", {}).get("leaves", self["partitions"])
+        return [leaves, *nodes] if nodes else []
+
+    @property
+    def route(self) -> str:
+        """How its tree's accumulators travelled, such as "levels: 2 hop(s) of up to 31 sender(s)"."""
+        if "tree_route" not in self.ranks[0] or len(self.ranks) == 1:
+            return ""
+        routes = self.each("tree_route")
+        senders = max(route["fan_in"] for route in routes)
+        return f"{routes[0]['kind']}: {routes[0]['hops']} hop(s) of up to {senders:,} sender(s)"
 
 
 @dataclass(frozen=True)

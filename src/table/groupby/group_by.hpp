@@ -23,7 +23,8 @@ struct GroupBySettings {
   bool read_twice = false;
   std::uint64_t expected_rows = 0;  ///< About how many the input has, if that is known.
   std::function<void(const GroupByFindings&)> on_mapped;
-  bool steals = false;  ///< As in `each_partition`.
+  bool steals = false;       ///< As in `each_partition`.
+  std::optional<int> depth;  ///< Of the tree along which few groups merge.
 };
 
 /// The columns that `group_by` needs of its input: the keys, then what is aggregated.

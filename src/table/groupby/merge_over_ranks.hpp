@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bit>
-
 #include "fanin/detail/tree/reduction.hpp"
 
 namespace fanin::table {
@@ -12,11 +10,9 @@ template <class T, class Merge>
 T merge_over_ranks(detail::Runtime& runtime, T own, Merge merge) {
   const int ranks = runtime.comm.size();
   const int rank = runtime.comm.rank();
-  // No node of the tree has more than 8 children.
-  const int depth = (static_cast<int>(std::bit_width(static_cast<unsigned>(ranks))) + 2) / 3;
   detail::TypedMerger<T, Merge> merger(merge);
   const detail::Partial all = detail::reduce_along_tree(
-      runtime, {ranks, ranks}, {&rank, 1}, {merger, {depth}, nullptr, detail::ZeroAt::nowhere},
+      runtime, {ranks, ranks}, {&rank, 1}, {merger, {std::nullopt}, nullptr, detail::ZeroAt::nowhere},
       [&](int /*partition*/) { return std::make_shared<T>(std::move(own)); });
   return std::move(*static_cast<T*>(all.get()));
 }

@@ -55,7 +55,7 @@ struct PairMoments {
 
 }  // namespace
 
-NumericResult correlation_matrix(const JobInput& input, const Names& names, int depth) {
+NumericResult correlation_matrix(const JobInput& input, const Names& names, std::optional<int> depth) {
   if (names.size() > most_correlated_columns) {
     throw detail::usage_error(fmt::format("{} takes at most {} columns, not {}: choose some with {}",
                                           detail::setting("corr"), most_correlated_columns, names.size(),

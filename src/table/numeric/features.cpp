@@ -140,8 +140,8 @@ Features::Features(const JobInput& input, const FeatureSpec& spec)
       row_starts_(passes_.node().partitions() + 1) {
   if (spec.label) names_.push_back(*spec.label);
   detail::Node& node = passes_.node();
-  node.define(
-      detail::hash_key(std::tuple(names_, spec.positive, spec.drop_missing, spec.depth, node.partitions())));
+  node.define(detail::hash_key(std::tuple(names_, spec.positive, spec.drop_missing,
+                                          detail::TreeDepth(spec.depth).levels, node.partitions())));
   node.run_action("cache of the features", [&] {
     TileWriter writer(spec, names_, store_);
     for (const int partition : node.own_partitions()) {

@@ -18,7 +18,7 @@ struct FeatureSpec {
   std::optional<std::string> positive;
   /// Leaves out a row with a missing value, which otherwise stops the job.
   bool drop_missing = false;
-  int depth = 2;
+  std::optional<int> depth;
   MemoryNeeds needs;  ///< Of the passes that will follow.
 };
 

@@ -30,9 +30,9 @@ struct NumericResult {
 };
 
 /// A row for each column: its name, count, missing, mean, std, min and max.
-NumericResult column_statistics(const JobInput& input, const Columns& columns, int depth);
+NumericResult column_statistics(const JobInput& input, const Columns& columns, std::optional<int> depth);
 /// A row for each column: its name, and its correlation with each, over the rows that have both.
-NumericResult correlation_matrix(const JobInput& input, const Names& names, int depth);
+NumericResult correlation_matrix(const JobInput& input, const Names& names, std::optional<int> depth);
 /// A row for each feature and the intercept: its name and its coefficient.
 NumericResult logreg(const JobInput& table, const Names& features, const LogregOptions& options,
                      const CheckpointFinder& find_checkpoint);

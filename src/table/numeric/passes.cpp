@@ -22,8 +22,8 @@ std::uint64_t budget_for_passes(std::size_t columns, MemoryNeeds needs, int part
 
 }  // namespace
 
-Passes::Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests, int depth,
-               MemoryNeeds needs)
+Passes::Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests,
+               std::optional<int> depth, MemoryNeeds needs)
     : depth_(depth) {
   const std::size_t columns = requests.size();
   const std::string subject = "for " + detail::counted(columns, "column") + ", this job";

@@ -15,7 +15,8 @@ struct MemoryNeeds {
 class Passes {
  public:
   /// Refuses a job that would pass the memory limit, and names the budget that it needs. Collective.
-  Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests, int depth, MemoryNeeds needs);
+  Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests, std::optional<int> depth,
+         MemoryNeeds needs);
 
   detail::Node& node() const { return *node_; }
   /// For use inside `aggregate`.
@@ -37,7 +38,7 @@ class Passes {
 
  private:
   detail::NodePtr node_;
-  int depth_;
+  std::optional<int> depth_;
 };
 
 }  // namespace fanin::table

@@ -152,7 +152,7 @@ void warn_of_text(detail::Runtime& runtime, const std::string& column, char deci
 
 }  // namespace
 
-NumericResult column_statistics(const JobInput& input, const Columns& columns, int depth) {
+NumericResult column_statistics(const JobInput& input, const Columns& columns, std::optional<int> depth) {
   std::vector<io::ColumnRequest> requests;
   for (const io::ColumnInfo& column : columns)
     requests.push_back({column.name, column.numeric ? io::Reading::number : io::Reading::any});

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "fanin/detail/tree/levels.hpp"
 #include "table/expression/rewriting.hpp"
 #include "table/groupby/aggregate_set.hpp"
 #include "table/relations/projection.hpp"
@@ -76,6 +77,7 @@ void Aggregation::add_hints(Names& hints, const Names& keys, const Names& aggreg
 
 Aggregation::Aggregation(RelationPtr& input, const Names& keys, const Names& aggregates, GroupOptions options)
     : input_(input), options_(std::move(options)) {
+  if (options_.depth) detail::check_depth(*options_.depth);
   for (const auto& [name, column] : Operands(input, "keys").named(keys)) {
     query_.keys.push_back(column);
     io::ColumnInfo& key = columns_.emplace_back(*find_column(input->columns(), column));
@@ -214,10 +216,11 @@ detail::NodePtr Aggregation::run(const Stream& stream, const Pruned& pruned, con
     *mixed = findings.mixed_inputs;
     if (on_grouped) on_grouped(findings.rows);
   };
-  detail::NodePtr grouped = group_by(
-      codes_.empty() ? input : reread(input, std::move(readings)), pruned.query,
-      {origin_of("the result of group_by", columns_), execution.next_checkpoint(*input), demand.read_twice,
-       stream.bytes.value_or(0) / usual_row_bytes, on_mapped, may_steal(pruned.query, demand)});
+  detail::NodePtr grouped =
+      group_by(codes_.empty() ? input : reread(input, std::move(readings)), pruned.query,
+               {origin_of("the result of group_by", columns_), execution.next_checkpoint(*input),
+                demand.read_twice, stream.bytes.value_or(0) / usual_row_bytes, on_mapped,
+                may_steal(pruned.query, demand), options_.depth});
   if (execution.only_explains() || !counts_cells_by_value(pruned.query)) return grouped;
 
   // The first rows of a column held only numbers. If words follow, its cells are codes after all.

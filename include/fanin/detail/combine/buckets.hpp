@@ -50,6 +50,9 @@ class Buckets {
   bool read_once = false;
   /// Frees a bucket that has been read, if `read_once` is set.
   void done_with(std::size_t bucket);
+  /// Set it on all ranks if each already has all records of its own partitions, and no others. `exchange`
+  /// then has nothing to do.
+  bool delivered = false;
 
   /// The list for each of a batch's hashes. `partitions`, if given, overrides the hash's choice of those.
   void choose(std::span<const std::uint64_t> hashes, Section section, Lists& lists,

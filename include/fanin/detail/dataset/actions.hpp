@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fanin/detail/dataset/narrow.hpp"
+#include "fanin/detail/tree/ranks.hpp"
 
 // The actions that bring elements to every rank.
 
@@ -52,21 +53,20 @@ std::vector<T> top_records(Node& node, std::size_t limit, Less& given) {
       std::push_heap(best.begin(), best.end(), greater);
     }
   };
+  const auto merge = [&](std::string_view left, std::string_view right) {
+    best = from_bytes<std::vector<T>>(left);
+    auto more = from_bytes<std::vector<T>>(right);
+    offer(more, given);
+    return to_bytes(best);
+  };
   node.run_action("top", [&] {
-    Communicator& comm = node.runtime().comm;
     for (const int partition : node.own_partitions()) {
       auto&& less = own_copy<stateless>(given);
       node.each_batch<T>(partition, [&](std::span<T> batch) { offer(batch, less); });
     }
-    const auto candidates = comm.gather(to_bytes(std::exchange(best, {})).view(), 0);
-    for (const ByteBuffer& bytes : candidates) {
-      auto records = from_bytes<std::vector<T>>(bytes.view());
-      offer(records, given);
-    }
+    const ByteBuffer all = merge_ranks(node.runtime(), to_bytes(best), merge);
+    best = from_bytes<std::vector<T>>(all.view());
     std::sort_heap(best.begin(), best.end(), [&](const T& a, const T& b) { return given(b, a); });
-    ByteBuffer result = to_bytes(best);
-    comm.broadcast(result, 0);
-    best = from_bytes<std::vector<T>>(result.view());
   });
   return best;
 }

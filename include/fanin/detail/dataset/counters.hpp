@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fanin/detail/comm/communicator.hpp"
+#include "fanin/detail/comm/runtime.hpp"
 
 namespace fanin::detail {
 
@@ -17,6 +17,8 @@ class CounterState {
     fresh,   ///< Just added on this rank.
     kept,    ///< Added on this rank, and safe from `drop_additions`.
     shared,  ///< Added on any rank since the last `take_shared`.
+    merged,  ///< Scratch space, in which two ranks' amounts are added up.
+    tallies_end
   };
 
   virtual ~CounterState() = default;
@@ -37,7 +39,7 @@ class Counters {
 
   void add_counter(std::weak_ptr<CounterState> counter);
   /// Adds up what the ranks have counted, for use after work that is kept. Collective.
-  void share(Communicator& comm);
+  void share(Runtime& runtime);
   /// Forgets what has not been shared: a failed stage counts nothing.
   void forget();
 

@@ -16,7 +16,9 @@ struct AggregateOptions {
 };
 
 struct TreeOptions {
-  int depth = 2;
+  /// With a depth, each level of the tree is one hop between ranks, as in Spark. Without one, partitions
+  /// merge in the order of depth 2, on the route that suits the accumulator's size.
+  std::optional<int> depth;
   bool neutral_zero = false;
 };
 
@@ -51,11 +53,12 @@ Partial reduce_elements(Node& node, int partition, Merge& given) {
   return result;
 }
 
-Partial run_reduction(Node& node, const char* action, const Reduction& reduction,
+/// An action that is one reduction.
+Partial run_reduction(Node& node, const char* action, Reduction reduction,
                       FunctionRef<Partial(int partition)> fold);
 
 template <class T, class Merge>
-T reduce_records(Node& node, const char* action, Merge& merge, int depth) {
+T reduce_records(Node& node, const char* action, Merge& merge, TreeDepth depth) {
   if constexpr (check_storable<T>()) {
     TypedMerger<T, Merge> merger(merge);
     const Partial result =
@@ -70,13 +73,13 @@ T reduce_records(Node& node, const char* action, Merge& merge, int depth) {
 
 /// `one_function` says that `seq` is `comb`. A neutral zero then need not even start a partition.
 template <class T, bool one_function, class C, class Seq, class Comb>
-C aggregate_records(Node& node, const char* action, const C& zero, Seq& seq, Comb& comb, TreeOptions options,
-                    ZeroAt zero_at) {
+C aggregate_records(Node& node, const char* action, const C& zero, Seq& seq, Comb& comb, TreeDepth depth,
+                    bool neutral_zero, ZeroAt zero_at) {
   if constexpr (check_storable<C>()) {
     TypedMerger<C, Comb> merger(comb);
     const auto fold = [&](int partition) -> Partial {
       if constexpr (one_function) {
-        if (options.neutral_zero) {
+        if (neutral_zero) {
           const Partial reduced = reduce_elements<T>(node, partition, seq);
           return reduced ? reduced : merger.copy(&zero);
         }
@@ -86,8 +89,8 @@ C aggregate_records(Node& node, const char* action, const C& zero, Seq& seq, Com
       node.each_batch<T>(partition, [&](std::span<T> batch) { fold_batch(own, *folded, batch); });
       return folded;
     };
-    const Partial result = run_reduction(
-        node, action, {merger, options.depth, &zero, options.neutral_zero ? ZeroAt::nowhere : zero_at}, fold);
+    const Partial result =
+        run_reduction(node, action, {merger, depth, &zero, neutral_zero ? ZeroAt::nowhere : zero_at}, fold);
     if (result) return std::move(*static_cast<C*>(result.get()));
   }
   return zero;

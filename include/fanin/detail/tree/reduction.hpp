@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "fanin/detail/codec/codec.hpp"
@@ -24,6 +25,11 @@ class Merger {
   virtual void save(ByteBuffer& out, const void* value) = 0;
   virtual Partial load(std::string_view bytes) = 0;
 
+  /// Whether `load` only copies bytes, and so cannot throw on one rank alone.
+  virtual bool loads_plainly() { return false; }
+  /// Whether a value is a few bytes without pointers, so that a rank can hold dozens.
+  virtual bool is_tiny() { return false; }
+
   // For vectors and strings of raw elements, which travel as they lie.
 
   /// Empty for all other types.
@@ -41,11 +47,22 @@ class Merger {
 /// Where the zero is merged in, from the left. This is apart from its start in each partition.
 enum class ZeroAt { nowhere, root, every_node };
 
+struct TreeDepth {
+  /// A user's setting. Without one, the order of merging is that of `fallback`, and fanin picks the route.
+  TreeDepth(std::optional<int> setting, int fallback = 2)
+      : levels(setting.value_or(fallback)), given(setting.has_value()) {}
+
+  int levels;
+  bool given;
+};
+
 struct Reduction {
   Merger& merger;
-  int depth;
+  TreeDepth depth;
   const void* zero;
   ZeroAt zero_at;
+  bool ends_operation = false;  ///< Nothing follows that can fail: see `Communicator::conclude`.
+  bool recorded = true;         ///< The stage's metrics describe this tree.
 };
 
 /// Calls `fold` for each of this rank's partitions, in order, and returns the merge of all partitions on
@@ -60,6 +77,8 @@ class Carrier : public Merger {
   Partial copy(const void* value) override { return std::make_shared<C>(*static_cast<const C*>(value)); }
   void save(ByteBuffer& out, const void* value) override { encode(out, *static_cast<const C*>(value)); }
   Partial load(std::string_view bytes) override { return std::make_shared<C>(from_bytes<C>(bytes)); }
+  bool loads_plainly() override { return RawBytes<C> || travels_raw; }
+  bool is_tiny() override { return RawBytes<C> && sizeof(C) <= 64; }
 
   std::span<char> raw_bytes([[maybe_unused]] const void* value) override {
     if constexpr (travels_raw) {

@@ -27,7 +27,8 @@ def counts(text: str) -> list[int]:
 
 
 def depths(text: str) -> list[str]:
-    return [word if word in ("elementwise", "MPI_Reduce") else str(count(word)) for word in text.split(",")]
+    return [word if word in ("auto", "elementwise", "MPI_Reduce") else str(count(word))
+            for word in text.split(",")]
 
 
 def arguments() -> argparse.Namespace:
@@ -41,8 +42,8 @@ def arguments() -> argparse.Namespace:
     add("--ranks", type=counts, default=[1, 2], metavar="N,...", help="default: 1,2")
     add("--repeats", type=count, default=3, metavar="N", help="default: 3")
     add("--size", type=count, default=10_000_000, metavar="N", help="rows; for weak, per rank (default: 1e7)")
-    add("--depth", type=depths, default=["1", "2", "3"], metavar="D,...",
-        help="default: 1,2,3; without a command, also elementwise and MPI_Reduce")
+    add("--depth", type=depths, metavar="D,...",
+        help="default: 1,2,3, and without a command auto; there, also elementwise and MPI_Reduce")
     add("--bytes", type=counts, metavar="N,...", help="of the accumulator (default: 1e2,1e4,1e6)")
     add("--keys", type=counts, metavar="N,...", help="default: 1e2,1e4,1e6,1e8")
     add("--launcher", choices=LAUNCHERS, default="mpirun", help="default: mpirun")
@@ -55,6 +56,7 @@ def arguments() -> argparse.Namespace:
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     given = parser.parse_args(words[:split], argparse.Namespace(command=words[split + 1:], combine=[1, 0]))
+    given.depth = given.depth or ["1", "2", "3", *([] if given.command else ["auto"])]
     for name, default in (("bytes", counts("1e2,1e4,1e6")), ("keys", counts("1e2,1e4,1e6,1e8"))):
         varies = not given.command or any(f"{{{name}}}" in word for word in given.command)
         if getattr(given, name) and not varies:

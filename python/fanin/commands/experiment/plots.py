@@ -55,7 +55,9 @@ def scaling(figure: Any, points: list[Row]) -> None:
 def series_name(point: Row) -> str:
     if "combine" in point:
         return f"combine {'on' if point['combine'] == '1' else 'off'}"
-    name = f"depth {point['depth']}" if point["depth"].isdigit() else str(point["depth"])
+    if not point["depth"].isdigit():
+        return str(point["depth"])
+    name = f"depth {point['depth']}"
     return f"{name}: {point['levels'].replace('>', ' → ')}" if point["levels"] else name
 
 

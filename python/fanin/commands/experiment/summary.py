@@ -21,7 +21,8 @@ def summarise(study: str, rows: list[Row]) -> list[Row]:
         points.append({**dict(zip(names, values)), "seconds": statistics.median(seconds),
                        "least": min(seconds), "most": max(seconds),
                        **{phase: statistics.median(run[phase] for run in runs) for phase in PHASES},
-                       "levels": runs[0]["levels"], "simulated": runs[0]["simulated"],
+                       "levels": runs[0]["levels"], "route": runs[0].get("route", ""),
+                       "simulated": runs[0]["simulated"],
                        "oversubscribed": any(run["oversubscribed"] for run in runs)})
     if study in ("strong", "weak"):
         base = min(points, key=lambda point: int(point["ranks"]))

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -70,13 +71,17 @@ def measured(given: argparse.Namespace, point: Point, folder: Path) -> Row:
     if len(metrics.ranks) != int(point["ranks"]):
         raise Failure(f"the run in {folder} had {len(metrics.ranks)} rank(s), not {point['ranks']}")
     trees = [stage for stage in metrics.stages if stage.tree or stage["name"] == "MPI_Reduce"]
-    only_trees = given.study == "depth" and trees
+    seconds = metrics.seconds
+    if given.study == "depth" and trees:  # The built-in job repeats one tree.
+        times = [stage.seconds for stage in trees]
+        seconds = sum(times) if given.command else statistics.median(times)
     return {
-        "seconds": sum(stage.seconds for stage in trees) if only_trees else metrics.seconds,
+        "seconds": seconds,
         **{phase: metrics.phase(phase) for phase in PHASES},
         **{name: metrics.total(name) for name in ("shuffle_records", "bytes_sent", "disk_bytes_spilled")},
         "peak_execution_memory": max(rank["totals"]["peak_execution_memory"] for rank in metrics.ranks),
         "levels": ">".join(map(str, trees[0].tree)) if trees else "",
+        "route": trees[0].route if trees else "",
         "oversubscribed": metrics.oversubscribed,
         "simulated": metrics.simulated,
         "answer": fingerprint([folder / "stdout", folder / "output.csv"], given.ignore, given.digits),
