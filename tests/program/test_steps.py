@@ -179,3 +179,10 @@ def test_an_unclear_date_stops_only_an_order_that_names_it(run, refusal, tmp_pat
 def test_the_plan_names_a_column_once(fanin, run):
     plan = fanin(*"groupby jobs.csv --by hours --agg sum:hours --explain".split()).stdout
     assert plan.rstrip().endswith("jobs.csv: hours")
+
+
+def test_order_by_tells_apart_long_texts_with_the_lowest_bytes(fanin, tmp_path):
+    texts = sorted(start + end for start in ["word", "wordword", "w" * 300]
+                   for end in ["", "\1", "\1\1", "\1z", "\2", "z" * 9, "z" * 8 + "\1"])
+    (tmp_path / "in.csv").write_text("s,n\n" + "".join(f"{text},1\n" for text in reversed(texts)))
+    assert [row[0] for row in fanin("select", "in.csv", "--order-by", "s").rows()[1:]] == texts

@@ -122,6 +122,8 @@ std::size_t Aggregator::decode(Section section, ByteReader& block) {
     if (section == Section::values) continue;
     const std::size_t size = detail::get_varint(at);
     encoded_states_.emplace_back(std::string_view(at, size));
+    // Each long record would otherwise be a wait for memory, before the next one can be found.
+    for (std::size_t line = 64; line < size; line += 64) __builtin_prefetch(at + line + 2048);
     at += size;
   }
   record_starts_[rows] = at;

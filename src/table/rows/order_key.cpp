@@ -20,8 +20,23 @@ char* put_big_endian(char* at, std::uint64_t word) {
   return at + sizeof word;
 }
 
+/// Copies text of 8 bytes or more, a word at a time. Returns whether it has no byte that is 0 or 1.
+bool copy_plain_words(char* at, std::string_view text) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  std::uint64_t borrows = 0;
+  for (std::size_t next = 0; next < text.size(); next += sizeof ones) {
+    const std::size_t offset = std::min(next, text.size() - sizeof ones);
+    const auto word = detail::load<std::uint64_t>(text.data() + offset);
+    borrows |= (word - 2 * ones) & ~word;
+    detail::store(at + offset, word);
+  }
+  return (borrows & 0x80 * ones) == 0;
+}
+
 /// Ends in 0, which sorts before any further byte because 0 and 1 are written as two bytes.
 char* put_text(char* at, std::string_view text) {
+  if (text.size() >= sizeof(std::uint64_t) && copy_plain_words(at, text))
+    at += std::exchange(text, {}).size();
   for (const char byte : text) {
     const bool escaped = static_cast<unsigned char>(byte) <= 1;
     if (escaped) [[unlikely]] {
@@ -43,7 +58,7 @@ char* put_number(char* at, double near, io::Int128 rest = 0) {
                         static_cast<std::uint64_t>(rest));
 }
 
-char* put_whole(char* at, io::Int128 whole) {
+inline char* put_whole(char* at, io::Int128 whole) {
   if (whole > -(1LL << 53) && whole < 1LL << 53)
     return put_number(at, static_cast<double>(static_cast<std::int64_t>(whole)));
   const double near = std::min(static_cast<double>(whole), 0x1.fffffffffffffp126);

@@ -10,8 +10,8 @@
 
 namespace fanin::table {
 
-/// A row in the form that is sorted: its order keys, then its packed values, then the size of those in four
-/// bytes. So rows whose keys tie are still in one order, whatever the ranks.
+/// A row in the form that is sorted: its order keys, then its packed values, then the size of those.
+/// So rows whose keys tie are still in one order, whatever the ranks.
 using SortRecord = std::pair<std::string, detail::Nothing>;
 
 /// Turns rows into records and back.
@@ -22,10 +22,15 @@ class SortCodec {
   /// The first order key alone. It lasts until the next call, as does the result of `encode`.
   std::string_view leading_key(const io::Batch& batch, std::size_t row);
   std::string_view encode(const io::Batch& batch, std::size_t row);
+  /// Passes the records of all rows to `visit`, a bounded number of bytes at a time.
+  void encode_all(const io::Batch& batch, detail::FunctionRef<void(std::span<SortRecord>)> visit);
   void decode(std::span<const SortRecord> records, const io::Origin& origin, VisitBatch visit);
 
  private:
+  void append_record(const io::Batch& batch, std::size_t row, std::span<const PackedValue> values);
+
   SortSpec spec_;
+  std::vector<SortRecord> records_;
   detail::ByteBuffer bytes_;
   std::vector<PackedValue> row_;
   PackedRows packed_;

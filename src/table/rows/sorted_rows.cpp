@@ -12,16 +12,8 @@ using detail::NodePtr;
 NodePtr all_records(const NodePtr& input, const SortSpec& spec) {
   return narrow_node(input, "order keys", false, [spec](Node& self, int partition, detail::Sink sink) {
     SortCodec codec(spec);
-    std::vector<SortRecord> records(detail::batch_rows);
     each_batch(self.parent(), partition, [&](const io::Batch& batch) {
-      for (std::size_t row = 0; row < batch.rows;) {
-        std::size_t count = 0;
-        std::size_t bytes = 0;
-        for (; row < batch.rows && bytes < detail::batch_bytes; ++row)
-          bytes += records[count++].first.assign(codec.encode(batch, row)).size();
-        sink(std::span(records).first(count));
-        if (bytes > 2 * detail::batch_bytes) records[count - 1].first = std::string();
-      }
+      codec.encode_all(batch, [&](std::span<SortRecord> records) { sink(records); });
     });
   });
 }
