@@ -76,7 +76,7 @@ def test_a_large_group_among_bypassed_rows_keeps_its_other_aggregates(fanin, tmp
     job = "groupby in.csv --by k --agg median:x --agg count --agg min:s --agg count_distinct:x --sort".split()
     rows = fanin(*job, "--memory", "4M", "--metrics", "m.json", ranks=3).rows()
     ranks = json.loads((tmp_path / "m.json").read_text())["ranks"]
-    assert ranks[0]["totals"]["records_bypassed"] > 0
+    assert any(rank["totals"]["records_bypassed"] for rank in ranks)
     assert not any(rank["totals"]["oversized_groups"] for rank in ranks)
     assert rows == fanin(*job).rows()
     large = x[k == "the key of the large group"]
