@@ -26,11 +26,14 @@ class FileUses {
   struct Claim {
     std::filesystem::path path;
     FileRole role;
-    bool appends;  ///< It is a redirected stream, so it replaces nothing.
+    bool appends;    ///< It is a redirected stream, so it replaces nothing.
+    bool is_folder;  ///< It replaces all files in it.
   };
 
-  /// Throws if an output is about to replace one of the files.
-  void note_read(std::span<const std::string> paths, FileRole role = FileRole::input);
+  /// Throws if an output is about to replace one of the files. `inodes` may hold that of each path, or 0 for
+  /// a symbolic link. They save a look at most files when an output exists.
+  void note_read(std::span<const std::string> paths, FileRole role = FileRole::input,
+                 std::span<const std::uint64_t> inodes = {});
 
   /// Throws if the file has another role, or another output has claimed it. The claim lasts as long as the
   /// returned pointer. One for metrics lasts as long as the context, whose last output they are.
@@ -52,13 +55,19 @@ class FileUses {
     FileRole role;
   };
 
+  struct Reading {
+    FileRole role;
+    std::uint64_t inode;  ///< 0 if the path may lead anywhere.
+  };
+
   static std::optional<Identity> identity_of(const std::filesystem::path& path);
   std::optional<Use> use_of(const Identity& file) const;
   void refuse_other_role(const Claim& claim);
+  void refuse_other_roles_within(const Claim& folder, const Identity& identity) const;
 
   std::map<Identity, Use> uses_;
-  /// Files that were read. They are looked up only once an output turns out to exist, which is rare.
-  std::map<std::string, FileRole> unidentified_;
+  /// Files that were read. One is looked up only if an output exists that may be the same file.
+  std::map<std::string, Reading> unidentified_;
   std::vector<std::weak_ptr<const Claim>> claims_;
   std::shared_ptr<const Claim> metrics_claim_;
   std::set<std::filesystem::path> folders_;

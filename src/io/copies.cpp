@@ -5,11 +5,12 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <map>
 
+#include "comm/team.hpp"
 #include "fanin/detail/base/file.hpp"
-#include "fanin/detail/codec/codec.hpp"
 
 namespace fanin::io {
 namespace {
@@ -34,16 +35,21 @@ std::uint64_t content_digest(detail::Communicator& comm, const InputFile& input)
 
 }  // namespace
 
-FileIdentity identity_of(const std::string& path) {
+FileIdentity identity_of(const FileStatus& status) {
   static const std::uint64_t kernel = running_kernel();
-  const FileStatus status = status_of(path);
   return {kernel, status.device, status.inode, status.changed_ns};
 }
 
+const FileIdentity& IdentityCache::operator()(const std::string& path) {
+  if (std::error_code absent; std::exchange(path_, path) != path)
+    identity_ = std::filesystem::exists(path, absent) ? identity_of(status_of(path)) : FileIdentity();
+  return identity_;
+}
+
 bool provably_one_file(const FileIdentity& some, const FileIdentity& other) {
-  if (some.inode != other.inode || some.changed_ns != other.changed_ns) return false;
-  // Machines number their devices apart. But no program can set a ctime, so separate files do not share an
-  // inode and a ctime, unless their file system keeps only coarse times.
+  if (some.inode == 0 || some.inode != other.inode || some.changed_ns != other.changed_ns) return false;
+  // Machines number their devices differently. But no program can set a ctime, so separate files do not share
+  // an inode and a ctime, unless their file system keeps only coarse times.
   constexpr std::int64_t millisecond_ns = 1'000'000;
   return some.kernel == other.kernel ? some.device == other.device : some.changed_ns % millisecond_ns != 0;
 }
@@ -59,25 +65,20 @@ void require_equal_copies(detail::Runtime& runtime, std::span<const InputFile> f
   const detail::Hosts& hosts = runtime.hosts;
   const int host = hosts.host_of_rank[runtime.comm.rank()];
   const std::vector<int> readers = hosts.ranks_on(host);
-  using Digests = std::vector<std::pair<std::size_t, std::uint64_t>>;
-  Digests own;
+  using Digests = std::map<std::size_t, std::pair<std::uint64_t, int>>;  // By file, with a host that has it.
+  Digests digests;
   for (std::size_t file = 0; file < files.size(); ++file) {
     const HostSet& holders = files[file].hosts;
     if (readers[file % readers.size()] == runtime.comm.rank() &&
         (holders.empty() || std::ranges::binary_search(holders, host)))
-      own.emplace_back(file, content_digest(runtime.comm, files[file]));
+      digests[file] = {content_digest(runtime.comm, files[file]), host};
   }
-
-  const std::vector<detail::ByteBuffer> lists = runtime.comm.gather(detail::to_bytes(own).view(), 0);
-  std::map<std::size_t, std::pair<std::uint64_t, int>> first_digest_and_host;
-  for (std::size_t rank = 0; rank < lists.size(); ++rank) {
-    const int holder = hosts.host_of_rank[rank];
-    for (const auto& [file, digest] : detail::from_bytes<Digests>(lists[rank].view())) {
-      const auto [usual, first_holder] =
-          first_digest_and_host.try_emplace(file, digest, holder).first->second;
-      if (digest != usual) throw copies_differ(hosts, files[file].path, first_holder, holder);
+  detail::Team::of_all(runtime.comm).merge(digests, [&](Digests& earlier, const Digests& later) {
+    for (const auto& [file, found] : later) {
+      const auto [usual, holder] = earlier.try_emplace(file, found).first->second;
+      if (found.first != usual) throw copies_differ(hosts, files[file].path, holder, found.second);
     }
-  }
+  });
 }
 
 }  // namespace fanin::io

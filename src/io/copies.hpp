@@ -22,7 +22,19 @@ struct FileIdentity {
   }
 };
 
-FileIdentity identity_of(const std::string& path);
+FileIdentity identity_of(const FileStatus& status);
+
+/// Gives the identity behind a path, or one of zeros if nothing is there. It keeps the last answer, because
+/// the many names that a shell makes of a glob lie in one folder.
+class IdentityCache {
+ public:
+  const FileIdentity& operator()(const std::string& path);
+
+ private:
+  std::string path_;
+  FileIdentity identity_;
+};
+
 /// Whether two hosts see one file, rather than a file each.
 bool provably_one_file(const FileIdentity& some, const FileIdentity& other);
 

@@ -1,46 +1,23 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
-#include "io/input_reader.hpp"
-#include "io/inputs.hpp"
+#include "fanin/error.hpp"
+
+// What the names of inputs stand for, as this process sees the file system.
 
 namespace fanin::io {
 
-/// Finds the files behind names, as this process sees them. It refuses to find a file twice.
-class FileFinder {
- public:
-  FileFinder(const detail::Budget& budget, Heartbeat heartbeat)
-      : budget_(budget), heartbeat_(std::move(heartbeat)) {}
+/// Such as "-" or /dev/fd/63. Only the process that was given such a name can open it.
+bool names_a_descriptor(const std::string& name);
+bool is_glob(const std::string& name);
+/// True for a dangling link, and for a path that may not be looked at: reading it then tells the cause.
+bool is_there(const std::string& path);
 
-  /// The files that a file's name, a folder, a glob or "-" stands for; none if nothing is there. A URL at
-  /// which nothing is found is refused.
-  std::vector<InputFile> find(const std::string& name);
-  /// Refuses the job if it has too many files for the budget. `find` then has only counted the later ones.
-  void require_room() const;
-  /// Whether natural order has differed from byte order in a folder or a glob.
-  bool has_reordered() const { return has_reordered_; }
-
- private:
-  void add(const std::string& path, bool in_folder);
-  void add_folder(const std::string& path);
-  void add_remote(InputFile file, std::uint64_t blocks);
-  bool has_room_for(const std::string& path, std::uint64_t more_bytes);
-  void remember(std::pair<std::uint64_t, std::uint64_t> identity, const std::string& path);
-
-  detail::Budget budget_;
-  Heartbeat heartbeat_;
-  bool has_reordered_ = false;
-  std::uint64_t files_ = 0;
-  std::uint64_t listed_bytes_ = 0;  ///< What a rank will keep for them.
-  std::vector<InputFile> found_;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, std::string> seen_;  ///< By device and inode.
-};
-
+/// The paths of the entries that are read with a folder, in natural order.
+std::vector<std::string> data_in_folder(const std::string& folder);
 /// In natural order.
 std::vector<std::string> glob_matches(const std::string& pattern);
 
@@ -49,7 +26,7 @@ bool is_data_in_folder(const std::string& folder, std::string_view name);
 
 /// `name` is printable.
 Error holds_no_files(const std::string& name);
-/// Why `find` found nothing.
+/// Why there are no files under a name.
 Error nothing_found(const std::string& name);
 
 /// Whether each host may have files of its own under `name`: it is no stream, and on no network file system.

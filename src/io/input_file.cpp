@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include <algorithm>
 #include <array>
 
 #include "fanin/error.hpp"
@@ -16,9 +15,9 @@ std::uint64_t FileStatus::stamp() const {
   return XXH3_64bits(facts.data(), sizeof facts);
 }
 
-FileStatus status_of(const std::string& path) {
+FileStatus status_of(const std::string& path, Links links) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0)
+  if ((links == Links::followed ? stat : lstat)(path.c_str(), &status) != 0)
     throw detail::system_error("cannot read " + detail::printable(path), Error::Kind::input);
   const auto nanoseconds = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
   return {S_ISREG(status.st_mode),
@@ -27,12 +26,13 @@ FileStatus status_of(const std::string& path) {
           status.st_ino,
           static_cast<std::uint64_t>(status.st_size),
           nanoseconds(status.st_mtim),
-          nanoseconds(status.st_ctim)};
+          nanoseconds(status.st_ctim),
+          S_ISLNK(status.st_mode)};
 }
 
 void require_unchanged(const InputFile& file) {
-  if (file.remote || file.stamps.empty()) return;
-  if (std::ranges::count(file.stamps, status_of(file.path).stamp()) == 0) throw changed_while_read(file);
+  if (file.remote || !file.stamp) return;
+  if (status_of(file.path).stamp() != file.stamp) throw changed_while_read(file);
 }
 
 Error changed_while_read(const InputFile& file) {

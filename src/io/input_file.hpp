@@ -60,12 +60,13 @@ struct InputFile {
   std::int64_t modified_ns = 0;
   bool stream = false;  ///< Standard input or a pipe: rank 0 reads it, once.
   HostSet hosts;        ///< Those that have it. Files with equal sets are next to each other in a listing.
-  std::vector<std::uint64_t> stamps;  ///< `FileStatus::stamp` of each host's copy, when it was listed.
+  std::optional<std::uint64_t> stamp;  ///< `FileStatus::stamp` when it was listed, of this host's copy.
   std::optional<RemoteFile> remote;
+  std::uint64_t inode = 0;  ///< When it was listed. 0 if that is unknown, or if the path is a symbolic link.
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& path& size& modified_ns& stream& hosts& stamps& remote;
+    archive& path& size& modified_ns& stream& hosts& stamp& remote& inode;
   }
 };
 
@@ -78,16 +79,17 @@ struct FileStatus {
   std::uint64_t size;
   std::int64_t modified_ns;
   std::int64_t changed_ns;
+  bool is_link;
 
   /// Changes when the file is written or replaced, even if its size and its mtime are put back.
   std::uint64_t stamp() const;
-  InputFile as_input(const std::string& path) const {
-    return {path, size, modified_ns, false, {}, {stamp()}};
-  }
+  InputFile as_input(const std::string& path) const { return {path, size, modified_ns, false, {}, stamp()}; }
 };
 
-/// Follows links. Throws if the file cannot be reached.
-FileStatus status_of(const std::string& path);
+enum class Links { followed, not_followed };
+
+/// Throws if the file cannot be reached.
+FileStatus status_of(const std::string& path, Links links = Links::followed);
 
 /// Throws if a file has been written, replaced or removed since it was listed. Call it after reading and
 /// before any use of what was read is final: other ranks may have read the file as it was. A remote file

@@ -17,14 +17,16 @@ void guard_inputs(detail::Runtime& runtime, std::vector<InputFile>& files) {
   if (runtime.comm.rank() != 0) return;
 
   std::vector<std::string> paths;
+  std::vector<std::uint64_t> inodes;
   for (const InputFile& file : files) {
     if (file.path != "-") {
       paths.push_back(file.path);
     } else if (const auto redirected = detail::redirected_file(STDIN_FILENO)) {
       paths.push_back(*redirected);
     }
+    inodes.resize(paths.size(), file.inode);
   }
-  runtime.file_uses->note_read(paths);
+  runtime.file_uses->note_read(paths, detail::FileRole::input, inodes);
 }
 
 }  // namespace fanin::io

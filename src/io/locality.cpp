@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <set>
 
 #include "fanin/detail/codec/codec.hpp"
 #include "io/letter_case.hpp"
@@ -66,27 +66,32 @@ void place_near_blocks(const detail::Hosts& hosts, std::span<const PartitionLoad
   if (!matters) return;
 
   std::vector<std::uint64_t> given(ranks);
-  std::vector<int> all_ranks(ranks);
-  std::iota(all_ranks.begin(), all_ranks.end(), 0);
+  std::set<std::pair<std::uint64_t, int>> by_given;
+  for (std::size_t rank = 0; rank < ranks; ++rank) by_given.emplace(0, rank);
+  const auto has_room = [&](int rank, std::size_t partition) {
+    return given[rank] + loads[partition].weight / 2 <= total / ranks;
+  };
+  // A rank that goes on where it has stopped need not search for a record's start, so it is asked first.
   int previous = -1;
-  // A rank that goes on where it has stopped need not search for a record's start.
-  const auto give = [&](std::size_t partition, const std::vector<int>& candidates, bool must) {
-    const std::uint64_t weight = loads[partition].weight;
-    const auto has_room = [&](int rank) { return given[rank] + weight / 2 <= total / ranks; };
-    const bool goes_on = std::ranges::count(candidates, previous) != 0 && has_room(previous);
-    const int rank =
-        goes_on ? previous : std::ranges::min(candidates, {}, [&](int one) { return given[one]; });
-    if (!must && !has_room(rank)) return false;
+  const auto give = [&](int rank, std::size_t partition) {
     owners[partition] = previous = rank;
-    given[rank] += weight;
-    return true;
+    by_given.erase({given[rank], rank});
+    by_given.emplace(given[rank] += loads[partition].weight, rank);
   };
   std::vector<std::size_t> far;
   for (const std::size_t partition : partitions) {
     const std::vector<int> near = ranks_near(loads[partition], ranks_by_host);
-    if (near.empty() || !give(partition, near, false)) far.push_back(partition);
+    const auto idlest = std::ranges::min_element(near, {}, [&](int rank) { return given[rank]; });
+    if (std::ranges::count(near, previous) != 0 && has_room(previous, partition)) {
+      give(previous, partition);
+    } else if (idlest != near.end() && has_room(*idlest, partition)) {
+      give(*idlest, partition);
+    } else {
+      far.push_back(partition);
+    }
   }
-  for (const std::size_t partition : far) give(partition, all_ranks, true);
+  for (const std::size_t partition : far)
+    give(previous >= 0 && has_room(previous, partition) ? previous : by_given.begin()->second, partition);
 }
 
 }  // namespace fanin::io

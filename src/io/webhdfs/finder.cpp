@@ -127,7 +127,7 @@ class Finder {
     found_({.path = name,
             .size = entry.size,
             .modified_ns = static_cast<std::int64_t>(entry.modified_ms * millisecond_ns),
-            .stamps = {entry.stamp()},
+            .stamp = entry.stamp(),
             .remote = RemoteFile{client_.address().credentials}},
            entry.block_bytes != 0 ? entry.size / entry.block_bytes + 1 : 1);
   }

@@ -132,7 +132,7 @@ class RemoteReader final : public InputReader {
 
   Entry check_status() {
     const std::optional<Entry> entry = entry_at(client_, path());
-    if (!entry || entry->stamp() != file_.stamps.front()) throw changed_while_read(file_);
+    if (!entry || entry->stamp() != file_.stamp) throw changed_while_read(file_);
     return *entry;
   }
 
