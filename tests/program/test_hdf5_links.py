@@ -1,4 +1,5 @@
 """HDF5 files whose data lies in other files: external links, external storage and virtual datasets."""
+import re
 import resource
 import subprocess
 
@@ -56,6 +57,19 @@ def test_virtual_datasets(tmp_path, save, query, refusal):
     assert "count twice" in refusal("snap --agg count")
     (tmp_path / "snap/part1.h5").unlink()
     assert "part1.h5 is absent" in refusal("snap/all.h5 --agg sum:x")
+
+
+def test_a_rank_opens_only_the_sources_that_it_reads(tmp_path, save, fanin):
+    sources, rows = 12, 40_000
+    for i in range(sources):
+        save({"x": np.full(rows, i)}, f"source{i}.h5")
+    save_virtual(tmp_path / "all.h5", (sources * rows,),
+                 [(slice(i * rows, (i + 1) * rows), h5py.VirtualSource(f"source{i}.h5", "x", (rows,)))
+                  for i in range(sources)])
+    fanin.interpreter = ["strace", "-ff", "-e", "trace=openat", "-o", "trace"]
+    assert fanin("groupby", "all.h5", "--agg", "sum:x", ranks=3).rows()[1] == [str(66 * rows)]
+    opened = sorted(len(set(re.findall(r"source\d+", path.read_text()))) for path in tmp_path.glob("trace.*"))
+    assert opened[-1] == sources and 0 < opened[-2] < sources  # One rank checks them all before the work.
 
 
 def test_linked_rows_count_once(tmp_path, save, query, refusal):

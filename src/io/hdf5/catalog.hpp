@@ -11,6 +11,7 @@
 #include "io/hdf5/interpreter.hpp"
 #include "io/hdf5/netcdf.hpp"
 #include "io/hdf5/stored_column.hpp"
+#include "io/hdf5/virtual_sources.hpp"
 
 namespace fanin::io::hdf5 {
 
@@ -41,6 +42,8 @@ class Catalog {
 
   Error no_table() const;
   Error no_column(const std::string& name);
+
+  KnownSources known_sources;  ///< Of its virtual datasets.
 
  private:
   const Variable* open_member(const std::string& name);

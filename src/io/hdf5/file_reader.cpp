@@ -46,8 +46,9 @@ std::size_t longest_string(const detail::Budget& budget) {
 
 std::unique_ptr<FileReader> FileReader::open(const std::string& path, const std::string& table,
                                              std::span<const ColumnRequest> requests,
-                                             const detail::Budget& budget) {
+                                             const detail::Budget& budget, const KnownSources& known) {
   auto catalog = std::make_shared<Catalog>(path, table);
+  catalog->known_sources = known;
   auto selection = Selection::of(*catalog, requests);
   if (!selection) throw catalog->no_table();
   return std::make_unique<FileReader>(std::move(catalog), std::move(selection), requests.size(), budget);

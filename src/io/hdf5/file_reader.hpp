@@ -27,7 +27,7 @@ class FileReader : public Origin {
              const detail::Budget& budget);
   static std::unique_ptr<FileReader> open(const std::string& path, const std::string& table,
                                           std::span<const ColumnRequest> requests,
-                                          const detail::Budget& budget);
+                                          const detail::Budget& budget, const KnownSources& known = {});
 
   /// Shows the filter the file's coordinates. What it rules out is then not read, as far as that can be
   /// avoided.

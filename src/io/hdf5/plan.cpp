@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/file_uses.hpp"
-#include "fanin/detail/codec/codec.hpp"
+#include "comm/team.hpp"
 #include "io/allowances.hpp"
 #include "io/hdf5/file_reader.hpp"
 
@@ -19,20 +19,18 @@ namespace {
 /// What one rank found in a file that has rows of the table. Paths are canonical.
 struct Survey {
   std::size_t file = 0;
-  FilePlan plan;
+  FilePlan plan;                   ///< It goes to all ranks. The other members go to rank 0.
   std::uint64_t path = 0;          ///< Its hash.
   std::uint64_t row_datasets = 0;  ///< A hash of the files and paths of `Selection::row_variables`.
   std::vector<std::string> linked_files;
   std::vector<std::string> sources;
   /// For each column, in words, what must be the same in all files: its units, and whether it is text. None
-  /// if they are as in the same rank's first file.
+  /// if they are as in the first survey of the list that this one is in.
   std::vector<std::string> meanings;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    archive& file& plan.rows& plan.row_bytes& plan.tiling& plan.other_files& plan.revised;
-    archive& plan.first_tile& plan.end_tile;
-    archive& path& row_datasets& linked_files& sources& meanings;
+    archive& file& path& row_datasets& linked_files& sources& meanings;
   }
 };
 
@@ -118,6 +116,7 @@ std::optional<Survey> survey_file(const detail::Budget& budget, const InputFile&
   add_places(*selection, file.path, survey);
   FilePlan& plan = survey.plan;
   if (plan.rows == 0) return survey;
+  plan.sources = std::exchange(catalog->known_sources, {});
   std::optional<Box> kept = Box{Shape(selection->shape().size(), 0), selection->shape()};
   if (filter != nullptr && filter->has_conditions())
     kept = FileReader(catalog, std::move(selection), requests.size(), budget).skip_by(*filter).within(*kept);
@@ -138,6 +137,15 @@ void require_same_meanings(const Survey& first, const Survey& other, std::span<c
           : ""));
 }
 
+void append(std::vector<Survey>& surveys, Survey survey, std::span<const InputFile> files,
+            std::span<const ColumnRequest> requests) {
+  if (!surveys.empty()) {
+    require_same_meanings(surveys.front(), survey, files, requests);
+    survey.meanings = std::vector<std::string>();
+  }
+  surveys.push_back(std::move(survey));
+}
+
 /// The surveys of this rank's files that have rows. `has_table` is set if any file has the table.
 std::vector<Survey> survey_own_files(detail::Runtime& runtime, std::span<const InputFile> files,
                                      const std::string& table, std::span<const ColumnRequest> requests,
@@ -151,12 +159,7 @@ std::vector<Survey> survey_own_files(detail::Runtime& runtime, std::span<const I
     }
     auto survey = survey_file(runtime.memory.budget(), files[file], file, table, requests, filter);
     has_table = has_table || survey;
-    if (!survey || survey->plan.rows == 0) continue;
-    if (!surveys.empty()) {
-      require_same_meanings(surveys.front(), *survey, files, requests);
-      survey->meanings = std::vector<std::string>();
-    }
-    surveys.push_back(std::move(*survey));
+    if (survey && survey->plan.rows != 0) append(surveys, std::move(*survey), files, requests);
   }
   return surveys;
 }
@@ -196,6 +199,40 @@ void guard_other_files(detail::Runtime& runtime, std::span<const Survey> surveys
   runtime.file_uses->note_read(paths);
 }
 
+/// Every rank's plans, by file. Collective.
+std::vector<FilePlan> share_plans(detail::Runtime& runtime, std::vector<Survey>& surveys, std::size_t files) {
+  constexpr std::uint64_t bytes_per_source = 2000;
+  std::uint64_t sources = 0;
+  for (const Survey& survey : surveys) sources += survey.plan.sources.size();
+  const bool has_room = list_allowance.budget_for(runtime.comm.sum(sources) * bytes_per_source) <=
+                        runtime.memory.budget().total / 2;
+  std::vector<std::pair<std::size_t, FilePlan>> own;
+  for (Survey& survey : surveys) {
+    if (!has_room) survey.plan.sources.clear();
+    own.emplace_back(survey.file, std::exchange(survey.plan, {}));
+  }
+  std::vector<FilePlan> plans(files);
+  for (const detail::ByteBuffer& bytes : runtime.comm.all_gather(detail::to_bytes(own).view())) {
+    for (auto& [file, plan] : detail::from_bytes<decltype(own)>(bytes.view())) plans[file] = std::move(plan);
+  }
+  return plans;
+}
+
+/// Compares the files of all ranks, whose surveys rank 0 alone gets. Collective.
+void check_together(detail::Runtime& runtime, std::vector<Survey> surveys, std::span<const InputFile> files,
+                    std::span<const ColumnRequest> requests) {
+  detail::Team::of_all(runtime.comm)
+      .merge(surveys, [&](std::vector<Survey>& earlier, std::vector<Survey> later) {
+        for (Survey& survey : later) append(earlier, std::move(survey), files, requests);
+      });
+  if (runtime.comm.rank() == 0) {
+    std::ranges::sort(surveys, {}, &Survey::file);
+    refuse_double_counting(surveys, files);
+    guard_other_files(runtime, surveys);
+  }
+  runtime.comm.barrier();
+}
+
 }  // namespace
 
 void refuse_absent_table(detail::Runtime& runtime, const InputFile& first, const std::string& table,
@@ -217,21 +254,11 @@ std::vector<FilePlan> plan_files(detail::Runtime& runtime, std::span<const Input
   detail::require_budget(runtime.memory.budget().total, budget_to_read_hdf5(requests.size()),
                          fmt::format("reading {} columns of HDF5", requests.size()));
   bool has_table = false;
-  const detail::ByteBuffer own =
-      detail::to_bytes(survey_own_files(runtime, files, table, requests, filter, has_table));
+  std::vector<Survey> surveys = survey_own_files(runtime, files, table, requests, filter, has_table);
   if (!runtime.comm.any(has_table)) refuse_absent_table(runtime, files.front(), table, requests);
-  std::vector<Survey> surveys;
-  for (const detail::ByteBuffer& bytes : runtime.comm.all_gather(own.view())) {
-    std::ranges::move(detail::from_bytes<std::vector<Survey>>(bytes.view()), std::back_inserter(surveys));
-  }
-  std::ranges::sort(surveys, {}, &Survey::file);
-  for (const Survey& survey : surveys) require_same_meanings(surveys.front(), survey, files, requests);
-  refuse_double_counting(surveys, files);
-  if (runtime.comm.rank() == 0) guard_other_files(runtime, surveys);
-  runtime.file_uses->reading_is_revised |=
-      std::ranges::any_of(surveys, [](const Survey& survey) { return survey.plan.revised; });
-  std::vector<FilePlan> plans(files.size());
-  for (Survey& survey : surveys) plans[survey.file] = std::move(survey.plan);
+  std::vector<FilePlan> plans = share_plans(runtime, surveys, files.size());
+  check_together(runtime, std::move(surveys), files, requests);
+  runtime.file_uses->reading_is_revised |= std::ranges::any_of(plans, &FilePlan::revised);
   return plans;
 }
 

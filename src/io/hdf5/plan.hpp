@@ -8,6 +8,7 @@
 
 #include "fanin/detail/io/source.hpp"
 #include "io/hdf5/box.hpp"
+#include "io/hdf5/virtual_sources.hpp"
 #include "io/row_filter.hpp"
 #include "io/split_plan.hpp"
 
@@ -24,6 +25,13 @@ struct FilePlan {
   /// The tiles that a filter has not ruled out lie in this range.
   std::uint64_t first_tile = 0;
   std::uint64_t end_tile = 0;
+
+  KnownSources sources;  ///< Empty if there is no room for them. Each reader then finds them itself.
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& rows& row_bytes& tiling& other_files& revised& first_tile& end_tile& sources;
+  }
 
   std::uint64_t tiles() const { return end_tile - first_tile; }
   /// Of some tiles, which are counted from `first_tile`.

@@ -84,19 +84,19 @@ std::unique_ptr<Selection> Selection::of_coordinate(Catalog& catalog, const Colu
 
 Selection::Selection(Catalog& catalog, std::vector<StoredColumn> columns, Grid grid, bool in_order)
     : path_(catalog.path()), columns_(std::move(columns)), grid_(std::move(grid)), in_order_(in_order) {
-  for (std::size_t column = 0; column < columns_.size(); ++column) add_to_feed(column);
+  for (std::size_t column = 0; column < columns_.size(); ++column) add_to_feed(column, catalog.known_sources);
   // Rows that are only counted can be stale or count twice too.
   const Variable& counted = *grid_.variable;
   if (std::ranges::find(feeds_, &counted, &Feed::variable) == feeds_.end() &&
       (counted.layout == H5D_VIRTUAL || counted.file_path() != path_))
-    unread_storage_ = inspect_storage(counted, path_);
+    unread_storage_ = inspect_storage(counted, path_, catalog.known_sources);
   for (const Feed& feed : feeds_)
     row_bytes_ += feed.cell_bytes() + (feed.variable_text ? usual_text_bytes : 0);
   row_bytes_ = std::max<std::uint64_t>(row_bytes_, 1);
   split_unit_ = split_unit();
 }
 
-void Selection::add_to_feed(std::size_t index) {
+void Selection::add_to_feed(std::size_t index, KnownSources& known) {
   const StoredColumn& column = columns_[index];
   const Variable& variable = *column.variable;
   const ElementField& field = column.field;
@@ -127,7 +127,7 @@ void Selection::add_to_feed(std::size_t index) {
        .variable_text = field.cell.type == CellType::Class::variable_text,
        .axes = grid_.axes[index],
        .components = reads_whole_rows(column) ? whole_rows : Box{column.component, Shape(inner_axes, 1)},
-       .storage = inspect_storage(variable, path_),
+       .storage = inspect_storage(variable, path_, known),
        .padding = column.conventions.padding});
 }
 

@@ -67,7 +67,7 @@ class Selection {
                        detail::FunctionRef<void(const Box&)> visit) const;
 
  private:
-  void add_to_feed(std::size_t index);
+  void add_to_feed(std::size_t index, KnownSources& known);
   std::vector<InputFile> other_files(
       detail::FunctionRef<std::vector<InputFile>(const Storage&)> files_of) const;
   Shape common_chunk() const;

@@ -55,11 +55,11 @@ Shape piece_of_chunks(const Variable& variable) {
 
 }  // namespace
 
-Storage inspect_storage(const Variable& variable, const std::string& input) {
+Storage inspect_storage(const Variable& variable, const std::string& input, KnownSources& known) {
   variable.require_filters();
   Storage storage{.piece = piece_of_chunks(variable)};
   if (variable.layout == H5D_VIRTUAL) {
-    storage.sources = find_virtual_sources(variable);
+    storage.sources = find_virtual_sources(variable, known);
     if (const std::uint64_t chunk_cells = storage.sources.largest_filtered_chunk)
       storage.piece = piece_over_chunks(variable, chunk_cells);
   }

@@ -20,6 +20,6 @@ struct Storage {
 
 /// Throws, with the cure, if HDF5 would fail to read the dataset or would read zeros in place of its data.
 /// `input` is the file through which it was opened.
-Storage inspect_storage(const Variable& variable, const std::string& input);
+Storage inspect_storage(const Variable& variable, const std::string& input, KnownSources& known);
 
 }  // namespace fanin::io::hdf5

@@ -76,7 +76,7 @@ class Hdf5Source : public EncodedSource<PlannedSource<TableSource>> {
 
   std::unique_ptr<FileReader> open_reader(const InputFile& file, const FilePlan& plan) const {
     const QuietErrors quiet;
-    auto reader = FileReader::open(file.path, table_, requests_, runtime_.memory.budget());
+    auto reader = FileReader::open(file.path, table_, requests_, runtime_.memory.budget(), plan.sources);
     require_unchanged(file);
     if (reader->selection().other_files_fingerprint() != plan.other_files ||
         cell_count(reader->selection().shape()) != plan.rows) {

@@ -36,13 +36,14 @@ void VirtualReader::read(const VirtualLayout& layout, hid_t in_memory, hid_t wan
     if (!std::exchange(filled, true) && !covers) fill(layout, in_memory, into);
     const Handle part(covers ? H5Scopy(in_memory)
                              : H5Sselect_project_intersection(wanted, in_memory, mapping.cells));
+    const InputFile& file = own_copy(mapping);
     if (mapping.nested) {
       read(*mapping.nested, part, in_source, into);
     } else if (H5Dread(open(mapping), type_, part, in_source, transfer_, into) < 0) {
       throw last_error(detail::printable(mapping.file.path + ", " + mapping.dataset) + " cannot be read",
                        Error::Kind::input);
     }
-    require_unchanged(mapping.file);
+    require_unchanged(file);
   }
   if (!filled) fill(layout, in_memory, into);
 }
@@ -55,6 +56,19 @@ void VirtualReader::fill(const VirtualLayout& layout, hid_t in_memory, char* int
     check(H5Pget_fill_value(layout.creation, type_, element.data()));
   const Handle bytes(H5Tcreate(H5T_OPAQUE, element.size()));
   check(H5Dfill(element.data(), bytes, into, bytes, in_memory));
+}
+
+/// Another host may have found the source, in a copy of its own that has another ctime.
+const InputFile& VirtualReader::own_copy(const Mapping& mapping) {
+  if (const auto known = own_copies_.find(&mapping); known != own_copies_.end()) return known->second;
+  const InputFile& found = mapping.file;
+  const InputFile own = status_of(found.path).as_input(found.path);
+  if (own.size != found.size || own.modified_ns != found.modified_ns) {
+    throw detail::input_error(
+        detail::printable(found.path) +
+        ", a source of a virtual dataset, changed while the job ran, or differs between hosts");
+  }
+  return own_copies_[&mapping] = own;
 }
 
 hid_t VirtualReader::open(const Mapping& mapping) {

@@ -27,11 +27,13 @@ class VirtualReader {
   void read(const VirtualLayout& layout, hid_t in_memory, hid_t wanted, char* into);
   void fill(const VirtualLayout& layout, hid_t in_memory, char* into) const;
   hid_t open(const Mapping& mapping);
+  const InputFile& own_copy(const Mapping& mapping);
 
   const VirtualLayout& layout_;
   hid_t type_;
   hid_t transfer_;
   std::map<const Mapping*, OpenSource> open_;
+  std::map<const Mapping*, InputFile> own_copies_;
   std::uint64_t reads_ = 0;
 };
 

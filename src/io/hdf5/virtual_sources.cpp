@@ -162,7 +162,8 @@ Handle on_extent(hid_t selection, hid_t extent) {
 
 class SourceFinder {
  public:
-  SourceFinder(const Variable& holder, int depth) : holder_(holder), depth_(depth) {}
+  SourceFinder(const Variable& holder, KnownSources& known, int depth)
+      : holder_(holder), known_(known), depth_(depth) {}
 
   VirtualLayout find() {
     constexpr int deepest = 8;
@@ -188,8 +189,21 @@ class SourceFinder {
     for (std::uint64_t number = 0; series || number == 0; ++number) {
       file_name_ = numbered_name(file, std::to_string(number));
       dataset_name_ = numbered_name(dataset, std::to_string(number));
-      if (const auto source = open_source()) {
-        add_mapping(*source, cells, source_cells, number);
+      const std::tuple key(holder_path_.native(), file_name_, dataset_name_);
+      if (const auto found = known_.find(key); found != known_.end() && (found->second || number > 0)) {
+        if (!found->second) break;
+        const Shape& shape = found->second->shape;
+        const Handle extent(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+        add_mapping(*found->second, extent, cells, source_cells, number);
+      } else if (const auto source = open_source()) {
+        const SourceFacts facts = facts_of(*source);
+        const Handle extent(H5Dget_space(source->dataset));
+        const bool has_cells = add_mapping(facts, extent, cells, source_cells, number);
+        if (source->layout == H5D_VIRTUAL) {
+          if (has_cells) add_nested(*source);
+        } else if (!facts.shape.empty() && H5Sget_simple_extent_type(extent) == H5S_SIMPLE) {
+          known_[key] = facts;
+        }
       } else if (number == 0) {
         throw source_error(
             "is absent, and would read as fill values: put it back, or point HDF5_VDS_PREFIX at its folder");
@@ -197,6 +211,7 @@ class SourceFinder {
         throw source_error(
             "is absent, and the series would end there, although it has later sources: put it back");
       } else {
+        known_[key] = std::nullopt;
         break;
       }
     }
@@ -209,13 +224,20 @@ class SourceFinder {
     return dataset.empty() ? nullptr : std::make_unique<Variable>(std::move(dataset));
   }
 
-  void add_mapping(const Variable& source, hid_t cells, hid_t source_cells, std::uint64_t number) {
+  static SourceFacts facts_of(const Variable& source) {
     source.require_filters();
     const std::string path = canonical(Path(source.file_path()));
-    Mapping mapping{.file = status_of(path).as_input(path),
-                    .dataset = source.path,
+    return {status_of(path).as_input(path), source.path, source.stored_shape,
+            source.filters.empty() ? 0 : cell_count(source.chunk)};
+  }
+
+  /// Returns false, and adds nothing, if the mapping has no cells.
+  bool add_mapping(const SourceFacts& source, hid_t extent, hid_t cells, hid_t source_cells,
+                   std::uint64_t number) {
+    Mapping mapping{.file = source.file,
+                    .dataset = source.dataset,
                     .cells = on_extent(cells, space_),
-                    .source_cells = on_extent(source_cells, Handle(H5Dget_space(source.dataset)))};
+                    .source_cells = on_extent(source_cells, extent)};
     if (mapping.cells.empty() || mapping.source_cells.empty()) throw reshaped();
     if (const auto open = OpenSelection::of(source_cells))
       open->select(mapping.source_cells, 0, open->layers_within(source.shape));
@@ -230,19 +252,22 @@ class SourceFinder {
     }
     if (count != selected_cells(mapping.cells) || H5Sselect_valid(mapping.source_cells) <= 0)
       throw reshaped();
-    if (count == 0) return;
+    if (count == 0) return false;
 
     Box& bounds = mapping.bounds = {holder_.shape, holder_.shape};
     if (!holder_.shape.empty())
       check(H5Sget_select_bounds(mapping.cells, bounds.start.data(), bounds.size.data()));
     for (std::size_t axis = 0; axis < bounds.size.size(); ++axis) bounds.size[axis] += 1 - bounds.start[axis];
-    std::uint64_t chunk_cells = source.filters.empty() ? 0 : cell_count(source.chunk);
-    if (source.layout == H5D_VIRTUAL) {
-      mapping.nested = std::make_unique<VirtualLayout>(SourceFinder(source, depth_ + 1).find());
-      chunk_cells = mapping.nested->largest_filtered_chunk;
-    }
-    layout_.largest_filtered_chunk = std::max(layout_.largest_filtered_chunk, chunk_cells);
+    layout_.largest_filtered_chunk = std::max(layout_.largest_filtered_chunk, source.filtered_chunk_cells);
     layout_.mappings.push_back(std::move(mapping));
+    return true;
+  }
+
+  /// The last mapping's source is virtual too.
+  void add_nested(const Variable& source) {
+    auto nested = std::make_unique<VirtualLayout>(SourceFinder(source, known_, depth_ + 1).find());
+    layout_.largest_filtered_chunk = std::max(layout_.largest_filtered_chunk, nested->largest_filtered_chunk);
+    layout_.mappings.back().nested = std::move(nested);
   }
 
   Error source_error(std::string_view cause) const {
@@ -252,6 +277,7 @@ class SourceFinder {
   Error reshaped() const { return source_error("no longer has the shape that was mapped"); }
 
   const Variable& holder_;
+  KnownSources& known_;
   int depth_;
   Path holder_path_ = holder_.file_path();
   Handle space_{H5Dget_space(holder_.dataset)};
@@ -262,6 +288,8 @@ class SourceFinder {
 
 }  // namespace
 
-VirtualLayout find_virtual_sources(const Variable& variable) { return SourceFinder(variable, 0).find(); }
+VirtualLayout find_virtual_sources(const Variable& variable, KnownSources& known) {
+  return SourceFinder(variable, known, 0).find();
+}
 
 }  // namespace fanin::io::hdf5

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "io/hdf5/variable.hpp"
@@ -27,7 +30,24 @@ struct VirtualLayout {
   std::uint64_t largest_filtered_chunk = 0;  ///< Of any source, in cells.
 };
 
-/// Opens each source in turn, and throws if one is absent or cannot be read.
-VirtualLayout find_virtual_sources(const Variable& variable);
+/// What opening a source has shown.
+struct SourceFacts {
+  InputFile file;  ///< By its canonical path.
+  std::string dataset;
+  Shape shape;
+  std::uint64_t filtered_chunk_cells = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned /*version*/) {
+    archive& file& dataset& shape& filtered_chunk_cells;
+  }
+};
+
+/// By the virtual dataset's file, and the names that it has for a source's file and dataset. An empty value
+/// is the end of a series. One rank finds them, so that the others open only the sources that they read.
+using KnownSources = std::map<std::tuple<std::string, std::string, std::string>, std::optional<SourceFacts>>;
+
+/// Opens each source that is not `known`, and adds it there. Throws if one is absent or cannot be read.
+VirtualLayout find_virtual_sources(const Variable& variable, KnownSources& known);
 
 }  // namespace fanin::io::hdf5

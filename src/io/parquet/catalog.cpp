@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "fanin/detail/codec/codec.hpp"
+#include "comm/team.hpp"
 #include "io/inputs.hpp"
 #include "io/parquet/fault.hpp"
 
@@ -17,6 +17,12 @@ using Fields = std::vector<Field>;
 
 bool same_field(const Field& one, const Field& other) {
   return one.name == other.name && one.type == other.type && one.shape.size() == other.shape.size();
+}
+
+/// Whether a later file's field tells no more than an earlier one's.
+bool adds_nothing(const Field& known, const Field& later) {
+  return same_field(known, later) && known.shape == later.shape &&
+         (later.shape.empty() || known.refusal == later.refusal);
 }
 
 bool has_unknown_length(const ListShape& shape) { return std::ranges::count(shape, 0) != 0; }
@@ -53,18 +59,21 @@ class SchemaSurvey {
 
   /// Those of all ranks, in the order of their files. Collective.
   std::vector<Fields> gather() {
-    std::vector<Fields> all;
-    for (const detail::ByteBuffer& bytes : runtime_.comm.all_gather(detail::to_bytes(schemas_).view())) {
-      for (Fields& fields : detail::from_bytes<std::vector<Fields>>(bytes.view())) {
-        const auto is_alike = [&](const Fields& known) {
-          return known.front().file < fields.front().file && std::ranges::equal(known, fields, same_field) &&
-                 std::ranges::all_of(fields, [](const Field& field) { return field.shape.empty(); });
+    std::vector<Fields> all = std::move(schemas_);
+    std::erase_if(all, [](const Fields& fields) { return fields.empty(); });
+    detail::Team::of_all(runtime_.comm).merge(all, [&](auto& earlier, auto later) {
+      for (Fields& fields : later) {
+        const auto repeats = [&](const Fields& known) {
+          return known.front().file < fields.front().file && std::ranges::equal(known, fields, adds_nothing);
         };
-        if (fields.empty() || std::any_of(all.rbegin(), all.rend(), is_alike)) continue;
+        if (std::any_of(earlier.rbegin(), earlier.rend(), repeats)) continue;
         room_.take(fields.size() * bytes_per_field);
-        all.push_back(std::move(fields));
+        earlier.push_back(std::move(fields));
       }
-    }
+    });
+    detail::ByteBuffer bytes = detail::to_bytes(all);
+    runtime_.comm.broadcast(bytes, 0);
+    all = detail::from_bytes<std::vector<Fields>>(bytes.view());
     std::ranges::sort(all, {}, [](const Fields& fields) { return fields.front().file; });
     return all;
   }
