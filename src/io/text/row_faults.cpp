@@ -150,12 +150,13 @@ void RowReader::refuse_cell(std::size_t request, std::size_t row) const {
   const std::string_view cell = buffers_[request].texts[row];
   const bool is_name = equal_ignoring_case(cell, layout.columns[field - layout.first_field].name);
   std::string fault = is_name ? fmt::format("{}{}", repeated_header, joined_advice) : cells_.explain(cell);
-  const std::uint64_t line = window_->line_at(window_->offset_of(row_starts_[row]));
+  const std::uint64_t offset = window_->offset_of(row_starts_[row]);
+  const std::optional<std::uint64_t> line = window_->nearby_line(offset);
   if (!is_name && !layout.header.empty() && line == layout.header_line + 1 &&
       std::ranges::none_of(cell, is_digit))
     fault += "; if this row holds units, pass " + setting("skip_after_header", std::int64_t{1});
   throw detail::input_error(
-      fmt::format("{}, line {}, {}: {}", window_->name(), line, column_label(layout, field), fault));
+      fmt::format("{}, {}: {}", window_->place(offset, line), column_label(layout, field), fault));
 }
 
 /// Consumes the record. After a stray quote that is its first line alone, since the lines that follow may be

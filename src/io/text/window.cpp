@@ -163,8 +163,17 @@ std::uint64_t Window::line_at(std::uint64_t offset) const {
   return again.line_at(bring(again, offset, UINT64_MAX));
 }
 
-std::string Window::place(std::uint64_t offset) const {
-  return fmt::format("{}, line {}", name(), line_at(offset));
+std::optional<std::uint64_t> Window::nearby_line(std::uint64_t offset) const {
+  if (!counts_lines_ && std::max(origin() == 0 ? offset : 0, stored_offset()) > line_count_limit) return {};
+  return line_at(offset);
+}
+
+std::string Window::place(std::uint64_t offset, std::optional<std::uint64_t> line) const {
+  if (!line) line = nearby_line(offset);
+  if (line) return fmt::format("{}, line {}", name(), *line);
+  if (origin() == 0) return fmt::format("{}, byte {}", name(), offset + 1);
+  return fmt::format("{}, byte {} of the text from the member at byte {} on", name(),
+                     offset - *decompressor_->text_at(origin()) + 1, origin() + 1);
 }
 
 Error Window::too_long(std::string_view what, std::string_view advice) const {

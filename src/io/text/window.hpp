@@ -30,6 +30,9 @@ class Window {
   /// The size of `opening()`.
   static constexpr std::size_t opening_bytes = 4 << 20;
 
+  /// All other ranks wait while one counts lines for a message. That must take seconds, not hours.
+  static constexpr std::uint64_t line_count_limit = std::uint64_t{16} << 30;
+
   /// A place to go to, with its line.
   struct Mark {
     std::uint64_t offset = 0;
@@ -100,8 +103,11 @@ class Window {
   void count_lines() { counts_lines_ = true; }
   /// From 1, for an offset that was in `bytes()` since the last read. It may read the file from its start.
   std::uint64_t line_at(std::uint64_t offset) const;
-  /// Such as `sales.csv, line 7`.
-  std::string place(std::uint64_t offset) const;
+  /// The same, but nothing if that would read more than `line_count_limit` bytes.
+  std::optional<std::uint64_t> nearby_line(std::uint64_t offset) const;
+  /// Such as `sales.csv, line 7`, or far into a file, `sales.csv, byte 20000000001`. Pass `line` if it is
+  /// known.
+  std::string place(std::uint64_t offset, std::optional<std::uint64_t> line = {}) const;
   /// The error for a `what` that starts at `offset()` and passes the limit.
   Error too_long(std::string_view what, std::string_view advice = {}) const;
 
