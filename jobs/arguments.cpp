@@ -59,7 +59,9 @@ OutputOptions CommonArguments::output_options() const {
 
 void OutputArguments::add_to(const Command& command) {
   command.option(
-      {"-o,--output", "FILE", "A .csv, .tsv, .h5, .nc or .parquet file (default: standard output)"},
+      {"-o,--output", "FILE",
+       "A .csv, .tsv, .h5, .nc or .parquet file; with / after it, a folder of parts (default: standard "
+       "output)"},
       [this](const std::string& named) {
         if (path != "-" && path != named)
           throw usage_error("a command has one result, that of its last step, but -o names two files");

@@ -4,6 +4,7 @@ from __future__ import annotations
 import ctypes
 import itertools
 import operator
+import os
 import sys
 from typing import TYPE_CHECKING, Any, Callable, Mapping, NamedTuple, TypeVar
 
@@ -169,13 +170,16 @@ class Table:
     # Actions.
 
     def save(self, path: Path, *, overwrite: bool = False, pretty: bool = False, command: str | None = None,
-             checkpoint: Path | None = None) -> int:
+             checkpoint: Path | None = None, parts: bool = False) -> int:
         """Writes the file in the format that its ending names, or CSV to standard output for "-".
 
+        With `parts`, or if `path` ends in a slash, it writes a folder with a file for each rank.
         `checkpoint` is a folder where it saves its progress, for a later run to go on from. `command` is kept
         as an attribute in HDF5. Returns the number of rows.
         """
         options = {"overwrite": overwrite, "pretty": pretty, "command": command, "checkpoint": checkpoint}
+        if parts:
+            path = os.fsdecode(path).rstrip("/") + "/"
         if path == "-":
             sys.stdout.flush()
         if self._launcher:

@@ -33,6 +33,17 @@ def test_files_on_a_hosts_own_disk_are_read_there(fanin, tmp_path):
         {host: len(text) for host, text in texts.items()}
 
 
+def test_a_folder_of_parts_must_be_on_a_shared_disk(fanin, tmp_path):
+    (tmp_path / "table.csv").write_text("key\n" + "".join(f"{key}\n" for key in range(1000)))
+    job = ["select", "table.csv", "--partitions", 4]
+    assert fanin(*job, "-o", "out.h5/", ranks=4).status == 0
+    assert len(list(tmp_path.glob("out.h5/part-*"))) == 4 and fanin("select", "out.h5").rows() == fanin(*job).rows()
+    disk = Path(os.environ["HOST_DISKS"]) / "local"
+    refused = fanin(*job, "-o", f"{disk}/out/", ranks=4)
+    assert refused.status == 2 and refused.stderr.count("that all hosts share") == 1
+    assert not list(disk.glob(".fanin*"))
+
+
 def test_a_fault_on_one_host_ends_the_job_with_one_message(fanin, tmp_path):
     (tmp_path / "table.csv").write_text("key,value\n" + "a,1\n" * 100_000 + "b,twelve\n")
     result = fanin("groupby", "table.csv", "--agg", "sum:value", "--partitions", 4, "-o", "out.csv", ranks=4)

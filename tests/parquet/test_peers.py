@@ -75,6 +75,20 @@ def test_ranks_share_one_long_row_group(fanin, tmp_path, options):
     assert all(np.array_equal(result[name], rows) for name in ["row", "n", "pair[0]", "pair[1]"])
 
 
+def test_a_folder_of_parts_is_one_table(fanin, tmp_path):
+    rows = np.arange(5000)
+    table = pa.table({"row": rows, "late": pa.array(rows / 2, mask=rows < 4000)})
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=500)
+    for folder in ["out.parquet/", "out.csv.gz/"]:
+        assert fanin("select", "in.parquet", "--partitions", 10, "-o", folder, ranks=3).status == 0
+    assert len(list((tmp_path / "out.parquet").glob("part-*"))) == 3
+    expected = table.to_pydict()
+    assert pq.read_table(tmp_path / "out.parquet").to_pydict() == expected
+    assert pl.read_parquet(tmp_path / "out.parquet/*.parquet").to_dict(as_series=False) == expected
+    for pattern in ["out.parquet/*.parquet", "out.csv.gz/*.csv.gz"]:
+        assert duckdb.sql(f"from '{tmp_path / pattern}'").fetchall() == list(zip(*expected.values()))
+
+
 def test_partitioned_folders(fanin, tmp_path):
     table = pa.table({"place": ["a/b", "50%", "x=y z+ü", None], "year": [2025, 2026, 2026, -1],
                       "n": [1, 2, 3, 4]})

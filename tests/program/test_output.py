@@ -51,6 +51,23 @@ def test_a_failed_write_ends_all_ranks_and_keeps_the_older_result(fanin, tmp_pat
     assert (tmp_path / output).read_text() == "older" and names_in(tmp_path) == ["in.csv", output]
 
 
+@pytest.mark.parametrize("output, fault", [("out.csv", "pwrite64:error=EDQUOT"), ("out.h5", "fsync:error=EDQUOT")])
+def test_a_failed_part_keeps_the_older_folder(fanin, tmp_path, output, fault):
+    assert fanin(*QUERY, "--limit", 1, "-o", f"{output}/").status == 0
+    job = fanin.command(*QUERY, "-o", f"{output}/", "--overwrite")
+    result = subprocess.run([MPIEXEC, "-n", "2", *job, ":", "-n", "1", *injecting(fault), *job], cwd=tmp_path,
+                            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1 and result.stderr.count(f"fanin: cannot write {output}/part-") == 1
+    assert len(fanin("select", output).rows()) == 2 and names_in(tmp_path) == ["in.csv", output]
+
+
+def test_a_folder_is_replaced_where_names_cannot_be_exchanged(fanin, tmp_path):
+    assert fanin(*QUERY, "-o", "out/", ranks=3).status == 0
+    fanin.interpreter = injecting("renameat2:error=EINVAL")
+    assert fanin(*QUERY, "--limit", 1, "-o", "out/", "--overwrite").status == 0
+    assert len(fanin("select", "out").rows()) == 2 and names_in(tmp_path) == ["in.csv", "out"]
+
+
 def test_a_failed_write_of_a_checkpoint_is_an_error(fanin, tmp_path):
     fanin.interpreter = injecting("pwrite64:error=EDQUOT")
     result = fanin(*QUERY, "--checkpoint", "saved")

@@ -31,6 +31,7 @@ class Hdf5Writer : public Writer {
   }
 
   void commit() override {
+    if (destination_.is_folder()) return commit_to_folder();
     const Arrangement rows(comm_, parts_);
     if (grid_) arrange_grid(rows.size());
     choose_types(rows.size());
@@ -50,6 +51,26 @@ class Hdf5Writer : public Writer {
   }
 
  private:
+  /// All files get the same types.
+  void commit_to_folder() {
+    const std::vector<Part> files = parts_.files(comm_);
+    std::uint64_t rows = 0;
+    for (const Part& file : files) rows += file.size;
+    choose_types(comm_.sum(rows));
+    std::deque<PendingDataset::Reader> readers(datasets_.begin(), datasets_.end());
+    destination_.folder().write([&](SharedFolder::MakePart make_part) {
+      for (const Part& part : files) {
+        const hdf5::ResultLayout layout = hdf5::lay_out_result(destination_.spec(), datasets_, {part.size});
+        const detail::File file = make_part(static_cast<int>(part.number), layout.file);
+        for (std::size_t i = 0; i < datasets_.size(); ++i) {
+          write_units(comm_, file, layout.offsets[i], part.size, datasets_[i].cells->bytes,
+                      [&](char* into, std::size_t count) { readers[i].read(into, count); });
+        }
+        file.sync();
+      }
+    });
+  }
+
   void arrange_grid(std::uint64_t rows) {
     grid_->arrange(rows, sizeof(float));
     std::size_t dimension = 0;

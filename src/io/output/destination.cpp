@@ -9,6 +9,7 @@
 
 #include "base/paths.hpp"
 #include "base/urls.hpp"
+#include "io/output/format.hpp"
 
 namespace fanin::io::output {
 namespace {
@@ -62,7 +63,9 @@ Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec, detai
     : runtime_(&runtime), spec_(spec) {
   spec_.command = detail::without_credentials(spec.command);
   const bool is_first = runtime.comm.rank() == 0;
-  if (!runtime.comm.any(is_first && (is_descriptor_name(spec.path) || is_device_or_pipe(spec.path)))) {
+  if (role == detail::FileRole::result && names_folder(spec.path)) {
+    folder_.emplace(runtime, spec.path, part_ending(spec), spec.overwrite);
+  } else if (!runtime.comm.any(is_first && (is_descriptor_name(spec.path) || is_device_or_pipe(spec.path)))) {
     file_.emplace(runtime, spec.path, role, spec.overwrite);
   } else if (is_first && is_descriptor_name(spec.path)) {
     descriptor_ = open_stream(spec.path);
@@ -87,6 +90,7 @@ void Destination::stream(detail::FunctionRef<void(Put)> produce) const {
 
 void Destination::release() {
   if (file_) file_->release();
+  if (folder_) folder_->release();
   stream_claim_.reset();
 }
 

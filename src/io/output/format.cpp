@@ -28,7 +28,11 @@ constexpr std::string_view other_text_endings =
     " .ecsv .vot .votable .arff .mtx .vtk .vtu .vti .xdmf .xmf .kml .fasta .fastq .vcf ";
 
 std::string ending_of(const std::string& path) {
-  return in_lower_case(std::filesystem::path(path).extension().string());
+  return in_lower_case(std::filesystem::path(output::without_end_slashes(path)).extension().string());
+}
+
+std::string stem_of(const std::string& path) {
+  return std::filesystem::path(output::without_end_slashes(path)).stem();
 }
 
 bool is_among(const std::string& ending, std::string_view endings) {
@@ -38,7 +42,7 @@ bool is_among(const std::string& ending, std::string_view endings) {
 /// The ending before that of a compression, such as ".csv" in a.csv.gz.
 std::string inner_ending_of(const std::string& path) {
   const bool compressed = output::compression_of(path) != output::Compression::none;
-  return ending_of(compressed ? std::filesystem::path(path).stem().string() : path);
+  return ending_of(compressed ? stem_of(path) : path);
 }
 
 Error other_format(const std::string& path) {
@@ -54,7 +58,7 @@ Format format_of(const std::string& path) {
     const std::string inner = inner_ending_of(path);
     if (is_among(inner, other_binary_endings) || is_among(inner, other_text_endings))
       throw other_format(path);
-    const Format format = format_of(std::filesystem::path(path).stem());
+    const Format format = format_of(stem_of(path));
     if (!is_binary(format)) return format;
     throw detail::usage_error("only text can be written compressed: take " + ending + " off " +
                               detail::printable(path));
@@ -66,6 +70,32 @@ Format format_of(const std::string& path) {
   if (is_among(ending, other_binary_endings) || is_among(ending, other_text_endings))
     throw other_format(path);
   return Format::csv;
+}
+
+std::string output::without_end_slashes(std::string path) {
+  path.erase(path.find_last_not_of('/') + 1);
+  return path;
+}
+
+std::string output::part_ending(const OutputSpec& spec) {
+  const Compression compression = compression_of(spec.path);
+  const std::string packed = compression == Compression::gzip   ? ".gz"
+                             : compression == Compression::zstd ? ".zst"
+                                                                : "";
+  switch (spec.format) {
+    case Format::csv: return ".csv" + packed;
+    case Format::tsv: return ".tsv" + packed;
+    case Format::hdf5: return ".h5";
+    case Format::netcdf: return ".nc";
+    case Format::parquet: return ".parquet";
+    case Format::lines: {
+      const std::string inner = inner_ending_of(spec.path);
+      const bool is_text =
+          inner == ".csv" || is_among(inner, tsv_endings) || is_among(inner, other_text_endings);
+      return (is_text ? inner : ".txt") + packed;
+    }
+    default: throw detail::usage_error(detail::setting("pretty") + " makes one text, not a folder of parts");
+  }
 }
 
 output::Compression output::compression_of(const std::string& path) {

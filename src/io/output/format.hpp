@@ -6,6 +6,12 @@ namespace fanin::io::output {
 
 enum class Compression { none, gzip, zstd };
 
+/// A result's path that ends in a slash names a folder of parts. Its ending is what stands before the slash.
+inline bool names_folder(const std::string& path) { return path.ends_with('/'); }
+std::string without_end_slashes(std::string path);
+/// The ending of the parts in such a folder, as in ".csv.gz".
+std::string part_ending(const OutputSpec& spec);
+
 /// The one that a path's ending asks for.
 Compression compression_of(const std::string& path);
 

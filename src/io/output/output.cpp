@@ -40,7 +40,9 @@ class FormattedOutput : public Output {
       case Format::netcdf: writer_ = hdf5_module().writer(destination_, columns_); break;
       case Format::parquet: writer_ = parquet_module().writer(destination_, columns_); break;
       case Format::pretty: writer_ = output::pretty_writer(destination_, columns_); break;
-      default: writer_ = output::text_writer(destination_, columns_);
+      default:
+        writer_ = (destination_.is_folder() ? output::text_parts_writer : output::text_writer)(destination_,
+                                                                                               columns_);
     }
   }
 
@@ -48,6 +50,7 @@ class FormattedOutput : public Output {
     if (!writer_ || columns.size() != columns_.size())
       throw Error("rows must have the columns that the result started with");
     const detail::PhaseTimer timer(runtime_.recorder, Phase::writing);
+    if (destination_.is_folder()) part = file_of(part);
     for (std::size_t first = 0; first < rows; first += batch_rows) {
       batch_.clear();
       for (std::size_t i = 0; i < columns.size(); ++i)
@@ -71,12 +74,17 @@ class FormattedOutput : public Output {
   }
 
   std::uint64_t commit(const detail::Placement& parts, detail::FunctionRef<void(int)> produce) override {
-    if (writer_ && destination_.can_grow() && writer_->commit_while_producing(parts, produce)) {
+    const auto produce_part = [&](int part) {
+      file_of(part);  // A part without rows does not end a file.
+      produce(part);
+    };
+    if (writer_ && (destination_.can_grow() || destination_.is_folder()) &&
+        writer_->commit_while_producing(parts, produce_part)) {
       writer_.reset();
       destination_.release();
       return runtime_.comm.sum(rows_);
     }
-    for (const int part : parts.owned_by(runtime_.comm.rank())) produce(part);
+    for (const int part : parts.owned_by(runtime_.comm.rank())) produce_part(part);
     return commit();
   }
 
@@ -87,12 +95,21 @@ class FormattedOutput : public Output {
   }
 
  private:
+  /// In a folder, a rank's consecutive parts share a file, which has the number of the first.
+  int file_of(int part) {
+    if (!last_part_ || (part != *last_part_ && part != *last_part_ + 1)) first_part_of_file_ = part;
+    last_part_ = part;
+    return first_part_of_file_;
+  }
+
   detail::Runtime& runtime_;
   output::Destination destination_;
   std::unique_ptr<output::Writer> writer_;
   std::vector<Column> batch_;
   std::vector<OutputColumn> columns_;
   std::uint64_t rows_ = 0;
+  std::optional<int> last_part_;
+  int first_part_of_file_ = 0;
 };
 
 }  // namespace

@@ -6,15 +6,14 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
 #include <fstream>
 #include <random>
-#include <sstream>
 
+#include "base/mounts.hpp"
 #include "fanin/detail/base/hash.hpp"
 
 namespace fanin::io {
@@ -25,22 +24,10 @@ constexpr std::chrono::days abandoned_after(7);
 
 /// Whether the mount's locks are kept where the files are, and so hold among all hosts that mount it so.
 bool has_global_locks(dev_t device) {
-  const std::string wanted = fmt::format("{}:{}", major(device), minor(device));
-  std::ifstream mounts("/proc/self/mountinfo");
-  for (std::string line; std::getline(mounts, line);) {
-    std::istringstream fields(line);
-    std::string field, number, type, options;
-    if (fields >> field >> field >> number; number != wanted) continue;
-    while (fields >> field && field != "-") continue;
-    fields >> type >> field >> options;
-    const auto has = [&](const std::string& option) {
-      return ("," + options + ",").find("," + option + ",") != std::string::npos;
-    };
-    if (type.starts_with("nfs")) return has("local_lock=none");
-    if (type == "lustre") return has("flock");
-    return type == "gpfs" || type == "ceph" || type == "ext4" || type == "xfs";
-  }
-  return false;
+  const detail::Mount mount = detail::mount_of(device);
+  if (mount.type.starts_with("nfs")) return mount.has_option("local_lock=none");
+  if (mount.type == "lustre") return mount.has_option("flock");
+  return mount.type == "gpfs" || mount.type == "ceph" || mount.type == "ext4" || mount.type == "xfs";
 }
 
 /// 0 for global locks. Any others hold within one mount on one running kernel.
@@ -63,6 +50,8 @@ bool is_partial_name(const std::string& name) {
   return name.starts_with(".fanin-") && name.ends_with(".partial") &&
          name.size() == partial_name(0, 0).size();
 }
+
+std::filesystem::path folder_locked_by(const std::string& partial_file) { return partial_file + ".parts"; }
 
 enum class Lock { taken, busy, unsupported };
 
@@ -103,6 +92,16 @@ PartialFile::PartialFile(const std::filesystem::path& folder, mode_t mode, const
 
 PartialFile::~PartialFile() { unlink(path_.c_str()); }
 
+PartialFolder::PartialFolder(const std::filesystem::path& parent, mode_t mode, const std::string& name)
+    : lock_(parent, 0666, name), path_(folder_locked_by(lock_.path())) {
+  if (mkdir(path_.c_str(), mode) != 0) throw detail::system_error("cannot write " + name);
+}
+
+PartialFolder::~PartialFolder() {
+  std::error_code ignored;
+  remove_all(path_, ignored);
+}
+
 void remove_abandoned_partial_files(const std::filesystem::path& folder) {
   std::error_code ignored;
   for (std::filesystem::directory_iterator entry(folder, ignored), end; entry != end;
@@ -118,6 +117,7 @@ void remove_abandoned_partial_files(const std::filesystem::path& folder) {
         std::chrono::system_clock::now() - std::chrono::system_clock::from_time_t(status.st_mtime);
     if ((lock == Lock::taken && name.starts_with(partial_prefix(lock_scope(folder)))) ||
         (lock != Lock::busy && idle > abandoned_after)) {
+      remove_all(folder_locked_by(entry->path()), ignored);
       unlink(entry->path().c_str());
     }
   }

@@ -32,7 +32,24 @@ class PartialFile {
   detail::File file_;
 };
 
-/// Removes the partial files of jobs that have died, as far as it is allowed to. It lists the whole folder.
+/// A hidden folder that is removed, with all in it, when this object goes. A partial file beside it holds the
+/// lock for it.
+class PartialFolder {
+ public:
+  PartialFolder(const std::filesystem::path& parent, mode_t mode, const std::string& name);
+  PartialFolder(const PartialFolder&) = delete;
+  PartialFolder& operator=(const PartialFolder&) = delete;
+  ~PartialFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  PartialFile lock_;
+  std::filesystem::path path_;
+};
+
+/// Removes the partial files and folders of jobs that have died, as far as it is allowed to. It lists the
+/// whole folder.
 void remove_abandoned_partial_files(const std::filesystem::path& folder);
 
 }  // namespace fanin::io

@@ -20,11 +20,32 @@ void stream_out(const detail::File& file, off_t offset, off_t bytes) {
     posix_fadvise(file.descriptor(), offset - kept_bytes, 4 * bytes, POSIX_FADV_DONTNEED);
 }
 
+std::uint64_t units_per_piece(std::size_t unit_bytes) {
+  return std::max<std::size_t>(1, piece_bytes / unit_bytes);
+}
+
 }  // namespace
 
 void write_piece(const detail::File& file, std::uint64_t offset, std::string_view bytes) {
   file.write_at(offset, bytes);
   stream_out(file, static_cast<off_t>(offset), std::ssize(bytes));
+}
+
+void write_units(detail::Communicator& comm, const detail::File& file, std::uint64_t offset,
+                 std::uint64_t units, std::size_t unit_bytes,
+                 detail::FunctionRef<void(char*, std::size_t)> fill) {
+  detail::ByteBuffer piece;
+  for (std::uint64_t at = 0; at < units; at += units_per_piece(unit_bytes)) {
+    comm.check();
+    const std::size_t count = std::min(units_per_piece(unit_bytes), units - at);
+    piece.resize(count * unit_bytes);
+    fill(piece.data(), count);
+    write_piece(file, offset + at * unit_bytes, piece.view());
+  }
+}
+
+std::vector<Part> Parts::files(detail::Communicator& comm) const {
+  return !comm.any(!parts_.empty()) && comm.rank() == 0 ? std::vector{Part{0, 0}} : parts_;
 }
 
 void Parts::add(std::int64_t number, std::uint64_t size) {
@@ -65,7 +86,7 @@ void Arrangement::deliver(std::size_t unit_bytes, bool to_first_rank,
                           detail::FunctionRef<void(char*, std::size_t)> fill,
                           detail::FunctionRef<void(std::uint64_t, std::string_view)> put) const {
   constexpr int tag = 0;
-  const std::uint64_t piece_units = std::max<std::size_t>(1, piece_bytes / unit_bytes);
+  const std::uint64_t piece_units = units_per_piece(unit_bytes);
   if (to_first_rank) comm_.barrier();
 
   detail::ByteBuffer piece;

@@ -16,6 +16,11 @@ inline constexpr std::size_t piece_bytes = 1 << 20;
 /// Writes a piece of a result, and has the disk start on it.
 void write_piece(const detail::File& file, std::uint64_t offset, std::string_view bytes);
 
+/// Writes `units` from `offset` on, piece by piece. `fill` supplies the next ones.
+void write_units(detail::Communicator& comm, const detail::File& file, std::uint64_t offset,
+                 std::uint64_t units, std::size_t unit_bytes,
+                 detail::FunctionRef<void(char* into, std::size_t units)> fill);
+
 /// Sizes are in units of the caller's choice: bytes of text, or rows of a dataset.
 struct Part {
   std::int64_t number;
@@ -27,6 +32,9 @@ class Parts {
  public:
   void add(std::int64_t number, std::uint64_t size);
   const std::vector<Part>& list() const { return parts_; }
+  /// The files that this rank writes into a folder. If no rank has a part, rank 0 gets an empty one, which
+  /// tells readers the columns. Collective.
+  std::vector<Part> files(detail::Communicator& comm) const;
 
  private:
   std::vector<Part> parts_;

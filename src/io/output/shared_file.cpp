@@ -1,12 +1,12 @@
 #include "io/output/shared_file.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/paths.hpp"
 #include "base/urls.hpp"
 #include "fanin/detail/codec/codec.hpp"
 #include "io/checkpoint_names.hpp"
+#include "io/output/folders.hpp"
 #include "io/output/whole_file.hpp"
 
 namespace fanin::io {
@@ -18,12 +18,6 @@ namespace {
 void publish_layout(const detail::File& file) {
   file.sync();
   posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
-}
-
-/// An NFS client may go on finding the older file under a name, or none, until it looks at the folder again.
-void refresh_folder(const std::filesystem::path& folder) {
-  struct statx status {};
-  statx(AT_FDCWD, folder.c_str(), AT_STATX_FORCE_SYNC, STATX_MTIME, &status);
 }
 
 }  // namespace

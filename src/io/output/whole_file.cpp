@@ -8,14 +8,10 @@
 #include <cerrno>
 
 #include "base/paths.hpp"
+#include "io/output/folders.hpp"
 
 namespace fanin::io {
 namespace {
-
-Error already_exists(const std::string& name) {
-  return detail::usage_error(name + " already exists (to replace it, pass " +
-                             detail::setting("overwrite", true) + ")");
-}
 
 Error cannot_write(const std::string& name) {
   const int cause = errno;
@@ -47,23 +43,24 @@ void set_size(const detail::File& file, std::uint64_t bytes) {
     throw cannot_write(file.name());
 }
 
-/// Makes a rename last. Not every file system can, and the file is in place either way.
-void sync_folder(const std::filesystem::path& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
+}  // namespace
+
+Error already_exists(const std::string& name) {
+  return detail::usage_error(name + " already exists (to replace it, pass " +
+                             detail::setting("overwrite", true) + ")");
 }
 
-}  // namespace
+void write_layout(const detail::File& file, const FileLayout& layout) {
+  set_size(file, layout.size);
+  for (const auto& [offset, bytes] : layout.pieces) file.write_at(offset, bytes);
+}
 
 WholeFile::WholeFile(const std::string& path, bool overwrite, const FileLayout& layout)
     : target_(detail::link_target(path)),
       overwrite_(overwrite),
       partial_(detail::folder_of(target_), mode_for(target_, overwrite, detail::printable(path)),
                detail::printable(path)) {
-  set_size(file(), layout.size);
-  for (const auto& [offset, bytes] : layout.pieces) file().write_at(offset, bytes);
+  write_layout(file(), layout);
 }
 
 void WholeFile::commit() {

@@ -30,6 +30,12 @@ class WholeFile {
   PartialFile partial_;
 };
 
+/// Gives a new file its size and its layout, and sets space aside for it where the file system can.
+void write_layout(const detail::File& file, const FileLayout& layout);
+
+/// The refusal to replace an output without `overwrite`. `name` is printable.
+Error already_exists(const std::string& name);
+
 /// Throws if this process may not write a file of that size. Trying to would kill it.
 void check_size_limit(const detail::File& file, std::uint64_t bytes);
 

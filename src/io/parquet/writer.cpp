@@ -79,13 +79,7 @@ class ParquetWriter final : public output::Writer {
         sizes.add(group.part, stored_size(own.row_groups.back()));
       }
     }
-    const output::Arrangement bytes(runtime_.comm, sizes);
-    const FileLayout layout = lay_out(own, bytes.size());
-    columns_.clear();
-    output::Spool::Reader reader(encoded_);
-    destination_.file().write(layout, [&](const SharedFile::Access& access) {
-      bytes.write(access, magic.size(), 1, [&](char* into, std::size_t size) { reader.read(into, size); });
-    });
+    destination_.is_folder() ? write_folder(own, sizes) : write_file(own, sizes);
   }
 
  private:
@@ -105,6 +99,35 @@ class ParquetWriter final : public output::Writer {
     return size;
   }
 
+  void write_file(FileMetaData& own, const output::Parts& sizes) {
+    const output::Arrangement bytes(runtime_.comm, sizes);
+    Room room(runtime_.memory.budget().total, "writing the footer of a Parquet file");
+    std::vector<RowGroup> groups = gather(own, room);
+    const FileLayout layout = runtime_.comm.rank() == 0 ? lay_out(std::move(groups)) : FileLayout();
+    columns_.clear();
+    output::Spool::Reader reader(encoded_);
+    destination_.file().write(layout, [&](const SharedFile::Access& access) {
+      bytes.write(access, magic.size(), 1, [&](char* into, std::size_t size) { reader.read(into, size); });
+    });
+  }
+
+  void write_folder(FileMetaData& own, const output::Parts& sizes) {
+    const std::vector<output::Part> files = sizes.files(runtime_.comm);
+    output::Spool::Reader reader(encoded_);
+    destination_.folder().write([&](SharedFolder::MakePart make_part) {
+      std::size_t next = 0;
+      for (const output::Part& part : files) {
+        std::vector<RowGroup> groups;
+        for (; next < first_parts_.size() && first_parts_[next] == part.number; ++next)
+          groups.push_back(std::move(own.row_groups[next]));
+        const detail::File file = make_part(static_cast<int>(part.number), lay_out(std::move(groups)));
+        output::write_units(runtime_.comm, file, magic.size(), part.size, 1,
+                            [&](char* into, std::size_t size) { reader.read(into, size); });
+        file.sync();
+      }
+    });
+  }
+
   void choose_types() {
     std::vector<output::ColumnSummary> summaries;
     summaries.reserve(columns_.size());
@@ -116,12 +139,19 @@ class ParquetWriter final : public output::Writer {
       types_.emplace_back(columns_[i].column, summaries[i], traits_[i]);
   }
 
-  /// Joins the pieces that have no rows of other ranks between them. Collective.
+  /// The sizes of the stretches of this rank's rows that are adjacent in a file. Collective.
+  std::vector<std::uint64_t> own_runs() const {
+    if (!destination_.is_folder()) return output::Arrangement(runtime_.comm, parts_).own_runs();
+    std::vector<std::uint64_t> runs;
+    for (const output::Part& file : parts_.list()) runs.push_back(file.size);
+    return runs;
+  }
+
+  /// Joins adjacent pieces. Collective.
   std::vector<Piece> row_groups() const {
-    const std::vector<std::uint64_t> runs = output::Arrangement(runtime_.comm, parts_).own_runs();
     std::vector<Piece> groups;
     auto piece = pieces_.begin();
-    for (const std::uint64_t run : runs) {
+    for (const std::uint64_t run : own_runs()) {
       for (std::uint64_t done = 0; done < run; done += piece++->rows) {
         if (done == 0 || groups.back().rows >= group_rows || groups.back().bytes >= group_bytes)
           groups.push_back({piece->part});
@@ -183,12 +213,10 @@ class ParquetWriter final : public output::Writer {
     return file;
   }
 
-  /// The magic bytes and the footer, on rank 0. Collective.
-  FileLayout lay_out(FileMetaData& own, std::uint64_t data_bytes) const {
-    Room room(runtime_.memory.budget().total, "writing the footer of a Parquet file");
+  /// The magic bytes and the footer of a file with these row groups.
+  FileLayout lay_out(std::vector<RowGroup> groups) const {
     FileMetaData file = describe_columns();
-    file.row_groups = gather(own, room);
-    if (runtime_.comm.rank() != 0) return {};
+    file.row_groups = std::move(groups);
     std::int64_t offset = magic.size();
     for (RowGroup& group : file.row_groups) {
       file.num_rows += group.num_rows;
@@ -210,8 +238,8 @@ class ParquetWriter final : public output::Writer {
     footer.append(reinterpret_cast<const char*>(&size), sizeof size).append(magic);
     FileLayout layout;
     layout.write(0, magic);
-    layout.write(magic.size() + data_bytes, footer);
-    layout.size = magic.size() + data_bytes + footer.size();
+    layout.write(offset, footer);
+    layout.size = offset + footer.size();
     return layout;
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "fanin/detail/io/output.hpp"
+#include "io/output/format.hpp"
 #include "table/query.hpp"
 #include "table/rows/stored.hpp"
 #include "table/saving/axes.hpp"
@@ -194,9 +195,10 @@ std::uint64_t Table::save(const std::string& path, const OutputOptions& options)
   query_->session->collectively("save", [&] { output = io::open_output(query_->session->runtime, spec); });
   const table::RelationPtr relation = query_->bind("save");
   Execution execution(query_->session, Execution::Purpose::run, options.checkpoint);
-  const SavedRows rows(*relation, query_->groups, spec.format,
-                       output->writes_early() ? detail::Dealing::in_turns : detail::Dealing::in_blocks,
-                       execution);
+  // Parts are files of rows, so they are never a grid.
+  const SavedRows rows(
+      *relation, io::output::names_folder(spec.path) ? Groups::none : query_->groups, spec.format,
+      output->writes_early() ? detail::Dealing::in_turns : detail::Dealing::in_blocks, execution);
 
   std::uint64_t count = 0;
   rows.node->run_action("write", [&] {

@@ -48,6 +48,21 @@ TEST_F(ReplacingFiles, AResultMayBeReadBackAndSavedAgain) {
   EXPECT_EQ(read_file(path), "a\nb\na\nb\na\nb\n");
 }
 
+TEST_F(ReplacingFiles, AFolderOfPartsMayBeReadBackAndSavedAgain) {
+  const std::string path = folder / "state/";
+  // In a union, a rank's partitions are not consecutive.
+  ctx.range(0, 9, 5).union_with(ctx.range(9, 20, 4)).save_text(path);
+  ctx.text_file(path).union_with(ctx.text_file(input)).save_text(path, {.overwrite = true});
+  std::vector<std::string> expected;
+  for (int number = 0; number < 20; ++number) expected.push_back(std::to_string(number));
+  expected.insert(expected.end(), {"a", "b"});
+  EXPECT_EQ(ctx.text_file(path).collect(), expected);
+
+  const Context other(MPI_COMM_WORLD);
+  EXPECT_THAT(error_of([&] { other.text_file(path).save_text(path, {.overwrite = true}); }),
+              HasSubstr("is an input"));
+}
+
 TEST_F(ReplacingFiles, AFileThatTookARemovedInputsInodeIsNoInput) {
   const std::string other = write_file(folder / "other.txt", "old");
   ctx.text_file(input);
