@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 #include "base/urls.hpp"
 #include "dataset/stored_state.hpp"
@@ -20,7 +22,7 @@ constexpr std::uint64_t unvouched = 0;
 /// The element type's name, the number of partitions, and the partitioner's name.
 using DatasetState = std::tuple<std::string, int, std::string>;
 
-/// An open checkpoint, with the blocks of each partition.
+/// An open checkpoint, whose lists are the partitions.
 struct StoredDataset {
   StoredDataset(const std::string& path, int ranks) : reader(path) {
     if (reader.header().kind != dataset_kind)
@@ -30,9 +32,22 @@ struct StoredDataset {
     std::tie(type, partitions, partitioner) = stored.state;
     counted = std::move(stored.counted);
     placement = {partitions, ranks};
-    blocks.resize(partitions);
-    for (std::size_t i = 0; i < reader.header().blocks.size(); ++i)
-      blocks.at(reader.header().blocks[i].list).push_back(i);
+    by_partition.resize(reader.header().extents.size());
+    std::iota(by_partition.begin(), by_partition.end(), 0);
+    std::ranges::stable_sort(by_partition, {}, [this](std::size_t extent) { return partition_of(extent); });
+  }
+
+  std::uint64_t partition_of(std::size_t extent) const { return reader.header().extents[extent].list; }
+
+  void read(int partition, Communicator& comm, FunctionRef<void(std::string_view)> visit) {
+    const auto own = std::ranges::equal_range(by_partition, static_cast<std::uint64_t>(partition), {},
+                                              [this](std::size_t extent) { return partition_of(extent); });
+    for (const std::size_t extent : own) {
+      reader.read_extent(extent, [&](std::uint64_t /*list*/, std::string_view block) {
+        comm.check();
+        visit(block);
+      });
+    }
   }
 
   io::CheckpointReader reader;
@@ -40,7 +55,7 @@ struct StoredDataset {
   std::string partitioner;
   Counters::Amounts counted;
   Placement placement;
-  std::vector<std::vector<std::size_t>> blocks;
+  std::vector<std::size_t> by_partition;  ///< The numbers of the extents.
 };
 
 /// `known` is the partitioner of the dataset that was stored, if that is at hand.
@@ -55,10 +70,8 @@ NodePtr reading_node(const std::shared_ptr<Session>& session, std::shared_ptr<St
                 .identity = stored->reader.header().fingerprint};
   return make_node(session, std::move(spec),
                    [stored = std::move(stored), type](Node& self, int partition, Sink sink) {
-                     for (const std::size_t block : stored->blocks[partition]) {
-                       self.runtime().comm.check();
-                       type.decode(stored->reader.block(block), sink);
-                     }
+                     stored->read(partition, self.runtime().comm,
+                                  [&](std::string_view block) { type.decode(block, sink); });
                    });
 }
 
@@ -69,8 +82,9 @@ std::optional<Fingerprint> fingerprint_of(const Node& node, StoredType type, std
                      node.arguments()};
 }
 
-/// The file at `path` if the label vouches for it and it is intact, or null if it is to be written. One that
-/// is vouched for as something else, or is no checkpoint, is refused. Collective.
+/// Opens the file at `path` if it is intact and was stored under the same label and fingerprint. Returns null
+/// if it is to be written. Refuses a file that was stored under another label, or is no checkpoint.
+/// Collective.
 std::shared_ptr<StoredDataset> take_up(const Node& node, const std::string& path,
                                        const std::optional<Fingerprint>& fingerprint,
                                        const CheckpointOptions& options) {
@@ -92,7 +106,7 @@ std::shared_ptr<StoredDataset> take_up(const Node& node, const std::string& path
   }
   try {
     for (const int partition : stored ? stored->placement.owned_by(comm.rank()) : std::vector<int>()) {
-      for (const std::size_t block : stored->blocks[partition]) comm.check(), stored->reader.block(block);
+      stored->read(partition, comm, [](std::string_view /*block*/) {});
     }
   } catch (const io::DamagedCheckpoint& damage) {
     io::warn_of(damage);

@@ -21,13 +21,16 @@ class CheckpointFolder {
 
   const std::filesystem::path& path() const { return folder_; }
   const std::vector<std::string>& parts() const { return parts_; }
-  /// Nothing if the part is damaged: it is then removed. A part of another job is an error.
-  std::optional<io::CheckpointReader> open_intact(const std::string& part) const;
+  /// The states of a part's saves, up to the first damaged one. That one and those after it are removed. A
+  /// part of another job is an error.
+  std::vector<std::string> intact_states(const std::string& part) const;
 
-  /// Whether the last save lies long enough back.
+  /// Whether it is time for the next save.
   bool due() const { return runtime_.recorder.elapsed_seconds() >= next_save_seconds_; }
-  /// Writes this rank's next part, or replaces the one of that name.
-  void save(std::string state, const std::vector<io::ListToSave>& lists = {}, const std::string& name = {});
+  /// Adds a save to this rank's part. So a run leaves one file a rank, however long it takes.
+  void save(std::string state, const std::vector<io::ListToSave>& lists);
+  /// Writes a part with a single save, in place of the one of that name.
+  void replace(const std::string& name, std::string state);
 
   /// Whether any rank has been asked to suspend. It is local, and may lag by a moment.
   bool suspending();
@@ -37,6 +40,9 @@ class CheckpointFolder {
   static void remove(Runtime& runtime, const std::filesystem::path& folder);
 
  private:
+  void drop_outdated_parts(const std::string& name);
+  void schedule_next_save();
+
   Runtime& runtime_;
   std::filesystem::path folder_;
   std::string kind_;
@@ -44,8 +50,10 @@ class CheckpointFolder {
   std::optional<std::uint64_t> former_fingerprint_;
   std::vector<std::string> parts_;
   std::uint32_t run_ = 0;
-  int saves_ = 0;
-  double next_save_seconds_;
+  int own_parts_ = 0;
+  std::filesystem::path own_part_;  ///< The latest of those.
+  std::uint64_t own_part_bytes_ = 0;
+  double next_save_seconds_ = 0;
   double next_look_seconds_ = 0;
 };
 

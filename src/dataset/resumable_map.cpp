@@ -72,9 +72,13 @@ class ResumableMap {
   void restore() {
     const std::vector<std::string>& parts = folder_.parts();
     std::vector<std::vector<int>> covered;
+    std::vector<std::size_t> saves;
     for (std::size_t i = comm_.rank(); i < parts.size(); i += comm_.size()) {
-      const auto part = folder_.open_intact(parts[i]);
-      covered.push_back(part ? PartState::from(part->header().state).state.first : std::vector<int>());
+      const std::vector<std::string> states = folder_.intact_states(parts[i]);
+      saves.push_back(states.size());
+      covered.emplace_back();
+      for (const std::string& state : states)
+        std::ranges::copy(PartState::from(state).state.first, std::back_inserter(covered.back()));
     }
     std::vector<decltype(covered)> by_rank;
     for (const ByteBuffer& bytes : comm_.all_gather(to_bytes(covered).view()))
@@ -86,20 +90,24 @@ class ResumableMap {
           std::ranges::any_of(partitions, [&](int partition) { return done_.at(partition); }))
         continue;
       for (const int partition : partitions) done_[partition] = true;
-      if (static_cast<int>(i % comm_.size()) == comm_.rank()) add(io::CheckpointReader(parts[i]));
+      if (static_cast<int>(i % comm_.size()) == comm_.rank()) add(parts[i], saves[i / comm_.size()]);
     }
     unsaved_lists();
   }
 
-  void add(io::CheckpointReader part) {
-    const PartState stored = PartState::from(part.header().state);
-    counters_.restore(stored.counted);
-    if (state_.restore) state_.restore(ByteBuffer(stored.state.second).view());
-    for (std::size_t block = 0; block < part.header().blocks.size(); ++block) {
-      const std::uint64_t list = part.header().blocks[block].list;
-      state_.sides.at(list / Buckets::sections)
-          ->add_encoded(static_cast<Section>(list % Buckets::sections), part.block(block));
-      comm_.check();
+  /// Adds a part's first `saves`. A job that still runs may have appended others since they were checked.
+  void add(const std::string& path, std::size_t saves) {
+    io::CheckpointReader part(path);
+    for (std::size_t save = 0; save < saves; ++save) {
+      if (save > 0 && !part.next_save()) throw io::DamagedCheckpoint(path);
+      const PartState stored = PartState::from(part.header().state);
+      counters_.restore(stored.counted);
+      if (state_.restore) state_.restore(ByteBuffer(stored.state.second).view());
+      part.read_save([&](std::uint64_t list, std::string_view block) {
+        state_.sides.at(list / Buckets::sections)
+            ->add_encoded(static_cast<Section>(list % Buckets::sections), block);
+        comm_.check();
+      });
     }
   }
 

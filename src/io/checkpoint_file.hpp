@@ -13,11 +13,12 @@
 
 namespace fanin::io {
 
-inline constexpr std::uint64_t checkpoint_version = 1;
+inline constexpr std::uint64_t checkpoint_version = 2;
 
 /// What a checkpoint file says about itself.
 struct CheckpointHeader {
-  struct Block {
+  /// Adjacent blocks of one list.
+  struct Extent {
     std::uint64_t list;
     std::uint64_t bytes;
   };
@@ -25,7 +26,7 @@ struct CheckpointHeader {
   std::string kind;
   std::uint64_t fingerprint = 0;  ///< Of the inputs and the query.
   std::string state;              ///< Encoded by whoever writes this kind.
-  std::vector<Block> blocks;      ///< In the order in which they lie in the file.
+  std::vector<Extent> extents;    ///< In the order in which they lie in the file.
   /// Random, in a file that several ranks share. It tells the file from one that has replaced it.
   std::uint64_t token = 0;
 };
@@ -44,12 +45,15 @@ struct CheckpointLayout {
   std::uint64_t blocks_offset = 0;
 };
 
-/// The bytes that blocks take in the file.
-std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Block>& blocks);
+std::uint64_t stored_bytes(const std::vector<CheckpointHeader::Extent>& extents);
 
-/// Writes a file of this rank's own. It is whole or absent, and replaces an older one.
-void save_checkpoint(const std::string& path, CheckpointHeader header,
-                     const std::vector<ListToSave>& lists = {});
+/// Writes a file of this rank's own, and returns its size. It is whole or absent, and replaces an older one.
+std::uint64_t save_checkpoint(const std::string& path, CheckpointHeader header,
+                              const std::vector<ListToSave>& lists = {});
+/// Adds a further save to such a file, whose size is `end`, and returns the new size. The save too is whole
+/// or absent.
+std::uint64_t append_checkpoint(const std::string& path, std::uint64_t end, const std::string& state,
+                                const std::vector<ListToSave>& lists);
 /// Writes one file with the lists of all ranks, which must all see its folder. Returns its token. Collective.
 std::uint64_t save_shared_checkpoint(detail::Communicator& comm, const SharedFile& file,
                                      CheckpointHeader header, const std::vector<ListToSave>& lists);
@@ -59,25 +63,41 @@ struct DamagedCheckpoint : Error {
   explicit DamagedCheckpoint(const std::string& path);
 };
 
+/// Reads the saves of a file in turn.
 class CheckpointReader {
  public:
+  /// Gets a block that has passed its checksum. It is padded and aligned, and lasts until the next read.
+  using Visit = detail::FunctionRef<void(std::uint64_t list, std::string_view block)>;
+
   /// Checks the header. A format of a later release is an error, but no damage.
   explicit CheckpointReader(const std::string& path);
 
+  /// With the state and the extents of the current save.
   const CheckpointHeader& header() const { return header_; }
   /// Throws unless the file is of this kind and for this job.
   void expect(const std::string& kind, std::optional<std::uint64_t> fingerprint,
               const std::string& cure) const;
   /// Throws unless this is the file with that token.
   void expect_token(std::uint64_t token) const;
-  /// A block that has passed its checksum. It is padded and aligned, and lasts until the next call.
-  std::string_view block(std::size_t index);
+
+  void read_extent(std::size_t index, Visit visit);
+  /// Reads all extents of the current save.
+  void read_save(Visit visit);
+  /// Moves on to the next save, if there is a whole one.
+  bool next_save();
+  /// The offset at which the next save would start.
+  std::uint64_t end_of_save() const { return end_of_save_; }
 
  private:
+  void place_extents(std::uint64_t offset);
+  std::string_view read(std::uint64_t offset, std::size_t bytes);
+
   std::string path_;
   detail::File file_;
+  std::uint64_t version_ = 0;
+  std::uint64_t end_of_save_ = 0;
   CheckpointHeader header_;
-  std::vector<std::uint64_t> offsets_;
+  std::vector<std::uint64_t> offsets_;  ///< Of each extent, and then of their end.
   detail::LargeVector<char> buffer_;
 };
 

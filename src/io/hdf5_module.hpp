@@ -27,6 +27,7 @@ struct StoredHeader {
   std::uint64_t version = 0;
   std::uint64_t checksum = 0;
   std::uint64_t blocks_offset = 0;
+  std::uint64_t end = 0;             ///< Where HDF5's own bytes end, and further saves start. 0 in format 1.
   bool has_revised_reading = false;  ///< False if release 0.1.0 wrote it.
   CheckpointHeader header;
 };

@@ -208,6 +208,13 @@ TEST(Checkpoint, OfFormatOneIsRead) {
   EXPECT_NE(read_file(path), stored);
 }
 
+TEST(Checkpoint, OfFormatTwoIsRead) {
+  const auto stored =
+      Context(MPI_COMM_WORLD).read_checkpoint<Long>(FANIN_TEST_DATA "/checkpoints/format-2/range.h5");
+  EXPECT_EQ(stored.num_partitions(), 2);
+  EXPECT_EQ(stored.fold(0, std::plus()), 8999 * 9000 / 2);  // Each partition has several blocks.
+}
+
 TEST(Checkpoint, ThatIsDamagedIsMadeAgain) {
   const Context ctx(MPI_COMM_WORLD);
   const std::string path = shared_folder() / "totals.h5";

@@ -1,4 +1,4 @@
-"""Checkpoints of format 1 must stay usable. Never write them anew."""
+"""Checkpoints of formats 1 and 2 must stay usable. Never write them anew."""
 import json
 import os
 import shutil
@@ -19,6 +19,9 @@ JOBS = {
     "kmeans": ["kmeans", "--features", "w", "-k", 2, "--max-iterations", 5],
     "logreg": ["logreg", "--features", "w", "--label", "k", "--positive", "a", "--drop-missing"],
 }
+# Its part has three saves, one for each partition.
+JOBS["format-2/groupby"] = [*JOBS["groupby"], "--partitions", 3]
+JOBS["format-2/kmeans"] = JOBS["kmeans"]
 
 
 def write_input(folder):

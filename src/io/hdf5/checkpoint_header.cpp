@@ -26,9 +26,8 @@ std::uint64_t number_attribute(hid_t file, const char* name) {
   return number;
 }
 
-}  // namespace
-
-CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t checksum) {
+CheckpointLayout lay_out_ending_at(const CheckpointHeader& header, std::uint64_t checksum,
+                                   std::uint64_t end) {
   CheckpointLayout layout;
   layout.file = lay_out_file(H5P_DEFAULT, [&](hid_t root) {
     write_attribute(root, "fanin_checkpoint", H5T_NATIVE_UINT64, &checkpoint_version);
@@ -38,19 +37,29 @@ CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t ch
     write_attribute(root, "fingerprint", H5T_NATIVE_UINT64, &header.fingerprint);
     write_attribute(root, "checksum", H5T_NATIVE_UINT64, &checksum);
     write_attribute(root, "token", H5T_NATIVE_UINT64, &header.token);
+    write_attribute(root, "end", H5T_NATIVE_UINT64, &end);
     write_array(root, "state", H5T_NATIVE_UINT8, {header.state.size()}, header.state.data());
-    write_array(root, "index", H5T_NATIVE_UINT64, {header.blocks.size(), 2}, header.blocks.data());
+    write_array(root, "index", H5T_NATIVE_UINT64, {header.extents.size(), 2}, header.extents.data());
     layout.blocks_offset =
-        values_offset(reserve_dataset(root, "blocks", H5T_NATIVE_UINT8, {stored_bytes(header.blocks)}));
+        values_offset(reserve_dataset(root, "blocks", H5T_NATIVE_UINT8, {stored_bytes(header.extents)}));
   });
   return layout;
+}
+
+}  // namespace
+
+CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t checksum) {
+  // The file states its own size, which does not depend on the number that is stated.
+  const std::uint64_t end = lay_out_ending_at(header, checksum, 0).file.size;
+  return lay_out_ending_at(header, checksum, end);
 }
 
 StoredHeader read_header(const std::string& path) try {
   const QuietErrors quiet;
   const Handle root = open_for_reading(path);
   StoredHeader stored{.version = number_attribute(root, "fanin_checkpoint")};
-  if (stored.version != checkpoint_version) return stored;
+  if (stored.version == 0 || stored.version > checkpoint_version) return stored;
+  if (stored.version > 1) stored.end = number_attribute(root, "end");
   stored.has_revised_reading = H5Aexists(root, "reading_revision") > 0;
   stored.checksum = number_attribute(root, "checksum");
   stored.blocks_offset = H5Dget_offset(Handle(H5Dopen2(root, "blocks", H5P_DEFAULT)));
@@ -58,7 +67,7 @@ StoredHeader read_header(const std::string& path) try {
   stored.header.fingerprint = number_attribute(root, "fingerprint");
   if (H5Aexists(root, "token") > 0) stored.header.token = number_attribute(root, "token");
   read_array(root, "state", H5T_NATIVE_UINT8, stored.header.state);
-  read_array(root, "index", H5T_NATIVE_UINT64, stored.header.blocks);
+  read_array(root, "index", H5T_NATIVE_UINT64, stored.header.extents);
   return stored;
 } catch (const Error&) {
   return {};
