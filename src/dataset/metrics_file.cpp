@@ -56,7 +56,13 @@ Json counts_json(const Counts& counts) {
   return json;
 }
 
-Json stage_json(const StageMetrics& stage) {
+/// Traffic is summed over blocks of so many receivers, or the file would grow with the square of the ranks.
+int traffic_block(const Runtime& runtime) {
+  constexpr int most_blocks = 48;
+  return (runtime.comm.size() + most_blocks - 1) / most_blocks;
+}
+
+Json stage_json(const StageMetrics& stage, int block) {
   Json json{{"id", stage.id},
             {"name", stage.name},
             {"parents", stage.parents},
@@ -64,7 +70,9 @@ Json stage_json(const StageMetrics& stage) {
             {"start", stage.start_seconds},
             {"end", stage.end_seconds}};
   json.update(counts_json(stage));
-  json["bytes_to_rank"] = stage.bytes_to_rank;
+  std::map<int, std::uint64_t> traffic;
+  for (const auto& [rank, bytes] : stage.bytes_to_rank) traffic[rank / block * block] += bytes;
+  json["bytes_to_rank"] = traffic;
   if (const UncutFile& file = stage.largest_uncut_file; file.bytes > 0)
     json["largest_uncut_file"] = {{"name", file.name}, {"bytes", file.bytes}, {"stream", file.stream}};
   if (const TreeRouteMetrics& route = stage.tree_route; !route.kind.empty()) {
@@ -103,7 +111,7 @@ Json rank_json(const Runtime& runtime) {
             {"totals", counts_json(runtime.recorder.finished())},
             {"stages", Json::array()}};
   for (const StageMetrics& stage : runtime.recorder.finished().stages)
-    json["stages"].push_back(stage_json(stage));
+    json["stages"].push_back(stage_json(stage, traffic_block(runtime)));
   return json;
 }
 
@@ -117,6 +125,7 @@ Json run_json(const Runtime& runtime) {
             {"hdf5", FANIN_HDF5_VERSION},
             {"compiler", __VERSION__}}},
           {"hosts", runtime.hosts.names},
+          {"traffic_block", traffic_block(runtime)},
           {"slurm_job", environment("SLURM_JOB_ID").value_or("")},
           {"options",
            {{"memory", runtime.options.memory.value_or(0)},

@@ -11,8 +11,10 @@
 namespace fanin::detail {
 namespace {
 
+/// A job that ends sooner sends no reports.
+constexpr double first_update_seconds = 0.4;
+constexpr double update_interval_seconds = 0.2;
 constexpr double first_bar_seconds = 1;
-constexpr double bar_interval_seconds = 0.2;
 constexpr double first_line_seconds = 10;
 constexpr double longest_line_interval_seconds = 300;
 constexpr int bar_width = 30;
@@ -28,8 +30,8 @@ Progress::Progress(Runtime& runtime, bool as_bar, std::function<void(const std::
     : runtime_(runtime),
       watcher_(std::move(watcher)),
       start_seconds_(runtime.recorder.elapsed_seconds()),
-      bytes_read_before_(runtime.recorder.finished().input_bytes),
-      bytes_expected_before_(runtime.recorder.expected_input_bytes),
+      totals_(runtime),
+      next_update_seconds_(first_update_seconds),
       on_terminal_(as_bar || (runtime.options.progress && isatty(STDERR_FILENO) != 0)),
       next_seconds_(on_terminal_ ? first_bar_seconds : first_line_seconds) {
   if (!watcher_) watcher_ = [](const std::string& text) { std::fputs(text.c_str(), stderr); };
@@ -47,17 +49,24 @@ Progress::~Progress() {
   runtime_.recorder.on_stage_end = nullptr;
 }
 
+void Progress::end(Runtime& runtime) {
+  runtime.on_tick = nullptr;
+  ReadingTotals::discard_reports(runtime.comm);
+}
+
 std::string Progress::next_text() {
-  if (!runtime_.options.progress || runtime_.comm.rank() != 0) return {};
   Recorder& recorder = runtime_.recorder;
   const double now = recorder.elapsed_seconds() - start_seconds_;
+  if (now < next_update_seconds_) return {};
+  next_update_seconds_ = now + update_interval_seconds;
+  const ReadingTotal total = totals_.update(runtime_.options.progress);
+  if (!runtime_.options.progress || runtime_.comm.rank() != 0) return {};
   if (now < next_seconds_) return {};
-  next_seconds_ = now + (on_terminal_ ? bar_interval_seconds : std::min(now, longest_line_interval_seconds));
+  next_seconds_ = now + (on_terminal_ ? 0 : std::min(now, longest_line_interval_seconds));
 
-  const std::uint64_t read =
-      recorder.finished().input_bytes + recorder.stage().input_bytes - bytes_read_before_;
-  const std::uint64_t expected = recorder.expected_input_bytes - bytes_expected_before_;
-  const bool reading = recorder.stage().input_bytes > 0;
+  const std::uint64_t read = total.read_bytes;
+  const std::uint64_t expected = total.expected_bytes;
+  const bool reading = total.stage == recorder.stage().id && !recorder.stage().name.empty();
   if (on_terminal_ && !reading && isatty(STDOUT_FILENO) != 0) return {};  // This stage may print the result.
   bar_shown_ = on_terminal_;
   std::string text = fmt::format("{}, {} so far", recorder.stage().name, rough_duration(now));

@@ -48,7 +48,8 @@ int run_job(Context& ctx, const std::function<void(Context&)>& job, const detail
 }  // namespace
 
 void end_job(const Context& ctx) {
-  detail::session_of(ctx)->runtime.comm.collectively("the end of the program", [] {});
+  detail::Runtime& runtime = detail::session_of(ctx)->runtime;
+  runtime.comm.collectively("the end of the program", [&] { detail::Progress::end(runtime); });
   ctx.write_metrics();
 }
 

@@ -173,6 +173,22 @@ def test_the_report_keeps_a_users_text_as_text(fanin, script, tmp_path):
     assert "already exists" in script("report")("m.json").stderr
 
 
+@pytest.mark.parametrize("block, cell", [(None, "ranks 0-2 to ranks 3-5: 9 B"), (5, "ranks 0-4 to ranks 5-9: 25 B")])
+def test_the_report_draws_the_traffic_of_many_ranks_in_blocks(fanin, script, tmp_path, block, cell):
+    """Each of 100 ranks sends each a byte. Without `traffic_block`, the file is as 0.1.0 wrote it."""
+    assert fanin("wordcount", "-", "--metrics", "m.json", stdin="a b").status == 0
+    metrics = json.loads((tmp_path / "m.json").read_text())
+    assert metrics["run"].pop("traffic_block") == 1
+    metrics["run"].update({"traffic_block": block} if block else {})
+    width = block or 1
+    metrics["ranks"][0]["stages"][0].update(
+        bytes_sent=100, bytes_received=100, bytes_to_rank=[[first, width] for first in range(0, 100, width)])
+    metrics["ranks"] *= 100
+    (tmp_path / "m.json").write_text(json.dumps(metrics))
+    assert script("report")("m.json").status == 0
+    assert cell in Page(tmp_path / "m.html").text
+
+
 def test_the_report_shows_the_levels_of_a_tree(built, script, tmp_path):
     assert built("bench/sweep")("tree", 800, 2, ranks=7, env={"FANIN_METRICS": "m.json"}).stdout == "21\n"
     assert script("report")("m.json").status == 0

@@ -75,6 +75,11 @@ class Metrics:
         return float(max(rank["seconds"] for rank in self.ranks))
 
     @property
+    def traffic_block(self) -> int:
+        """The receivers that one entry of `bytes_to_rank` stands for. In files of 0.1.0 it is always one."""
+        return int(self.run.get("traffic_block", 1))
+
+    @property
     def simulated(self) -> bool:
         return str(self.run["versions"]["mpi"]).startswith("SMPI")
 

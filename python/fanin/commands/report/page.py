@@ -75,7 +75,8 @@ def details(metrics: Metrics) -> Markup:
         stages, note = longest(metrics.stages, MOST_STAGES)
         parts += [tag("h2", "Stages"), note, stage_graph(stages), stage_table(stages),
                   tag("h2", "Timeline"), timeline(metrics),
-                  pictures("Traffic", [s for s in metrics.stages if any(s.each("bytes_sent"))], traffic),
+                  pictures("Traffic", [s for s in metrics.stages if any(s.each("bytes_sent"))],
+                           lambda stage: traffic(stage, metrics.traffic_block)),
                   pictures("Reduction trees", [stage for stage in metrics.stages if stage.tree], tree)]
     return joined(parts)
 

@@ -8,9 +8,10 @@ SIDE, LEFT, TOP, BARS = 240, 24, 20, 320
 MOST_CELLS = 48
 
 
-def traffic(stage: Stage) -> Markup:
+def traffic(stage: Stage, block: int) -> Markup:
+    """The file sums the traffic over blocks of `block` receivers, so a cell has whole blocks."""
     ranks = len(stage.ranks)
-    per_cell = -(-ranks // MOST_CELLS)
+    per_cell = block * -(-ranks // (block * MOST_CELLS))
     step = SIDE / -(-ranks // per_cell)
     cells: Counter[tuple[int, int]] = Counter()
     for source, targets in enumerate(stage.each("bytes_to_rank")):
