@@ -50,6 +50,15 @@ endfunction()
 
 fanin_simulated_program(sweep ../sweep.cpp)
 fanin_simulated_program(weak_groupby ../weak_groupby.cpp)
+if(BUILD_TESTING)
+  fanin_simulated_program(counted_job ${PROJECT_SOURCE_DIR}/tests/cluster/counted_job.cpp)
+  add_library(call_counter MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/cluster/call_counter.cpp)
+  target_compile_features(call_counter PRIVATE cxx_std_20)
+  target_include_directories(call_counter SYSTEM PRIVATE ${SMPI_INCLUDE_DIR})
+  target_link_libraries(call_counter PRIVATE PkgConfig::simgrid ${CMAKE_DL_LIBS})
+  set_target_properties(call_counter PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated)
+  add_dependencies(simulated_counted_job call_counter)
+endif()
 
 # The experiments look for them beside the program.
 foreach(file cluster.xml nodes.xml settings.txt)
