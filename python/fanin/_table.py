@@ -159,7 +159,8 @@ class Table:
 
     def kmeans(self, clusters: int | None = None, init: Table | None = None, *, features: Strings = (),
                ignore: Strings = (), seed: int | None = None, tolerance: float | None = None,
-               max_iterations: int | None = None, drop_missing: bool = False, depth: int | None = None) -> Table:
+               max_iterations: int | None = None, drop_missing: bool = False,
+               depth: int | None = None) -> Table:
         """Each `cluster`, its `size` and its centre. `init` has centres to start from."""
         options = {"features": _native.listed(features), "ignore": _native.listed(ignore), "seed": seed,
                    "tolerance": tolerance, "max_iterations": max_iterations, "drop_missing": drop_missing,

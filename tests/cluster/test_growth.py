@@ -60,7 +60,8 @@ def simulate(folder, ranks):
     assert sum(sent for stage in stages for _, sent in stage["bytes_to_rank"]) == \
         sum(stage["bytes_sent"] for stage in stages) > 0
     block = json.loads(metrics)["run"]["traffic_block"]
-    assert ranks <= 48 * block and all(to % block == 0 for stage in stages for to, _ in stage["bytes_to_rank"])
+    assert ranks <= 48 * block
+    assert all(to % block == 0 for stage in stages for to, _ in stage["bytes_to_rank"])
     counts = list(csv.DictReader((folder / "counts.csv").open()))
     assert len(counts) == ranks
     with h5py.File(folder / "job/stored.h5") as stored:

@@ -37,7 +37,8 @@ def test_a_folder_of_parts_must_be_on_a_shared_disk(fanin, tmp_path):
     (tmp_path / "table.csv").write_text("key\n" + "".join(f"{key}\n" for key in range(1000)))
     job = ["select", "table.csv", "--partitions", 4]
     assert fanin(*job, "-o", "out.h5/", ranks=4).status == 0
-    assert len(list(tmp_path.glob("out.h5/part-*"))) == 4 and fanin("select", "out.h5").rows() == fanin(*job).rows()
+    assert len(list(tmp_path.glob("out.h5/part-*"))) == 4
+    assert fanin("select", "out.h5").rows() == fanin(*job).rows()
     disk = Path(os.environ["HOST_DISKS"]) / "local"
     refused = fanin(*job, "-o", f"{disk}/out/", ranks=4)
     assert refused.status == 2 and refused.stderr.count("that all hosts share") == 1

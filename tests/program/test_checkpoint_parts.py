@@ -65,7 +65,8 @@ def test_the_saves_before_a_bad_one_are_used(fanin, tmp_path, expected, harm, wa
     elif harm == "cut short":
         del content[blocks + 100:]
     else:
-        content[{"head": start + 5, "index": blocks - 3, "block size": blocks + 3, "block": blocks + 20}[harm]] ^= 1
+        places = {"head": start + 5, "index": blocks - 3, "block size": blocks + 3, "block": blocks + 20}
+        content[places[harm]] ^= 1
     part.write_bytes(content)
     read, said = resume(fanin, expected)
     assert (read, len(said)) == (2, warnings) and all("damaged" in line for line in said)

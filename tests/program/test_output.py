@@ -51,7 +51,8 @@ def test_a_failed_write_ends_all_ranks_and_keeps_the_older_result(fanin, tmp_pat
     assert (tmp_path / output).read_text() == "older" and names_in(tmp_path) == ["in.csv", output]
 
 
-@pytest.mark.parametrize("output, fault", [("out.csv", "pwrite64:error=EDQUOT"), ("out.h5", "fsync:error=EDQUOT")])
+@pytest.mark.parametrize("output, fault", [
+    ("out.csv", "pwrite64:error=EDQUOT"), ("out.h5", "fsync:error=EDQUOT")])
 def test_a_failed_part_keeps_the_older_folder(fanin, tmp_path, output, fault):
     assert fanin(*QUERY, "--limit", 1, "-o", f"{output}/").status == 0
     job = fanin.command(*QUERY, "-o", f"{output}/", "--overwrite")

@@ -173,7 +173,8 @@ def test_the_report_keeps_a_users_text_as_text(fanin, script, tmp_path):
     assert "already exists" in script("report")("m.json").stderr
 
 
-@pytest.mark.parametrize("block, cell", [(None, "ranks 0-2 to ranks 3-5: 9 B"), (5, "ranks 0-4 to ranks 5-9: 25 B")])
+@pytest.mark.parametrize("block, cell", [
+    (None, "ranks 0-2 to ranks 3-5: 9 B"), (5, "ranks 0-4 to ranks 5-9: 25 B")])
 def test_the_report_draws_the_traffic_of_many_ranks_in_blocks(fanin, script, tmp_path, block, cell):
     """Each of 100 ranks sends each a byte. Without `traffic_block`, the file is as 0.1.0 wrote it."""
     assert fanin("wordcount", "-", "--metrics", "m.json", stdin="a b").status == 0
