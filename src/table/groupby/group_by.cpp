@@ -8,6 +8,7 @@
 #include "table/groupby/dense_merge.hpp"
 #include "table/groupby/input_checks.hpp"
 #include "table/groupby/large_groups.hpp"
+#include "table/groupby/tree_merge.hpp"
 
 namespace fanin::table {
 namespace {
@@ -158,9 +159,13 @@ class GroupBy {
     for (std::size_t key = 0; key < keys_; ++key) {
       if (key_kinds[key] == io::Kind::real) real_keys_[key] = std::make_unique<RealKey>();
     }
-    if (dense) merge_ = DenseMerge::start(query_, hashed ? nullptr : &*dense, runtime.comm, buckets);
+    TreeMerge tree(runtime, aggregator_, buckets, settings.depth);
+    const bool by_tree = tree.suits(keys_, dense ? dense->index().layout().places() : 0);
+    if (dense && !by_tree)
+      merge_ = DenseMerge::start(query_, hashed ? nullptr : &*dense, runtime.comm, buckets);
     if (dense && !merge_) dense->drain();
     large_ = LargeGroups::take_from(buckets, aggregator_, keys_, runtime);
+    if (by_tree) tree.deliver(self.placement());
     for (std::size_t key = 0; key < keys_ && merge_; ++key) {
       if (!real_keys_[key]) continue;
       io::Column& values = merge_->dictionaries[key];
