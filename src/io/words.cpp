@@ -23,6 +23,7 @@ constexpr hn::CappedTag<std::int8_t, 64> tag;
 template <class Load>
 HWY_INLINE std::uint64_t word_bytes(const char* bytes, Load load) {
   std::uint64_t blanks = 0;
+#pragma GCC unroll 4
   for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
     const auto block = load(reinterpret_cast<const std::int8_t*>(bytes + at));
     const auto control =
@@ -54,16 +55,15 @@ HWY_INLINE std::uint64_t last_word_bytes(std::string_view last) {
 }
 
 std::size_t find_word_edges(std::string_view text, std::size_t from, std::size_t* edges, std::size_t room) {
-  constexpr int usual_edges = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL ? 32 : 24;
   std::size_t count = 0;
   std::uint64_t in_word = 0;
   // The last block may be empty, so that every word ends.
-  for (std::size_t at = from; at <= text.size() && count + 64 + usual_edges <= room; at += 64) {
+  for (std::size_t at = from; at <= text.size() && count + 64 + many_positions <= room; at += 64) {
     const std::uint64_t word =
         text.size() - at >= 64 ? word_bytes(text.data() + at) : last_word_bytes(text.substr(at));
     const std::uint64_t changes = word ^ (word << 1 | in_word);
     in_word = word >> 63;
-    count = append_positions<usual_edges>(edges + count, changes, at) - edges;
+    count = append_positions<many_positions>(edges + count, changes, at) - edges;
   }
   return count / 2 * 2;  // A word that has not ended is found again next time.
 }

@@ -17,7 +17,7 @@ class CellReader {
  public:
   explicit CellReader(const ReadOptions& options);
 
-  /// Reads the first `rows` of `column.texts`. They are padded, and have a `cell_lead`. Returns the first row
+  /// Reads the first `rows` of `column.texts`. They are padded. Returns the first row
   /// that `reading` refuses, if any.
   std::optional<std::size_t> read(ColumnBuffer& column, std::size_t rows, Reading reading) const;
   const CellFormat& format() const { return format_; }

@@ -1,6 +1,7 @@
 #include "io/text/rows.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "io/text/characters.hpp"
 #include "io/text/footer.hpp"
@@ -11,9 +12,17 @@ namespace {
 using Shape = Record::Shape;
 
 std::string_view keep_undoubled(ColumnBuffer& buffer, std::string_view cell) {
-  const std::string_view copy =
-      buffer.keep({cell.data() - cell_lead, cell_lead + cell.size()}).substr(cell_lead);
+  const std::string_view copy = buffer.keep(cell);
   return copy.substr(0, undouble_quotes(const_cast<char*>(copy.data()), copy.size()));
+}
+
+/// Skips spaces eight at a time, since aligned columns have a different number of them in each row.
+std::string_view without_leading_spaces(std::string_view padded) {
+  for (std::size_t spaces = 8; spaces == 8; padded.remove_prefix(spaces)) {
+    const std::uint64_t others = detail::load<std::uint64_t>(padded.data()) ^ 0x2020'2020'2020'2020;
+    spaces = std::min<std::size_t>(std::countr_zero(others) / 8, padded.size());
+  }
+  return padded;
 }
 
 }  // namespace
@@ -153,7 +162,7 @@ std::size_t RowReader::count_regular_rows(std::string_view text) const {
 void RowReader::gather(std::string_view text, std::size_t first_row, std::size_t rows) {
   const std::uint16_t* starts = &index_->row_starts.at[first_row];
   const char** out = &row_starts_[rows_];
-#pragma GCC unroll 4
+#pragma omp simd
   for (std::size_t row = 0; row < rows; ++row) out[row] = text.data() + starts[row];
   for (std::size_t request = 0; request < requests_.size(); ++request) {
     gather_column(text.data(), first_row, rows, request);
@@ -181,7 +190,7 @@ void RowReader::gather_column(const char* text, std::size_t first_row, std::size
 
   if (index.has_padding) {
     const char also = binding_->layout.dialect.blanks() ? '\t' : ' ';
-    for (std::string_view& cell : cells) cell = trim(cell, also);
+    for (std::string_view& cell : cells) cell = trim(without_leading_spaces(cell), also);
   }
   if (!index.has_quotes) return;
   for (std::string_view& cell : cells) {

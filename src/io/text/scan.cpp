@@ -1,11 +1,11 @@
 #include "io/text/scan.hpp"
 
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "io/text/characters.hpp"
+#include "io/text/powers_of_ten.hpp"
 
 #include "base/vectors.hpp"
 
@@ -17,6 +17,8 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace fanin::io::text::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
+
+#include "io/text/scan_lanes.inc"
 
 #include "io/text/scan_fields.inc"
 #include "io/text/scan_numbers.inc"
@@ -44,8 +46,9 @@ std::uint64_t count_line_ends(std::string_view text, char before) {
   return FANIN_KERNEL(count_line_ends)(text, before);
 }
 
-void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point, NumberForm form) {
-  FANIN_KERNEL(parse_plain_numbers)(column, rows, decimal_point, form);
+void parse_plain_numbers(std::span<const std::string_view> cells, char decimal_point, NumberForm form,
+                         ColumnBuffer& column) {
+  FANIN_KERNEL(parse_plain_numbers)(cells, decimal_point, form, column);
 }
 
 }  // namespace fanin::io::text

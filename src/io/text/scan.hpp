@@ -58,18 +58,24 @@ void find_escaped(const char* text, const FieldIndex& index, std::span<const std
 /// A CRLF is one line end. `before` is the byte that precedes the text.
 std::uint64_t count_line_ends(std::string_view text, char before = 0);
 
-/// Each form includes those before it, and takes longer. All may have a sign.
+/// Each form includes those before it, and takes longer to parse. Before its exponent, a number may have up
+/// to 24 bytes, with up to 19 digits after the leading zeros.
 enum class NumberForm {
-  whole,       ///< Up to 16 digits.
-  decimal,     ///< Up to 15 digits and a point.
-  scientific,  ///< Up to 19 digits after leading zeros, a point, and an exponent of a sign and two digits.
+  canonical,   ///< An integer in the one way that it is printed: `0`, `7` and `-7`, but not `07`, `+7` or
+               ///< `-0`.
+  whole,       ///< Digits, with or without a sign.
+  decimal,     ///< A decimal point too.
+  scientific,  ///< An exponent of a sign and two digits too.
 };
 
-/// So many bytes before a cell's start must be readable.
-inline constexpr std::size_t cell_lead = 32;
+inline constexpr std::array<char, detail::padding_bytes> only_padding{};
+/// An empty text that is padded, as `parse_plain_numbers` needs.
+inline constexpr std::string_view empty_cell{only_padding.data(), 0};
 
-/// Converts those of the first `rows` of `column.texts` that are empty or have `form`, as `parse_cell` would.
-/// The others get `Kind::text`.
-void parse_plain_numbers(ColumnBuffer& column, std::size_t rows, char decimal_point, NumberForm form);
+/// Fills the numbers and kinds of `column` for the cells that are empty or have `form`, as `parse_cell`
+/// would. All others get `Kind::text`, as do integers outside +-(2^63 - 1) and the rare floats that are hard
+/// to round. `cells` are padded, and at most `batch_rows`.
+void parse_plain_numbers(std::span<const std::string_view> cells, char decimal_point, NumberForm form,
+                         ColumnBuffer& column);
 
 }  // namespace fanin::io::text

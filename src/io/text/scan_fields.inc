@@ -6,29 +6,30 @@
 using Bits = std::uint64_t;
 constexpr std::size_t block_bytes = 64;
 
-// Highway has no 64-bit product or conversion for every target, so vectors of words are the compiler's own.
-constexpr std::size_t word_lanes = std::clamp<std::size_t>(HWY_MAX_BYTES, 16, HWY_ARCH_X86 ? 64 : 16) / 8;
-using Words [[gnu::vector_size(8 * word_lanes)]] = std::uint64_t;
+constexpr hn::CappedTag<std::uint8_t, block_bytes> byte_tag;
+using ByteVector = hn::Vec<decltype(byte_tag)>;
+using ByteMask = hn::Mask<decltype(byte_tag)>;
 
-HWY_INLINE Words load_words(const std::uint64_t& from) {
-  Words words;
-  std::memcpy(&words, &from, sizeof words);
-  return words;
+HWY_INLINE ByteMask equal(ByteVector bytes, char wanted) {
+  return hn::Eq(bytes, hn::Set(byte_tag, static_cast<std::uint8_t>(wanted)));
 }
-HWY_INLINE void store_words(void* to, Words words) { std::memcpy(to, &words, sizeof words); }
 
-HWY_INLINE Bits bytes_equal(const char* block, char wanted) {
-  const hn::CappedTag<std::uint8_t, block_bytes> tag;
+/// The bytes of a block that pass `test`, which takes a vector of them and gives a mask.
+template <class Test>
+HWY_INLINE Bits bytes_where(const char* block, Test test) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(block);
   Bits bits = 0;
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < block_bytes; i += hn::Lanes(tag)) {
+  for (std::size_t i = 0; i < block_bytes; i += hn::Lanes(byte_tag)) {
     Bits part = 0;
-    const auto equal = hn::Eq(hn::LoadU(tag, bytes + i), hn::Set(tag, static_cast<std::uint8_t>(wanted)));
-    hn::StoreMaskBits(tag, equal, reinterpret_cast<std::uint8_t*>(&part));
+    hn::StoreMaskBits(byte_tag, test(hn::LoadU(byte_tag, bytes + i)), reinterpret_cast<std::uint8_t*>(&part));
     bits |= part << i;
   }
   return bits;
+}
+
+HWY_INLINE Bits bytes_equal(const char* block, char wanted) {
+  return bytes_where(block, [wanted](ByteVector bytes) HWY_ATTR { return equal(bytes, wanted); });
 }
 
 /// Marks the bytes that follow marked ones, across blocks.
@@ -37,13 +38,28 @@ struct Follower {
   HWY_INLINE Bits operator()(Bits bits) { return bits << 1 | std::exchange(carry, bits >> 63); }
 };
 
-/// Lists the marked bytes of a text. This is a loop of its own because, after the work that finds the marks,
-/// the chain of dependent instructions would be too long for the processor to overlap it with the next.
 template <int Usual>
-HWY_NOINLINE void list_positions(const Bits* blocks, std::size_t text_size, Positions& positions) {
-  std::uint16_t* end = positions.at.data();
-  for (std::size_t base = 0; base < text_size; base += block_bytes)
-    end = append_positions<Usual>(end, *blocks++, base);
+HWY_NOINLINE std::uint16_t* list_blocks(const Bits* blocks, std::size_t count, std::uint16_t* out) {
+  for (std::size_t block = 0; block < count; ++block)
+    out = append_positions<Usual>(out, blocks[block], block * block_bytes);
+  return out;
+}
+
+/// Lists the marked bytes of a text, with the loop that is fastest for as many marks as its first blocks
+/// have. It is not merged with the loop that finds the marks, since the dependency chain would get too long.
+void list_positions(const Bits* blocks, std::size_t text_size, Positions& positions) {
+  const std::size_t count = (text_size + block_bytes - 1) / block_bytes;
+  const std::size_t sampled = std::min<std::size_t>(count, 32);
+  std::size_t above_two = 0;
+  std::size_t above_four = 0;
+  for (const Bits bits : std::span(blocks, sampled)) {
+    above_two += hwy::PopCount(bits) > 2 ? 1 : 0;
+    above_four += hwy::PopCount(bits) > 4 ? 1 : 0;
+  }
+  const auto list = 8 * above_two <= sampled    ? list_blocks<2>
+                    : 8 * above_four <= sampled ? list_blocks<4>
+                                                : list_blocks<many_positions>;
+  std::uint16_t* end = list(blocks, count, positions.at.data());
   while (end != positions.at.data() && end[-1] >= text_size) --end;
   positions.count = end - positions.at.data();
   *end = UINT16_MAX;
@@ -62,19 +78,21 @@ HWY_NOINLINE void mark_bytes(std::string_view text, const Dialect dialect, Field
   FieldIndex::Marks& marks = index.marks;
   const Bits quoting = Known != Grammar::quoted && dialect.quoting == Quoting::none ? 0 : ~Bits{0};
   Bits in_quotes = 0;
-  Bits any_quote = 0;
-  Bits any_space = 0;
+  ByteMask any_quote = hn::FirstN(byte_tag, 0);
+  ByteMask any_space = any_quote;
   std::size_t at = FieldIndex::Marks::first;
   for (const char* block = text.data(); block < text.data() + text.size(); block += block_bytes, ++at) {
-    const Bits line_ends = bytes_equal(block, '\n') | bytes_equal(block, '\r');
+    const Bits line_ends = bytes_where(block, [&](ByteVector bytes) HWY_ATTR {
+      any_quote = hn::Or(any_quote, equal(bytes, '"'));
+      if (Known == Grammar::plain) any_space = hn::Or(any_space, equal(bytes, ' '));
+      return hn::Or(equal(bytes, '\n'), equal(bytes, '\r'));
+    });
     const Bits tabs = Known == Grammar::any && dialect.blanks() ? bytes_equal(block, '\t') : 0;
     const Bits separators = bytes_equal(block, dialect.delimiter) | tabs;
     Bits hashes = Known == Grammar::any && dialect.comments ? bytes_equal(block, '#') : 0;
     if (Known == Grammar::any && !dialect.comment.empty()) hashes |= bytes_equal(block, dialect.comment[0]);
-    const Bits quotes = bytes_equal(block, '"') & quoting;
-    const Bits spaces = bytes_equal(block, ' ');
-    any_quote |= quotes;
-    any_space |= spaces;
+    const Bits quotes = Known == Grammar::plain ? 0 : bytes_equal(block, '"') & quoting;
+    const Bits spaces = Known == Grammar::plain ? 0 : bytes_equal(block, ' ');
     marks.line_ends[at] = line_ends;
     marks.separators[at] = separators;
     if constexpr (Known == Grammar::any) marks.hashes[at] = hashes;
@@ -91,15 +109,11 @@ HWY_NOINLINE void mark_bytes(std::string_view text, const Dialect dialect, Field
     (*kind)[FieldIndex::Marks::first - 1] = 0;
   }
   marks.line_ends[FieldIndex::Marks::first - 1] = ~Bits{0};
-  index.has_quotes = any_quote != 0;
-  index.has_padding = any_space != 0;
+  index.has_quotes = quoting != 0 && !hn::AllFalse(byte_tag, any_quote);
+  index.has_padding = !hn::AllFalse(byte_tag, any_space);
 }
 
-HWY_INLINE bool any_set(Words words) {
-  Bits all = 0;
-  for (std::size_t lane = 0; lane < word_lanes; ++lane) all |= words[lane];
-  return all != 0;
-}
+HWY_INLINE bool any_set(Words words) { return or_of_lanes(words) != 0; }
 
 /// Finds rows and fields among the marked bytes, a block in each lane. Returns whether any byte is irregular.
 template <Grammar Known>
@@ -160,8 +174,8 @@ void scan_fields(std::string_view text, const Dialect& dialect, FieldIndex& inde
     while (marks.irregular[block] == 0) ++block;
     size = std::min(size, block * block_bytes + std::countr_zero(marks.irregular[block]) + 1);
   }
-  list_positions<2>(marks.row_starts.data(), size, index.row_starts);
-  list_positions<12>(marks.field_ends.data(), size, index.field_ends);
+  list_positions(marks.row_starts.data(), size, index.row_starts);
+  list_positions(marks.field_ends.data(), size, index.field_ends);
   if (!index.has_doubled) return;
   for (std::size_t block = 0, count = 0; block < blocks; ++block) {
     marks.doubled_before[block] = count;
@@ -207,7 +221,7 @@ void find_line_ends(std::string_view text, Positions& ends) {
   for (std::size_t base = 0; base < text.size(); base += block_bytes) {
     blocks[base / block_bytes] = line_end_bits(text.data() + base, after_return);
   }
-  list_positions<4>(blocks.data(), text.size(), ends);
+  list_positions(blocks.data(), text.size(), ends);
 }
 
 std::uint64_t count_line_ends(std::string_view text, char before) {

@@ -59,7 +59,6 @@ struct ColumnReading::Parser {
       : cells(ReadOptions{.decimal_comma = format.decimal_point == ',', .missing = format.missing}) {}
 
   io::text::CellReader cells;
-  detail::ByteBuffer bytes;
   io::ColumnBuffer buffer;
 };
 
@@ -86,21 +85,12 @@ io::Column ColumnReading::read(io::Column stored, const io::Batch& batch) {
 }
 
 io::Column ColumnReading::parse(const io::Column& stored, const io::Batch& batch) {
-  auto& [cells, bytes, buffer] = *parser_;
+  auto& [cells, buffer] = *parser_;
   const auto text_at = [&](std::size_t row) {
-    return stored.kind(row) == Kind::text ? stored.texts[row] : std::string_view();
+    return stored.kind(row) == Kind::text ? stored.texts[row] : io::text::empty_cell;
   };
 
-  // The vector parser reads some bytes before each cell, so the cells are copied behind a lead.
-  std::size_t size = io::text::cell_lead;
-  for (std::size_t row = 0; row < batch.rows; ++row) size += text_at(row).size();
-  bytes.resize(size);
-  char* at = std::fill_n(bytes.data(), io::text::cell_lead, ' ');
-  for (std::size_t row = 0; row < batch.rows; ++row) {
-    const std::string_view text = text_at(row);
-    if (!text.empty()) detail::copy_padded(at, text.data(), text.size());
-    buffer.texts[row] = {std::exchange(at, at + text.size()), text.size()};
-  }
+  for (std::size_t row = 0; row < batch.rows; ++row) buffer.texts[row] = text_at(row);
   if (const auto row = cells.read(buffer, batch.rows, reading_)) {
     throw detail::input_error(fmt::format("{}, column {}: {}", batch.origin.locate(*row),
                                           detail::in_quotes(column_.name), cells.explain(text_at(*row))));
