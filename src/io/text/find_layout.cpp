@@ -353,7 +353,22 @@ class LayoutFinder {
       layout.columns[i].has_words = std::ranges::any_of(rows, [&](const SampleLine* row) {
         return row->width() == layout.width && is_word(row->fields[layout.first_field + i].text);
       });
+      layout.columns[i].integer_ids = holds_integer_ids(rows, layout.width, layout.first_field + i);
     }
+  }
+
+  /// Integers of up to three digits are so few that their text is found as quickly.
+  static bool holds_integer_ids(const std::vector<const SampleLine*>& rows, std::size_t width,
+                                std::size_t field) {
+    std::size_t longest = 0;
+    for (const SampleLine* row : rows) {
+      const std::string_view cell = row->width() == width ? row->fields[field].text : std::string_view();
+      const Value value = parse_cell(cell);
+      if (std::holds_alternative<std::monostate>(value)) continue;
+      if (!std::holds_alternative<std::int64_t>(value) || as_text(value) != cell) return false;
+      longest = std::max(longest, cell.size());
+    }
+    return longest > 3;
   }
 
   const Sample& sample_;

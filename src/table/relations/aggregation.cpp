@@ -5,6 +5,7 @@
 #include "fanin/detail/tree/levels.hpp"
 #include "table/expression/rewriting.hpp"
 #include "table/groupby/aggregate_set.hpp"
+#include "table/relations/integer_keys.hpp"
 #include "table/relations/projection.hpp"
 #include "table/rows/readings.hpp"
 
@@ -52,7 +53,7 @@ io::ColumnInfo result_column(const Aggregate& aggregate, const io::ColumnInfo& o
     default: break;
   }
   if (column.type != ColumnType::int64) column.epoch_calendar = operand.epoch_calendar;
-  column.key = column.sets_words_aside = false;
+  column.key = column.sets_words_aside = column.integer_ids = false;
   column.visibility = io::Visibility::listed;
   column.counts = false;
   return column;
@@ -202,7 +203,8 @@ std::string Aggregation::describe(const Pruned& pruned) const {
 
 detail::NodePtr Aggregation::run(const Stream& stream, const Pruned& pruned, const Demand& demand) {
   constexpr std::uint64_t usual_row_bytes = 16;
-  const detail::NodePtr& input = stream.node;
+  const IntegerKeys integer_keys(input_->columns(), query_.keys, demand.execution);
+  const detail::NodePtr input = integer_keys.parsed(stream.node);
   Execution& execution = demand.execution;
   execution.check_width(query_.keys.size() + AggregateSet(pruned.query).results.size());
   std::vector<ColumnReading> readings;
@@ -221,14 +223,15 @@ detail::NodePtr Aggregation::run(const Stream& stream, const Pruned& pruned, con
                {origin_of("the result of group_by", columns_), execution.next_checkpoint(*input),
                 demand.read_twice, stream.bytes.value_or(0) / usual_row_bytes, on_mapped,
                 may_steal(pruned.query, demand), options_.depth});
-  if (execution.only_explains() || !counts_cells_by_value(pruned.query)) return grouped;
+  if (execution.only_explains() || !counts_cells_by_value(pruned.query))
+    return integer_keys.as_written(grouped);
 
   // The first rows of a column held only numbers. If words follow, its cells are codes after all.
   grouped->run_action("count distinct values", [] {});
   std::erase_if(*mixed, [&](const std::string& name) {
     return find_column(input_->columns(), name)->type != ColumnType::cell;
   });
-  if (mixed->empty()) return grouped;
+  if (mixed->empty()) return integer_keys.as_written(grouped);
   if (execution.reads_stream) {
     const std::string& name = mixed->front();
     throw detail::input_error(

@@ -29,6 +29,7 @@ void mix(io::ColumnInfo& column, const io::ColumnInfo& other, const JoinKey& key
   if (column.date_calendar != other.date_calendar) column.date_calendar.clear();
   column.float16 &= other.float16;
   column.has_words |= other.has_words;
+  column.integer_ids = false;
   column.sets_words_aside &= other.sets_words_aside;
 }
 

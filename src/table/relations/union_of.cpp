@@ -20,6 +20,7 @@ io::ColumnInfo common_column(const io::ColumnInfo& first, const io::ColumnInfo& 
   column.has_words = first.has_words || second.has_words;
   column.key = first.key && second.key;
   column.sets_words_aside = first.sets_words_aside && second.sets_words_aside;
+  column.integer_ids = first.integer_ids && second.integer_ids;
   // No calendar has such a name, so `from_epoch` refuses it.
   if (!same_calendar(first.epoch_calendar, second.epoch_calendar))
     column.epoch_calendar =

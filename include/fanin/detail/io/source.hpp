@@ -166,6 +166,9 @@ struct ColumnInfo {
   bool counts = false;                    ///< It holds an aggregate that would be 0 for a group without rows.
   std::optional<BinInfo> bins;
   std::optional<int> decimal_places;  ///< If its cells are the text of decimals that a double cannot hold.
+  /// Its cells are all text as a file has it, and the first ones are integers that a group-by had better
+  /// parse.
+  bool integer_ids = false;
 };
 
 class RowFilter;
