@@ -21,6 +21,17 @@ void GroupIndex::clear() {
   hashes_.clear();
   resize_for(groups);
   settled_ = false;
+  perfect_.clear();
+  rows_since_growth_ = 0;
+}
+
+void GroupIndex::note_batch(std::size_t rows, std::size_t unsure_rows, bool has_grown) {
+  settled_ = unsure_rows * (size() <= cached_groups ? 16 : 6) <= rows;
+  rows_since_growth_ = has_grown ? 0 : rows_since_growth_ + rows;
+  if (has_grown) perfect_.clear();
+  // After so many rows, building it costs little beside them, even if the next key is a new one.
+  if (perfect_.empty() && size() > 0 && size() <= cached_groups && rows_since_growth_ > 64 * (size() + 1024))
+    perfect_.build(hashes_);
 }
 
 void GroupIndex::resize_for(std::size_t groups) {

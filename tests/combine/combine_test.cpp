@@ -112,6 +112,32 @@ TEST(GroupIndex, DoesNotGrowWhenItOnlyLooks) {
   EXPECT_EQ(index.bytes(), bytes);
 }
 
+TEST(GroupIndex, FindsKeysThatComeAfterALongTimeWithoutNewOnes) {
+  const Aggregator<int, int, int> sum{std::identity(), std::plus(), std::plus()};
+  std::vector<std::pair<int, int>> pairs;
+  for (const int keys : {50, 200}) {
+    for (int i = 0; i < 100'000; ++i) pairs.emplace_back(i % keys, 1);
+  }
+  const auto sums = sum.combine_values_by_key(pairs);
+  ASSERT_EQ(sums.size(), 200U);
+  for (const auto& [key, count] : sums) EXPECT_EQ(count, key < 50 ? 2500 : 500) << key;
+}
+
+TEST(PerfectHash, FindsNearlyEveryHashAndNeverPointsOutside) {
+  PerfectHash perfect;
+  for (const std::size_t count : {1U, 100U, 2048U, 10'000U, 32'768U}) {
+    std::vector<std::uint64_t> hashes(count);
+    for (std::size_t i = 0; i < count; ++i) hashes[i] = hash_key(i);
+    perfect.build(hashes);
+    std::size_t missed = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      missed += perfect.view()(hashes[i]) != i ? 1 : 0;
+      ASSERT_LT(perfect.view()(hash_key(count + i)), count);
+    }
+    EXPECT_LE(missed, count / 200) << count;
+  }
+}
+
 TEST(Hash, SpreadsStridesEvenlyInItsHighAndLowBits) {
   for (int shift = 0; shift <= 48; shift += 4) {
     std::array<int, 64> high{};

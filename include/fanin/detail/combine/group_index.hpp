@@ -4,9 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "fanin/detail/base/bytes.hpp"
 #include "fanin/detail/base/memory.hpp"
+#include "fanin/detail/combine/perfect_hash.hpp"
 
 namespace fanin::detail {
 
@@ -16,6 +18,8 @@ namespace fanin::detail {
 /// A slot is 4 bytes: the group number in the bits that the table's size leaves for it, and more of the
 /// hash in the rest. Probing is linear. So the table stays in cache for as long as possible, and keys that
 /// are frequent, and therefore early, lie close together in the caller's arrays.
+///
+/// Once a small index has stopped growing, look-ups go through a perfect hash of its keys instead.
 class GroupIndex {
  public:
   using Group = std::uint32_t;
@@ -25,6 +29,7 @@ class GroupIndex {
   GroupIndex() { clear(); }
 
   std::size_t size() const { return hashes_.size(); }
+  /// Without the perfect hash, which takes 160 KiB at most, so that look-ups alone never change it.
   std::size_t bytes() const { return slots_.size() * sizeof(Slot) + hashes_.size() * sizeof(std::uint64_t); }
   std::span<const std::uint64_t> hashes() const { return hashes_; }
   /// Keeps a size that suits as many groups as there were.
@@ -43,27 +48,33 @@ class GroupIndex {
   template <class Keys>
   void look_up(std::size_t rows, Keys keys, bool adds = true) {
     Unsure unsure;
-    if (settled_ && size() <= cached_groups) {
-      find_in_cache(rows, keys, unsure);
+    if (settled_ && !perfect_.empty()) {
+      find_in_cache(rows, keys, perfect_.view(), unsure);
+    } else if (settled_ && size() <= cached_groups) {
+      const auto guess = [slots = slots_.data(), mask = mask_](std::uint64_t hash) {
+        return candidate(slots, mask, hash);
+      };
+      find_in_cache(rows, keys, guess, unsure);
     } else if (settled_ && !has_far_keys(keys)) {
       find_in_a_stream(rows, keys, unsure);
     } else {
       find_in_passes(rows, keys, unsure);
     }
     if (size() > cached_groups) prefetch_displaced(keys, unsure);
-    const std::size_t most = size() + (adds ? unsure.count : 0);
+    const std::size_t known = size();
+    const std::size_t most = known + (adds ? unsure.count : 0);
     make_room(hashes_, most);
     if (most > grow_at_) resize_for(most);
     for (const std::size_t row : std::span(unsure.rows.data(), unsure.count))
       probe(row, unsure.hashes[row], keys, adds);
-    settled_ = unsure.count * (size() <= cached_groups ? 16 : 6) <= rows;
+    note_batch(rows, unsure.count, size() != known);
   }
 
  private:
   using Slot = std::uint32_t;
   using Rows = std::array<std::uint16_t, batch_rows + 1>;
   static constexpr Slot home_slots = 4;
-  static constexpr std::size_t cached_groups = 1 << 15;
+  static constexpr std::size_t cached_groups = PerfectHash::most_hashes;
 
   /// The rows that a `find` function has left, because their keys are not in their home slots.
   struct Unsure {
@@ -81,16 +92,15 @@ class GroupIndex {
     return false;
   }
 
-  template <class Keys>
-  void find_in_cache(std::size_t rows, Keys keys, Unsure& unsure) const {
-    const Slot* slots = slots_.data();
-    const Slot mask = mask_;
+  /// `guess(hash)` is the only group that a key is compared with, or any number that is no group.
+  template <class Keys, class Guess>
+  [[gnu::noinline]] void find_in_cache(std::size_t rows, Keys keys, Guess guess, Unsure& unsure) const {
     const auto last = static_cast<Group>(size());
     std::size_t count = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::uint64_t hash = keys.hash(row);
-      const Group group = candidate(slots, mask, hash);
-      if (group < last && keys.equal(row, group)) [[likely]] {
+      const Group group = guess(hash);
+      if ((std::is_same_v<Guess, PerfectHash::View> || group < last) && keys.equal(row, group)) [[likely]] {
         keys.found(row, group);
       } else {
         unsure.hashes[row] = hash;
@@ -100,7 +110,8 @@ class GroupIndex {
     unsure.count = count;
   }
 
-  /// Three steps, each well behind the one that asked for its memory. Waiting and working overlap.
+  /// A software pipeline of three steps: hash, find the candidate, compare. Each step prefetches for the
+  /// next, which runs `lag` rows behind it.
   template <class Keys>
   void find_in_a_stream(std::size_t rows, Keys keys, Unsure& unsure) const {
     constexpr std::size_t lag = 96;
@@ -194,6 +205,8 @@ class GroupIndex {
   }
 
   static void merge_rows(Rows& rows, std::size_t middle, std::size_t end);
+  /// Chooses how to look up the next batch.
+  void note_batch(std::size_t rows, std::size_t unsure_rows, bool has_grown);
   void resize_for(std::size_t groups);
 
   LargeVector<Slot> slots_;
@@ -201,6 +214,8 @@ class GroupIndex {
   Slot mask_ = 0;
   std::size_t grow_at_ = 0;
   bool settled_ = false;  ///< The last batch had few new keys.
+  PerfectHash perfect_;   ///< Empty, or of all of `hashes_`.
+  std::size_t rows_since_growth_ = 0;
 };
 
 }  // namespace fanin::detail
