@@ -8,7 +8,6 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-#include "base/vectors.hpp"
 #include "support/support.hpp"
 
 namespace fanin::testing {
@@ -72,16 +71,6 @@ std::string error_of(detail::FunctionRef<void()> body) {
     return error.what();
   }
   return "(no error)";
-}
-
-void on_each_target(detail::FunctionRef<void()> body) {
-  const detail::Vectors best = detail::usable_vectors;
-  for (int level = static_cast<int>(best); level >= 0; --level) {
-    SCOPED_TRACE("vector level " + std::to_string(level));
-    detail::usable_vectors = static_cast<detail::Vectors>(level);
-    body();
-  }
-  detail::usable_vectors = best;
 }
 
 }  // namespace fanin::testing

@@ -87,6 +87,8 @@ template <int Parts, class Tag>
 struct PartSums {
   hn::Vec<Tag> sums[Parts];
 
+  // GCC would compile an implicit constructor for another target than that of NEON's vectors, and fail.
+  HWY_INLINE PartSums() {}  // NOLINT(modernize-use-equals-default)
   HWY_INLINE void start(const SumPlan& plan) {
 #pragma GCC unroll 4
     for (int i = 0; i < Parts; ++i) sums[i] = hn::Set(Tag(), i + 1 < Parts ? plan.offsets[i] : 0);
