@@ -11,6 +11,7 @@
 #include <iostream>
 
 #include "fanin/front_end.hpp"
+#include "fanin/simd.hpp"
 #include "job.hpp"
 #include "reference.hpp"
 #include "shell_words.hpp"
@@ -52,7 +53,9 @@ void describe_program(CLI::App& app, CommonArguments& common, Command::Choice& c
   app.name("fanin");
   app.description(
       "Aggregates, joins and sorts tables from CSV, HDF5 and Parquet files, on any number of MPI ranks.");
-  app.set_version_flag("--version", "fanin " FANIN_VERSION);
+  app.set_version_flag("--version", [] {
+    return fmt::format("fanin " FANIN_VERSION "\ninstruction set: {}", instruction_set());
+  });
   app.require_subcommand(0, 1);
   app.footer(
       "Steps combine: fanin STEP FILE... [options] [then STEP [options]]...\n"

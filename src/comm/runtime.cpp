@@ -11,6 +11,7 @@
 
 #include "base/file_uses.hpp"
 #include "base/limits.hpp"
+#include "fanin/simd.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -23,6 +24,7 @@ constexpr std::size_t addresses_per_byte = 4;
 Hosts find_hosts(Communicator& comm) {
   Hosts hosts;
   comm.collectively("the start", [&] {
+    instruction_set();  // It refuses a bad FANIN_SIMD.
     std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
     int length = 0;
     MPI_Get_processor_name(name.data(), &length);

@@ -10,6 +10,7 @@
 #include "base/limits.hpp"
 #include "base/urls.hpp"
 #include "comm/world.hpp"
+#include "fanin/simd.hpp"
 #include "io/output/pending_text.hpp"
 
 namespace fanin::detail {
@@ -124,6 +125,7 @@ Json run_json(const Runtime& runtime) {
             {"mpi", mpi_version()},
             {"hdf5", FANIN_HDF5_VERSION},
             {"compiler", __VERSION__}}},
+          {"instruction_set", instruction_set()},
           {"hosts", runtime.hosts.names},
           {"traffic_block", traffic_block(runtime)},
           {"slurm_job", environment("SLURM_JOB_ID").value_or("")},
