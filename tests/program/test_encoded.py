@@ -164,3 +164,23 @@ def test_integer_keys_outgrow_their_array(fanin, tmp_path, keys, memory):
     distinct, group, counts = np.unique(key, return_inverse=True, return_counts=True)
     expected = list(zip(distinct, counts, np.bincount(group, mass)))
     assert [(int(k), int(n), float(m)) for k, n, m in result] == expected
+
+
+@pytest.mark.parametrize("width, names", [(1, 20), (5, 100), (8, 6000), (9, 300), (16, 4500)])
+def test_short_strings_are_the_same_as_a_dictionary_and_after_it_is_full(fanin, tmp_path, width, names):
+    random = np.random.default_rng(width)
+    letters = random.integers(ord("a"), ord("z"), (names, width), dtype="u1")
+    letters[random.random(letters.shape) < 0.05] = 0  # What follows a zero byte is no part of the string.
+    if width == 16:
+        letters[:2] = 255  # The look-up table's own dummy entries have these bytes.
+        letters[1, :8] = 0
+    rows = 60_000
+    chosen = (random.random(rows) * np.linspace(1, names, rows)).astype(int)
+    write_table(tmp_path / "t.h5", name=letters.view(f"S{width}")[chosen, 0], row=np.arange(rows))
+    expected = {}
+    for row, index in enumerate(chosen):
+        name = letters[index].tobytes().split(b"\0")[0]
+        expected[name] = expected.get(name, 0) + row
+    assert fanin("groupby", "t.h5", "--by", "name", "--agg", "sum:row", "-o", "out.csv").status == 0
+    lines = (tmp_path / "out.csv").read_bytes().splitlines()[1:]
+    assert sorted(lines) == sorted(b"%s,%d" % group for group in expected.items())

@@ -16,6 +16,8 @@ class Decoder {
   /// The `rows` values lie `stride` bytes apart in a padded buffer, which the result may point into. It is
   /// flat or a dictionary, and may have a width.
   virtual Column decode(const char* values, std::size_t stride, std::size_t rows) = 0;
+  /// Whether it writes so much for each row that `batch_rows` at a time are best.
+  virtual bool wants_short_batches() const { return false; }
 };
 
 // `place` names the column in messages.

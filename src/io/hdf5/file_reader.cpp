@@ -69,7 +69,6 @@ FileReader::FileReader(std::shared_ptr<Catalog> catalog, std::unique_ptr<Selecti
   for (const StoredColumn& column : selection_->columns()) {
     const std::size_t index = taps_.size();
     taps_.push_back({selection_->feed_of(index), selection_->offset_of(index), decoder_for(column)});
-    has_string_rows_ |= grid_axes == 1 && column.field.cell.is_string();
     if (index < requests && !column.mask.empty()) masks_.push_back({index, requests + masks_.size(), {}});
   }
   columns_.resize(taps_.size());
@@ -103,7 +102,10 @@ void FileReader::read_window(const Box& window, detail::FunctionRef<void(const B
     const Tiling parts(window, Shape(window.size.size(), 1), most_window_rows_);
     return parts.for_each(0, parts.tiles(), [&](const Box& part) { read_window(part, visit); });
   }
-  const std::size_t most_rows = has_string_rows_ || !window_.is_one_batch() ? batch_rows : window_rows;
+  const bool cuts_strings = window.size.size() == 1 && std::ranges::any_of(taps_, [](const Tap& tap) {
+                              return tap.decoder->wants_short_batches();
+                            });
+  const std::size_t most_rows = cuts_strings || !window_.is_one_batch() ? batch_rows : window_rows;
   for (first_row_ = 0; first_row_ < window_rows; first_row_ += most_rows) {
     const std::size_t rows = std::min<std::uint64_t>(most_rows, window_rows - first_row_);
     for (std::size_t column = 0; column < taps_.size(); ++column) decode(column, rows);

@@ -97,7 +97,6 @@ class FileReader : public Origin {
   std::uint64_t most_window_rows_ = UINT64_MAX;  ///< Lowered while strings are long.
   GridWindow window_;
   KeptCells kept_;
-  bool has_string_rows_ = false;  ///< It is a table with strings, which are best cut up a batch at a time.
   BatchFlattener flatten_;
   std::uint64_t first_row_ = 0;  ///< Of the batch, in the window.
 

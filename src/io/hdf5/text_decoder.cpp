@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <span>
 
+#include "io/encoding/word_table.hpp"
 #include "io/hdf5/decoder.hpp"
 
 namespace fanin::io::hdf5 {
@@ -66,6 +68,7 @@ class StringDecoder : public Decoder {
     }
     return column;
   }
+  bool wants_short_batches() const override { return true; }
 
  private:
   /// Ends each text at its first zero byte. Returns whether any is empty.
@@ -102,9 +105,65 @@ class StringDecoder : public Decoder {
   std::vector<std::string_view> texts_;
 };
 
+/// Gives strings of a small fixed width as a dictionary, for as long as they are few. Only a new string is
+/// cut to its length.
+class ShortStringDecoder : public Decoder {
+ public:
+  static constexpr std::size_t most_bytes = sizeof(WordTable::Words);
+
+  ShortStringDecoder(const CellType& cell, std::vector<std::string> markers)
+      : plain_(cell, std::move(markers)), width_(cell.bytes) {}
+
+  Column decode(const char* values, std::size_t stride, std::size_t rows) override {
+    // A small file does not pay for the table.
+    if (!table_ && !has_too_many_ && rows >= batch_rows) table_.emplace();
+    if (table_ && !code(values, stride, rows)) {
+      has_too_many_ = true;
+      table_.reset();
+    }
+    if (!table_) return plain_.decode(values, stride, rows);
+    for (std::size_t code = entries_.size(); code < table_->size(); ++code) {
+      std::array<char, most_bytes + detail::padding_bytes> padded{};
+      detail::store(padded.data(), (*table_)[code]);
+      entries_.append(plain_.decode(padded.data(), width_, 1), 1);
+    }
+    return entries_.dictionary(codes_.data());
+  }
+  bool wants_short_batches() const override { return has_too_many_; }
+
+ private:
+  bool code(const char* values, std::size_t stride, std::size_t rows) {
+    using Words = WordTable::Words;
+    codes_.resize(rows);
+    const auto any = [](Words /*words*/) { return true; };
+    const auto mask_of = [](std::size_t bytes) { return UINT64_MAX >> 8 * (8 - bytes); };
+    if (width_ <= 8) {
+      const auto one_word = [=, mask = mask_of(width_)](std::size_t row) {
+        return Words{detail::load<std::uint64_t>(values + row * stride) & mask, 0};
+      };
+      return table_->code(one_word, any, codes_);
+    }
+    const auto two_words = [=, mask = mask_of(width_ - 8)](std::size_t row) {
+      const auto words = detail::load<Words>(values + row * stride);
+      return Words{words.low, words.high & mask};
+    };
+    return table_->code(two_words, any, codes_);
+  }
+
+  StringDecoder plain_;
+  std::size_t width_;
+  std::optional<WordTable> table_;
+  bool has_too_many_ = false;
+  ColumnStore entries_;
+  std::vector<std::uint32_t> codes_;
+};
+
 }  // namespace
 
 std::unique_ptr<Decoder> string_decoder(const CellType& cell, const Conventions& conventions) {
+  if (cell.type != CellType::Class::variable_text && cell.bytes > 0 &&
+      cell.bytes <= ShortStringDecoder::most_bytes)
+    return std::make_unique<ShortStringDecoder>(cell, conventions.text_markers);
   return std::make_unique<StringDecoder>(cell, conventions.text_markers);
 }
 

@@ -1,5 +1,7 @@
 #include "table/groupby/direct_index.hpp"
 
+#include "io/encoding/entries.hpp"
+
 namespace fanin::table {
 
 std::size_t DirectIndex::bytes() const {
@@ -16,7 +18,7 @@ void DirectIndex::clear() {
 bool DirectIndex::match_coders(std::span<const io::Column> keys) {
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const bool words = keys[i].all(io::Kind::text) || keys[i].all(io::Kind::real);
-    if (!words && !keys[i].all(io::Kind::integer)) return false;
+    if (!words && !io::holds_only(io::Kind::integer, keys[i])) return false;
     if (i == coders_.size()) coders_.push_back(words ? Coder(WordCodes()) : Coder(IntegerCodes()));
     if (std::holds_alternative<WordCodes>(coders_[i]) != words) return false;
   }

@@ -22,7 +22,7 @@ class DirectIndex {
  private:
   using Coder = std::variant<IntegerCodes, WordCodes>;
 
-  /// Whether each column has only one kind, which its coder is for.
+  /// Whether each column has only the kinds that its coder is for.
   bool match_coders(std::span<const io::Column> keys);
 
   std::vector<Coder> coders_;

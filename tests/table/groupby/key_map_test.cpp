@@ -16,7 +16,7 @@ std::int64_t below(std::mt19937_64& random, std::int64_t end) {
   return static_cast<std::int64_t>(random() % end);
 }
 
-const std::array<Draw, 14> draws{
+const std::array<Draw, 16> draws{
     [](auto& random, auto /*batch*/) -> Key { return below(random, 9); },
     [](auto& random, auto batch) -> Key { return batch * batch + below(random, 3); },
     [](auto& random, auto batch) -> Key { return INT64_MIN + 40 - batch + below(random, 2); },
@@ -32,6 +32,10 @@ const std::array<Draw, 14> draws{
     [](auto& random, auto batch) -> Key {
       return batch % 4 == 0 && below(random, 9) == 0 ? Key() : Key("x");
     },
+    [](auto& random, auto batch) -> Key {
+      return batch > 2 && below(random, 9) == 0 ? Key() : Key(1000 + below(random, 1 + batch * batch));
+    },
+    [](auto& random, auto batch) -> Key { return below(random, 3) == 0 ? Key(INT64_MAX - batch) : Key(); },
     [](auto& random, auto batch) -> Key { return std::string(10 + below(random, 3 * batch + 1), 'l'); },
     [](auto& random, auto batch) -> Key {
       return 0.5 + static_cast<double>(below(random, 1 + batch * batch * batch));
