@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -32,18 +33,30 @@ template <class T>
 void copy_numbers(const CollectedTable& rows, const Destination& into) {
   T fill = std::numeric_limits<T>::quiet_NaN();
   if (into.array.fill) std::memcpy(&fill, into.array.fill->data(), sizeof fill);
-  std::size_t row = 0;
-  for (const std::optional<T>& value : rows.column<std::optional<T>>(into.name)) {
-    if (std::integral<T> && !value && !into.array.fill && into.array.mask == nullptr) {
-      throw Error(
-          fmt::format("the column {} has a missing value, which an integer cannot hold without a fill "
-                      "value or a mask",
-                      in_quotes(into.name)),
-          Error::Kind::input);
-    }
-    std::memcpy(into.element(row), value ? &*value : &fill, sizeof fill);
-    into.mark(row++, !value);
+  // A missing float is NaN, which is faster to pass than an empty `optional`.
+  using Value = std::conditional_t<std::integral<T>, std::optional<T>, T>;
+  const std::vector<Value> values = rows.column<Value>(into.name);
+  const auto is_missing = [](const Value& value) {
+    if constexpr (std::integral<T>)
+      return !value.has_value();
+    else
+      return std::isnan(value);
+  };
+  if (std::integral<T> && !into.array.fill && into.array.mask == nullptr &&
+      std::ranges::any_of(values, is_missing)) {
+    throw Error(fmt::format("the column {} has a missing value, which an integer cannot hold without a fill "
+                            "value or a mask",
+                            in_quotes(into.name)),
+                Error::Kind::input);
   }
+  char* first = into.element(0);
+  const std::ptrdiff_t stride = into.array.row_stride;
+  std::ptrdiff_t offset = 0;
+  for (const Value& value : values)
+    detail::store(first + std::exchange(offset, offset + stride),
+                  is_missing(value) ? fill : *std::optional<T>(value));
+  for (std::size_t row = 0; into.array.mask != nullptr && row < values.size(); ++row)
+    into.mark(row, is_missing(values[row]));
 }
 
 void copy_texts(const CollectedTable& rows, const Destination& into, char padding) {
