@@ -88,7 +88,8 @@ void ChunkReader::read(const std::vector<NamedArray>& chunk, VisitBatch visit) {
     row_bytes +=
         named->array.element_bytes + (named->array.type == ColumnType::text ? sizeof(std::string_view) : 0);
   }
-  constexpr std::size_t batch_bytes = 256 << 10;  // A batch stays in the second cache.
+  // A batch stays in the L2 cache, and so does the next one, which a group-by prefetches.
+  constexpr std::size_t batch_bytes = 128 << 10;
   const std::size_t step =
       std::max(io::batch_rows, std::bit_floor(batch_bytes / std::max<std::size_t>(row_bytes, 8)));
   std::vector<io::Column> columns(readers_.size());

@@ -143,7 +143,8 @@ void Aggregator::absorb(Section section, ByteReader& block) {
 }
 
 void Aggregator::update(std::span<State* const> states, const GroupedBatch& rows) {
-  if (row_counts_ != nullptr) return row_counts_->update_with(states, rows);
+  Lookahead none;
+  if (row_counts_ != nullptr) return row_counts_->update_with(states, rows, none);
   for (State* state : states) state->update(rows);
 }
 

@@ -112,6 +112,8 @@ bool DenseAggregator::add(const io::Batch& batch) {
   if (!make_room(batch)) return false;
   const BatchGroups groups = index_.locate();
   if (rows_ == batch.rows && groups.ascending) states_.storage.keep_fields_apart();
+  states_.rows.partial_sums().expect_dense(std::max(rows_, expected_rows_));
+  lookahead_.watch(batch);
   update(inputs, groups);
 
   const std::size_t bytes = states_.bytes();
@@ -188,7 +190,8 @@ void DenseAggregator::update(const io::Batch& inputs, const BatchGroups& groups)
   const Group* places = index_.places();
   flatten_(inputs, [&](const io::Batch& plain) {
     states_.rows.update_with(
-        by_row_, {{std::exchange(places, places + plain.rows), plain.rows}, states_.storage, plain.columns});
+        by_row_, {{std::exchange(places, places + plain.rows), plain.rows}, states_.storage, plain.columns},
+        lookahead_);
   });
 }
 

@@ -77,6 +77,7 @@ class DenseAggregator {
 
   std::vector<State*> by_row_;  ///< The states that have no vector loop for this batch.
   io::BatchFlattener flatten_;
+  Lookahead lookahead_;
 };
 
 /// The keys of some places of a dense array, as encoded columns.

@@ -303,8 +303,16 @@ bool DenseIndex::list_runs(std::span<const Group> by_run, std::span<const Group>
     const std::size_t count = batch_runs_.ends.size();
     for (std::size_t run = 0, lines = 1; run < count; run += lines) {
       for (lines = 1; ascending_ && run + lines < count && offset_of(run + lines) == offset_of(run);) ++lines;
-      for (const GroupRun& part : cycle_runs_)
-        add_run(run * in_cycle.size() + part.row, part.rows, part.first + offset_of(run), lines);
+      const auto row = static_cast<std::uint32_t>(run * in_cycle.size());
+      const Group offset = offset_of(run);
+      add_run(row + cycle_runs_[0].row, cycle_runs_[0].rows, cycle_runs_[0].first + offset, lines);
+      // The cycle's other runs cannot join their neighbours, or they would be one run already.
+      runs_.insert(runs_.end(), cycle_runs_.begin() + 1, cycle_runs_.end());
+      for (GroupRun& part : std::span(runs_).last(cycle_runs_.size() - 1)) {
+        part.row += row;
+        part.first += offset;
+        part.lines = static_cast<std::uint32_t>(lines);
+      }
     }
   }
   return runs_.size() == 1 || runs_.size() * (ascending_ ? least_ascending_run : least_same_run) <= rows_;

@@ -29,15 +29,19 @@ class MoveLister {
     for (std::size_t i = 0; i < axis.count && axes.size() > 1; ++i)
       list(axes.subspan(1), to + axis[i].first, from + axis[i].second);
     for (std::size_t i = 0; i < axis.count && axes.size() == 1;) {
-      std::size_t count = count_;
-      for (const std::size_t end = std::min(axis.count, i + from_.size() - count); i < end; ++i) {
-        const auto [there, here] = axis[i];
-        to_[count] = to + there;
-        from_[count] = from + here;
-        count += detail::load<std::int64_t>(rows_ + (from + here) * rows_stride_) != 0 ? 1 : 0;
+      const std::size_t end = std::min(axis.count, i + from_.size() - count_);
+      if (axis.recoded.empty()) {
+        add(end - i, [to = to + axis[i].first, from = from + axis[i].second, to_stride = axis.to_stride,
+                      from_stride = axis.from_stride](Group step) {
+          return std::pair(to + step * to_stride, from + step * from_stride);
+        });
+      } else {
+        add(end - i, [=, moves = &axis.recoded[i]](Group step) {
+          return std::pair(to + moves[step].first, from + moves[step].second);
+        });
       }
-      count_ = count;
-      if (count == from_.size()) flush();
+      i = end;
+      if (count_ == from_.size()) flush();
     }
   }
 
@@ -47,6 +51,25 @@ class MoveLister {
   }
 
  private:
+  /// Lists those of the next moves whose places hold a group. `move(step)` gives where one goes, and from
+  /// where.
+  template <class Move>
+  void add(std::size_t moves, Move move) {
+    Group* to = to_.data();
+    Group* from = from_.data();
+    const char* rows = rows_;
+    const std::size_t stride = rows_stride_;
+    std::size_t count = count_;
+#pragma GCC unroll 4
+    for (Group step = 0; step < moves; ++step) {
+      const auto [there, here] = move(step);
+      to[count] = there;
+      from[count] = here;
+      count += detail::load<std::int64_t>(rows + here * stride) != 0 ? 1 : 0;
+    }
+    count_ = count;
+  }
+
   const char* rows_;
   std::size_t rows_stride_;
   std::vector<Group> from_;
@@ -84,6 +107,19 @@ bool DenseLayout::extends(const DenseLayout& smaller) const {
 void DenseLayout::positions(std::size_t key, std::span<const Group> places, std::uint32_t* into) const {
   const Group stride = strides_[key];
   const auto count = static_cast<Group>(ranges_[key].count);
+  if (!places.empty() && places.back() - places.front() + 1 == places.size()) {
+    // The positions of consecutive places rise along a line of the fastest axis, and stay the same on the
+    // others.
+    const Group line = stride == 1 ? count : stride;
+    const Group steps = stride == 1 ? UINT32_MAX : 0;
+    for (Group place = places.front(), length = 0; place <= places.back(); place += length, into += length) {
+      const Group position = place / stride % count;
+      length = std::min(line - place % line, places.back() - place + 1);
+#pragma omp simd
+      for (Group i = 0; i < length; ++i) into[i] = position + (i & steps);
+    }
+    return;
+  }
   // Places mostly follow each other closely, which spares the divisions.
   Group start = 0;  // Of the line along this axis, or of the places that have the last position.
   Group position = 0;

@@ -7,6 +7,7 @@
 #include "table/groupby/aggregate_set.hpp"
 #include "table/groupby/extreme_texts.hpp"
 #include "table/groupby/ordered_number.hpp"
+#include "table/groupby/result_columns.hpp"
 #include "table/groupby/run_kernels.hpp"
 #include "table/numbers.hpp"
 
@@ -48,8 +49,13 @@ class MinOrMax final : public BoundedState {
     const std::optional<Reals> values = Reals::of(column);
     if (!values || column.encoding != io::Encoding::flat) return false;
     const auto best = reals_.for_writing(rows.storage);
+    if (rows.ascending) {
+      for (const auto [row, count, first, lines] : rows.runs)
+        keep_each_extreme(values->from(row), {count, lines, rows.inputs.runs.length}, Greatest,
+                          &best[rows.base + first]);
+      return true;
+    }
     rows.each([&](std::size_t row, std::size_t count, Group first) {
-      if (rows.ascending) return keep_each_extreme(values->from(row), count, Greatest, &best[first]);
       if (const double extreme = extreme_of(values->from(row), count, Greatest); !std::isnan(extreme))
         offer(best[first], extreme);
     });
@@ -72,9 +78,14 @@ class MinOrMax final : public BoundedState {
     });
   }
 
-  /// Whether all that it holds is what `real` gives.
-  bool has_only_reals() const { return !integers_.exists() && bytes() == 0; }
-  double real(std::size_t group) const { return reals_[group]; }
+  /// Writes the results of some groups if it holds only integers or only floats, and returns whether it has.
+  bool fill_plainly(std::size_t first, std::size_t count, io::ColumnBuffer& column) const {
+    if (bytes() > 0 || (integers_.exists() && reals_.exists())) return false;
+    if (!integers_.exists()) return fill_reals(column, count, reals_.reader(first, count)), true;
+    fill_integers(column, count, integers_.reader(first, count),
+                  [](std::size_t /*row*/, std::int64_t best) { return best == no_integer; });
+    return true;
+  }
   io::Value operator[](std::size_t group) const {
     const auto* text = texts.best(group);
     const io::Value number = best_number(group);
@@ -186,10 +197,8 @@ void add_extreme_result(AggregateSet& aggregates, const std::string& name, std::
   aggregates.results.push_back(
       {{name, io::Kind::integer}, [&state](std::size_t first, std::size_t count, io::ColumnBuffer& column) {
          column.clear();
-         const bool only_reals = state.has_only_reals();
-         for (std::size_t row = 0; row < count && only_reals; ++row)
-           column.set_real(row, state.real(first + row));
-         for (std::size_t row = 0; row < count && !only_reals; ++row) {
+         if (state.fill_plainly(first, count, column)) return;
+         for (std::size_t row = 0; row < count; ++row) {
            const io::Value best = state[first + row];
            const auto* text = std::get_if<std::string_view>(&best);
            column.set(row, text != nullptr ? column.keep(*text) : best);

@@ -55,8 +55,14 @@ std::size_t GroupStorage::add_field(std::size_t bytes, const void* initial) {
   if (used_ > stride_) {
     const std::size_t old_stride = std::exchange(stride_, stride_for(used_));
     reserve(size_);
-    for (std::size_t group = offset > 0 ? size_ : 0; group-- > 1;)
-      std::memmove(row(group), row(0) + group * old_stride, offset);
+    // Word by word from the end, since the rows overlap and are too short to pay for a call of `memmove`.
+    char* first = row(0);
+    for (std::size_t group = offset > 0 ? size_ : 0, stride = stride_; group-- > 1;) {
+      for (std::size_t word = offset / sizeof(Word); word-- > 0;) {
+        char* at = first + word * sizeof(Word);
+        detail::store(at + group * stride, detail::load<std::uint64_t>(at + group * old_stride));
+      }
+    }
   }
   const std::size_t first_word = initial_words_.size();
   for (std::size_t at = 0; initial != nullptr && at < bytes; at += sizeof(Word))

@@ -84,6 +84,15 @@ class GroupField {
     if (rows_ == nullptr || group >= rows_->size()) return initial_;
     return *reinterpret_cast<const T*>(rows_->row(group) + offset_);
   }
+  /// A function that gives `(*this)[first + i]` for any i below `count`, and is faster in a loop. Either all
+  /// of these groups exist, or none. It is valid until the rows move.
+  auto reader(std::size_t first, std::size_t count) const {
+    const bool stored = rows_ != nullptr && first + count <= rows_->size();
+    const char* at = stored ? rows_->row(first) + offset_ : reinterpret_cast<const char*>(&initial_);
+    return [at, stride = stored ? rows_->stride() : 0](std::size_t i) {
+      return detail::load<T>(at + i * stride);
+    };
+  }
   /// `rows` must always be the same.
   Items for_writing(GroupStorage& rows, bool apart = false) {
     if (rows_ == nullptr) {

@@ -1,20 +1,24 @@
 #include "table/groupby/row_counts.hpp"
 
+#include "table/groupby/result_columns.hpp"
+
 namespace fanin::table {
 namespace {
 
-template <class Counts>
-void add_count_result(AggregateSet& aggregates, const std::string& name, Counts counts) {
-  aggregates.add_result(name, io::Kind::integer,
-                        [counts](io::ColumnBuffer& column, std::size_t row, std::size_t group) {
-                          column.set_integer(row, counts(group));
-                        });
+/// `reader_of(first, count)` is as `GroupField::reader`.
+template <class ReaderOf>
+void add_count_result(AggregateSet& aggregates, const std::string& name, ReaderOf reader_of) {
+  aggregates.results.push_back({{name, io::Kind::integer},
+                                [reader_of](std::size_t first, std::size_t count, io::ColumnBuffer& column) {
+                                  fill_integers(column, count, reader_of(first, count),
+                                                [](auto... /*row and count*/) { return false; });
+                                }});
 }
 
 }  // namespace
 
 void RowCounts::update(const GroupedBatch& rows) {
-  finish(rows.storage);
+  turn_into_counts(rows.storage);
   const auto count = [](std::int64_t& total, std::size_t /*row*/) { ++total; };
   if (missing_in_ == no_input)
     return rows.has_one_group() ? add(0, rows.groups.size(), rows.storage)
@@ -24,16 +28,22 @@ void RowCounts::update(const GroupedBatch& rows) {
   add(0, count_of_kind(io::Kind::missing, column, rows.groups.size()), rows.storage);
 }
 
-void RowCounts::update_with(std::span<State* const> states, GroupedBatch rows) {
-  GroupField<std::int64_t>* uncounted = nullptr;
-  if (std::ranges::count(states, this) > 0) {
-    finish(rows.storage);
-    counts_.for_writing(rows.storage);  // A new field would move the rows under another state's loop.
-    uncounted = &counts_;
+void RowCounts::update_with(std::span<State* const> states, GroupedBatch rows, Lookahead& lookahead) {
+  bool must_count = std::ranges::count(states, this) > 0;
+  if (must_count) turn_into_counts(rows.storage);
+  const bool sums_first = must_count && partial_sums_.start(rows);
+  if (sums_first) {
+    for (State* state : states) {
+      if (state->is_sum()) state->update({rows.groups, rows.storage, rows.inputs, nullptr, &partial_sums_});
+    }
+    must_count = !partial_sums_.finish_batch(rows, lookahead);
   }
+  // The field comes first, since adding it would move the rows under another state's loop.
+  if (must_count) counts_.for_writing(rows.storage);
+  GroupField<std::int64_t>* uncounted = must_count ? &counts_ : nullptr;
   rows.uncounted = &uncounted;
   for (State* state : states) {
-    if (state != this) state->update(rows);
+    if (state != this && !(sums_first && state->is_sum())) state->update(rows);
   }
   if (uncounted != nullptr) update({rows.groups, rows.storage, rows.inputs});
 }
@@ -72,6 +82,11 @@ void RowCounts::add_each_missing(Reals values, std::size_t count, Group first, G
 }
 
 void RowCounts::finish(GroupStorage& storage) {
+  turn_into_counts(storage);
+  partial_sums_.flush(storage);
+}
+
+void RowCounts::turn_into_counts(GroupStorage& storage) {
   if (std::exchange(form_, Form::counts) != Form::differences) return;
   std::int64_t* counts = counts_.array(storage);
   std::int64_t count = 0;
@@ -79,7 +94,7 @@ void RowCounts::finish(GroupStorage& storage) {
 }
 
 void RowCounts::merge(const GroupedBatch& rows, std::span<detail::ByteReader> encoded) {
-  finish(rows.storage);
+  turn_into_counts(rows.storage);
   for (std::size_t row = 0; row < rows.groups.size(); ++row)
     add(rows.groups[row], encoded[row].varint(), rows.storage);
 }
@@ -92,7 +107,7 @@ void RowCounts::export_groups(std::span<const Group> groups, detail::ByteBuffer&
 }
 
 void RowCounts::import_groups(std::span<const Group> groups, GroupStorage& storage, detail::ByteReader& in) {
-  finish(storage);
+  turn_into_counts(storage);
   const auto same = static_cast<std::int64_t>(in.varint()) - 1;
   if (same < 0)
     counts_.import(groups, storage, in, [](std::int64_t& count, std::int64_t more, Group) { count += more; });
@@ -102,14 +117,15 @@ void RowCounts::import_groups(std::span<const Group> groups, GroupStorage& stora
 }
 
 void add_row_count(AggregateSet& aggregates, const std::string& name) {
-  add_count_result(aggregates, name, [&rows = aggregates.state<RowCounts>(no_input)](std::size_t group) {
-    return rows[group];
+  add_count_result(aggregates, name, [&rows = aggregates.state<RowCounts>(no_input)](auto... groups) {
+    return rows.reader(groups...);
   });
 }
 
 void add_value_count(AggregateSet& aggregates, const std::string& name, std::size_t input) {
-  add_count_result(aggregates, name,
-                   [values = ValueCounts(aggregates, input)](std::size_t group) { return values[group]; });
+  add_count_result(aggregates, name, [values = ValueCounts(aggregates, input)](auto... groups) {
+    return values.reader(groups...);
+  });
 }
 
 }  // namespace fanin::table

@@ -10,34 +10,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "table/groupby/real_vectors.inc"
+
 HWY_BEFORE_NAMESPACE();
 namespace fanin::table::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Doubles = hn::ScalableTag<double>;
-using OneDouble = hn::CappedTag<double, 1>;
-constexpr std::size_t double_lanes = hn::MaxLanes(Doubles());
-
-template <class Tag, class T>
-HWY_INLINE hn::Vec<Tag> load_doubles(Tag tag, const T* values) {
-  if constexpr (std::is_same_v<T, float>) {
-    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, Tag>(), values));
-  } else {
-    return hn::LoadU(tag, values);
-  }
-}
-
-/// Calls `step(tag, i)` for each whole vector of doubles, and then for each value that is left.
-template <class Step>
-HWY_INLINE void each_vector(std::size_t count, Step step) {
-  std::size_t i = 0;
-#pragma GCC unroll 2
-  for (; i + double_lanes <= count; i += double_lanes) step(Doubles(), i);
-  for (; i < count; ++i) step(OneDouble(), i);
-}
-
-/// The same until `step` returns false. Returns where it did.
+/// As `each_vector`, until `step` returns false. Returns where it did.
 template <class Step>
 HWY_INLINE std::size_t while_vector(std::size_t count, Step step) {
   std::size_t i = 0;
@@ -313,14 +292,39 @@ void count_each_missing(const T* values, std::size_t count, std::int64_t* counts
   });
 }
 
+template <bool Greatest, class T>
+void keep_block_extremes(const T* values, const Block block, double* best) {
+  constexpr hn::ScalableTag<T> stored;
+  constexpr std::size_t lanes = hn::MaxLanes(stored);
+  // Either operand may be NaN. The result is that only if both are.
+  const auto merged = [](auto value, auto before) HWY_ATTR {
+    return hn::IfThenElse(hn::IsNaN(before), value, better_of<Greatest>(value, before));
+  };
+  const auto keep = [=](auto tag, const T* extremes, double* into) HWY_ATTR {
+    const auto value = hn::Add(load_doubles(tag, extremes), hn::Zero(tag));
+    hn::StoreU(merged(value, hn::LoadU(tag, into)), tag, into);
+  };
+  std::size_t i = 0;
+  // The lines are compared in their stored width first.
+  for (; i + lanes <= block.count; i += lanes) {
+    auto extremes = hn::LoadU(stored, values + i);
+    for (std::size_t line = 1; line < block.lines; ++line)
+      extremes = merged(hn::LoadU(stored, values + line * block.stride + i), extremes);
+    T by_lane[lanes];
+    hn::StoreU(extremes, stored, by_lane);
+#pragma GCC unroll 2
+    for (std::size_t lane = 0; lane < lanes; lane += double_lanes)
+      keep(Doubles(), by_lane + lane, best + i + lane);
+  }
+  for (; i < block.count; ++i) {
+    for (std::size_t line = 0; line < block.lines; ++line)
+      keep(OneDouble(), values + line * block.stride + i, best + i);
+  }
+}
+
 template <class T>
-void keep_each_extreme(const T* values, std::size_t count, bool greatest, double* best) {
-  each_vector(count, [=](auto tag, std::size_t i) HWY_ATTR {
-    const auto value = hn::Add(load_doubles(tag, values + i), hn::Zero(tag));
-    const auto before = hn::LoadU(tag, best + i);
-    const auto better = greatest ? better_of<true>(value, before) : better_of<false>(value, before);
-    hn::StoreU(hn::IfThenElse(hn::IsNaN(before), value, better), tag, best + i);
-  });
+void keep_each_extreme(const T* values, const Block& block, bool greatest, double* best) {
+  greatest ? keep_block_extremes<true>(values, block, best) : keep_block_extremes<false>(values, block, best);
 }
 
 template <class T>
@@ -334,95 +338,11 @@ void weigh_each(const T* values, const double* weights, bool one_weight, std::si
   });
 }
 
-template <class T>
-void add_weighted_to_moments(const T* values, const double* weights, bool one_weight, std::size_t count,
-                             std::size_t group_mask, const MomentArrays moments) {
-  const std::size_t weight_mask = one_weight ? 0 : SIZE_MAX;
-  alignas(64) double repeated[hn::MaxLanes(Doubles())];
-  if (one_weight) {
-    hn::Store(hn::Set(Doubles(), *weights), Doubles(), repeated);
-    weights = repeated;
-  }
-  each_vector(count, [&](auto tag, std::size_t i) HWY_ATTR {
-    const std::size_t group = i & group_mask;
-    const auto value = load_doubles(tag, values + i);
-    auto weight = hn::LoadU(tag, weights + (i & weight_mask));
-    const auto counts = hn::AndNot(hn::IsNaN(value), hn::Gt(weight, hn::Zero(tag)));
-    weight = hn::IfThenElseZero(counts, weight);
-    const auto before = hn::LoadU(tag, moments.weight + group);
-    const auto total = hn::Add(before, weight);
-    const auto inverse = hn::IfThenElseZero(counts, hn::Div(hn::Set(tag, 1), total));
-    auto origin = hn::LoadU(tag, moments.origin + group);
-    auto mean = hn::LoadU(tag, moments.mean + group);
-    const auto distance = hn::IfThenElseZero(counts, hn::Sub(hn::Sub(value, origin), mean));
-    const auto share = hn::Mul(weight, inverse);
-    const auto added = hn::Mul(hn::Mul(distance, distance), hn::Mul(before, share));
-    hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + group), added), tag, moments.squares + group);
-
-    // As in `Moments::merge`, a value that outweighs all before it becomes the origin.
-    const auto outweighs = hn::Gt(weight, hn::Mul(before, hn::Set(tag, 64)));
-    origin = hn::IfThenElse(outweighs, value, origin);
-    mean = hn::IfThenElse(outweighs, hn::Neg(hn::Mul(distance, hn::Mul(before, inverse))),
-                          hn::Add(mean, hn::Mul(distance, share)));
-    const auto moved = hn::Add(origin, mean);
-    mean = hn::Sub(mean, hn::Sub(moved, origin));
-    origin = moved;
-    double* pairs = moments.weight_pairs + group;
-    hn::StoreU(hn::Add(hn::LoadU(tag, pairs), hn::Mul(before, weight)), tag, pairs);
-    hn::StoreU(origin, tag, moments.origin + group);
-    hn::StoreU(mean, tag, moments.mean + group);
-    hn::StoreU(total, tag, moments.weight + group);
-  });
-}
-
-/// It sums the distances of a few lines from the means so far, and their squares. So few cannot cancel much.
-template <class T>
-void add_block_to_moments(const T* values, const Block block, const MomentArrays moments) {
-  constexpr std::size_t lines_at_once = 8;
-  for (std::size_t first_line = 0; first_line < block.lines; first_line += lines_at_once) {
-    const std::size_t end_line = std::min(first_line + lines_at_once, block.lines);
-    each_vector(
-        block.count, [=](auto tag, std::size_t i) HWY_ATTR __attribute__((always_inline)) {
-          const auto value_on = [&](std::size_t line)
-                                    HWY_ATTR { return load_doubles(tag, values + line * block.stride + i); };
-          auto total = hn::LoadU(tag, moments.weight + i);
-          auto origin = hn::LoadU(tag, moments.origin + i);
-          // A group's first value becomes its origin.
-          if (const auto is_empty = hn::Eq(total, hn::Zero(tag)); !hn::AllFalse(tag, is_empty)) {
-            for (std::size_t line = first_line; line < end_line; ++line)
-              origin =
-                  hn::IfThenElse(hn::AndNot(hn::IsNaN(value_on(line)), is_empty), value_on(line), origin);
-            hn::StoreU(origin, tag, moments.origin + i);
-          }
-          const auto mean = hn::LoadU(tag, moments.mean + i);
-          auto distances = hn::Zero(tag);
-          auto squares = hn::Zero(tag);
-          for (std::size_t line = first_line; line < end_line; ++line) {
-            const auto value = value_on(line);
-            const auto distance = hn::IfThenZeroElse(hn::IsNaN(value), hn::Sub(hn::Sub(value, origin), mean));
-            total = hn::Add(total, hn::IfThenZeroElse(hn::IsNaN(value), hn::Set(tag, 1)));
-            distances = hn::Add(distances, distance);
-            squares = hn::MulAdd(distance, distance, squares);
-          }
-          const auto shift = hn::Div(distances, hn::Max(total, hn::Set(tag, 1)));
-          const auto added = hn::Max(hn::NegMulAdd(distances, shift, squares), hn::Zero(tag));
-          hn::StoreU(total, tag, moments.weight + i);
-          hn::StoreU(hn::Add(mean, shift), tag, moments.mean + i);
-          hn::StoreU(hn::Add(hn::LoadU(tag, moments.squares + i), added), tag, moments.squares + i);
-        });
-  }
-}
-
 }  // namespace fanin::table::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace fanin::table {
-
-/// Calls a kernel with the pointer to some `Reals`, and further arguments.
-#define FANIN_ON_REALS(name, reals, ...)                                                              \
-  ((reals).narrow ? FANIN_KERNEL(name<float>)(static_cast<const float*>((reals).values), __VA_ARGS__) \
-                  : FANIN_KERNEL(name<double>)(static_cast<const double*>((reals).values), __VA_ARGS__))
 
 std::size_t count_missing(Reals reals, std::size_t count) {
   return reals.may_miss ? FANIN_ON_REALS(count_missing, reals, count) : 0;
@@ -469,22 +389,13 @@ void count_each_missing(Reals values, std::size_t count, std::int64_t* counts) {
   FANIN_ON_REALS(count_each_missing, values, count, counts);
 }
 
-void keep_each_extreme(Reals values, std::size_t count, bool greatest, double* best) {
-  FANIN_ON_REALS(keep_each_extreme, values, count, greatest, best);
+void keep_each_extreme(Reals values, const Block& block, bool greatest, double* best) {
+  FANIN_ON_REALS(keep_each_extreme, values, block, greatest, best);
 }
 
 void weigh_each(Reals values, const double* weights, bool one_weight, std::size_t count, double* products,
                 double* used_weights) {
   FANIN_ON_REALS(weigh_each, values, weights, one_weight, count, products, used_weights);
-}
-
-void add_block_to_moments(Reals values, const Block& block, const MomentArrays& moments) {
-  FANIN_ON_REALS(add_block_to_moments, values, block, moments);
-}
-
-void add_weighted_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
-                             std::size_t group_mask, const MomentArrays& moments) {
-  FANIN_ON_REALS(add_weighted_to_moments, values, weights, one_weight, count, group_mask, moments);
 }
 
 }  // namespace fanin::table

@@ -94,24 +94,10 @@ std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums);
 std::size_t first_rounding(const double* sums, const double* values, std::size_t count);
 void count_each_missing(Reals values, std::size_t count, std::int64_t* counts);
 /// A group without a value has NaN.
-void keep_each_extreme(Reals values, std::size_t count, bool greatest, double* best);
+void keep_each_extreme(Reals values, const Block& block, bool greatest, double* best);
 
 /// Writes each value times its weight, and the weight itself, or NaN for both if the product is missing.
 void weigh_each(Reals values, const double* weights, bool one_weight, std::size_t count, double* products,
                 double* used_weights);
-
-/// The fields of `Moments<1>`, each in an array.
-struct MomentArrays {
-  double* weight;
-  double* weight_pairs;  ///< Unused without weights.
-  double* origin;
-  double* mean;
-  double* squares;
-};
-/// For values of weight 1.
-void add_block_to_moments(Reals values, const Block& block, const MomentArrays& moments);
-/// Value i goes to group `i & group_mask`.
-void add_weighted_to_moments(Reals values, const double* weights, bool one_weight, std::size_t count,
-                             std::size_t group_mask, const MomentArrays& moments);
 
 }  // namespace fanin::table

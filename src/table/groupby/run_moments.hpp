@@ -1,5 +1,6 @@
 #pragma once
 
+#include "table/groupby/moment_kernels.hpp"
 #include "table/groupby/moments.hpp"
 #include "table/groupby/run_weights.hpp"
 

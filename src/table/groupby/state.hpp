@@ -11,6 +11,8 @@ struct Runtime;
 
 namespace fanin::table {
 
+class PartialSums;
+
 /// A batch whose keys have been turned into groups.
 struct GroupedBatch {
   std::span<const Group> groups;
@@ -19,6 +21,7 @@ struct GroupedBatch {
   /// If it points to row counts, the first loop over all rows adds to those too, and then sets it to null. So
   /// a group's row is fetched once.
   GroupField<std::int64_t>** uncounted = nullptr;
+  PartialSums* partial_sums = nullptr;  ///< If it is set, a sum can leave its additions to those.
 
   /// Then every row is in group 0, and a state can work on whole columns.
   bool has_one_group() const { return storage.size() == 1; }
@@ -50,6 +53,8 @@ class State {
   virtual std::size_t bytes() const { return 0; }
   virtual void clear() {}
 
+  /// Whether `update` makes use of `GroupedBatch::partial_sums`.
+  virtual bool is_sum() const { return false; }
   virtual void update(const GroupedBatch& rows) = 0;
   /// The same with a vector loop for each run. If it has none for these inputs, it returns false, and gets
   /// the rows through `update`.

@@ -74,6 +74,7 @@ class WeightedSums final : public BoundedState {
     extremes_.clear();
     for (BoundedState* part : parts()) part->clear();
   }
+  bool is_sum() const override { return true; }
   void update(const GroupedBatch& rows) override {
     const io::Column& values = rows.inputs[input_];
     std::array<io::Column, 2> derived{io::Column(), rows.inputs[weight_]};
@@ -87,7 +88,8 @@ class WeightedSums final : public BoundedState {
             derived[0].kind(row) == Kind::missing ? Kind::missing : rows.inputs[weight_].kind(row);
       }
     }
-    for (BoundedState* part : parts()) part->update({rows.groups, rows.storage, derived, rows.uncounted});
+    for (BoundedState* part : parts())
+      part->update({rows.groups, rows.storage, derived, rows.uncounted, rows.partial_sums});
   }
   bool update_runs(const GroupedRuns& rows) override {
     // Within this bound no product is extreme, and one is missing only if a factor is.
@@ -293,6 +295,11 @@ void add_sum(AggregateSet& aggregates, const Aggregate& aggregate, std::size_t i
         return sums[group].divided_by(static_cast<double>(values[group]));
       },
       [](std::size_t /*group*/) { return std::optional<long double>(); });
+  auto& fill = aggregates.results.back().fill;
+  fill = [&sums, values, one_by_one = fill, as_means = aggregate.function == Aggregate::Function::mean](
+             std::size_t first, std::size_t count, io::ColumnBuffer& column) {
+    if (!sums.fill_plainly(first, count, values, as_means, column)) one_by_one(first, count, column);
+  };
 }
 
 }  // namespace fanin::table

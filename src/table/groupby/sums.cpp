@@ -1,5 +1,8 @@
 #include "table/groupby/sums.hpp"
 
+#include "table/groupby/result_columns.hpp"
+#include "table/groupby/row_counts.hpp"
+
 namespace fanin::table {
 namespace {
 
@@ -58,7 +61,6 @@ std::optional<SumPlan> plan_sum(const Terms& terms, std::span<const Piece> piece
 }
 
 void Sums::clear() {
-  few_.clear();
   wides_.clear();
   has_plain_sums_ = false;
   allowed_ = {};
@@ -67,25 +69,34 @@ void Sums::clear() {
 void Sums::update(const GroupedBatch& rows) {
   if (!rows.has_one_group()) return add_rows(rows, rows.inputs[input_]);
   by_kind(rows.inputs[input_], rows.groups.size(), [&](std::size_t count, const io::Column& column) {
-    column.all(Kind::integer) ? add_integers(column, count, 0, rows.storage)
-                              : add_rows({rows.groups.first(count), rows.storage, {}}, column);
+    if (column.all(Kind::integer)) return add_integers(column, count, 0, rows.storage);
+    if (!column.all(Kind::real)) return add_rows({rows.groups.first(count), rows.storage, {}}, column);
+    const Reals values{column.numbers, false, false};
+    add_terms({values, magnitudes_of(values, count)}, std::array{Piece{0, static_cast<std::uint32_t>(count)}},
+              count, 0, rows.storage);
   });
 }
 
 void Sums::add_rows(const GroupedBatch& rows, const io::Column column) {
-  if (column.all(Kind::real) &&
-      few_.add(rows, column.numbers, [&](auto parts) { add_floats(parts, rows.storage); }))
-    return;
+  const auto is_left = [&](PartialSums::Account& account) {
+    if (!column.may_hold(account.kind)) return false;
+    if (rows.partial_sums == nullptr) return true;
+    partial_sums_ = rows.partial_sums;
+    return !partial_sums_->add(account, column, rows);
+  };
   const auto wide_of = [&](std::size_t row) {
     return [&, row]() -> auto& { return wides_.get(rows.groups[row], rows.storage); };
   };
-  update_kind(Kind::integer, column, wholes_, rows,
-              [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
-                detail::add_whole(sum, numbers[row].integer, wide_of(row));
-              });
-  if (column.float32 && column.all(Kind::real) && !narrow_sums_round_) {
+  if (is_left(integer_account_)) {
+    update_kind(Kind::integer, column, wholes_, rows,
+                [&, numbers = column.numbers](std::int64_t& sum, std::size_t row) {
+                  detail::add_whole(sum, numbers[row].integer, wide_of(row));
+                });
+  }
+  const bool floats_are_left = is_left(float_account_);
+  if (floats_are_left && column.float32 && column.all(Kind::real) && !narrow_sums_round_) {
     add_narrow_rows(rows, column.numbers);
-  } else {
+  } else if (floats_are_left) {
     update_kind(Kind::real, column, floats_, rows,
                 [&, numbers = column.numbers](detail::TwoDoubles& sum, std::size_t row) {
                   sum.add(numbers[row].real, wide_of(row));
@@ -258,15 +269,43 @@ void Sums::add_integers(const io::Column& column, std::size_t count, Group group
   detail::add_whole(wholes_.for_writing(storage)[group], static_cast<std::int64_t>(sum), wide);
 }
 
-void Sums::add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage) {
-  for (Group group = 0; group < by_group.size(); ++group) {
-    if (by_group[group].used()) add_floats(by_group[group], group, storage);
-  }
+void Sums::finish(GroupStorage& storage) {
+  if (partial_sums_ != nullptr) partial_sums_->flush(storage);
+  if (floats_.exists()) flush_plain_sums(storage);
 }
 
-void Sums::finish(GroupStorage& storage) {
-  few_.flush([&](auto parts) { add_floats(parts, storage); });
-  if (floats_.exists()) flush_plain_sums(storage);
+bool Sums::fill_plainly(std::size_t first, std::size_t count, const ValueCounts& values, bool as_means,
+                        io::ColumnBuffer& column) const {
+  const bool holds_floats = floats_.exists() || uppers_.exists();
+  if (!wides_.empty() || (holds_floats && wholes_.exists())) return false;
+  const auto counts = values.reader(first, count);
+  const auto wholes = wholes_.reader(first, count);
+  if (!holds_floats && !as_means) {
+    fill_integers(column, count, wholes,
+                  [=](std::size_t row, std::int64_t /*sum*/) { return counts(row) == 0; });
+    return true;
+  }
+  bool plain = true;
+  const auto fill = [&](auto sum_of) {
+    fill_reals(column, count, [&](std::size_t row) -> double {
+      const detail::TwoDoubles parts = sum_of(row);
+      const double sum = parts.high + parts.low;
+      if (counts(row) == 0) return NAN;
+      // Without floats, the sum is the integer 0. A mean may be finite where its sum is not.
+      plain &= parts.used() && !std::isinf(sum);
+      return as_means ? sum / static_cast<double>(counts(row)) : sum;
+    });
+  };
+  if (!holds_floats) {
+    fill([=](std::size_t row) { return detail::TwoDoubles{static_cast<double>(wholes(row))}; });
+  } else if (floats_.exists()) {
+    fill(floats_.reader(first, count));
+  } else {
+    fill([uppers = uppers_.reader(first, count), lowers = lowers_.reader(first, count)](std::size_t row) {
+      return detail::TwoDoubles{uppers(row), lowers(row)};
+    });
+  }
+  return plain;
 }
 
 void Sums::encode(Group group, ByteBuffer& out) const {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "fanin/exact_sum.hpp"
-#include "table/groupby/few_sums.hpp"
+#include "table/groupby/partial_sums.hpp"
 #include "table/groupby/run_weights.hpp"
 
 namespace fanin::table {
+
+struct ValueCounts;
 
 /// Products that are to be summed.
 struct Terms {
@@ -24,8 +26,32 @@ class Sums final : public BoundedState {
     return {wholes_[group], floats_.exists() ? floats_[group] : plain_sum(group), wides_.find(group)};
   }
 
+  /// Writes some groups' sums, or their means, and returns whether it could: all must be integers or all
+  /// floats, and none may need the widest tier. After `finish`.
+  bool fill_plainly(std::size_t first, std::size_t count, const ValueCounts& values, bool as_means,
+                    io::ColumnBuffer& column) const;
+
   void add(double number, Group group, GroupStorage& storage) {
     floats_.for_writing(storage)[group].add(number, [&]() -> auto& { return wides_.get(group, storage); });
+  }
+  // These two add `value(i)` to group `first + i`. `apart` is as in `GroupField::for_writing`.
+  template <class Value>
+  void add_integers(Group first, std::size_t groups, GroupStorage& storage, bool apart, Value value) {
+    const auto sums = wholes_.for_writing(storage, apart);
+    for (Group group = first; group < first + groups; ++group)
+      detail::add_whole(sums[group], value(group - first),
+                        [&]() -> auto& { return wides_.get(group, storage); });
+  }
+  template <class Value>
+  void add_floats(Group first, std::size_t groups, GroupStorage& storage, bool apart, Value value) {
+    const auto sums = floats_.for_writing(storage, apart);
+    for (Group group = first; group < first + groups; ++group) {
+      const detail::TwoDoubles more = value(group - first);
+      if (!more.used()) continue;
+      const auto wide = [&]() -> auto& { return wides_.get(group, storage); };
+      sums[group].add(more.high, wide);
+      sums[group].add(more.low, wide);
+    }
   }
   /// Adds the terms of some pieces, which have `rows` rows together, to one group.
   void add_terms(const Terms& terms, std::span<const Piece> pieces, std::size_t rows, Group group,
@@ -35,8 +61,9 @@ class Sums final : public BoundedState {
   /// Adds each value to its own group, from `first` on.
   void add_each(Reals values, const Block& block, Group first, GroupStorage& storage);
 
-  std::size_t bytes() const override { return few_.bytes() + wides_.bytes(); }
+  std::size_t bytes() const override { return wides_.bytes(); }
   void clear() override;
+  bool is_sum() const override { return true; }
   void update(const GroupedBatch& rows) override;
   bool update_runs(const GroupedRuns& rows) override;
   void finish(GroupStorage& storage) override;
@@ -65,7 +92,6 @@ class Sums final : public BoundedState {
   void flush_plain_sums(GroupStorage& storage);
   void add_integers(const io::Column& column, std::size_t count, Group group, GroupStorage& storage);
   void add_floats(detail::TwoDoubles floats, Group group, GroupStorage& storage);
-  void add_floats(std::span<const detail::TwoDoubles> by_group, GroupStorage& storage);
 
   std::size_t input_;
   GroupField<double> uppers_{-0.0};  ///< As in `TwoDoubles`, -0.0 marks a sum without floats.
@@ -77,7 +103,9 @@ class Sums final : public BoundedState {
   bool narrow_sums_round_ = false;  ///< One double has turned out too short for this input's float32 sums.
   GroupField<std::int64_t> wholes_;
   GroupField<detail::TwoDoubles> floats_;
-  FewSums few_;  ///< Floats on their way there.
+  PartialSums* partial_sums_ = nullptr;  ///< If they have been used.
+  PartialSums::Account integer_account_{*this, io::Kind::integer};
+  PartialSums::Account float_account_{*this, io::Kind::real};
   RareValues<detail::WideSum> wides_;
   RunWeights unit_weights_;
 };
