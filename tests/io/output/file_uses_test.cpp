@@ -54,6 +54,7 @@ TEST_F(ReplacingFiles, AFolderOfPartsMayBeReadBackAndSavedAgain) {
   ctx.range(0, 9, 5).union_with(ctx.range(9, 20, 4)).save_text(path);
   ctx.text_file(path).union_with(ctx.text_file(input)).save_text(path, {.overwrite = true});
   std::vector<std::string> expected;
+  expected.reserve(22);
   for (int number = 0; number < 20; ++number) expected.push_back(std::to_string(number));
   expected.insert(expected.end(), {"a", "b"});
   EXPECT_EQ(ctx.text_file(path).collect(), expected);
