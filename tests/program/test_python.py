@@ -45,6 +45,33 @@ def test_a_job_on_files_needs_no_numpy(python):
     assert (result.status, result.stdout) == (0, "first\nk,count\na,500\nb,500\n")
 
 
+PRINTING_WITH_MESSAGES = """
+import os, threading, fanin, numpy
+table = fanin.from_arrays({"x": numpy.arange(100_000 if fanin.rank() == 0 else 0)})
+%s
+done = threading.Event()
+def chatter():
+    while not done.wait(0.002):
+        os.write(2, b"message\\n")
+threading.Thread(target=chatter).start()
+table.save("-")
+done.set()
+"""
+PRINTED = "x\n" + "".join(f"{number}\n" for number in range(100_000))
+
+
+def test_messages_take_nothing_from_a_printed_result(python):
+    """Open MPI 5's launcher would move the starts of some rows to standard error."""
+    result = python(PRINTING_WITH_MESSAGES % "", ranks=2)
+    assert (result.status, result.stdout == PRINTED, result.stderr.replace("message\n", "")) == (0, True, "")
+
+
+def test_under_open_mpi_5_messages_wait_until_the_result_is_printed(python):
+    result = python(PRINTING_WITH_MESSAGES % "os.environ['PRTE_LAUNCHED'] = '1'; os.dup2(1, 2)")
+    _, found, after = result.stdout.partition(PRINTED)
+    assert result.status == 0 and found != "" and after.count("message\n") > 1
+
+
 @pytest.mark.parametrize("ending, message", [
     ("if fanin.rank() == 0: table.count()", "the ranks have diverged"),
     ("if fanin.rank() == 0: table.count()\nfrom mpi4py import MPI\nMPI.Finalize()",

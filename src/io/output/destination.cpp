@@ -10,6 +10,7 @@
 #include "base/paths.hpp"
 #include "base/urls.hpp"
 #include "io/output/format.hpp"
+#include "io/output/held_messages.hpp"
 
 namespace fanin::io::output {
 namespace {
@@ -81,8 +82,10 @@ Destination::Destination(detail::Runtime& runtime, const OutputSpec& spec, detai
 void Destination::stream(detail::FunctionRef<void(Put)> produce) const {
   std::optional<detail::File> opened;
   if (runtime_->comm.rank() == 0 && !descriptor_) opened = open_stream(spec_.path);
+  HeldMessages messages;
   produce([&](std::string_view bytes) {
     const PipeSignalGuard guard;
+    if (is_standard_output(spec_.path)) messages.before_printing(bytes.size());
     std::fflush(stdout);  // What the program has printed comes first.
     (opened ? *opened : *descriptor_).write(bytes);
   });
