@@ -22,8 +22,8 @@ def write_year(path, format, year=2001, shape=(5, 3, 7)):
         time.setncatts({"units": f"days since {year}-01-01", "calendar": "noleap", "bounds": "edges"})
         time[:] = np.arange(shape[0]) * 20
         file.createVariable("edges", "f8", ("time", "two"))[:] = time[:][:, None] + [0, 20]
-        file.createVariable("run", "S1", ("time", "letters"))[:] = netCDF4.stringtochar(
-            np.array(["a", "bcd"] * shape[0], "S3")[:shape[0]])
+        file.createVariable("run", "S1", ("time", "letters"))[:] = np.array(
+            ["a", "bcd"] * shape[0], "S3")[:shape[0], None].view("S1")
         file.createVariable("area", "i2", ("lat", "lon"))[:] = random.integers(1, 9, shape[1:])
         file.createVariable("height", "f8")[...] = 2
         for dtype in ["i1", "i2", "i4", "f4", "f8"]:

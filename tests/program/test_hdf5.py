@@ -154,7 +154,7 @@ def test_netcdf_grids(tmp_path, query, refusal):
         grid = file.createVariable("tas", "f4", ("time", "lat", "lon"), zlib=True, chunksizes=(2, 2, 3))
         grid[0], grid[2:] = tas[0], tas[1:]  # The second step is never written.
         file.createVariable("area", "i4", ("lon", "lat"))[:] = area
-        zones = netCDF4.stringtochar(np.array(["s", "trop", "n"], "S4"))
+        zones = np.array([["s"], ["trop"], ["n"]], "S4").view("S1")
         file.createVariable("zone", "S1", ("lat", "letters"))[:] = zones
         file.createVariable("width", "i4", ("lon",))[:] = [1, 2, 3]
         file.createGroup("deep").createVariable("depth", "i4", ("lat",))[:] = [7, 8, 9]

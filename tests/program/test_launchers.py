@@ -37,7 +37,8 @@ def test_python_as_the_child_of_a_rank_is_too(built, job):
     code = "import fanin; print(fanin.read('in.csv').to_numpy()['v'].sum())"
     result = built("tests/calling_rank")("during", shlex.join([sys.executable, "-c", code]), ranks=2,
                                          env={"PYTHONPATH": str(BUILD / "python")})
-    assert (result.status, result.stdout.split()) == (0, ["3", "3"]), result.stderr
+    # The launcher may mix the two ranks' lines.
+    assert (result.status, sorted(result.stdout)) == (0, sorted("3\n3\n")), result.stderr
 
 
 def test_a_child_in_the_background_is_too(built, job, ranks_of):
