@@ -9,7 +9,7 @@ from contextlib import suppress
 import h5py
 import pytest
 
-from conftest import MPIEXEC
+from conftest import Program
 
 TABLE = "k\n" + "".join(f"{key}\n" for key in range(2000))
 QUERY = ["groupby", "in.csv", "--by", "k", "--sort", "--quiet"]
@@ -28,6 +28,13 @@ def injecting(fault):
     return ["strace", "-o", os.devnull, "-e", f"inject={fault}"]
 
 
+def failing_on(rank, fault, fanin, *arguments):
+    """Runs on 3 ranks. A shell picks one, since Debian 13's mpiexec crashes on several commands."""
+    on_one_rank = (f'if [ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = {rank} ]; '
+                   f'then exec {shlex.join(injecting(fault))} "$@"; else exec "$@"; fi')
+    return Program(fanin.path, fanin.folder, ["sh", "-c", on_one_rank, "sh"])(*arguments, ranks=3)
+
+
 def in_shell(fanin, line, ranks=None):
     return subprocess.run(f"{shlex.join(fanin.command(ranks=ranks))} {line}", shell=True, cwd=fanin.folder,
                           stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
@@ -42,12 +49,8 @@ def in_shell(fanin, line, ranks=None):
 def test_a_failed_write_ends_all_ranks_and_keeps_the_older_result(fanin, tmp_path, output, rank, fault,
                                                                   cause):
     (tmp_path / output).write_text("older")
-    job = fanin.command(*QUERY, "-o", output, "--overwrite")
-    ranks = [word for other in range(3)
-             for word in [":", "-n", "1", *(injecting(fault) if other == rank else []), *job]]
-    result = subprocess.run([MPIEXEC, *ranks[1:]], cwd=tmp_path, stdin=subprocess.DEVNULL,
-                            capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1 and result.stderr.count(f"fanin: cannot write {output}: {cause}") == 1
+    result = failing_on(rank, fault, fanin, *QUERY, "-o", output, "--overwrite")
+    assert result.status == 1 and result.stderr.count(f"fanin: cannot write {output}: {cause}") == 1
     assert (tmp_path / output).read_text() == "older" and names_in(tmp_path) == ["in.csv", output]
 
 
@@ -55,10 +58,8 @@ def test_a_failed_write_ends_all_ranks_and_keeps_the_older_result(fanin, tmp_pat
     ("out.csv", "pwrite64:error=EDQUOT"), ("out.h5", "fsync:error=EDQUOT")])
 def test_a_failed_part_keeps_the_older_folder(fanin, tmp_path, output, fault):
     assert fanin(*QUERY, "--limit", 1, "-o", f"{output}/").status == 0
-    job = fanin.command(*QUERY, "-o", f"{output}/", "--overwrite")
-    result = subprocess.run([MPIEXEC, "-n", "2", *job, ":", "-n", "1", *injecting(fault), *job], cwd=tmp_path,
-                            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1 and result.stderr.count(f"fanin: cannot write {output}/part-") == 1
+    result = failing_on(2, fault, fanin, *QUERY, "-o", f"{output}/", "--overwrite")
+    assert result.status == 1 and result.stderr.count(f"fanin: cannot write {output}/part-") == 1
     assert len(fanin("select", output).rows()) == 2 and names_in(tmp_path) == ["in.csv", output]
 
 
