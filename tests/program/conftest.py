@@ -1,5 +1,6 @@
 """Runs the programs in $FANIN_BUILD, by default build/. Start pytest through with-mpi-settings."""
 import csv
+import functools
 import io
 import os
 import subprocess
@@ -36,6 +37,12 @@ def pytest_collection_modifyitems(config, items):
         left_out += [run for run in runs if run is not kept]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
+
+
+@functools.cache
+def prints_quietly(ranks):
+    """Under Open MPI 5's launcher, a job whose result goes to standard output has no summary line."""
+    return ranks is not None and b"PRTE_LAUNCHED=" in subprocess.check_output([MPIEXEC, "-n", "1", "env"])
 
 
 @dataclass

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from conftest import prints_quietly
 from numeric_tables import named, numbers, refusal, write_csv, write_hdf5
 
 
@@ -22,8 +23,8 @@ def trial(rows, features=5):
     return x, (x @ random.normal(size=features) + random.logistic(size=rows) > 0.5).astype(int)
 
 
-def coefficients(result):
-    assert "converged after" in result.stderr and "not converged" not in result.stderr
+def coefficients(result, ranks=None):
+    assert (prints_quietly(ranks) or "converged after" in result.stderr) and "not converged" not in result.stderr
     return numbers(result, 1)[:, 0]
 
 
@@ -34,7 +35,7 @@ def test_finds_the_optimum_whatever_the_units(fanin, tmp_path, l2):
     write_csv(tmp_path / "t.csv", {"y": y, **named(x)})
     result = fanin("logreg", "t.csv", "--label", "Y", "--l2", l2, "--partitions", 4, ranks=2)
     assert [row[0] for row in result.rows()] == ["term", *named(x), "(intercept)"]
-    np.testing.assert_allclose(coefficients(result), newton(x, y, l2), rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(coefficients(result, ranks=2), newton(x, y, l2), rtol=1e-4, atol=1e-6)
 
 
 def test_ranks_and_memory_do_not_change_a_byte(fanin, tmp_path):

@@ -4,6 +4,8 @@ from collections import Counter
 
 import pytest
 
+from conftest import prints_quietly
+
 
 @pytest.fixture
 def counts(tmp_path):
@@ -28,7 +30,7 @@ def pairs(result):
 def test_counts_a_folder(fanin, counts, ranks):
     result = fanin("wordcount", "books", "--sort", "--partitions", 9, ranks=ranks)
     assert pairs(result) == sorted(counts.items())
-    assert "60,000 words" in result.stderr
+    assert prints_quietly(ranks) or "60,000 words" in result.stderr
 
 
 def test_top_breaks_ties_by_word(fanin, counts):
