@@ -98,7 +98,7 @@ def check(fanin, folder, rng, query):
         output = "out.nc" if makes_small_grid(query) and rng.random() < 0.4 else "out.csv"
         job = [*query.arguments, "--memory", rng.choice(["4M", "16M", "1G", "1G", "1G"]),
                *rng.choice([[], ["--partitions", rng.choice([1, 2, 7, 64])]]), "-o", output, "--overwrite"]
-        job += ["--shuffle", "2"] if seed % 2 == 1 else []
+        job += rng.choice([[], ["--shuffle", "2"]])
         print(f"cd {folder};", shlex.join(fanin.command(*job, ranks=ranks)))
         result = fanin(*job, ranks=ranks)
         assert result.status == 0, result.stderr
