@@ -53,14 +53,13 @@ class OutboxFile {
 };
 
 /// Null if that is not possible.
-char* map_outbox(const OutboxAddress& address, bool writable) {
+char* map_outbox(const OutboxAddress& address) {
   const std::string path = fmt::format("/proc/{}/fd/{}", address.process, address.descriptor);
   struct stat file {};
   if (stat(path.c_str(), &file) != 0 || !address.is(file)) return nullptr;
-  const int descriptor = open(path.c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+  const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor < 0) return nullptr;
-  void* memory =
-      mmap(nullptr, outbox_bytes, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor, 0);
+  void* memory = mmap(nullptr, outbox_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   close(descriptor);
   return memory == MAP_FAILED ? nullptr : static_cast<char*>(memory);
 }
@@ -75,7 +74,7 @@ Outboxes::Outboxes(Communicator& comm, const Hosts& hosts) {
   bool refused = false;
   for (const int rank : hosts.ranks_on(hosts.host_of_rank[comm.rank()])) {
     auto& box = boxes_[rank];
-    box.reset(map_outbox(load<OutboxAddress>(addresses[rank].data()), rank == comm.rank()));
+    box.reset(map_outbox(load<OutboxAddress>(addresses[rank].data())));
     refused |= box == nullptr;
   }
   own_ = boxes_[comm.rank()].get();
@@ -88,6 +87,7 @@ void Outboxes::copy(std::string_view bytes, char* into) {
   constexpr std::size_t piece = 2048;
   for (std::size_t done = 0; done < bytes.size(); done += piece)
     std::memmove(into + done, bytes.data() + done, std::min(piece, bytes.size() - done));
+  std::atomic_thread_fence(std::memory_order_release);
 }
 
 void Outboxes::switch_halves() {
@@ -101,11 +101,10 @@ std::optional<std::uint64_t> Outboxes::leave(std::string_view bytes) {
   const std::size_t offset = half_ * half_bytes + used_;
   copy(bytes, own_ + offset);
   used_ += (bytes.size() + alignment - 1) / alignment * alignment;
-  std::atomic_thread_fence(std::memory_order_release);
   return offset;
 }
 
-const char* Outboxes::find(int rank, std::uint64_t offset) const {
+char* Outboxes::find(int rank, std::uint64_t offset) const {
   std::atomic_thread_fence(std::memory_order_acquire);
   return boxes_.at(rank).get() + offset;
 }

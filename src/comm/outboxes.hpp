@@ -29,8 +29,8 @@ class Outboxes {
   void switch_halves();
   /// Copies `bytes` into this rank's outbox. Returns their offset, or nothing if the half is full.
   std::optional<std::uint64_t> leave(std::string_view bytes);
-  /// What `rank` has left, once its offset has come in a message.
-  const char* find(int rank, std::uint64_t offset) const;
+  /// What `rank` has left, once its offset has come in a message. An answer may overwrite it.
+  char* find(int rank, std::uint64_t offset) const;
   /// The fastest way to copy into an outbox, or out of one.
   static void copy(std::string_view bytes, char* into);
 

@@ -2,7 +2,7 @@
 // and each sends and receives about one vector's length each way. A few segments at a time go up and come
 // down again, in place, while they are still in cache.
 //
-// Within a host a segment goes through the sender's outbox, and the message is just its offset. Each window
+// Within a host a segment goes through an outbox, and the message just says where. Each window
 // of segments uses one half of the outbox. By the time a rank has finished the next window, every other rank
 // has contributed to that, and so has done with this half.
 
@@ -68,11 +68,17 @@ class SegmentExchange {
   }
 
  private:
+  /// Where a segment lies in shared memory. Such a message stands in for the segment.
+  struct Place {
+    std::int64_t rank;  ///< Whose outbox it is.
+    std::uint64_t offset;
+  };
+
   struct Segment {
     std::size_t offset;
     std::size_t size;
     Ascent ascent;
-    std::optional<std::uint64_t> result_offset;  ///< In this rank's outbox, once it is there.
+    std::vector<Place> received;  ///< On the way up.
   };
 
   /// An element's alignment divides its size.
@@ -85,30 +91,45 @@ class SegmentExchange {
     return merger_.raw_bytes(vector).data() + segment.offset;
   }
 
-  /// `offset` is where the outbox has these bytes, if they have been sent before.
-  void send(int level, int to, std::string_view bytes, const Partial& owner,
-            std::optional<std::uint64_t>& offset) {
-    const int tag = level == TreeWalk::no_level ? descent_tag : ascent_tag;
-    const bool shares = outboxes_ != nullptr && outboxes_->reaches(to) && bytes.size() >= least_segment_bytes;
-    if (shares && !offset) offset = outboxes_->leave(bytes);
-    if (shares && offset) {
-      pass_->send_body(to, tag, {reinterpret_cast<const char*>(&*offset), sizeof *offset}, nullptr);
+  /// Copies a segment to shared memory, if `to` can read it there.
+  std::optional<Place> share(int to, std::string_view bytes, Segment& segment, bool is_result) {
+    if (outboxes_ == nullptr || !outboxes_->reaches(to) || bytes.size() < least_segment_bytes)
+      return std::nullopt;
+    // The result goes back in the place where `to` left its part. Each rank then writes only to cache lines
+    // that it has just read, which halves their moves between processors.
+    const auto lent = std::ranges::find(segment.received, to, &Place::rank);
+    if (is_result && lent != segment.received.end()) {
+      Outboxes::copy(bytes, outboxes_->find(to, lent->offset));
+      return *lent;
+    }
+    const std::optional<std::uint64_t> offset = outboxes_->leave(bytes);
+    return offset ? std::optional(Place{walk_.comm.rank(), *offset}) : std::nullopt;
+  }
+
+  void send(int level, int to, const Partial& vector, Segment& segment) {
+    const bool is_result = level == TreeWalk::no_level;
+    const int tag = is_result ? descent_tag : ascent_tag;
+    const std::string_view bytes(part(vector.get(), segment), segment.size);
+    if (const std::optional<Place> place = share(to, bytes, segment, is_result)) {
+      pass_->send_body(to, tag, {reinterpret_cast<const char*>(&*place), sizeof *place}, nullptr);
     } else {
-      pass_->send_body(to, tag, bytes, owner);
+      pass_->send_body(to, tag, bytes, vector);
     }
     walk_.count_sent(level, to, bytes.size());
   }
 
-  /// Returns where the segment is: in `room`, or in the sender's outbox.
-  const char* receive(int tag, int from, std::span<char> room) {
-    walk_.count_received(room.size());
-    if (pass_->receive_body(from, tag, room) == room.size()) return room.data();
-    return outboxes_->find(from, load<std::uint64_t>(room.data()));
+  /// Returns where the segment is: in `room`, or in an outbox.
+  const char* receive(int tag, int from, char* room, Segment& segment) {
+    walk_.count_received(segment.size);
+    if (pass_->receive_body(from, tag, {room, segment.size}) == segment.size) return room;
+    const auto place = load<Place>(room);
+    if (tag == ascent_tag) segment.received.push_back(place);
+    return outboxes_->find(static_cast<int>(place.rank), place.offset);
   }
 
   void ascend(int round) {
     for (const bool sending : {true, false}) {
-      for (const Segment& segment : window_) {
+      for (Segment& segment : window_) {
         for (const TreeStep& step :
              std::ranges::equal_range(segment.ascent.steps, round, {}, &TreeStep::round)) {
           if ((step.kind == TreeStep::Kind::send) == sending) take_step(step, segment);
@@ -117,13 +138,12 @@ class SegmentExchange {
     }
   }
 
-  void take_step(const TreeStep& step, const Segment& segment) {
+  void take_step(const TreeStep& step, Segment& segment) {
     const Partial& vector = walk_.slots[step.slot];
     char* own = part(vector.get(), segment);
-    const auto received = [&] { return receive(ascent_tag, step.other, {incoming_room(), segment.size}); };
-    std::optional<std::uint64_t> offset;
+    const auto received = [&] { return receive(ascent_tag, step.other, incoming_room(), segment); };
     switch (step.kind) {
-      case TreeStep::Kind::send: send(step.level, step.other, {own, segment.size}, vector, offset); break;
+      case TreeStep::Kind::send: send(step.level, step.other, vector, segment); break;
       case TreeStep::Kind::receive_left: merger_.merge_into_right(received(), own, segment.size); break;
       case TreeStep::Kind::receive_right: merger_.merge_into_left(own, received(), segment.size); break;
       case TreeStep::Kind::merge:
@@ -146,8 +166,8 @@ class SegmentExchange {
         if (kind != doing) continue;
         char* place = part(result_.get(), segment);
         if (kind == DescentStep::Kind::send) {
-          send(TreeWalk::no_level, other, {place, segment.size}, result_, segment.result_offset);
-        } else if (const char* found = receive(descent_tag, other, {place, segment.size}); found != place) {
+          send(TreeWalk::no_level, other, result_, segment);
+        } else if (const char* found = receive(descent_tag, other, place, segment); found != place) {
           Outboxes::copy({found, segment.size}, place);
         }
       }

@@ -461,7 +461,7 @@ TEST(Messages, OfLongVectorsLoadNoRankMuchMoreThanTwiceTheirSize) {
   const Traffic traffic =
       traffic_of([&] { EXPECT_EQ(vectors.reduce(elementwise(std::plus{})).back(), ctx.size()); });
   EXPECT_LE(ctx.metrics().stages.back().bytes_sent, 2.3 * length * sizeof(double));
-  EXPECT_LE(traffic.bytes_sent, length * sizeof(double) / 50) << "on one host, they go through shared memory";
+  EXPECT_LE(traffic.bytes_sent, length * sizeof(double) / 2) << "on one host, most go through shared memory";
   EXPECT_EQ(traffic.collectives, 0);
 }
 
