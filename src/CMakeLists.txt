@@ -70,6 +70,10 @@ foreach(target fanin ${modules})
   target_compile_definitions(${target} PRIVATE FANIN_VERSION="${PROJECT_VERSION}")
   # Fused multiply-adds would break the error-free additions of exact sums, and make bits depend on the CPU.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-semantic-interposition)
+  # For aarch64, GCC 12's dead-code pass on RTL never ends on some of the vector kernels.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-dce>)
+  endif()
   # `omp simd` marks loops that must be vectorised even at -O2. It brings no threads and no run-time library.
   target_compile_options(${target} PRIVATE -fopenmp-simd)
   # A project that fetches fanin and names no build type would get it unoptimised.
