@@ -161,8 +161,8 @@ class WholeExchange {
   }
 
   void merge_stop(Pass& pass, const Climb::Task& task) {
-    std::optional<std::vector<Pass::Head>> heads;
-    if (trial_ && !(heads = try_inputs(pass, task))) {
+    const auto heads = trial_ ? try_inputs(pass, task) : std::nullopt;
+    if (trial_ && !heads) {
       slots_[task.slot].blocked = true;
       return walk_.charge(task.level);
     }
