@@ -1,6 +1,7 @@
 #include "table/groupby/partial_sums.hpp"
 
 #include <cmath>
+#include <functional>
 
 #include "table/groupby/row_counts.hpp"
 #include "table/groupby/sums.hpp"
@@ -125,7 +126,7 @@ bool PartialSums::cut(Account& account, const double* values, bool may_miss, con
 }
 
 bool PartialSums::finish_batch(const GroupedBatch& rows, Lookahead& lookahead) {
-  if (addends_ == Addends()) return false;
+  if (std::ranges::all_of(addends_, std::logical_not())) return false;
   static constexpr WordBatch zeros{};
   std::ranges::replace(addends_, nullptr, zeros.data());
   scatter(shared_, addends_, rows, lookahead);
