@@ -24,7 +24,8 @@ def trial(rows, features=5):
 
 
 def coefficients(result, ranks=None):
-    assert (prints_quietly(ranks) or "converged after" in result.stderr) and "not converged" not in result.stderr
+    assert prints_quietly(ranks) or "converged after" in result.stderr
+    assert "not converged" not in result.stderr
     return numbers(result, 1)[:, 0]
 
 

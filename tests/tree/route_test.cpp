@@ -79,7 +79,7 @@ TEST(Route, LeavesEachHostOnce) {
 TEST(Route, OfIdleRanksEndsAtTheRoot) {
   const Hosts hosts = hosts_of(1200, 1);
   const TreeShape shape(1, 2);
-  const Placement placement(std::vector{77});
+  const Placement placement(std::vector<int>{77});
   const TreeShape::Subtree root = shape.root();
   Router router(shape, placement, hosts);
   std::vector<int> reached{77};
