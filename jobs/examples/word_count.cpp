@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
                       })
                       .reduce_by_key(std::plus{});
 
-    long total = counts.values().tree_aggregate(0L, std::plus{}, std::plus{}, {.depth = 3});
+    long total = counts.values().tree_aggregate(0L, std::plus{}, std::plus{});
     auto best = counts.top(3, [](const auto& a, const auto& b) { return a.second < b.second; });
     if (ctx.rank() != 0) return;
     std::cout << total << " words\n";
