@@ -1,4 +1,4 @@
-# Each NAME.cpp is the program examples/NAME. docs/guide.md quotes them, and a test keeps the two alike.
+# Each NAME.cpp is the program examples/NAME. docs/guide.md quotes them, which test_manual_code.py checks.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

@@ -1,11 +1,10 @@
 """The examples in C and Fortran, and the Fortran module's own test program."""
 import json
-import re
 
 import numpy as np
 import pytest
 
-from conftest import BUILD, ROOT
+from conftest import BUILD
 
 fortran = pytest.mark.skipif(not (BUILD / "tests/fortran_test").exists(), reason="built without Fortran")
 
@@ -29,15 +28,6 @@ def test_the_examples(built, language, ranks):
     result = built(f"examples/in_situ_{language}")(ranks=ranks)
     assert result.status == 0, result.stderr
     np.testing.assert_allclose(np.loadtxt(result.stdout.splitlines()), list(expected_cells()), 0, 1e-4)
-
-
-def test_the_manual_quotes_the_examples():
-    page = (ROOT / "docs/c-and-fortran.md").read_text()
-    for language, ending in [("c", "c"), ("fortran", "f90")]:
-        example = " ".join((ROOT / f"jobs/examples/in_situ.{ending}").read_text().split())
-        first = re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1]
-        for part in first.split("...\n"):
-            assert " ".join(part.split()) in example
 
 
 @fortran

@@ -1,47 +1,5 @@
-import re
-import shlex
-
+"""The programs in jobs/examples."""
 import pytest
-
-from conftest import ROOT
-
-
-def test_the_guide_quotes_the_examples():
-    def squeezed(text):
-        return " ".join(text.split())
-
-    examples = [squeezed(path.read_text()) for path in (ROOT / "jobs/examples").glob("*.cpp")]
-    for page in ["docs/guide.md", "README.md"]:
-        blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-        assert blocks
-        for block in blocks:
-            assert any(squeezed(block) in example for example in examples), block
-
-
-def test_the_transcripts_of_tables_are_true(fanin, tmp_path):
-    """`cat` shows a file, which the test writes. Of standard error, a transcript shows only a failure."""
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tables.md").read_text(), re.DOTALL)
-    commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
-    assert len(commands) > len(blocks) > 0
-    for command, shown in commands:
-        program, *arguments = shlex.split(command)
-        if program == "cat":
-            (tmp_path / arguments[0]).write_text(shown)
-        else:
-            result = fanin(*arguments)
-            assert (result.stdout if result.status == 0 else result.stderr) == shown, command
-
-
-def test_links_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
-            target = page.parent / path if path else page
-            assert target.exists(), (page, path)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
-                assert anchor in anchors, (page, path, anchor)
 
 
 @pytest.mark.parametrize("ranks", [None, 3])

@@ -4,16 +4,16 @@ import shlex
 import subprocess
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
-PAGE = Path(__file__).parents[2] / "docs" / "recipes.md"
-RECIPES = {re.search(r"-o (\w+)\.csv", command)[1]: command
-           for command in re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL)}
-BOX = 100.0
+from manual.blocks import ROOT, blocks_of
+from manual.samples import BOX, accounting, temperatures, write_pieces
+
+RECIPES = {re.search(r"-o (\w+)\.csv", block.text)[1]: block.text
+           for block in blocks_of(ROOT / "docs/recipes.md")}
 PARTICLES = 20000
 
 
@@ -27,15 +27,6 @@ def cook(request, fanin, tmp_path):
                        timeout=120)
         return pd.read_csv(tmp_path / f"{name}.csv", float_precision="round_trip")
     return run
-
-
-def write_pieces(folder, group, columns, pieces=3):
-    folder.mkdir()
-    for piece in range(pieces):
-        with h5py.File(folder / f"part.{piece}.hdf5", "w") as file:
-            file.create_group("Header").attrs["BoxSize"] = BOX
-            for name, values in columns.items():
-                file[f"{group}/{name}"] = np.array_split(values, pieces)[piece]
 
 
 def snapshot(folder, centres, **others):
@@ -98,19 +89,6 @@ def test_halo_mass_function(cook, tmp_path):
     assert_histogram(result, "density", logs, edges, np.full(len(logs), 4 / BOX**3))
 
 
-def temperatures(folder, calendar):
-    """Writes two files with their own time units and some fill values, and returns all that they hold."""
-    random = np.random.default_rng(3)
-    for year, units, step in [(1999, "days", 5.5), (2003, "hours", 132)]:
-        tas = random.normal(285, 10, (250, 9, 6)).astype("f4")
-        tas[random.random(tas.shape) < 0.1] = np.nan
-        time = ("time", np.arange(250) * step, {"units": f"{units} since {year}-01-01", "calendar": calendar})
-        grid = {"time": time, "lat": np.linspace(-80, 80, 9), "lon": np.arange(6) * 60.0}
-        xr.Dataset({"tas": (("time", "lat", "lon"), tas, {"units": "K"})}, grid).to_netcdf(
-            folder / f"tas_{year}.nc", encoding={"tas": {"_FillValue": 1e20, "zlib": True}})
-    return xr.concat([xr.load_dataset(path).tas.astype("f8") for path in sorted(folder.glob("*.nc"))], "time")
-
-
 def weighted_means(tas, weights, period):
     means = {key: float(values.weighted(weights).mean()) for key, values in tas.groupby(f"time.{period}")}
     return pd.Series(means, name="tas").rename_axis(period)
@@ -140,20 +118,6 @@ def test_regional_means(cook, tmp_path):
 
     means = {number: weighted_means(tas.where(region == number), area, "year") for number in (1, 2, 10)}
     assert_rows(cook("regional_means"), pd.concat(means, names=["region"]))
-
-
-def accounting(path):
-    random = np.random.default_rng(4)
-    starts = pd.Timestamp("2026-01-01") + pd.to_timedelta(random.integers(0, 300 * 86400, 500), "s")
-    jobs = pd.DataFrame({"JobID": [f"{i}_{i % 7}" if i % 5 == 0 else str(i) for i in range(500)],
-                         "User": random.choice(["007", *(f"u{i}" for i in range(8))], 500),
-                         "Account": random.choice(["astro", "bio", "geo", "007"], 500),
-                         "Start": starts.strftime("%Y-%m-%dT%H:%M:%S"),
-                         "CPUTimeRAW": random.integers(0, 10**7, 500)})
-    jobs.loc[::50, ["Start", "CPUTimeRAW"]] = "Unknown", 0
-    jobs.loc[::75, ["Start", "CPUTimeRAW"]] = "None", 0
-    jobs.to_csv(path, sep="|", index=False)
-    return jobs.assign(hours=jobs.CPUTimeRAW / 3600)
 
 
 def test_core_hours(cook, tmp_path):
