@@ -18,8 +18,8 @@ def test_pandas_columns(tmp_path, query, options):
     pd.DataFrame({
         "site": pd.Categorical(["birch", None, "alder"]), "size": pd.Categorical([2.5, 10, None]),
         "day": pd.Categorical(TIMES), "void": pd.Categorical([None] * 3), "t": TIMES,
-        "wait": pd.to_timedelta([1, None, 2], "s"), "name": ["x", None, "é"], "n": [1, 10, 100],
-        "Δµ": [3, 4, 5], 7: [6, 7, 8],
+        "wait": pd.to_timedelta([1, None, 2], "s").astype("timedelta64[ns]"), "name": ["x", None, "é"],
+        "n": [1, 10, 100], "Δµ": [3, 4, 5], 7: [6, 7, 8],
     }).rename(columns=str).to_hdf(tmp_path / "in.h5", key="df", format="table", **options)
     assert query("in.h5 --table df --by site,name,void --agg sum:n --agg sum:size --agg sum:wait") == [
         ",,,10,10,", "alder,é,,100,,2000000000", "birch,x,,1,2.5,1000000000"]

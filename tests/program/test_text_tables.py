@@ -93,7 +93,7 @@ def test_units_and_totals_are_passed_over_and_named_once(fanin, tmp_path, way):
     result = fanin("groupby", "-" if way == "pipe" else "in", *QUERY, "--partitions", 7, ranks=3,
                    stdin=text if way == "pipe" else b"")
     assert answer(result) == ANSWER
-    units, totals, _ = sorted(result.stderr.splitlines(), key=lambda line: ("line" not in line, line))
+    units, totals = sorted(line for line in result.stderr.splitlines() if "line" in line)
     assert "line 2:" in units and "--skip-after-header 0" in units
     assert "line 303:" in totals and "--skip-footer 0" in totals
 
