@@ -13,7 +13,9 @@
 namespace fanin::io {
 
 int first_reader(const detail::Hosts& hosts, const InputFile& file) {
-  return file.hosts.empty() ? 0 : hosts.ranks_on(file.hosts.front()).front();
+  if (file.hosts.empty()) return 0;
+  return static_cast<int>(std::ranges::find(hosts.host_of_rank, file.hosts.front()) -
+                          hosts.host_of_rank.begin());
 }
 
 int reader_in_turn(const detail::Hosts& hosts, const InputFile& file, std::size_t index, std::size_t count) {
@@ -45,7 +47,7 @@ int partition_count(std::optional<int> wanted, std::uint64_t total_bytes) {
 }
 
 int split_count(std::uint64_t total_bytes, int ranks) {
-  const auto least = static_cast<int>(std::min(total_bytes >> 20, std::uint64_t{16} * ranks));
+  const auto least = static_cast<int>(std::min(total_bytes >> 20, std::uint64_t{32} * ranks));
   return std::clamp(partition_count({}, total_bytes), least, std::max(1 << 14, 64 * ranks));
 }
 

@@ -28,7 +28,7 @@ std::uint64_t fingerprint_inputs(std::span<const InputFile> files, std::string_v
 /// `wanted` if it is set (below 1 is refused). Otherwise enough partitions for each to hold about 1/256 of
 /// the input, but from 1 to 64 MiB.
 int partition_count(std::optional<int> wanted, std::uint64_t total_bytes);
-/// The default count where it may follow the ranks: at least 16 splits a rank, so that work can be shared
+/// The default count where it may follow the ranks: at least 32 splits a rank, so that work can be shared
 /// out, unless they would fall below 1 MiB. Beyond 16,384 and 64 a rank they grow in size instead, since
 /// every rank keeps the list of all.
 int split_count(std::uint64_t total_bytes, int ranks);

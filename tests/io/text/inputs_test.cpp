@@ -98,7 +98,7 @@ TEST(Partitions, MayFollowTheRanksAsSplits) {
   constexpr std::uint64_t gibibyte = 1 << 30;
   EXPECT_EQ(io::split_count(0, 1000), 1);
   EXPECT_EQ(io::split_count(16 * gibibyte, 2), 256);
-  EXPECT_EQ(io::split_count(16 * gibibyte, 192), 16 * 192);
+  EXPECT_EQ(io::split_count(16 * gibibyte, 192), 32 * 192);
   EXPECT_EQ(io::split_count(gibibyte, 1000), 1024);
   EXPECT_EQ(io::split_count(100'000 * gibibyte, 10'000), 64 * 10'000);
 }
