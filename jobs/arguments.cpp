@@ -14,9 +14,9 @@ char delimiter_named(const std::string& text) {
 }
 
 void TableArguments::add_to(const Command& command) {
-  command.option(
-      {"files", "FILE", "Text tables, HDF5 or Parquet: files, globs, folders, or - for standard input", true},
-      files);
+  command.option({"files", "FILE",
+                  "Text, Parquet, HDF5 or netCDF: files, globs, folders, or - for standard input", true},
+                 files);
   const Command input = command.group("Input");
   input.option({"--table", "PATH", "HDF5: the group of columns or compound dataset (default: /)"},
                options.table);
@@ -29,7 +29,7 @@ void TableArguments::add_to(const Command& command) {
       options.skip_after_header, 0);
   input.option({"--skip-footer", "N", "Lines at each file's end that are not data, such as totals"},
                options.skip_footer, 0);
-  input.option({"--comment", "TEXT", "Pass over the lines that start with it"}, options.comment);
+  input.option({"--comment", "TEXT", "Skip the lines that start with TEXT"}, options.comment);
   input.flag("--no-header{false}", options.header, "There is no header: columns are c1, c2, ...");
   input.flag("--row-names", options.row_names, "Rows start with a name that the header lacks, as in R");
   input.flag("--decimal-comma", options.decimal_comma, "Numbers are written as 1,5");
@@ -37,9 +37,9 @@ void TableArguments::add_to(const Command& command) {
                [this](const std::string& text) {
                  options.quotes = text == "csv" ? ReadOptions::Quotes::csv : ReadOptions::Quotes::none;
                });
-  input.option({"--missing", "TEXT", "Another marker of missing values, beside NA, NaN and NULL"},
+  input.option({"--missing", "TEXT", "Another marker of missing values, besides NA, NaN and NULL"},
                options.missing);
-  input.option({"--bad-rows", "FILE", "List malformed rows here and go on (default: stop at the first)"},
+  input.option({"--bad-rows", "FILE", "Write malformed rows here and continue (default: stop at the first)"},
                options.bad_rows);
 }
 
@@ -72,10 +72,9 @@ void OutputArguments::add_to(const Command& command) {
 
 void add_checkpoint_options(const Command& command) {
   const Command resuming = command.group("Resuming");
-  resuming.option(
-      {"--checkpoint", "DIR",
-       "Save progress here, and go on from what is here. On SIGUSR1: save, and end with status 75"},
-      command.common().checkpoint);
+  resuming.option({"--checkpoint", "DIR",
+                   "Save progress here, and resume from it. On SIGUSR1: save, and end with status 75"},
+                  command.common().checkpoint);
   resuming.option({"--checkpoint-every", "SECONDS", "How often to save (default: 300)"},
                   command.common().context.checkpoint_seconds);
 }

@@ -100,7 +100,7 @@ void Command::runs(Body body, Step step) const {
              [&context](const std::string& text) { context.memory = parse_size(text, "--memory"); });
   job.option({"--scratch", "DIR", "Folder for spill files (default: TMPDIR)"},
              [&context](const std::string& text) { context.scratch = text; });
-  job.option({"--partitions", "N", "Parts to cut the input into (default: by its size)"},
+  job.option({"--partitions", "N", "Partitions to split the input into (default: by its size)"},
              [&partitions = common_->partitions](const std::string& text) {
                partitions = static_cast<int>(whole_number("--partitions", text, 1, INT32_MAX));
              });
@@ -109,8 +109,9 @@ void Command::runs(Body body, Step step) const {
       [&context](const std::string& text) { context.shuffle = text; });
   job.option({"--metrics", "FILE.json", "Write times and counts for each stage and rank"},
              [&context](const std::string& text) { context.metrics = text; });
-  job.flag("--overwrite", common_->overwrite, "Replace an existing output file, once the new one is whole");
-  job.flag("-q,--quiet", common_->quiet, "No progress and no closing line");
+  job.flag("--overwrite", common_->overwrite,
+           "Replace an existing output file, once the new one is complete");
+  job.flag("-q,--quiet", common_->quiet, "No progress and no summary line");
   job.option({"-n,--ranks", "N", "Start N ranks on this machine"}, common_->ranks, 1);
   app_->callback([chosen = chosen_, choice = Choice{std::move(body), std::move(step)}] { *chosen = choice; });
 }

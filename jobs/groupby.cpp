@@ -19,7 +19,7 @@ struct GroupArguments {
                     "count:X, sum:X, mean:X, min:X, max:X, var:X, std:X, pvar:X, pstd:X,\n"
                     "median:X, quantile:X:Q, top:X:N, corr:X:Y, argmin:X:V, argmax:X:V,\n"
                     "count_distinct:X, approx_distinct:X. X is a column or an expression.\n"
-                    "NAME= in front names the result, and @W behind weights it"},
+                    "The prefix NAME= names the result, and the suffix @W weights it"},
                    aggregates);
     command.option({"--weight", "W", "Weights every aggregate that can take a weight and has none"},
                    [this](const std::string& column) { options.weight = column; });
@@ -61,7 +61,7 @@ void add_groupby(const Command& program) {
 void add_transform(const Command& program) {
   const auto arguments = std::make_shared<GroupArguments>();
   const Command command = program.subcommand(
-      "transform", "Every row, with its group's aggregates beside it",
+      "transform", "Add each group's aggregates to its rows",
       "  fanin transform tas/ --by 'month(time),lat,lon' --agg normal=mean:tas \\\n"
       "      then groupby --by 'year=year(time),lat,lon' --agg anomaly=mean:tas-normal -o anomalies.h5\n");
   arguments->add_to(command);

@@ -20,12 +20,11 @@ void add_kmeans(const Command& program) {
   command.option({"--init", "FILE",
                   "Centres to start from, such as an earlier result; input options do not apply to it"},
                  arguments->start_path);
-  command.option({"--seed", "N", "For the start, which is drawn as in k-means++ (default: 1)"},
-                 arguments->seed, 0);
+  command.option({"--seed", "N", "Seed for the k-means++ initialisation (default: 1)"}, arguments->seed, 0);
   command.option(
       {"--tolerance", "X", "Stop when the squared moves sum to X times the mean variance (default: 1e-4)"},
       arguments->tolerance);
-  command.option({"--max-iterations", "N", "0 gives the start itself (default: 300)"},
+  command.option({"--max-iterations", "N", "0 gives the initial centres (default: 300)"},
                  arguments->max_iterations, 0);
   runs_as_model_step(command, arguments, [arguments](Context& ctx, const Table& table) {
     const std::string& path = arguments->start_path;

@@ -14,7 +14,7 @@ void add_logreg(const Command& program) {
                  [&positive = arguments->positive](const std::string& text) { positive = text; });
   command.option({"--l2", "STRENGTH", "The penalty; scikit-learn's C is its inverse (default: 1)"},
                  arguments->l2);
-  command.option({"--tolerance", "X", "Stop when no slope of the mean loss is steeper (default: 1e-7)"},
+  command.option({"--tolerance", "X", "Stop when the mean loss's gradient is below X (default: 1e-7)"},
                  arguments->tolerance);
   command.option({"--max-iterations", "N", "(default: 1000)"}, arguments->max_iterations, 0, INT32_MAX);
   runs_as_model_step(command, arguments,

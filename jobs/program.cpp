@@ -52,7 +52,7 @@ void describe_program(CLI::App& app, CommonArguments& common, Command::Choice& c
                       const AddJobs& add_jobs) {
   app.name("fanin");
   app.description(
-      "Aggregates, joins and sorts tables from CSV, HDF5 and Parquet files, on any number of MPI ranks.");
+      "Aggregates, joins and sorts tables from CSV, Parquet, HDF5 and netCDF files, on MPI ranks.");
   app.set_version_flag("--version", [] {
     return fmt::format("fanin " FANIN_VERSION "\ninstruction set: {}", instruction_set());
   });

@@ -153,7 +153,7 @@ std::string man_page(const CLI::App& program) {
       ".SH SYNOPSIS\n\\fBfanin\\fR [\\fB\\-n\\fR \\fIN\\fR] \\fICOMMAND\\fR [\\fIFILE\\fR]... "
       "[\\fIOPTION\\fR]...\n"
       ".SH DESCRIPTION\n{}\n.PP\n{}\n.SH OPTIONS\n{}{}"
-      ".SH SEE ALSO\nThe manual, which is installed in share/doc/fanin. It starts at README.md.\n",
+      ".SH SEE ALSO\nThe manual is installed in share/doc/fanin. Start with docs/tutorial.md.\n",
       roff(program.get_description()),
       CLI::detail::find_and_replace(roff(program.get_footer()), "\n", "\n.br\n"), man_options(program),
       man_commands(program, program.get_name()));

@@ -6,7 +6,7 @@ namespace fanin::jobs {
 void add_select(const Command& program) {
   const auto columns = std::make_shared<std::vector<std::string>>();
   const Command command = program.subcommand(
-      "select", "Some of a table's rows and columns",
+      "select", "Filter rows, and choose or compute columns",
       "  fanin select events.h5 --where 'energy>100' --columns id,energy --order-by energy:desc --limit 10\n"
       "  fanin select jobs.txt --join projects.csv --on Account -o jobs-by-faculty.csv\n");
   command.option({"--columns", "COLUMNS",

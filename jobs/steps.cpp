@@ -9,8 +9,8 @@ namespace fanin::jobs {
 void StepInput::add_to(const Command& command) {
   if (command.is_first_step()) command.common().input.add_to(command);
   command.option({"--let", "NAME=EXPR", "Add a column, such as 'r=sqrt(x^2+y^2)'"}, lets_);
-  command.option({"--where", "EXPR", "Keep only the rows for which it holds, such as 'r<5'"}, wheres_);
-  add_join_options(command.group("Joins (the others belong to the --join before them)"));
+  command.option({"--where", "EXPR", "Keep only the rows for which it is true, such as 'r<5'"}, wheres_);
+  add_join_options(command.group("Joins (the other options apply to the preceding --join)"));
 }
 
 void StepInput::add_join_options(const Command& command) {
@@ -26,7 +26,7 @@ void StepInput::add_join_options(const Command& command) {
            "KEY or LEFT=RIGHT, with commas or repeated (default: the dimensions that two grids share)"},
           [](Join& join, const std::string& keys) { join.options.on.list.push_back(keys); });
   of_join({"--how", "KIND",
-           "inner, left, full, semi or anti (default: lookup, where each row needs exactly one partner)"},
+           "inner, left, full, semi or anti (default: lookup, where each row needs exactly one match)"},
           [](Join& join, const std::string& kind) { join.options.how = kind; });
   of_join({"--as", "NAME", "A prefix for its columns, as in NAME.column"},
           [](Join& join, const std::string& name) { join.options.name = name; });

@@ -49,7 +49,7 @@ void wordcount(Context& ctx, const WordcountArguments& arguments, const CommonAr
 
 void add_wordcount(const Command& program) {
   const auto arguments = std::make_shared<WordcountArguments>();
-  const Command command = program.subcommand("wordcount", "Count the runs of bytes between ASCII white space",
+  const Command command = program.subcommand("wordcount", "Count words, which are split at ASCII whitespace",
                                              "  mpirun -n 4 fanin wordcount books/ -o counts.csv\n"
                                              "  fanin wordcount 'logs/*.gz' --top 20\n");
   command.option(
