@@ -4,7 +4,8 @@
 #include "program.hpp"
 
 int main(int argc, char** argv) {
-  // A closed pipe and a file-size limit become errors of the write, which are reported and cleaned up after.
+  // With these signals ignored, a closed pipe or a file-size limit makes the write fail, so we can report it
+  // and clean up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   using namespace fanin::jobs;

@@ -6,8 +6,8 @@
 
 namespace fanin::jobs {
 
-/// Rank 0 writes "fanin: `text` in 1.23 s" to standard error, unless the job is quiet. It adds the count of
-/// malformed rows that were set aside.
+/// Prints the summary line, "fanin: `text` in 1.23 s", on rank 0's standard error, unless the job is quiet.
+/// It appends the number of bad rows.
 void report(const Context& ctx, const CommonArguments& common, const std::string& text);
 
 /// Writes whole lines to standard output, once. Collective.

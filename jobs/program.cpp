@@ -25,7 +25,8 @@ using AddJobs = std::function<void(const Command&)>;
 
 const Words step_names{"groupby", "transform", "select", "stats", "logreg", "kmeans"};
 
-/// Cuts the arguments at each `then` that starts a step. Otherwise it is a file's name, or an option's value.
+/// Splits the arguments at each `then` that starts a step. Any other `then` is a file name or an option's
+/// value.
 std::vector<Words> split_steps(const Words& words) {
   std::vector<Words> steps(1);
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -38,7 +39,7 @@ std::vector<Words> split_steps(const Words& words) {
   return steps;
 }
 
-/// How to call the subcommand that the arguments have led to.
+/// The full name of the subcommand that the arguments selected, such as "fanin generate table".
 std::string innermost(const CLI::App* app) {
   std::string call = app->get_name();
   while (!app->get_subcommands().empty()) {
@@ -101,7 +102,7 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
   } catch (const CLI::Success&) {
     throw;
   } catch (const std::runtime_error& error) {
-    const auto unknown = app.remaining(true);  // A mistyped option explains whatever else is amiss.
+    const auto unknown = app.remaining(true);  // An unknown option is the likely cause of any other error.
     mistake = unknown.empty() ? error.what() : "unknown argument " + in_quotes(unknown.front());
   }
   const bool stray_then =
@@ -112,14 +113,14 @@ void parse_step(CLI::App& app, const Words& words, const Command::Choice& choice
     throw usage_error(fmt::format("{} (see {} --help)", printable(mistake), innermost(&app)));
 }
 
-/// Open MPI 5's launcher holds back a rank's unfinished line of standard output, and gives it to standard
-/// error if a line comes there first. The result would lack those bytes.
+/// Open MPI 5's launcher buffers a rank's incomplete line of standard output. If a line arrives on standard
+/// error first, it sends the buffered bytes there too, and the result loses them.
 bool messages_would_cut_result(const std::string& path) {
   const bool prints = path.empty() || path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
   return prints && std::getenv("PRTE_LAUNCHED") != nullptr;
 }
 
-/// Replaces this process with the launcher of the MPI that it was built with, which runs the same arguments.
+/// Execs the launcher of the MPI that fanin was built with, to run the same arguments on `ranks` ranks.
 [[noreturn]] void launch(int ranks, int argc, char** argv) {
   Words words{FANIN_MPIEXEC, FANIN_MPIEXEC_RANKS_FLAG, std::to_string(ranks),
               std::filesystem::read_symlink("/proc/self/exe")};

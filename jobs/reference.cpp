@@ -58,7 +58,7 @@ std::string complete_value(const CLI::Option& option, std::string_view typed) {
   return candidates.lines();
 }
 
-/// Text that roff prints as it is, and that can be copied from the page into a shell.
+/// Escapes text for roff, so that it prints verbatim and can be copied from the page into a shell.
 std::string roff(const std::string& text) {
   std::string escaped;
   std::istringstream lines(text);

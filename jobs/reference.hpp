@@ -8,7 +8,7 @@ namespace CLI {
 class App;
 }
 
-// What shells and `man` are told about the program. All of it comes from the options that it parses.
+// The manual page and the shell completions. Both are generated from the options that the program parses.
 
 namespace fanin::jobs {
 

@@ -8,7 +8,7 @@
 
 namespace fanin::jobs {
 
-/// The arguments as a shell would take them.
+/// The arguments, quoted for a shell.
 std::string command_line(int argc, char** argv);
 /// The `SettingStyle` of the program.
 std::string as_flag(const Setting& setting);

@@ -17,7 +17,8 @@ class StepInput {
  public:
   /// Only a command's first step has files.
   void add_to(const Command& command);
-  /// The step's files, or else the table of the step before, with its joins, lets and conditions.
+  /// The step's input: its files, or else the previous step's table, with its joins, lets and filters
+  /// applied.
   Table table(Context& ctx, const CommonArguments& common, const std::optional<Table>& before) const;
   bool filters() const { return !wheres_.empty(); }
 
@@ -38,8 +39,8 @@ class StepInput {
 
 using StepWork = std::function<Table(Context&, const Table&)>;
 
-/// Makes `command` a step that gives a table: `work` of its input, in order and cut to its limit. If it is
-/// the last, the table is saved, and `summary(rows)` is for the closing line.
+/// Makes `command` a step that applies `work` to its input, then its order and limit. If it is the last step,
+/// the table is saved, and `summary(rows)` gives the summary line.
 void runs_as_step(const Command& command, const std::shared_ptr<StepInput>& input, StepWork work,
                   std::function<std::string(std::uint64_t)> summary = {});
 

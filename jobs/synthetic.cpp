@@ -11,7 +11,8 @@ namespace {
 
 __extension__ using Uint128 = unsigned __int128;
 
-/// SplitMix64, which can start anywhere: each row or block has its own stream, whichever rank makes it.
+/// SplitMix64, which can jump to any position. Each row or block has its own stream, whichever rank generates
+/// it.
 class RandomBits {
  public:
   RandomBits(std::uint64_t seed, std::uint64_t stream) : state_(mixed(mixed(seed) + stream)) {}
@@ -26,16 +27,16 @@ class RandomBits {
   std::uint64_t state_;
 };
 
-/// Picks a number from 0 to `choices` - 1 by a `fraction` of 2^64, and leaves there how far into the choice
-/// it fell. So one fraction can make several choices, and rising fractions make them in sorted order.
+/// Maps `fraction`, a fixed-point number in [0, 1), to a number below `choices`, and leaves the remainder in
+/// `fraction`. So one fraction can make several choices, and increasing fractions give sorted choices.
 std::uint64_t pick(std::uint64_t& fraction, std::uint64_t choices) {
   const Uint128 scaled = static_cast<Uint128>(fraction) * choices;
   fraction = static_cast<std::uint64_t>(scaled);
   return static_cast<std::uint64_t>(scaled >> 64);
 }
 
-/// The numbers from 1 to `choices`, each about as likely as its inverse. It needs no table, because the
-/// harmonic numbers are close to ln(k + 1/2) + gamma.
+/// Zipf's distribution: k from 1 to `choices` has a probability of about c / k. It needs no table, because
+/// the harmonic numbers are close to ln(k + 1/2) + gamma.
 class Zipf {
  public:
   explicit Zipf(std::uint64_t choices) : choices_(choices), total_(harmonic(choices)) {}
@@ -62,7 +63,8 @@ class Zipf {
 
 constexpr std::size_t longest_word = 48;
 
-/// Consonants and then a vowel spell the rank, so words differ. Rarer words get longer random endings.
+/// The word's frequency rank is encoded as consonants and a final vowel, so words are unique. Rarer words get
+/// longer random suffixes.
 char* put_word(char* at, std::uint64_t rank) {
   constexpr std::string_view consonants = "tnshrdlcmwfgpbvkjxqz";
   constexpr std::string_view vowels = "aeiouy";

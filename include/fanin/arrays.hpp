@@ -15,21 +15,21 @@
 
 namespace fanin {
 
-/// One rank's share of a column, in the caller's memory. It is not copied: each action reads it anew, so it
-/// must outlive them.
+/// A non-owning view of one rank's part of a column. Each action reads the caller's memory again, so that
+/// memory must outlive the table's last action.
 class Array {
  public:
-  /// Gives the text of the element at an address, which has `bytes` bytes.
+  /// Returns the string in the element at `element`, whose size is `bytes`.
   using TextAt = std::string_view (*)(const char* element, std::size_t bytes);
 
-  /// What the elements are, if they are not the values themselves.
+  /// How the elements encode their values.
   enum class Layout : std::uint8_t {
     plain,
-    utf32,      ///< Text in fields of 32-bit code points, padded with zeros.
-    offsets,    ///< Each element and the next say where its text starts and ends in `text`.
-    views,      ///< Arrow's views of text, which point into `buffers`.
-    bits,       ///< 0 or 1, from bit `first_bit` of `data` on.
-    scaled,     ///< Integers of up to 128 bits, which count units of 10^-`decimals`.
+    utf32,      ///< Fixed-width strings of UTF-32, padded with zeros.
+    offsets,    ///< String i is the bytes of `text` from element i to element i + 1.
+    views,      ///< Arrow's string views, which point into `buffers`.
+    bits,       ///< Bit-packed booleans, from bit `first_bit` of `data`.
+    scaled,     ///< Decimals: integers of up to 128 bits, times 10^-`decimals`.
     half_float  ///< IEEE 754's binary16.
   };
 
@@ -49,14 +49,14 @@ class Array {
       : Array(std::ranges::empty(structs) ? nullptr : &(std::ranges::data(structs)->*member),
               std::ranges::size(structs), sizeof(std::ranges::range_value_t<Range>)) {}
 
-  /// `count` elements that lie `stride_bytes` apart.
+  /// A strided array of `count` elements.
   template <class T>
   Array(const T* first, std::size_t count, std::ptrdiff_t stride_bytes = sizeof(T))
       : data(reinterpret_cast<const char*>(first)), rows(count), row_stride(stride_bytes) {
     describe(static_cast<T*>(nullptr));
   }
 
-  /// An N x k column from a flat array, row after row.
+  /// An N x k column from a flat array in row-major order.
   template <class T>
   static Array matrix(const T* first, std::size_t rows, std::size_t components) {
     Array array(first, rows, static_cast<std::ptrdiff_t>(components * sizeof(T)));
@@ -64,7 +64,7 @@ class Array {
     return array;
   }
 
-  /// Text in fields of `width` bytes. Zero bytes and blanks at the end of a field are padding.
+  /// Fixed-width strings of `width` bytes. Trailing zeros and spaces are padding.
   static Array fixed_text(const char* first, std::size_t rows, std::size_t width);
 
   const char* data = nullptr;
@@ -73,17 +73,17 @@ class Array {
   ColumnType type = ColumnType::text;
   std::size_t element_bytes = 0;
   std::size_t components = 0;           ///< k of an N x k column, and otherwise 0.
-  std::ptrdiff_t component_stride = 0;  ///< In bytes. For Fortran's order, set both strides.
+  std::ptrdiff_t component_stride = 0;  ///< In bytes. For column-major order, set both strides.
   TextAt text_at = nullptr;
 
   // More ways to mark a missing value.
 
-  std::optional<std::array<char, 8>> fill;  ///< The bytes of a number that stands for one.
-  const std::uint8_t* mask = nullptr;  ///< A byte for each element, row after row. Nonzero means missing.
-  const std::uint8_t* valid_bits = nullptr;  ///< A bit for each row, from `first_bit` on. 0 means missing.
+  std::optional<std::array<char, 8>> fill;   ///< The bytes of a number that marks a missing value.
+  const std::uint8_t* mask = nullptr;        ///< One byte for each element, row-major. Nonzero means missing.
+  const std::uint8_t* valid_bits = nullptr;  ///< Arrow's validity bitmap, from `first_bit`. 0 means missing.
   std::size_t first_bit = 0;
 
-  /// The elements are indices into it. A negative one is missing.
+  /// If set, the elements are indices into this array. A negative index is a missing value.
   std::shared_ptr<const Array> dictionary;
 
   Layout layout = Layout::plain;

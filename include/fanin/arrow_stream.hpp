@@ -6,11 +6,11 @@
 
 namespace fanin {
 
-/// Owns a stream of Arrow's C interface, which Arrow's own libraries, Polars and DuckDB give and take.
+/// Owns an `ArrowArrayStream` of the Arrow C stream interface, as used by Arrow, Polars and DuckDB.
 class ArrowStream {
  public:
   ArrowStream() = default;
-  /// Takes the stream over, and marks `*source` as released.
+  /// Takes ownership of the stream, and marks `*source` as released.
   explicit ArrowStream(ArrowArrayStream* source) : stream_(std::exchange(*source, {})) {}
   ArrowStream(ArrowStream&& other) noexcept : ArrowStream(other.get()) {}
   ArrowStream& operator=(ArrowStream&& other) noexcept {
@@ -21,7 +21,7 @@ class ArrowStream {
     if (stream_.release != nullptr) stream_.release(&stream_);
   }
 
-  /// For a consumer, which may take the stream over.
+  /// The raw stream. A consumer may move it out.
   ArrowArrayStream* get() { return &stream_; }
 
  private:

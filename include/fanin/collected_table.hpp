@@ -13,7 +13,7 @@ namespace table {
 struct HeldRows;
 }
 
-/// A table's rows in this rank's memory, as `collect` gives them. Its calls are local.
+/// The result of `collect`: a table's rows in this rank's memory. Its methods are local.
 class CollectedTable {
  public:
   explicit CollectedTable(std::shared_ptr<const table::HeldRows> rows) : rows_(std::move(rows)) {}
@@ -21,8 +21,8 @@ class CollectedTable {
   std::size_t size() const;
   Schema schema() const;
 
-  /// `T` is an integer, a float, `std::string`, or a `std::optional` of one. Otherwise a missing value is NaN
-  /// or the empty string, and an error in an integer.
+  /// Copies one column. `T` is an integer, a float, `std::string`, or a `std::optional` of one. Without
+  /// `std::optional`, a missing value becomes NaN or "", and is an error for an integer.
   template <class T>
   std::vector<T> column(const std::string& name) const {
     std::vector<T> values;

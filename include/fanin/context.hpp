@@ -23,10 +23,14 @@ namespace detail {
 const std::shared_ptr<Session>& session_of(const Context& ctx);
 }
 
-/// The ranks of a job, and the source of its datasets. Every rank runs the same code on it.
+/// The ranks of a job, and the factory for its datasets and tables: Spark's `SparkContext`.
+///
+/// Every rank runs the same code. A "collective" call must be made by all ranks, in the same order. A "local"
+/// call does not communicate.
 class Context {
  public:
-  /// For a program that already uses MPI. It duplicates `comm`, and leaves MPI's lifetime alone. Collective.
+  /// For a program that already uses MPI. Duplicates `comm`, and neither initialises nor finalises MPI.
+  /// Collective.
   explicit Context(MPI_Comm comm, const Options& options = {});
 
   int rank() const { return runtime().comm.rank(); }
@@ -35,13 +39,13 @@ class Context {
   const Metrics& metrics() const { return runtime().recorder.finished(); }
   /// The time since the context was made. Local.
   double elapsed_seconds() const { return runtime().recorder.elapsed_seconds(); }
-  /// For each file of `ReadOptions::bad_rows`, how many rows it lists. Local.
+  /// The number of rows in each file that `ReadOptions::bad_rows` has named. Local.
   std::map<std::string, std::uint64_t> bad_rows() const;
-  /// Writes all ranks' metrics to the file that `Options::metrics` names, if any. `run` ends with it.
-  /// Collective.
+  /// Writes all ranks' metrics to the file that `Options::metrics` names, if any. `run` calls this when the
+  /// job has succeeded. Collective.
   void write_metrics() const;
-  /// Makes the running action, or else the next, throw on every rank. One rank is enough. It is safe in a
-  /// signal handler or another thread.
+  /// Makes the running action, or else the next one, throw on every rank. One rank's call is enough.
+  /// Thread-safe and async-signal-safe.
   void cancel() const noexcept { runtime().comm.cancel(); }
 
   /// Returns the `value` of rank `root` on every rank. Collective.
@@ -63,11 +67,12 @@ class Context {
 
   // ---- Sources ----
 
-  /// Slices a vector that is the same on every rank. The default partitions depend on its length alone.
+  /// Partitions a vector that is the same on every rank. The default number of partitions depends only on its
+  /// length.
   template <class T>
   Dataset<T> parallelize(std::vector<T> elements, std::optional<int> partitions = {}) const {
     const std::size_t count = elements.size();
-    std::optional<std::uint64_t> content;  // So that ranks, or runs, with different vectors are noticed.
+    std::optional<std::uint64_t> content;  // Detects vectors that differ between ranks or runs.
     if constexpr (detail::ComparesByValue<T>::value && detail::IsHashable<T>::value)
       content = detail::hash_key(elements);
     auto data = sliced<T>("parallelize", count, partitions, content.value_or(0),
@@ -86,7 +91,8 @@ class Context {
         local_source("empty", 0, 0, [](detail::Node& /*self*/, int /*partition*/, detail::Sink /*sink*/) {}));
   }
 
-  /// `function(index, emit)` makes partition `index`, on the rank that owns it, each time that it is needed.
+  /// A custom source. `function(index, emit)` produces partition `index` on the rank that owns it, and is
+  /// called again whenever that partition is recomputed.
   template <class T, class F>
   Dataset<T> generate(int partitions, F function) const {
     auto produce = [function = std::move(function)](detail::Node& /*self*/, int index,
@@ -120,27 +126,27 @@ class Context {
     return Dataset<T>(node);
   }
 
-  /// A table of this rank's rows, which are not copied. All ranks give the same columns. `owner` is kept
-  /// for as long as a table may read them.
+  /// A table of each rank's own rows, which are not copied. All ranks pass the same columns. `owner` is kept
+  /// alive for as long as any table may read the arrays.
   Table from_arrays(std::vector<NamedArray> arrays, std::shared_ptr<const void> owner = {}) const;
-  /// The same from Arrow. It reads the stream to its end, and keeps the batches.
+  /// The same from Arrow. Reads the whole stream, and keeps its batches without copying them.
   Table from_arrow(ArrowStream stream) const;
 
   // The file sources are collective. They list and check their files at once, and read them lazily.
 
-  /// Text tables or HDF5, told apart by their content.
+  /// Reads delimited text, Parquet, HDF5 or netCDF. The format is detected from the content.
   Table read_table(const Paths& paths, const ReadOptions& options = {}) const;
 
-  /// Whole lines that tell people how `read_table` reads the first input: its tables, columns and attributes,
-  /// or its header and separator.
+  /// What `fanin schema` prints for the first input: its tables, columns and attributes, or its header and
+  /// delimiter.
   std::string describe_table(const Paths& paths, const ReadOptions& options = {}) const;
 
   /// Lines, without their ends.
   Dataset<std::string> text_file(const Paths& paths, const TextOptions& options = {}) const;
 
-  /// The named columns of CSV or other text tables. A type is an integer, a float, `std::string`, or a
-  /// `std::optional` of one. Otherwise a missing value is NaN or the empty string, and an error in an
-  /// integer.
+  /// The named columns of delimited text. Each type is an integer, a float, `std::string`, or a
+  /// `std::optional` of one. Without `std::optional`, a missing value becomes NaN or "", and is an error for
+  /// an integer.
   template <class... Ts>
   Dataset<std::tuple<Ts...>> read_csv(const Paths& paths, const std::vector<std::string>& columns,
                                       const ReadOptions& options = {}) const {
@@ -164,12 +170,12 @@ class Context {
         detail::table_node<Ts...>(session_, "read_parquet", paths, columns, options));
   }
 
-  /// What `Dataset<T>::checkpoint` has stored, whatever it was made from.
+  /// Loads a file that `Dataset<T>::checkpoint` has written, without checking which inputs it came from.
   template <class T>
   Dataset<T> read_checkpoint(const std::string& path) const {
     return Dataset<T>(detail::stored_node(session_, path, detail::stored_type<T>()));
   }
-  /// Removes what `{.checkpoint = folder}` has saved, once the result is safe. Collective.
+  /// Removes what `{.checkpoint = folder}` has saved. Call it after saving the result. Collective.
   void remove_checkpoint(const std::string& folder) const;
 
  private:
@@ -198,11 +204,12 @@ class Context {
   std::shared_ptr<detail::Session> session_;
 };
 
-/// This process's rank as its launcher gave it, which is known before MPI starts. Nothing without a launcher.
+/// This process's rank according to its launcher's environment, which is known before `MPI_Init`. Empty
+/// without a launcher.
 std::optional<int> launched_rank();
 
-/// Starts MPI, runs `job` with a context on all ranks, and ends MPI. Returns the exit status. An error on any
-/// rank, SIGTERM and SIGINT end the job on all, with one message.
+/// Initialises MPI, runs `job` with a context on all ranks, and finalises MPI. Returns the exit status. An
+/// error on any rank, SIGTERM or SIGINT ends the job on all ranks, with one message.
 int run(int argc, char** argv, const std::function<void(Context&)>& job, const Options& options = {});
 
 }  // namespace fanin

@@ -28,7 +28,7 @@ class Counter {
     return *this;
   }
 
-  /// What all ranks had added when the last action ended. Local.
+  /// The total over all ranks, as of the end of the last action. Local.
   const T& value() const { return state_->total; }
   const std::string& name() const { return state_->name; }
 

@@ -21,7 +21,7 @@ namespace fanin {
 class Table;
 
 struct MapPartitionsOptions {
-  /// A promise that the function leaves keys as they are.
+  /// Promises that the function does not change keys, so the result keeps the partitioner.
   bool preserves_partitioning = false;
 };
 
@@ -34,7 +34,7 @@ namespace detail {
 template <class T>
 concept Keyed = is_instance<T, std::pair>;
 
-/// The key and value types of a pair. Other elements have no use for them.
+/// `T` if it is a pair. Otherwise a placeholder, so that the by-key members can still be declared.
 template <class T>
 using AsPair = std::conditional_t<Keyed<T>, T, std::pair<Nothing, Nothing>>;
 
@@ -45,11 +45,13 @@ const NodePtr& node_of(const Dataset<T>& data) {
 
 }  // namespace detail
 
-/// Elements of type `T`, in partitions that are spread over the ranks. It is a cheap, copyable handle.
+/// A distributed collection of `T`, in partitions: Spark's RDD. It is a cheap, copyable handle.
 ///
 /// Transformations are lazy and local. Actions are collective: every rank must call the same ones in the same
-/// order, and gets the same result. A merging function either returns `void` and updates its first argument,
-/// or gets it moved in and returns the result. Each partition gets its own copy of a mutable function.
+/// order, and every rank gets the result.
+///
+/// A merging function either updates its first argument and returns `void`, or receives it by move and
+/// returns the result. Each partition gets its own copy of a mutable function.
 template <class T>
 class Dataset {
   using K = typename detail::AsPair<T>::first_type;
@@ -84,7 +86,7 @@ class Dataset {
     return Dataset(detail::defined_by<F>(detail::filter_node<T>(node_, std::move(keep))));
   }
 
-  /// `function(index, input, emit)` runs once for each partition. `input` streams, and can be walked once.
+  /// `function(index, input, emit)` runs once for each partition. `input` is a single-pass range.
   template <class U, class F>
   Dataset<U> map_partitions(F function, MapPartitionsOptions options = {}) const {
     return Dataset<U>(detail::defined_by<F>(
@@ -138,10 +140,12 @@ class Dataset {
     return mapped<V, void>("values", false, [](Item item) -> V { return static_cast<Item>(item).second; });
   }
 
-  /// The partitions of both, where they are. Equally partitioned datasets are zipped, and stay so.
+  /// Concatenates the partitions of both, without moving data. If both have the same partitioner, it
+  /// concatenates corresponding partitions instead, and keeps the partitioner.
   Dataset union_with(const Dataset& other) const { return Dataset(detail::union_node(node_, other.node_)); }
 
-  /// Joins adjacent partitions. It never adds any, and is not a shuffle, though it may move whole partitions.
+  /// Merges adjacent partitions, and never increases their number. It is not a shuffle, though it may move
+  /// whole partitions between ranks.
   Dataset coalesce(int partitions) const {
     return Dataset(detail::coalesce_node(node_, partitions, format()));
   }
@@ -153,19 +157,19 @@ class Dataset {
     return Dataset(node);
   }
 
-  /// Spark's order of arguments, which would read as a fraction of 0 or 1.
+  /// Rejects Spark's argument order, in which the flag would convert to a fraction of 0 or 1.
   Dataset sample(std::same_as<bool> auto with_replacement, double fraction) const = delete;
 
-  /// Numbers the elements from 0, in partition order. The first action computes the parent once more, to
-  /// count.
+  /// Numbers the elements from 0, in partition order. The first action makes an extra pass over the parent,
+  /// to count its elements.
   auto zip_with_index() const {
     return Dataset<std::pair<T, std::int64_t>>(detail::zip_with_index_node<T>(node_));
   }
 
   // ---- By key. `how` is a `ShuffleOptions`, such as `{.partitions = 8}`, or a partitioner. ----
 
-  /// A key's first value goes through `create`, its others through `merge_value`, and what different ranks
-  /// have made of it through `merge_combiners`.
+  /// `create` makes a combiner from a key's first value, and `merge_value` adds each further value.
+  /// `merge_combiners` merges two combiners of one key, such as those from different ranks.
   template <class Create, class MergeValue, class MergeCombiners, class How = ShuffleOptions>
   auto combine_by_key(Create create, MergeValue merge_value, MergeCombiners merge_combiners,
                       How how = {}) const {
@@ -196,8 +200,7 @@ class Dataset {
     return folded("aggregate_by_key", std::move(zero), std::move(seq), std::move(comb), std::move(how));
   }
 
-  /// Shuffles every value, and needs a key's values to fit in memory. Prefer `aggregate_by_key` where it will
-  /// do.
+  /// Shuffles every value, and each key's values must fit in memory. Prefer `aggregate_by_key`.
   template <class How = ShuffleOptions>
   WithValue<CompactBuffer<V>> group_by_key(How how = {}) const {
     using Group = CompactBuffer<V>;
@@ -236,7 +239,7 @@ class Dataset {
     return *this;
   }
 
-  /// Orders by `operator<`, with NaN last. The order of equal keys is not promised.
+  /// Sorts by `operator<`, with NaN last. The sort is not stable.
   Dataset sort_by_key(SortOptions options = {}) const {
     if constexpr (check_shuffle<>()) {
       const int partitions = options.partitions.value_or(detail::default_partitions({&*node_}));
@@ -288,8 +291,9 @@ class Dataset {
     return {};
   }
 
-  // These five merge adjacent partitions in a fixed order. The function must be associative but need not
-  // commute, and the result does not depend on the number of ranks. The zero counts as often as in Spark.
+  // These five merge adjacent partitions in a fixed order, so the result does not depend on the number of
+  // ranks. The function must be associative, but need not be commutative. `zero` is applied as often as in
+  // Spark.
 
   template <class Merge>
   T reduce(Merge merge) const {
@@ -334,7 +338,7 @@ class Dataset {
     });
   }
 
-  // Each writes one file, in partition order, which is whole or absent. They return the number of rows.
+  // Each writes one file atomically, in partition order, and returns the number of rows.
 
   /// One line for each element, which is a string or a number.
   std::uint64_t save_text(const std::string& path, SaveOptions options = {}) const {
@@ -355,8 +359,7 @@ class Dataset {
 
   // ---- Keeping ----
 
-  /// Keeps the elements from the next action on, in memory as far as the budget allows, and otherwise on
-  /// disk.
+  /// Stores the elements during the next action, for later ones. What exceeds the memory budget is spilled.
   Dataset cache() const {
     node_->cache(format());
     return *this;
@@ -366,15 +369,16 @@ class Dataset {
     return *this;
   }
 
-  /// Stores the elements in one HDF5 file, unless an earlier run has done so from the same input and under
-  /// the same label, with any number of ranks. This handle then reads the file, and has no lineage.
-  /// Collective.
+  /// Stores the elements in one HDF5 file. If an earlier run, on any number of ranks, has stored the same
+  /// input under the same label, that file is reused. Afterwards this handle reads the file, and has no
+  /// lineage. Collective.
   Dataset checkpoint(const std::string& path, const CheckpointOptions& options = {}) const {
     node_ = detail::Handle(detail::checkpoint_node(node_, path, options, detail::stored_type<T>()));
     return *this;
   }
 
-  /// A table with a column for each number and string of an element. Pairs and tuples are flattened.
+  /// Converts to a table, with one column for each number or string in an element. Pairs and tuples are
+  /// flattened.
   Table to_table(const Strings& names) const;
 
   // ---- Lineage. All of it is local. ----
@@ -383,9 +387,9 @@ class Dataset {
   int num_partitions() const { return node_->partitions(); }
   Partitioner partitioner() const { return node_->partitioner(); }
   std::vector<Dependency> dependencies() const { return node_->lineage().dependencies(); }
-  /// The hosts that have a partition's files, or none if all do.
+  /// The hosts that have a partition's files. Empty if all hosts have them.
   std::vector<std::string> preferred_locations(int partition) const { return node_->hosts(partition); }
-  /// The stages that lead here, with the shuffles that are skipped or already done.
+  /// Describes the stages that compute this dataset, and marks shuffles that are skipped or already done.
   std::string explain() const { return node_->lineage().explain(); }
 
  private:

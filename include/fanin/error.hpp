@@ -11,8 +11,8 @@
 
 namespace fanin {
 
-/// An option or an argument that a message names, perhaps with the value that would help. The name is the one
-/// in C++, such as "skip".
+/// An option that an error message mentions, optionally with a suggested value. `name` is its C++ name, such
+/// as "skip".
 struct Setting {
   using Value = std::variant<std::monostate, bool, std::int64_t, std::string>;
   std::string name;
@@ -21,20 +21,20 @@ struct Setting {
   bool operator==(const Setting&) const = default;
 };
 
-/// Words a setting as the users of one front end write it, such as `--skip 3`.
+/// Formats a setting in one front end's syntax, such as `--skip 3` for the program.
 using SettingStyle = std::string (*)(const Setting&);
 /// The library's own style: `skip = 3`.
 std::string as_cpp_option(const Setting& setting);
 
-/// What ends a job. One that leaves a collective call is the same on every rank.
+/// The library's exception type. When a collective call throws, every rank gets the same error.
 class Error : public std::runtime_error {
  public:
   enum class Kind {
     failed,     ///< Something went wrong on a rank.
-    input,      ///< The data is at fault, and the cause names the place.
+    input,      ///< Bad data. The cause names the place.
     usage,      ///< A wrong call.
     cancelled,  ///< `Context::cancel`, or a signal.
-    suspended,  ///< The job saved a checkpoint on request, and can be run again to go on.
+    suspended,  ///< The job saved a checkpoint on request. Run it again to resume.
   };
 
   explicit Error(const std::string& cause, Kind kind = Kind::failed);
@@ -43,20 +43,20 @@ class Error : public std::runtime_error {
 
   Kind kind() const noexcept { return kind_; }
   std::string_view cause() const noexcept { return {what(), cause_size_}; }
-  /// The same, or `what()`, with the settings worded in another style.
+  /// `cause()` and `what()`, with their settings formatted in `style`.
   std::string cause(SettingStyle style) const;
   std::string message(SettingStyle style) const { return cause(style) + (what() + cause_size_); }
   /// The settings that the cause names.
   std::vector<Setting> settings() const;
-  /// The cause as it was given, for building another error from it.
+  /// The cause with its settings still as placeholders, for building another error from it.
   const char* unworded_cause() const noexcept { return unworded_.what(); }
-  /// The rank where it arose, or -1 if the other ranks have not heard of it.
+  /// The rank where the error arose, or -1 if it has not been shared with the other ranks.
   int rank() const noexcept { return rank_; }
-  /// 2 for a wrong call, 75 (`EX_TEMPFAIL`) for a suspended job, otherwise 1.
+  /// 2 for a usage error, 75 (`EX_TEMPFAIL`) for a suspended job, otherwise 1.
   int exit_status() const noexcept;
 
  private:
-  std::runtime_error unworded_;  ///< A string that is copied without throwing.
+  std::runtime_error unworded_;  ///< Used as a string whose copy constructor cannot throw.
   Kind kind_;
   int rank_ = -1;
   std::size_t cause_size_;
@@ -67,10 +67,10 @@ namespace detail {
 inline Error input_error(const std::string& cause) { return Error(cause, Error::Kind::input); }
 inline Error usage_error(const std::string& cause) { return Error(cause, Error::Kind::usage); }
 
-/// Stands for a `Setting` in the text of an error or a note, until a front end words it:
+/// A placeholder for a `Setting` in an error or a note, which each front end formats in its own syntax.
 /// `"pass " + setting("skip", 3)` becomes "pass --skip 3" in the program.
 std::string setting(std::string_view name, const Setting::Value& value = {});
-/// `text` with each `setting` worded in `style`.
+/// Replaces each `setting` placeholder in `text` with its form in `style`.
 std::string worded(std::string_view text, SettingStyle style);
 
 /// "`action`: " and the description of `errno`.
@@ -79,7 +79,7 @@ Error system_error(std::string_view action, Error::Kind kind = Error::Kind::fail
 /// `text` with control characters escaped, so that it is safe on a terminal.
 std::string printable(std::string_view text);
 
-/// Users' text for a message: printable, in double quotes, and cut short if it is long.
+/// Quotes a user's text for a message. It escapes control characters, and truncates long text.
 std::string in_quotes(std::string_view text);
 
 /// `item(0)`, `item(1)`, ... with commas between. A long list ends in "and N more".

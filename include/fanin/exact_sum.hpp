@@ -9,14 +9,14 @@
 
 #include "fanin/detail/base/bytes.hpp"
 
-// A sum has three tiers: an int64 for whole numbers, two doubles for floats, and for the rare remainder a
-// fixed-point number that spans every double. `ExactSum` holds one of each; the group-by keeps each
-// apart, by group.
+// An exact sum has three tiers: an int64 for integers, a double-double for floats, and a fixed-point
+// superaccumulator for whatever those cannot hold exactly. `ExactSum` has one of each. The group-by stores
+// the tiers separately, by group.
 
 namespace fanin {
 namespace detail {
 
-/// Holds any sum of doubles and 128-bit integers without rounding.
+/// A superaccumulator: holds any sum of doubles and 128-bit integers without rounding.
 class WideSum {
  public:
   void add(double number);
@@ -25,7 +25,7 @@ class WideSum {
 
   /// The sum times 2^`scale`, rounded to nearest, ties to even.
   double rounded(int scale = 0) const;
-  /// Nothing if it is not whole, or passes 128 bits.
+  /// The sum as an integer. Empty if it has a fraction or exceeds 128 bits.
   std::optional<Int128> whole() const;
 
  private:
@@ -37,12 +37,12 @@ class WideSum {
 
 /// A sum that is exactly `high + low`.
 struct TwoDoubles {
-  double high = -0.0;  ///< No addition gives this, so it marks a sum without floats.
+  double high = -0.0;  ///< No addition produces -0.0, so it means that no float was added.
   double low = 0;
 
   bool used() const { return high != 0 || !std::signbit(high); }
 
-  /// Adds without error. Otherwise, and that includes overflow, it changes nothing and returns false.
+  /// Adds by TwoSum. If the result would be inexact or overflow, it changes nothing and returns false.
   bool try_add(double number) {
     const double sum = high + (number + 0.0);
     const double taken = sum - high;
@@ -55,7 +55,7 @@ struct TwoDoubles {
     return true;
   }
 
-  /// `wide()` gives the last tier, and is called only when that is needed.
+  /// `wide()` returns the `WideSum`. It is called only when the double-double cannot hold the result.
   template <class Wide>
   void add(double number, Wide wide) {
     if (!try_add(number)) [[unlikely]] {
@@ -75,16 +75,16 @@ void add_whole(std::int64_t& sum, std::int64_t number, Wide wide) {
   sum = result;
 }
 
-/// The three tiers of one sum, to read it.
+/// A read-only view of one sum's three tiers.
 struct SumParts {
   std::int64_t whole;
   TwoDoubles floats;
   const WideSum* wide;
 
   double rounded() const;
-  /// The rounded sum over `count`. It is finite even where the sum is not.
+  /// The rounded sum divided by `count`. The result can be finite even if the sum overflows a double.
   double divided_by(double count) const;
-  /// Nothing if a float was added, or the sum passes 128 bits.
+  /// The sum as an integer. Empty if a float was added, or if it exceeds 128 bits.
   std::optional<Int128> as_whole() const;
 };
 
@@ -101,7 +101,7 @@ class ExactSum {
     *this += number;
   }
 
-  // These are compiled into the library, where no -ffast-math of a user's can spoil them.
+  // These are not inline, so that a user's -ffast-math cannot break the error-free additions.
   ExactSum& operator+=(double number);
   ExactSum& operator+=(const ExactSum& other);
   template <class Whole>

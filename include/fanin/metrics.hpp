@@ -30,13 +30,13 @@ struct Counts {
   std::uint64_t peak_execution_memory = 0;
 
   // The adaptive choices.
-  std::uint64_t map_flushes = 0;        ///< The map-side table was emptied before the input's end.
-  std::uint64_t combine_bypasses = 0;   ///< The map side stopped combining, because it did not pay.
-  std::uint64_t records_bypassed = 0;   ///< Records that were shuffled as they came for that reason.
+  std::uint64_t map_flushes = 0;        ///< The map-side hash map was full, and was flushed.
+  std::uint64_t combine_bypasses = 0;   ///< The map side stopped combining: it reduced too little.
+  std::uint64_t records_bypassed = 0;   ///< Records that were shuffled uncombined for that reason.
   std::uint64_t bucket_splits = 0;      ///< A bucket was too large, and was split again.
-  std::uint64_t oversized_groups = 0;   ///< One key's values passed a table's share of memory.
+  std::uint64_t oversized_groups = 0;   ///< One key's values exceeded the hash map's memory share.
   std::uint64_t sorted_runs = 0;        ///< Runs written by sorts that did not fit.
-  std::uint64_t blocks_not_packed = 0;  ///< Spilled as they were, because compression did not pay.
+  std::uint64_t blocks_not_packed = 0;  ///< Blocks spilled uncompressed: they compressed poorly.
   std::uint64_t splits_stolen = 0;      ///< Splits that this rank took from slower ranks.
   std::uint64_t shuffles_by_host = 0;   ///< Exchanges that went within hosts first, and then between them.
 
@@ -80,7 +80,7 @@ struct StageMetrics : Counts {
   std::map<int, std::uint64_t> bytes_to_rank;  ///< Kept only if a metrics file is asked for.
   std::vector<TreeLevelMetrics> tree_levels;
   TreeRouteMetrics tree_route;
-  UncutFile largest_uncut_file;  ///< Of those that this rank read. It has no bytes if there was none.
+  UncutFile largest_uncut_file;  ///< Among those that this rank read. `bytes` is 0 if there was none.
 };
 
 /// This rank's totals, and its stages. Past 1,000 stages, only the totals and the latest stage are updated.

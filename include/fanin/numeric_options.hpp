@@ -11,7 +11,7 @@
 
 namespace fanin {
 
-/// Is told on every rank what a job has done, such as "1,000 rows, 5 features; converged after 12
+/// Called on every rank with a summary of the job, such as "1,000 rows, 5 features; converged after 12
 /// iterations".
 using OnSummary = std::function<void(const std::string&)>;
 
@@ -29,12 +29,13 @@ struct LogregOptions {
   std::optional<std::string> positive;
   Strings features;  ///< By default, all numeric columns but the label.
   Strings ignore;
-  /// The loss is the sum of the rows' log losses, plus this times half the squared coefficients.
+  /// The L2 penalty. The objective is the total log loss, plus `l2` times half the sum of the squared
+  /// coefficients.
   double l2 = 1;
-  /// For the steepest slope of the mean loss, in terms of standardised features.
+  /// Converged when no component of the mean loss's gradient exceeds this, for standardised features.
   double tolerance = 1e-7;
   std::int64_t max_iterations = 1000;
-  /// Leaves out a row with a missing value, which otherwise stops the job.
+  /// Skips rows with a missing value, which are otherwise an error.
   bool drop_missing = false;
   std::optional<int> depth;
   OnSummary on_summary;
@@ -43,11 +44,11 @@ struct LogregOptions {
 struct KmeansOptions {
   static constexpr std::int64_t most_clusters = 10'000;
 
-  std::int64_t clusters = 0;  ///< It may be left out if there are centres to start from.
+  std::int64_t clusters = 0;  ///< Optional if initial centres are given.
   Strings features;           ///< By default, all numeric columns.
   Strings ignore;
   std::int64_t seed = 1;
-  /// It stops when the squared moves of the centres sum to this times the features' mean variance.
+  /// Converged when the centres' squared moves sum to at most this times the features' mean variance.
   double tolerance = 1e-4;
   std::int64_t max_iterations = 300;
   bool drop_missing = false;

@@ -23,7 +23,8 @@ class PartitionRule {
   virtual const char* name() const = 0;
   virtual bool equals(const PartitionRule& other) const = 0;
 
-  /// A hash of what the rule was made from, beside its name and count, for checkpoints to recognise it by.
+  /// A hash of the rule's constructor arguments, other than its count. It is part of a checkpoint's
+  /// fingerprint.
   std::uint64_t arguments = 0;
 
  private:
@@ -74,15 +75,16 @@ class UserRule final : public KeyRule<K> {
 class HashPartitioner;
 class RangePartitioner;
 
-/// Says which partition each key belongs to. It is a cheap handle, and tests false if it is empty.
+/// Maps each key to a partition. It is a cheap handle, and converts to false if it is empty.
 ///
-/// A partitioner of your own is any type with `int num_partitions() const` and `int partition(const K&)
-/// const`, which must give the same answers on every rank. With `operator==`, equal ones save shuffles.
+/// A custom partitioner is any type with `int num_partitions() const` and `int partition(const K&) const`,
+/// which must give the same answers on every rank. If it has `operator==`, an operator skips its shuffle when
+/// its input already has an equal partitioner.
 class Partitioner {
  public:
   Partitioner() = default;
   explicit Partitioner(std::shared_ptr<const detail::PartitionRule> rule) : rule_(std::move(rule)) {}
-  /// This is no base class for users' partitioners: their members would be cut off.
+  /// Rejects custom partitioners that derive from this class, because copying would slice them.
   template <class P>
     requires(!std::same_as<P, Partitioner> && std::is_base_of_v<Partitioner, P> &&
              !std::same_as<P, HashPartitioner> && !std::same_as<P, RangePartitioner>)

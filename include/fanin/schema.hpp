@@ -9,8 +9,8 @@
 namespace fanin {
 
 enum class ColumnType {
-  cell,    ///< A cell of a text table, which is read as it is used: as a number or as text.
-  number,  ///< A computed number, which is whole or real as its operands are.
+  cell,    ///< From a text file. Parsed as a number or a string, depending on its use.
+  number,  ///< A computed number: an integer or a float, depending on its operands.
   int8,
   int16,
   int32,
@@ -42,7 +42,7 @@ struct ColumnSchema {
   ColumnType type = ColumnType::cell;
   std::string units;
   std::string calendar;                 ///< Of a time, if its source names one.
-  std::vector<std::string> dimensions;  ///< Those of a grid that it spans. A coordinate spans itself.
+  std::vector<std::string> dimensions;  ///< The grid dimensions that it spans. A coordinate spans itself.
 };
 
 using Schema = std::vector<ColumnSchema>;

@@ -27,7 +27,7 @@ struct GroupOptions {
   std::optional<std::string> weight;
   /// Orders the groups by their keys.
   bool sort = false;
-  /// Is told on every rank how many rows were grouped, each time that an action has grouped them.
+  /// Called on every rank with the number of input rows, each time that an action has grouped them.
   std::function<void(std::uint64_t)> on_grouped;
   /// Of the tree along which few groups merge, in place of a shuffle. Leave it out for the fastest route.
   std::optional<int> depth;
@@ -36,7 +36,7 @@ struct GroupOptions {
 struct JoinOptions {
   /// Each is `KEY` or `LEFT=RIGHT`. Without any, two grids join on the dimensions that they share.
   Strings on;
-  /// "lookup", in which every row must find exactly one partner, or SQL's "inner", "left", "full", "semi" or
+  /// "lookup", in which every row must have exactly one match, or SQL's "inner", "left", "full", "semi" or
   /// "anti".
   std::string how = "lookup";
   /// Prefixes the other table's columns: with "halo", `Mass` is `halo.Mass`.
@@ -45,12 +45,12 @@ struct JoinOptions {
 
 struct OutputOptions {
   bool overwrite = false;
-  /// An aligned table for people, in place of the format that the path's ending names.
+  /// Writes an aligned table, instead of the format that the file extension names.
   bool pretty = false;
   /// Kept as an attribute in HDF5.
   std::string command;
-  /// A folder where the action saves its progress through its input, for a later run to go on from. It is
-  /// removed once the result is safe.
+  /// A folder in which the action saves its progress through the input, so that a later run can resume. It is
+  /// removed once the result has been written.
   std::string checkpoint;
 };
 
@@ -61,26 +61,25 @@ struct ArrowOptions {
     root,  ///< Rank 0 gets all rows, and the others none.
   };
   To to = To::all;
-  /// Times and durations get Arrow's types for them. Otherwise they stay numbers with units.
+  /// Converts times and durations to Arrow's temporal types. Otherwise they stay numbers with units.
   bool decode_times = true;
 };
 
 struct BatchOptions {
-  std::size_t batch_rows = 1 << 16;  ///< The most. A batch never spans two partitions, and is never empty.
+  std::size_t batch_rows = 1 << 16;  ///< The maximum. A batch is never empty, and never spans partitions.
   bool decode_times = true;
 };
 
-/// Makes rows of a batch. The arrays must last until its next call.
+/// Maps one batch to new rows. The returned arrays must stay valid until the next call.
 using BatchMapper = std::function<std::vector<NamedArray>(ArrowStream batch)>;
 
-/// Rows with named, typed columns, in partitions that are spread over the ranks. It is a cheap, copyable
-/// handle.
+/// A distributed table with named, typed columns, like a DataFrame. It is a cheap, copyable handle.
 ///
 /// Operations are lazy and local. Actions are collective: every rank must call the same ones on the same
-/// tables. Each action reads its input anew, and only the columns that it needs.
+/// tables. Each action reads its input again, but only the columns that it needs.
 ///
-/// Wherever a column may stand, an expression may. In a list, `NAME=` names the result, and commas may part
-/// several columns in one string. A string that is exactly a column's name is that column.
+/// An expression is allowed wherever a column is. In a list, `NAME=` names a result, and one string may hold
+/// several comma-separated items. A string that is exactly a column's name means that column.
 class Table {
  public:
   explicit Table(std::shared_ptr<const table::Query> query) : query_(std::move(query)) {}
@@ -93,15 +92,17 @@ class Table {
   Table let(const std::string& definition) const;
   Table where(const std::string& condition) const;
   Table select(const Strings& columns) const;
-  /// Every row, with its group's aggregates beside it. With no keys, the whole table's.
+  /// Adds each group's aggregates to its rows, like a window aggregate in SQL. With no keys, the whole table
+  /// is one group.
   Table transform(const Strings& keys, const Strings& aggregates, const GroupOptions& options = {}) const;
   /// The first rows.
   Table limit(std::uint64_t rows) const;
   /// This table's rows, then the other's. Columns are matched by name.
   Table union_with(const Table& other) const;
-  /// Keeps the rows that the first action computes, in memory or in the scratch folder, for later ones.
+  /// Returns a table whose first action stores its rows, in memory or in the scratch folder, for later
+  /// actions.
   Table cache() const;
-  /// The rows that `mapper` makes of each batch. `columns` has their names, types and units.
+  /// The rows that `mapper` returns for each batch. `columns` declares their names, types and units.
   Table map_batches(BatchMapper mapper, const std::vector<NamedArray>& columns,
                     const BatchOptions& options = {}) const;
 
@@ -109,10 +110,10 @@ class Table {
 
   /// One row for each group: its keys, then aggregates such as "count", "sum:x" or "T=mean:Temperature@Mass".
   Table group_by(const Strings& keys, const Strings& aggregates, const GroupOptions& options = {}) const;
-  /// A lookup keeps this table's order. The other kinds promise none.
+  /// An equi-join. A lookup keeps this table's row order. The other kinds guarantee no order.
   Table join(const Table& other, const JoinOptions& options = {}) const;
-  /// Missing values first, then numbers, text, durations and times. "x:desc" reverses. The other columns
-  /// break ties, from left to right.
+  /// Sorts missing values first, then numbers, text, durations and times. "x:desc" reverses a column. Ties
+  /// are broken by the remaining columns, from left to right.
   Table order_by(const Strings& columns) const;
 
   // ---- Numeric jobs ----
@@ -121,37 +122,38 @@ class Table {
   Table stats(const StatsOptions& options = {}) const;
   /// A logistic regression: each `term` and its `coefficient`.
   Table logreg(const LogregOptions& options) const;
-  /// Each `cluster`, its `size` and its centre. `init` has centres to start from, such as an earlier result.
+  /// k-means: a row for each `cluster`, with its `size` and centre. `init` has the initial centres, such as
+  /// an earlier result.
   Table kmeans(const KmeansOptions& options, const std::optional<Table>& init = {}) const;
 
   // ---- Actions ----
 
-  /// Writes the file in the format that its ending names, or CSV to standard output if `path` is "-". Returns
-  /// the number of rows.
+  /// Writes the format that the file extension names, or CSV to standard output if `path` is "-". Returns the
+  /// number of rows.
   std::uint64_t save(const std::string& path, const OutputOptions& options = {}) const;
   std::uint64_t count() const;
   /// Gives all rows to every rank.
   CollectedTable collect() const;
   /// Gives each rank its own rows.
   CollectedTable collect_local() const;
-  /// The rows as one batch of Arrow. Each column gets a type that holds all of its values.
+  /// The rows as one Arrow batch. Each column gets a type that holds all of its values.
   ArrowStream to_arrow(const ArrowOptions& options = {}) const;
 
-  /// Some columns as a dataset. The types are those of `CollectedTable::column`. The call is collective, and
-  /// reads the other side of each join.
+  /// Converts columns to a dataset of tuples, with the types that `CollectedTable::column` takes. Collective,
+  /// because it reads the right side of each join at once.
   template <class... Ts>
   Dataset<std::tuple<Ts...>> rows(const Strings& columns) const {
     auto [batches, names] = open_batches(columns, {detail::reading_of<Ts>...});
     return Dataset<std::tuple<Ts...>>(detail::tuples_node<Ts...>(batches, std::move(names)));
   }
 
-  /// The same with all columns, as batches of Arrow.
+  /// The same with all columns, as Arrow batches.
   Dataset<ArrowStream> batches(const BatchOptions& options = {}) const;
 
   // These two are collective, and read no rows.
 
   Schema schema() const;
-  /// The plan: one line for each operation, above its inputs.
+  /// The query plan: one line for each operation, with its inputs indented below it.
   std::string explain() const;
 
  private:
@@ -163,7 +165,8 @@ class Table {
   std::shared_ptr<const table::Query> query_;
 };
 
-/// Refuses at once what `Table::save` would refuse of a path, for jobs that do other work first. Collective.
+/// Throws now if `Table::save` would reject this path, so that a job can fail before its expensive work.
+/// Collective.
 void check_output(const Context& ctx, const std::string& path, const OutputOptions& options = {});
 
 namespace detail {

@@ -6,7 +6,7 @@
 
 #include "fanin/error.hpp"
 
-// For front ends, so that they read and write what the library's own messages do.
+// Helpers that let front ends parse sizes and format messages as the library does.
 
 namespace fanin {
 namespace detail {
@@ -18,7 +18,7 @@ inline std::string counted(std::uint64_t count, const std::string& noun) {
   return digits + " " + noun + (count == 1 ? "" : "s");
 }
 
-/// "256M", "1.5G" or a number of bytes. Throws a usage error that names `origin`.
+/// Parses "256M", "1.5G" or a number of bytes. Otherwise throws a usage error that names `origin`.
 std::size_t parse_size(const std::string& text, const std::string& origin);
 
 }  // namespace detail

@@ -9,7 +9,7 @@
 
 namespace fanin {
 
-/// The words of a text, as a range of views into it that can be walked once at a time.
+/// The words of a text, as an input range of views into it. Only one iteration may be in progress at a time.
 class Words {
  public:
   class iterator {
@@ -54,7 +54,8 @@ class Words {
   iterator end() const { return {}; }
 
  private:
-  /// Finds the starts and ends of the next few hundred words, and returns how many edges that makes.
+  /// Fills `edges_` with the start and end offsets of the next few hundred words. Returns the number of
+  /// offsets.
   std::size_t find_edges(std::size_t from) const;
 
   std::string_view text_;

@@ -144,7 +144,7 @@ class TableHandle:
 
 
 def _report(error: BaseException) -> str:
-    """With the traceback from the user's function on."""
+    """The error as text, with the traceback starting at the user's function."""
     import traceback
     frames = error.__traceback__
     while frames is not None and frames.tb_frame.f_globals.get("__package__") == __package__:

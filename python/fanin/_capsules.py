@@ -34,8 +34,8 @@ def stream_in(capsule: object) -> int:
     return int(_pointer(capsule, _NAME))
 
 
-# A capsule's destructor may run while an exception is on its way, when no Python code can. So the capsules
-# have none, and those that only this list still holds are dropped when the next one is made.
+# A capsule's destructor may run while an exception is propagating, when Python code must not run. So the
+# capsules have no destructor. Instead, each new capsule drops those that only this list still references.
 _given_out: list[tuple[object, Owned]] = []
 
 

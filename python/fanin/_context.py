@@ -53,7 +53,7 @@ class Context:
              quotes: Literal["csv", "none"] | None = None, missing: Strings = (), comment: str | None = None,
              skip_after_header: int | None = None, skip_footer: int | None = None, row_names: bool = False,
              bad_rows: Path | None = None, overwrite: bool = False) -> Table:
-        """A table of files, globs or folders, whose format is told by their content. Collective.
+        """A table of files, globs or folders, whose format is detected from the content. Collective.
 
         `table` is the group or dataset in an HDF5 file. The other options are those of the program, and what
         is left out is found from the data. With a `launcher` such as "srun -n 512", each action on the table
@@ -80,7 +80,7 @@ class Context:
         """A table of this rank's rows: a dict of arrays, a DataFrame, or a structured array.
 
         All ranks give the same names. Arrays of numbers, times and fixed-width text are not copied: the table
-        keeps them alive, and each action reads them anew. An N x k array `V` gives `V[0]`, `V[1]`, ...
+        keeps them alive, and each action reads them again. An N x k array `V` gives `V[0]`, `V[1]`, ...
         """
         from ._arrays import Arrays
         arrays = Arrays(columns, units or {}, calendars or {})
@@ -142,7 +142,7 @@ def _create(comm: Any, options: Any) -> int:
     _prepare_exit()
     if comm is not None and not hasattr(comm, "py2f"):
         raise Error(f"comm must be a communicator of mpi4py, not a {type(comm).__name__}", "usage")
-    # Until the ranks have met, one that never comes cannot be told from one that is slow.
+    # Until all ranks have arrived, an absent rank cannot be told from a slow one.
     reminder = threading.Timer(_PATIENCE_SECONDS, show_progress, [
         "fanin: still waiting for the other ranks to make their first table (for a table on this rank alone, "
         "pass comm=MPI.COMM_SELF)\n"])

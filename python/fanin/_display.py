@@ -1,4 +1,4 @@
-"""How a table shows itself. It reads no rows."""
+"""A table's repr, as text and HTML. It reads no rows."""
 from __future__ import annotations
 
 import html

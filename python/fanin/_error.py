@@ -1,8 +1,8 @@
-"""The one exception."""
+"""The package's exception type."""
 
 
 class Error(Exception):
-    """What ends a job. One that leaves an action is raised on every rank.
+    """A failure of fanin. If an action fails, every rank raises the same error.
 
     `kind` is "input" if the data is at fault, "usage" for a wrong call, "cancelled", "suspended" after a
     checkpoint, or else "failed". `rank` is where it arose, or None if the other ranks have not heard of it.

@@ -50,7 +50,7 @@ def table_of_results(context: Context, results: list[Result]) -> Table:
 
 
 def _portable(context: Context, plan: Plan, done: dict[int, Plan]) -> Plan:
-    """The plan without its handles. The rows of this process's arrays go along."""
+    """The plan without its handles. Tables of local arrays are replaced by their rows."""
     if id(plan) not in done:
         if plan.operation in ("from_arrays", "from_arrow"):
             rows = Table(context, plan.kept[0], plan)._results("all", False)

@@ -39,8 +39,8 @@ class Plan(NamedTuple):
 class Column(NamedTuple):
     """What is known of a column before any row is read.
 
-    `type` is the name of a numpy type, or "text", or "cell" for a text table's column, which is read as it is
-    used, or "number" for a computed one, which is whole or real as its operands are.
+    `type` is the name of a numpy type, or "text", or "cell" for a text file's column, whose type depends on
+    its use, or "number" for a computed one, which is an integer or a float like its operands.
     """
 
     name: str
@@ -54,7 +54,7 @@ class Table:
     """Rows with named, typed columns, spread over the ranks.
 
     Operations are lazy, and give a new table. Actions are collective: every rank must call the same ones.
-    Wherever a column may stand, an expression may, and `NAME=` names the result.
+    An expression is allowed wherever a column is, and `NAME=` names the result.
     """
 
     __module__ = "fanin"
@@ -84,7 +84,7 @@ class Table:
 
     def transform(self, keys: Strings = (), aggregates: Strings = "count", *,
                   weight: str | None = None, depth: int | None = None) -> Table:
-        """Every row, with its group's aggregates beside it. With no keys, the whole table's."""
+        """Adds each group's aggregates to its rows. With no keys, the whole table is one group."""
         return self._grouped("transform", keys, aggregates, {"weight": weight, "depth": depth})
 
     def limit(self, rows: int) -> Table:
@@ -101,7 +101,7 @@ class Table:
 
     def map_batches(self, function: Callable[[Batch], Any], *, schema: Mapping[str, Any] | None = None,
                     batch_rows: int = 65536, decode_times: bool = True) -> Table:
-        """The rows that `function` makes of each batch, which is a dict of numpy arrays.
+        """The rows that `function` returns for each batch, which is a dict of numpy arrays.
 
         It returns any number of rows, as `from_arrays` takes them, or None. `schema` has the dtype of each of
         their columns. Without it, this call is collective, and tries the function on the first rows.
@@ -128,7 +128,7 @@ class Table:
     def join(self, other: Table, on: Strings = (), *, how: str = "lookup", name: str | None = None) -> Table:
         """Adds the other table's columns, with the prefix `name`. Each key is "KEY" or "LEFT=RIGHT".
 
-        In a "lookup" every row must find exactly one partner. "inner", "left", "full", "semi" and "anti" are
+        In a "lookup" every row must have exactly one match. "inner", "left", "full", "semi" and "anti" are
         SQL's. Without `on`, two grids join on the dimensions that they share.
         """
         options = {"on": _native.listed(on), "how": how, "name": name}
@@ -172,10 +172,10 @@ class Table:
 
     def save(self, path: Path, *, overwrite: bool = False, pretty: bool = False, command: str | None = None,
              checkpoint: Path | None = None, parts: bool = False) -> int:
-        """Writes the file in the format that its ending names, or CSV to standard output for "-".
+        """Writes the format that the file extension names, or CSV to standard output for "-".
 
         With `parts`, or if `path` ends in a slash, it writes a folder with a file for each rank.
-        `checkpoint` is a folder where it saves its progress, for a later run to go on from. `command` is kept
+        `checkpoint` is a folder where it saves its progress, for a later run to resume. `command` is kept
         as an attribute in HDF5. Returns the number of rows.
         """
         options = {"overwrite": overwrite, "pretty": pretty, "command": command, "checkpoint": checkpoint}
@@ -244,7 +244,7 @@ class Table:
         """Folds each partition's batches with `seq`, and merges the results with `comb` along a tree.
 
         Each partition and each node of the tree starts from its own copy of `zero`. Both functions may change
-        their first argument, and must return the accumulator, which travels pickled.
+        their first argument, and must return the accumulator, which is pickled to be sent.
         Every rank gets the result. Without a `depth`, the order is that of depth 2, on the fastest route.
         """
         from ._functions import Aggregator, saved
@@ -280,7 +280,7 @@ class Table:
         return columns
 
     def explain(self) -> str:
-        """The plan: one line for each operation, above its inputs."""
+        """The query plan: one line for each operation, with its inputs below it."""
         plan = ctypes.c_char_p()
         self._context._collective("explain", self._handle, ctypes.byref(plan))
         return _native.decoded(plan.value or b"")

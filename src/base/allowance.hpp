@@ -5,12 +5,12 @@
 
 #include "fanin/error.hpp"
 
-// Some memory can be neither spilled nor taken from the budget's shares: lists of files and partitions, the
-// buffers of each column, a decompressor's window. A job that would pass the limit with it is refused.
+// Some memory can neither be spilled nor be charged to the budget's shares: the lists of files and
+// partitions, column buffers, a decompressor's window. A job is rejected if these would exceed the limit.
 
 namespace fanin::detail {
 
-/// Room for such memory: a part of the budget, and some of what a rank may use beyond its budget.
+/// A limit for such memory: a fraction of the budget, plus part of the headroom above the budget.
 struct Allowance {
   std::uint64_t beyond_budget;
   std::uint64_t budget_parts;  ///< It has one of so many.

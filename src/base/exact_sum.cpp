@@ -106,7 +106,7 @@ std::optional<Int128> WideSum::whole() const {
   return magnitude.negative ? -value : value;
 }
 
-// The pair starts afresh: left as it was, it would fail on most of the numbers to come.
+// Resets the double-double. Otherwise most further additions to it would fail too.
 void TwoDoubles::move_to(WideSum& wide, double number) {
   for (const double part : {high, low, number}) wide.add(part);
   *this = {0, 0};

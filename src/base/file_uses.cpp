@@ -26,7 +26,7 @@ std::string shown_path(const std::filesystem::path& path) {
   return printable(relative.empty() || *relative.begin() == ".." ? path.native() : relative.native());
 }
 
-/// Whether writing to `a` and to `b` makes one file. Neither need exist.
+/// Whether `a` and `b` resolve to the same file. Neither has to exist.
 bool lead_to_one_file(const std::filesystem::path& a, const std::filesystem::path& b) {
   std::error_code absent;
   if (equivalent(a, b, absent)) return true;
@@ -101,14 +101,15 @@ std::optional<FileUses::Identity> FileUses::identity_of(const std::filesystem::p
 
 std::optional<FileUses::Use> FileUses::use_of(const Identity& file) const {
   const auto known = uses_.find(file);
-  // The inode of a removed file may have gone to another.
+  // A removed file's inode may have been reused.
   if (known == uses_.end() || identity_of(known->second.path) != file) return std::nullopt;
   return known->second;
 }
 
 void FileUses::refuse_other_role(const Claim& claim) {
   const auto file = identity_of(claim.path);
-  // `fanin groupby data/ > data/out.csv` finds that file in the folder, with nothing in it to lose.
+  // `fanin groupby data/ > data/out.csv` lists its own output as an input. That file is empty, so no data is
+  // at risk.
   if (!file || (claim.appends && is_empty(claim.path))) return;
   if (claim.is_folder) return refuse_other_roles_within(claim, *file);
   // An input that is no link can be this file only if it has its name, or is a hard link to it.

@@ -1,6 +1,6 @@
 #include "fanin/detail/base/hash.hpp"
 
-// The shared library picks no vector unit either, and inlining saves a call for each key.
+// Inlining saves a call for each key, and loses nothing: the shared library has no SIMD dispatch either.
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -28,8 +28,8 @@ std::optional<std::uint64_t> environment_number(const char* name) {
   return number != 0 ? std::optional(number) : std::nullopt;
 }
 
-/// The CPUs that Slurm counts for the job on this node, from a list such as "72(x2),36". If the step runs on
-/// only some of the job's nodes, its number for this one says nothing, and the greatest count stands in.
+/// The job's CPU count on this node, from a Slurm list such as "72(x2),36". If the step uses only some of the
+/// job's nodes, its node index does not apply to that list, so the largest count is used.
 std::optional<std::uint64_t> job_cpus_on_node() {
   std::vector<std::uint64_t> by_node;
   std::istringstream list(environment("SLURM_JOB_CPUS_PER_NODE").value_or(""));

@@ -19,10 +19,10 @@ std::optional<std::string> environment(const char* name);
 /// machine allow. /proc and /sys are looked for under `root`.
 std::size_t host_memory_limit(const std::filesystem::path& root = "/");
 
-/// The addresses that this process may still map under `ulimit -v` and `ulimit -d`, if either is set.
+/// The address space that this process may still map under `ulimit -v` and `ulimit -d`, if either is set.
 std::optional<std::size_t> address_space_left();
 
-/// `TMPDIR` or /tmp, unless that is in memory, where spilling would free nothing: then /var/tmp.
+/// `TMPDIR` or /tmp. If that is a RAM file system, where spilling would free nothing, /var/tmp.
 std::string default_scratch();
 
 }  // namespace fanin::detail

@@ -11,8 +11,8 @@ std::filesystem::path link_target(const std::filesystem::path& path);
 /// The folder that holds `path`: "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& path);
 
-/// The regular file that a descriptor has open. The standard streams of a rank lead to its launcher: if that
-/// runs on this host, this is the file to which the launcher's own stream is redirected.
+/// The regular file behind a descriptor. A rank's standard streams go to its launcher. If that runs on this
+/// host, this returns the file to which the launcher's stream is redirected.
 std::optional<std::filesystem::path> redirected_file(int descriptor);
 
 }  // namespace fanin::detail

@@ -36,7 +36,7 @@ std::uint64_t segments_before(std::uint64_t end) {
 ScratchFile::ScratchFile(const std::string& folder) : file_(open_nameless(folder)) {}
 
 std::size_t ScratchFile::find_room(std::size_t count) {
-  // While few are unheld, the search would take long and save little.
+  // With few free segments, a search would be slow and save little.
   if (unheld_ < count + holders_.size() / 64) return holders_.size();
   for (const std::size_t from : {next_, std::size_t{0}}) {
     const auto room = std::search_n(holders_.begin() + from, holders_.end(), count, 0U);

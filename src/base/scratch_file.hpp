@@ -10,10 +10,10 @@
 
 namespace fanin::detail {
 
-/// A rank's room on disk. It has no name, so it vanishes however the process ends.
+/// A rank's spill file. It has no name, so it vanishes however the process ends.
 ///
-/// It is given out in segments, and a segment that nobody holds any more is given out again. So the file
-/// grows only with what is alive at one time, and most writes go to pages that are still in the cache.
+/// It is allocated in reference-counted segments, and free segments are reused. So the file grows only to the
+/// peak of live data, and most writes hit pages that are still in the page cache.
 class ScratchFile {
  public:
   static constexpr std::uint64_t segment_bytes = 256 << 10;
@@ -25,12 +25,12 @@ class ScratchFile {
 
   explicit ScratchFile(const std::string& folder);
 
-  /// Whole segments in a row, with room for `bytes`. The caller holds them.
+  /// Allocates consecutive segments with room for `bytes`. The caller holds a reference to them.
   Extent take(std::uint64_t bytes);
   /// Both count for every segment that the extent touches.
   void hold(Extent extent) noexcept;
   void release(Extent extent) noexcept;
-  /// Gives the disk space of an extent's unheld segments back, if the file system can.
+  /// Punches holes for an extent's free segments, if the file system supports that.
   void trim(Extent extent) const noexcept;
 
   void write(std::uint64_t offset, std::string_view bytes) const;
@@ -38,7 +38,7 @@ class ScratchFile {
   Error damaged() const;
 
  private:
-  /// The first of `count` unheld segments in a row, or the file's end.
+  /// The first of `count` consecutive free segments, or the end of the file.
   std::size_t find_room(std::size_t count);
 
   File file_;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t checksum_bytes = 8;
 constexpr int lz4_acceleration = 8;
-/// After a block that shrank by less than a third, this many are stored as they are.
+/// After a block that compressed by less than a third, this many are stored uncompressed.
 constexpr unsigned blocks_between_tries = 31;
 
 std::uint64_t checksum(std::string_view bytes) {
@@ -87,7 +87,7 @@ Spiller::Extent Spiller::place(std::size_t most_bytes, FunctionRef<void()> add) 
 }
 
 void Spiller::flush() {
-  // To change a part of a page, the system would first read what the segment held before.
+  // A partial page write would make the kernel read the old page first.
   constexpr std::size_t disk_page_bytes = 4096;
   const std::size_t gap = -pending_.size() % disk_page_bytes;
   std::memset(pending_.room(gap), 0, gap);

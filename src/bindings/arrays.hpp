@@ -4,7 +4,7 @@
 
 namespace fanin::bindings {
 
-/// With the strides that the caller has left out.
+/// Converts the C description of an array, and fills in the default strides.
 NamedArray named_array(const fanin_array& described);
 std::vector<NamedArray> named_arrays(const fanin_array* described, std::size_t count);
 

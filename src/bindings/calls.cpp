@@ -15,7 +15,7 @@ struct LastError {
 
 thread_local LastError last_error;
 
-/// `name=value`, with a language's words for true and false.
+/// Formats a setting as `name=value`, with a language's spellings of true and false.
 std::string as_keyword(const Setting& setting, const char* yes, const char* no) {
   if (const auto* on = std::get_if<bool>(&setting.value)) return setting.name + "=" + (*on ? yes : no);
   if (const auto* number = std::get_if<std::int64_t>(&setting.value))
@@ -61,7 +61,7 @@ fanin_status note_failure(SettingStyle style) noexcept {
     } catch (const Error& error) {
       status = status_of(error.kind());
       last_error.rank = error.rank();
-      // Where a fault lies in the input or the call, the rank that noticed it is of no interest.
+      // For bad input or a usage error, leave out the rank that noticed it.
       last_error.message = status == FANIN_FAILED ? error.message(style) : error.cause(style);
     } catch (const std::bad_alloc&) {
       throw;

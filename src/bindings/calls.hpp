@@ -9,11 +9,11 @@
 #include "fanin/front_end.hpp"
 #include "fanin/table.hpp"
 
-// What the handles point to, and what every call of the C interface does around its work.
+// The objects behind the C handles, and the wrappers that turn exceptions into statuses.
 
 namespace fanin::bindings {
 
-/// What a context's handle and its tables share.
+/// The state that a context's handle shares with its tables.
 struct Job {
   Context context;
   SettingStyle style;
@@ -51,7 +51,7 @@ namespace fanin::bindings {
 
 inline Error wrong_call(const std::string& cause) { return Error(cause, Error::Kind::usage); }
 
-/// Makes the exception that is being handled this thread's last error.
+/// Records the exception that is being handled as this thread's last error.
 fanin_status note_failure(SettingStyle style) noexcept;
 
 std::string as_c_option(const Setting& setting);
@@ -92,7 +92,7 @@ fanin_status collective_call(const Handle* handle, Work work) noexcept {
   return local_call(handle, [&] { run_watched(*handle->job, work); });
 }
 
-/// Gives the table that `make` returns a handle.
+/// Wraps the table that `make` returns in a new handle.
 template <class Handle, class Make>
 fanin_status new_table(const Handle* source, fanin_table** result, Make make) {
   if (result != nullptr) *result = nullptr;
@@ -103,7 +103,7 @@ fanin_status new_table(const Handle* source, fanin_table** result, Make make) {
   });
 }
 
-/// Calls a function of the user's, whose last parameter takes its error.
+/// Calls a user's callback, whose last parameter receives its error message.
 template <class Function, class... Arguments>
 void call_back(Error::Kind kind, Function function, Arguments... arguments) {
   const char* error = "a function of the caller's was cut short, or did not set its error to NULL";

@@ -20,7 +20,7 @@ fanin_status create_context(fanin_list list, fanin_context** result, FindComm fi
   });
 }
 
-/// Marks the job as closed, and says whether the other ranks have yet to be told.
+/// Marks the job as closed. Returns whether the other ranks still have to be told.
 bool begin_closing(Job& job) {
   return !std::exchange(job.closed, true) && !job_is_over(job.context) && !mpi_has_ended();
 }

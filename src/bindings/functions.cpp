@@ -1,4 +1,4 @@
-// The caller's own functions on batches.
+// The C interface's calls that run the user's callbacks on batches.
 
 #include <boost/serialization/string.hpp>
 
@@ -8,8 +8,8 @@
 namespace fanin::bindings {
 namespace {
 
-/// The caller's accumulator, or else its saved bytes. It is loaded only when it is worked on, so one that
-/// merely passes through a rank stays bytes, and a copy shares nothing with its original.
+/// Holds the user's accumulator, or its serialised bytes. It is deserialised lazily, so one that only passes
+/// through a rank stays as bytes, and a copy shares nothing with its original.
 class Accumulator {
  public:
   Accumulator() = default;

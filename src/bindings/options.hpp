@@ -2,7 +2,7 @@
 
 #include "bindings/calls.hpp"
 
-// From lists of "name=value" to the options of C++. An unknown name or a bad value is a usage error.
+// Parses lists of "name=value" into the C++ option structs. An unknown name or a bad value is a usage error.
 
 namespace fanin::bindings {
 

@@ -1,4 +1,4 @@
-// From collected rows to the caller's arrays.
+// Copies collected rows into the caller's arrays.
 
 #include <fmt/format.h>
 

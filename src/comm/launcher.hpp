@@ -15,7 +15,7 @@ std::optional<int> launched_size();
 /// Whether Open MPI's launcher has started all ranks on this host.
 bool launched_on_one_host();
 
-/// If the launcher's variables were meant for another process, takes them out of the environment.
+/// If the launcher's variables were meant for another process, removes them from the environment.
 void forget_inherited_launch();
 
 }  // namespace fanin::detail

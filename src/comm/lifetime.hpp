@@ -4,7 +4,7 @@
 
 #include <functional>
 
-// MPI's lifetime where it is not that of one scope. See fanin/front_end.hpp.
+// Manages MPI's lifetime when it is not tied to a scope. See fanin/front_end.hpp.
 
 namespace fanin::detail {
 

@@ -15,8 +15,8 @@
 namespace fanin::detail {
 namespace {
 
-/// Open MPI spends 200 ms looking for fabrics and devices, which a job on one host has no use for. Settings
-/// of the user's own are kept.
+/// Open MPI spends 200 ms probing for fabrics and devices, which a job on one host does not need. The user's
+/// own settings are kept.
 void shorten_start(bool alone) {
   if (!environment("OMPI_MCA_mtl") && !environment("OMPI_MCA_btl") && !environment("OMPI_MCA_pml")) {
     setenv("OMPI_MCA_pml", "ob1", 0);
@@ -32,7 +32,8 @@ void shorten_start(bool alone) {
 /// Starts a job of one rank, and leaves the environment as it was, for the launchers that this process may
 /// start.
 void start_alone(int& argc, char**& argv) {
-  // MPI's threads may be reading the environment by then, so it is put back at one stroke. It is never freed.
+  // MPI's threads may be reading the environment by then, so it is restored with one pointer store. It is
+  // never freed.
   static auto* const before = new std::vector<char*>;
   for (char** entry = environ; *entry != nullptr; ++entry) before->push_back(*entry);
   before->push_back(nullptr);

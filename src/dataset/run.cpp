@@ -13,12 +13,12 @@ namespace {
 double seconds_to_wait(const Error& error, int rank) {
   if (error.rank() < 0)
     return 1.5;  // It failed in the program's own code, and the others may never learn of it.
-  // All have the same error, and are on their way here unless they have caught it. Their destructors may be
-  // slow. Lower ranks give up first, so that few print.
+  // All ranks have the same error, and will arrive here unless they catch it. Their destructors may be slow.
+  // Lower ranks time out first, so that few print.
   return 30 + static_cast<double>(std::bit_width(static_cast<unsigned>(rank)));
 }
 
-/// Where a fault lies in the input or the call, the rank that noticed it is of no interest.
+/// For bad input or a usage error, the message leaves out the rank that noticed it.
 int print_error(const Error& error, bool prints, SettingStyle style) {
   const std::string text = error.kind() == Error::Kind::failed ? error.message(style) : error.cause(style);
   if (prints) std::fprintf(stderr, "fanin: %s\n", text.c_str());

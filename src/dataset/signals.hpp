@@ -7,18 +7,19 @@
 
 namespace fanin::detail {
 
-/// The signals of `fanin::run`, of which it takes those that the program neither handles nor ignores itself.
-/// SIGUSR1 asks the job to suspend. SIGTERM and SIGINT make the running action fail, which then cleans up as
-/// after any error.
+/// The signal handlers of `fanin::run`. It leaves alone any signal that the program handles or ignores
+/// itself. SIGUSR1 asks the job to suspend. SIGTERM and SIGINT make the running action fail, which then
+/// cleans up as after any error.
 class Signals {
  public:
-  /// Make it before MPI starts: from now on SIGUSR1 is noted for the job, and does not kill the process.
+  /// Construct it before MPI starts. From then on, SIGUSR1 is recorded for the job, and does not kill the
+  /// process.
   Signals();
   Signals(const Signals&) = delete;
   Signals& operator=(const Signals&) = delete;
   ~Signals();
 
-  /// Passes the signals to a job for as long as it lives.
+  /// Forwards the signals to a job for this object's lifetime.
   class Delivery {
    public:
     Delivery(const Signals& signals, Runtime& runtime);

@@ -1,6 +1,5 @@
-// `union_with`. A loop of them makes a chain that is as deep as the loop is long. So that time and memory
-// stay linear, no step copies what the chain has so far, and a partition is not passed down from step to
-// step.
+// `union_with`. Calling it in a loop builds a chain as deep as the loop is long. To keep time and memory
+// linear, no step copies the chain, and a partition is computed directly from the dataset that has it.
 
 #include <fmt/format.h>
 

@@ -22,8 +22,8 @@ constexpr std::uint64_t budget_to_read_hdf5(std::size_t columns) {
 constexpr std::uint64_t budget_to_read_text(std::size_t columns) {
   return text_allowance.budget_for(columns * sizeof(ColumnBuffer));
 }
-/// In either format. A job that is refused before it opens its input names at least this, so that the reader
-/// does not refuse it again.
+/// The budget for reading this many columns of text or HDF5. A job that is rejected before it opens its input
+/// suggests at least this, so that the reader does not reject it a second time.
 constexpr std::uint64_t budget_to_read(std::size_t columns) {
   return std::max(budget_to_read_hdf5(columns), budget_to_read_text(columns));
 }

@@ -27,8 +27,8 @@ bool is_hdf5(const InputFile& input, const Heartbeat& heartbeat) {
     throw detail::input_error(detail::printable(path) +
                               " is HDF4, which is not HDF5: convert it with h4toh5");
   }
-  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up. Looking far
-  // into a remote file would cost many requests, only to refuse it in other words.
+  // A user block, such as MATLAB's, moves the signature to a power of two from 512 up. A remote HDF5 file is
+  // rejected anyway, so searching far into one is not worth the requests.
   const std::uint64_t last_offset = input.remote ? 512 : input.size;
   for (std::uint64_t offset = 0; offset <= last_offset && !bytes_at(offset).empty();
        offset = std::max<std::uint64_t>(512, 2 * offset)) {

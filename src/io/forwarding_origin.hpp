@@ -4,7 +4,7 @@
 
 namespace fanin::io {
 
-/// Stands for the origin of an input's batch. A class that derives from it changes some of the answers.
+/// Forwards to the origin of an input's batch. Derived classes override some of the answers.
 class ForwardingOrigin : public Origin {
  public:
   const Origin* input = nullptr;

@@ -9,8 +9,8 @@
 #include "io/inputs.hpp"
 #include "io/output/writer.hpp"
 
-// All that calls HDF5 is in io/hdf5, which is a library of its own, loaded on first use. HDF5 can bring
-// thirty more libraries with it, and every rank of a job on text would wait for those.
+// All code that calls HDF5 is in io/hdf5, a separate library that is loaded on first use. HDF5 can pull in
+// thirty more libraries, which would slow the start of every job on text.
 
 namespace fanin::io {
 namespace hdf5 {
@@ -32,7 +32,7 @@ struct StoredHeader {
   CheckpointHeader header;
 };
 CheckpointLayout lay_out_header(const CheckpointHeader& header, std::uint64_t checksum);
-/// Of a later format it reads only the version, and that of a file it cannot read is 0.
+/// For a newer format, it reads only the version. For an unreadable file, the version is 0.
 StoredHeader read_header(const std::string& path);
 
 }  // namespace hdf5

@@ -10,7 +10,7 @@
 namespace fanin::io {
 
 std::uint64_t FileStatus::stamp() const {
-  // Without the inode, which some FUSE and SMB mounts number anew as their caches turn over.
+  // Leaves out the inode, which some FUSE and SMB mounts renumber when their caches expire.
   const std::array facts{static_cast<std::int64_t>(size), modified_ns, changed_ns};
   return XXH3_64bits(facts.data(), sizeof facts);
 }

@@ -91,9 +91,9 @@ enum class Links { followed, not_followed };
 /// Throws if the file cannot be reached.
 FileStatus status_of(const std::string& path, Links links = Links::followed);
 
-/// Throws if a file has been written, replaced or removed since it was listed. Call it after reading and
-/// before any use of what was read is final: other ranks may have read the file as it was. A remote file
-/// is checked by its `InputReader` alone.
+/// Throws if a file has been modified, replaced or removed since it was listed. Call it after reading, and
+/// before committing any result, because other ranks may have read an earlier version. A remote file is
+/// checked only by its `InputReader`.
 void require_unchanged(const InputFile& file);
 Error changed_while_read(const InputFile& file);
 

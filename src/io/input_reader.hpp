@@ -15,9 +15,9 @@ using Heartbeat = std::function<void()>;
 /// What messages call a file.
 std::string display_name(const InputFile& input);
 
-/// Ranges of a listed file, local or remote, that is no stream. A remote read costs a round trip, unless it
-/// goes on from the one before within a range that was announced. So read large ranges, or use one reader
-/// for each place that is read piece by piece.
+/// Reads byte ranges of a listed file, local or remote, but not of a stream. A remote read costs a round
+/// trip, unless it continues the previous one within an announced range. So read large ranges, or use a
+/// separate reader for each sequential scan.
 class InputReader {
  public:
   /// `input` must outlive the reader.
@@ -29,7 +29,7 @@ class InputReader {
 
   /// Returns fewer than `size` bytes only where the listed size ends. Throws if the file has changed.
   virtual std::size_t read_at(std::uint64_t offset, char* into, std::size_t size) = 0;
-  /// Says that the next reads will follow each other up to `end`, so that one request can serve them.
+  /// Declares that the next reads are sequential up to `end`, so that one request can serve them.
   virtual void announce(std::uint64_t /*end*/) {}
 };
 

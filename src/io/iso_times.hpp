@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-// Parquet's dates and timestamps are numbers with units, as netCDF's times are. But they are types of their
-// own, which users know only as ISO 8601 text. Their calendar has a name that says so, and that stays with
-// them wherever their units do.
+// Parquet's dates and timestamps are numbers with units, like netCDF's times. But users know them only as ISO
+// 8601 text, so they must print that way. A special calendar name marks them, and is propagated with their
+// units.
 
 namespace fanin::io {
 

@@ -10,8 +10,9 @@
 
 namespace fanin::io {
 
-// The module lies beside this library. It becomes global, for those of HDF5's plug-ins that do not name HDF5,
-// unless this library is not. Then its host, such as Python, may load other versions of HDF5 or RE2 later.
+// Loads the module from this library's folder. It is loaded with RTLD_GLOBAL, for HDF5 plugins that do not
+// link HDF5 themselves. But if this library was loaded locally, so is the module, because a host such as
+// Python may load other versions of HDF5 or RE2 later.
 const void* load_module(const char* folder, const char* what) {
   const auto loaded = [what](void* result) {
     if (result == nullptr)

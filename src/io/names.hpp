@@ -10,8 +10,8 @@
 
 #include "io/letter_case.hpp"
 
-// The one rule for matching a name that a user wrote to a table's names: the name that is written exactly so,
-// or else the one that differs from it only in the case of ASCII letters.
+// The one rule for matching a user's name to a table's names: an exact match, or else a unique match that
+// ignores ASCII case.
 
 namespace fanin::io {
 

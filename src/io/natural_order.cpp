@@ -38,7 +38,7 @@ std::optional<std::size_t> differing_number(std::string_view left, std::string_v
   return std::nullopt;
 }
 
-/// A shell compares digit by digit. Whether a.1.h5 is before a.10.h5 depends on its locale.
+/// A shell sorts character by character. Whether a.1.h5 comes before a.10.h5 depends on its locale.
 bool in_shell_order(std::span<const std::string> names, std::size_t number_start) {
   return std::ranges::any_of(std::string_view(".~"), [&](char ending) {
     return std::ranges::is_sorted(names, {}, [&](std::string_view name) {

@@ -22,8 +22,8 @@ struct KnownValues {
   Column greatest;
 };
 
-/// Tells a source which rows a query's conditions would drop, so that it need not read them. It may still
-/// give them.
+/// Predicate pushdown: tells a source which rows the query's filters would drop, so that it can skip them. It
+/// is only a hint, and the source may still return them.
 class RowFilter {
  public:
   virtual ~RowFilter() = default;
@@ -39,8 +39,8 @@ class RowFilter {
   virtual std::vector<bool> may_pass(std::size_t parts, std::span<const KnownValues> known,
                                      const Origin& file) = 0;
 
-  /// Set for a job with a checkpoint, which names partitions by number: the input is then cut as it would be
-  /// without the filter, and rows are skipped only as it is read.
+  /// Set for a job with a checkpoint, which identifies partitions by number. The input is then split as it
+  /// would be without the filter, and rows are skipped only while reading.
   bool keeps_cuts = false;
 };
 

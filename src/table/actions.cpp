@@ -1,4 +1,4 @@
-// The actions of `Table`, but for `collect` and `save`.
+// The actions of `Table`, except `collect` and `save`.
 
 #include <fmt/format.h>
 

@@ -52,7 +52,8 @@ Names components_of(const Columns& columns, const std::string& name) {
   const io::NameMatch match = io::match_name(stems, name);
   Names found;
   for (const std::size_t position : match.candidates) found.push_back(components[position]);
-  // A listed column of that name comes first, unless only its components are spelled exactly so.
+  // A listed column of that name takes precedence, unless it matches only by ignoring case and the components
+  // match exactly.
   const io::ColumnInfo* whole = find_column(columns, name);
   const bool hidden = whole != nullptr && whole->visibility == io::Visibility::listed &&
                       (whole->name == name || !match.exact);

@@ -30,13 +30,13 @@ constexpr int three_way(T left, T right) {
   return static_cast<int>(left > right) - static_cast<int>(left < right);
 }
 
-/// A division that rounds down. `divisor` is above 0.
+/// Floor division. `divisor` must be positive.
 template <class Whole>
 constexpr Whole divide_down(Whole dividend, std::type_identity_t<Whole> divisor) {
   return dividend / divisor - static_cast<int>(dividend % divisor < 0);
 }
 
-/// The remainder of a division that rounds down. `divisor` is not 0.
+/// The remainder of floor division. `divisor` must not be 0.
 template <class Whole>
 constexpr Whole floor_remainder(Whole dividend, Whole divisor) {
   if (divisor == -1) return 0;

@@ -44,8 +44,8 @@ std::optional<WrittenSize> parse_written_size(std::string_view text, char decima
   return WrittenSize{amount, unit};
 }
 
-/// Whether a unit can hardly be anything else. `5m` may be minutes or metres, and `12B` and `3E` seats,
-/// and `12eb` hexadecimal.
+/// Whether a unit is unambiguously one of size. `5m` may be minutes or metres, `12B` and `3E` may be seats,
+/// and `12eb` may be hexadecimal.
 bool is_clearly_of_size(std::string_view unit) {
   if (unit.size() > 1 && io::lower_case(unit.back()) == 'b') return !io::equal_ignoring_case(unit, "eb");
   return !unit.empty() && std::string_view("kKMGTP").find(unit.front()) != std::string_view::npos;
@@ -69,12 +69,13 @@ std::optional<Quantity> read_time(std::string_view text) {
     return Quantity{time, key_of_time(timestamp->epoch_ns()),
                     timestamp->extended_iso && timestamp->zone == Timestamp::Zone::none};
   }
-  // With points and no long year, it is more likely a version, such as 1.2.10.
+  // With dots and no four-digit year, it is more likely a version, such as 1.2.10.
   const bool like_version = text.size() <= 8 && text.find('.') != std::string_view::npos;
   return !like_version && needs_date_order(text) ? std::optional(Quantity{unclear_time}) : std::nullopt;
 }
 
-/// An ISO 8601 time on a day past its month's end. It comes after the month's last nanosecond.
+/// An ISO 8601 time on a day that only a model calendar has, such as 30 February. It sorts after the month's
+/// last nanosecond.
 std::optional<Quantity> read_time_of_model(std::string_view text) {
   if (text.size() < 10 || text[7] != '-' || TimeFields(text.substr(8)).digits() != 2) return std::nullopt;
   const std::int64_t day = TimeFields(text.substr(8)).number(2, 2);

@@ -9,7 +9,8 @@
 
 namespace fanin::table {
 
-/// Text that stands for an amount or a time. As bytes, `912K` would come after `6044K`.
+/// Text that denotes a size, a duration or a time, and so is compared by value. Byte by byte, `912K` would
+/// sort after `6044K`.
 struct Quantity {
   enum class Kind : std::uint8_t {
     size,          ///< 6044K, 12.5G, 4000Mn, 1.5 GiB
@@ -20,18 +21,18 @@ struct Quantity {
   };
 
   Kind kind;
-  /// Orders the quantities of one kind: billionths of a byte, nanoseconds, or a `key_of_time`.
-  /// A time without a zone counts as UTC.
+  /// The sort key within one kind: billionths of a byte, nanoseconds, or a `key_of_time`. A time without a
+  /// zone counts as UTC.
   detail::Int128 key = 0;
-  /// An ISO 8601 time without a zone. Such times are in order as bytes, if they are written alike.
+  /// An ISO 8601 time without a zone. Such times sort correctly as strings, if they have the same layout.
   bool sorts_as_text = false;
 };
 
-/// For nanoseconds since 1970 in UTC. It leaves room between two of them for the days that only a model's
-/// calendar has, such as 30 February.
+/// The sort key for nanoseconds since 1970 in UTC. Consecutive keys leave a gap for the days that only a
+/// model calendar has, such as 30 February.
 constexpr detail::Int128 key_of_time(detail::Int128 epoch_ns) { return epoch_ns * (detail::Int128{1} << 49); }
 
-/// A look at two bytes, which rules out most words.
+/// A fast test of the first two bytes, which rules out most words.
 inline bool may_be_quantity(std::string_view text) {
   // For each first letter, one bit for each second letter: of months, weekdays and missing times.
   static constexpr auto second_letters = [] {
@@ -47,8 +48,8 @@ inline bool may_be_quantity(std::string_view text) {
 /// Nothing for ordinary words and for plain numbers.
 std::optional<Quantity> read_quantity(std::string_view text, char decimal_point = '.');
 
-/// As the key of a size. Unlike `read_quantity`, this takes a plain number for bytes, as in sacct's `0`, and
-/// a unit in any letter case.
+/// Parses a size to its sort key. Unlike `read_quantity`, it reads a plain number as bytes, as in sacct's
+/// `0`, and ignores the case of the unit.
 std::optional<detail::Int128> parse_size(std::string_view text, char decimal_point = '.');
 
 /// For messages: "a size", "a duration" or "a time".

@@ -12,12 +12,13 @@ enum class Groups { none, some, all };
 struct Query {
   std::shared_ptr<detail::Session> session;
   Binder binder;
-  /// A hash of its operations and their arguments, so that ranks notice when they work on different tables.
+  /// A hash of the operations and their arguments, which detects ranks that work on different tables.
   std::uint64_t identity = 0;
   Groups groups = Groups::none;
 
   static const Query& of(const Table& table) { return *table.query_; }
-  /// The table that `next` makes of this one. `arguments` is the hash of the operation's.
+  /// Returns this table with one more operation, which `next` binds. `arguments` is a hash of the operation's
+  /// arguments.
   Table then(Binder next, const char* operation, std::uint64_t arguments,
              Groups next_groups = Groups::none) const;
   /// Starts an action. `finish` may change the relation, and may throw. Collective.

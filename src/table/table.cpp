@@ -19,7 +19,7 @@ namespace table {
 
 Table Query::then(Binder next, const char* operation, std::uint64_t arguments, Groups next_groups) const {
   const std::uint64_t own = detail::hash_words(detail::hash_bytes(operation), arguments);
-  // Behind a pointer, so that the next operation does not copy the whole chain.
+  // Shared, so that adding the next operation does not copy the whole chain.
   Binder shared = [own = std::make_shared<Binder>(std::move(next))](const Names& hints) {
     return (*own)(hints);
   };

@@ -12,7 +12,7 @@ Categories categories_at(const Variable& codes, const std::filesystem::path& pat
   return {codes.file_path(), path.parent_path(), path.filename()};
 }
 
-/// AnnData 0.7 has the codes refer to a dataset in the frame's group `__categories`.
+/// In AnnData 0.7, the codes have an object reference to a dataset in the frame's `__categories` group.
 void follow_reference_to_categories(StoredColumn& column) {
   const hid_t codes = column.variable->dataset;
   if (H5Aexists(codes, "categories") <= 0) return;
@@ -20,7 +20,7 @@ void follow_reference_to_categories(StoredColumn& column) {
   if (H5Tequal(Handle(H5Aget_type(attribute)), H5T_STD_REF_OBJ) <= 0 ||
       H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1)
     return;
-  // The usual place comes first: copying a group to another file breaks its references.
+  // Try the usual path first, because copying a group to another file breaks its references.
   const std::filesystem::path own = column.variable->path;
   std::string path = own.parent_path() / "__categories" / own.filename();
   if (H5Lexists(codes, path.c_str(), H5P_DEFAULT) <= 0) {

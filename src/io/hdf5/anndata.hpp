@@ -10,15 +10,15 @@
 
 namespace fanin::io::hdf5 {
 
-/// Some columns are groups. The name of the dataset in such a group that has a value for each row.
+/// For a column that is stored as a group, the name of the dataset in it that has one value for each row.
 std::optional<std::string> anndata_rows(hid_t group);
 
-/// The links to a group's columns: for a data frame its index and its columns in their order, and then, as
-/// for any group, all others.
+/// The names of a group's columns. For a data frame, the index and the columns come first, in the frame's
+/// order.
 std::vector<std::string> column_links(hid_t group);
 
-/// Adds its categories or its mask to a column, if AnnData has given it any. `member` is the one that holds
-/// it, if the dataset is a compound.
+/// Adds a column's AnnData categories or mask, if it has any. If the dataset is a compound, `member` is the
+/// member that holds the column.
 void interpret_anndata(StoredColumn& column, const std::string& member);
 
 }  // namespace fanin::io::hdf5

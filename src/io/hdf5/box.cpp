@@ -161,7 +161,7 @@ void copy_cells(std::size_t count, std::size_t cell_bytes, const char* from, std
 
 void copy_cells(const Shape& size, std::size_t cell_bytes, const char* from, const Shape& from_strides,
                 char* to, const Shape& to_strides) {
-  // Innermost first. An axis that only continues the one inside it is joined to it, to make the runs long.
+  // Innermost first. An axis that is contiguous with the next inner one is merged with it, for longer copies.
   std::vector<CopyAxis> axes{{1, cell_bytes, cell_bytes}};
   for (std::size_t axis = size.size(); axis-- > 0;) {
     CopyAxis& inner = axes.back();

@@ -10,13 +10,13 @@
 
 namespace fanin::io::hdf5 {
 
-/// A number for each axis. As in HDF5, the last axis varies fastest.
+/// One number for each axis, in row-major order as in HDF5.
 using Shape = std::vector<hsize_t>;
 
 std::uint64_t cell_count(const Shape& shape);
-/// The distance between neighbours on each axis of a packed array.
+/// The strides of a contiguous row-major array.
 Shape strides_of(const Shape& shape, std::size_t cell_bytes);
-/// The position of a packed array's cell number `index`.
+/// The coordinates of cell number `index` in a contiguous row-major array.
 Shape position_of(std::uint64_t index, const Shape& shape);
 /// Such as "100 x 3".
 std::string shape_text(const Shape& shape);
@@ -27,7 +27,7 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
-/// Cuts a box into numbered tiles. A tile is a whole number of `unit`s, unless the box's edge cuts it short.
+/// Divides a box into numbered tiles. A tile is a multiple of `unit`, except at the box's edges.
 class Tiling {
  public:
   Tiling() = default;
@@ -35,14 +35,14 @@ class Tiling {
   Tiling(Box whole, Shape unit, std::uint64_t wanted_cells);
 
   std::uint64_t tiles() const { return cell_count(counts_); }
-  /// Covers the tiles from `begin` to `end` in order. Neighbours are joined, up to `wanted_cells`.
+  /// Visits the tiles from `begin` to `end` in order. Adjacent tiles are merged, up to `wanted_cells`.
   void for_each(std::uint64_t begin, std::uint64_t end, detail::FunctionRef<void(const Box&)> visit) const;
   /// The size of the largest box that it gives.
   Shape joined_size() const { return block_at(Shape(tile_.size(), 0), joining_axis_, most_joined_).size; }
-  /// Covers the same tiles with as few boxes as can be.
+  /// Covers the same tiles with as few boxes as possible.
   void for_each_block(std::uint64_t begin, std::uint64_t end,
                       detail::FunctionRef<void(const Box&)> visit) const;
-  /// The first of the tiles that a box meets, and the one after the last.
+  /// The half-open range of tile numbers that covers a box.
   std::pair<std::uint64_t, std::uint64_t> tiles_around(const Box& box) const;
   /// How many cells the tiles before number `tile` hold.
   std::uint64_t cells_before(std::uint64_t tile) const;
@@ -63,7 +63,7 @@ class Tiling {
   std::uint64_t most_joined_ = 1;
 };
 
-/// Copies `count` cells that lie the given numbers of bytes apart. A stride of 0 repeats a cell.
+/// A strided copy of `count` cells. Strides are in bytes, and a stride of 0 repeats a cell.
 void copy_cells(std::size_t count, std::size_t cell_bytes, const char* from, std::size_t from_stride,
                 char* to, std::size_t to_stride);
 /// The same along several axes.

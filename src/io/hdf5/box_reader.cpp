@@ -13,7 +13,7 @@ std::string reading_failure(const Variable& variable) {
   return detail::printable(variable.file_path() + ", " + variable.path) + " cannot be read";
 }
 
-/// Gives HDF5 memory for strings, and carries an exception around it: none may pass through C.
+/// Allocates HDF5's strings. It stores any exception for later, because none may propagate through C.
 struct StringAllocator {
   StringBlocks& strings;
   std::exception_ptr failure;
@@ -52,7 +52,7 @@ class LibraryReader : public BoxReader {
   }
 
  private:
-  /// Most feeds are read past the library, and never need this.
+  /// Most feeds bypass the HDF5 library, and never need this.
   void start() {
     const Variable& variable = *feed_.variable;
     transfer_ = Handle(H5Pcreate(H5P_DATASET_XFER));
@@ -80,7 +80,7 @@ class LibraryReader : public BoxReader {
   std::optional<VirtualReader> virtual_;
 };
 
-/// Reads a contiguous dataset past the library, whenever a box is one run of bytes.
+/// Reads a contiguous dataset directly, bypassing HDF5, whenever a box is one contiguous byte range.
 class ContiguousReader : public LibraryReader {
  public:
   ContiguousReader(const Feed& feed, haddr_t address, const detail::File& file,
@@ -123,7 +123,7 @@ class ContiguousReader : public LibraryReader {
   Shape strides_;
 };
 
-/// Reads a stack of whole chunks without filters straight into place, with no copy and no selection.
+/// Reads consecutive whole, unfiltered chunks directly into the output, with no copy and no HDF5 selection.
 class PlainChunkReader : public BoxReader {
  public:
   PlainChunkReader(const Feed& feed, std::unique_ptr<BoxReader> others)
@@ -144,7 +144,7 @@ class PlainChunkReader : public BoxReader {
   const char* view(const Box& box) override { return stacking_axis(box) ? nullptr : others_->view(box); }
 
  private:
-  /// The axis along which the box is whole chunks that follow each other in a packed array.
+  /// The axis along which the box consists of whole chunks that are consecutive in a contiguous array.
   std::optional<std::size_t> stacking_axis(const Box& box) const {
     const Shape& chunk = variable_.chunk;
     std::size_t axis = 0;
@@ -228,7 +228,7 @@ std::unique_ptr<BoxReader> box_reader(const Feed& feed, std::size_t grid_axes, c
   if (feed.variable->is_bare_dimension) return std::make_unique<CountingReader>();
   std::unique_ptr<BoxReader> stored = stored_reader(feed, grid_axes, file);
   const Variable& variable = *feed.variable;
-  // A coordinate is read again and again, and is better kept.
+  // A coordinate is read repeatedly, so cache it.
   if (variable.layout == H5D_CHUNKED && variable.filters.empty() && feed.converted < 0 &&
       feed.axes.size() == grid_axes)
     stored = std::make_unique<PlainChunkReader>(feed, std::move(stored));

@@ -24,7 +24,7 @@ std::vector<std::string> table_paths(hid_t file) {
   return {tables.begin(), tables.end()};
 }
 
-/// Empty if nothing has the name. A link that leads nowhere is an error: it is not a table without rows.
+/// Empty if nothing has the name. A dangling link is an error, so that it is not mistaken for an empty table.
 Handle open_if_linked(hid_t group, const std::string& name, const std::string& place) {
   Handle object = Handle::if_valid(H5Oopen(group, name.c_str(), H5P_DEFAULT));
   if (!object.empty()) return object;
@@ -42,8 +42,8 @@ std::string name_list(const std::vector<std::string>& names) {
   return detail::listed(names.size(), [&](std::size_t i) { return detail::printable(names[i]); });
 }
 
-/// The bounds of cells, and the dimension of their corners, have other rows than the grid. So they are not
-/// among "all columns".
+/// CF bounds variables and their vertex dimension have a different shape from the grid. So they are read only
+/// by name.
 void unlist_bounds(const std::vector<Catalog::Member>& members, std::vector<ColumnInfo>& columns) {
   std::set<std::string> names;
   for (const Catalog::Member& member : members)
@@ -210,7 +210,7 @@ ColumnInfo Catalog::column_info(const StoredColumn& column) const {
   return info;
 }
 
-/// The column of `variable` that the rest of a name leads to, such as "", "[2]" or ".mass".
+/// The column of `variable` that the name's suffix selects, such as "", "[2]" or ".mass".
 std::optional<StoredColumn> Catalog::column_in(const Variable& variable, const std::string& name,
                                                std::string_view rest) {
   const Shape& shape = variable.shape;
@@ -242,7 +242,7 @@ std::optional<StoredColumn> Catalog::column_in(const Variable& variable, const s
 }
 
 std::optional<StoredColumn> Catalog::find_exactly(const std::string& name) {
-  // A dataset's own name may hold brackets and dots, so the longest that fits wins.
+  // A dataset's own name may contain brackets and dots, so the longest matching prefix wins.
   for (std::size_t end = name.size(); end != 0 && end != std::string::npos;
        end = name.find_last_of("[.", end - 1)) {
     if (const Variable* variable = open_member(name.substr(0, end))) {

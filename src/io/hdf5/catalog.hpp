@@ -15,7 +15,7 @@
 
 namespace fanin::io::hdf5 {
 
-/// The columns of one table in one file. Datasets are opened as they are asked for.
+/// The columns of one table in one file. Datasets are opened lazily.
 class Catalog {
  public:
   struct Member {
@@ -36,7 +36,7 @@ class Catalog {
 
   /// The table's datasets, and the dimension scales that they have in other groups.
   const std::vector<Member>& members();
-  /// With `hints` that name a column in another way than the list does, such as a part of a grid.
+  /// Includes the unlisted columns that `hints` name, such as a part of a grid.
   std::vector<ColumnInfo> columns(const std::vector<std::string>& hints);
   std::optional<StoredColumn> find(const std::string& name);
 
@@ -47,7 +47,8 @@ class Catalog {
 
  private:
   const Variable* open_member(const std::string& name);
-  /// `link` leads from the table to `object`, which stays open without one.
+  /// `link` is the path from the table to `object`. Without it, the object cannot be reopened, and so stays
+  /// open.
   const Variable* keep(const std::string& name, Handle object, std::string link = {});
   void close_if_many(const Variable& variable) const;
   void add_dimension(ScaleId id, std::vector<Member>& members);

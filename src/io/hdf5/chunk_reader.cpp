@@ -36,7 +36,7 @@ void unshuffle(const char* planes, std::size_t count, std::size_t element_bytes,
   }
 }
 
-/// It keeps nothing between chunks, so all columns share one.
+/// It has no state between chunks, so all columns share one.
 libdeflate_decompressor* inflater() {
   thread_local const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> shared(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
@@ -52,7 +52,7 @@ class RawChunks {
     std::vector<H5Z_filter_t> ids(feed.variable->filters.size());
     std::ranges::transform(feed.variable->filters, ids.begin(), &Filter::id);
     const bool plain = ids.empty();
-    // A checksum of the deflated bytes adds nothing to the one that is verified in inflating them.
+    // Fletcher-32 is redundant after deflate, whose own checksum is verified during decompression.
     if (!plain && ids.back() == H5Z_FILTER_FLETCHER32) ids.pop_back();
     shuffled_ = ids == std::vector{H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE};
     deflated_ = shuffled_ || ids == std::vector{H5Z_FILTER_DEFLATE};
@@ -97,8 +97,7 @@ class RawChunks {
 /// The chunks of a feed that are in memory.
 class ChunkCache {
  public:
-  /// `library` reads the chunks that are not decoded here. Without it, the elements are references to
-  /// strings.
+  /// `library` reads the chunks that are not decoded here. If it is null, the elements are string references.
   ChunkCache(const Feed& feed, bool revisits, BoxReader* library)
       : feed_(feed),
         size_(feed.storage.piece),
@@ -106,7 +105,7 @@ class ChunkCache {
         revisits_(revisits),
         raw_(feed, library == nullptr),
         library_(library) {
-    // However large they are, the chunks that one row lies in must stay.
+    // All chunks that one row spans must stay cached, however large they are.
     const std::size_t leading = feed.axes.size();
     std::uint64_t across = 1;
     for (std::size_t axis = leading; axis < size_.size(); ++axis) {
@@ -118,7 +117,7 @@ class ChunkCache {
     capacity_ = std::max(across, std::min(most_kept, kept_bytes / (cell_count(size_) * element_bytes_)));
   }
 
-  /// False if a chunk is not decoded here, and there is no library, or it has too much text to be kept.
+  /// Returns false if a chunk needs the library and there is none, or if it has too much text to cache.
   bool read(const Box& box, char* into, StringBlocks& strings) {
     Shape counts(size_.size());
     for (std::size_t axis = 0; axis < size_.size(); ++axis)

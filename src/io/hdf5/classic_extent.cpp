@@ -17,8 +17,8 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-/// Writers of classic netCDF take no lock. But Linux refuses a lease on a file that is open for writing, if
-/// its owner asks. Network file systems refuse one for other reasons too.
+/// Writers of classic netCDF take no lock. But Linux refuses a read lease on a file that is open for writing,
+/// which the file's owner can test. Network file systems also refuse leases for other reasons.
 bool has_local_writer(const detail::File& file) {
   constexpr std::array<std::uint32_t, 5> local_types{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
                                                      TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
@@ -27,7 +27,8 @@ bool has_local_writer(const detail::File& file) {
   if (fstatfs(descriptor, &system) != 0 ||
       std::ranges::count(local_types, static_cast<std::uint32_t>(system.f_type)) == 0)
     return false;
-  // A writer that comes while the lease is held raises a signal. This one is ignored by default.
+  // If a writer opens the file while we hold the lease, we get a signal. Choose one that is ignored by
+  // default.
   if (fcntl(descriptor, F_SETSIG, SIGURG) != 0) return false;
   if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
   fcntl(descriptor, F_SETLEASE, F_UNLCK);
@@ -81,8 +82,8 @@ void require_whole(const detail::File& file, ClassicHeader& header) {
   if (!header.counts_records) records = (stored + header.record_bytes - 1) / header.record_bytes;
   require_values(file, size, header, records);
 
-  // The count is written only when the writer syncs or closes the file. But netCDF's library also leaves
-  // scraps of a long header behind the end of a short file.
+  // The record count is updated only when the writer syncs or closes the file, so extra records mean that it
+  // is unfinished. But the netCDF library also leaves remnants of a long header past the end of a short file.
   if (stored / header.record_bytes > records && size > 2 * header.bytes &&
       holds_data_at(file, first->address + records * header.record_bytes, header.record_bytes)) {
     throw detail::input_error(fmt::format(

@@ -4,8 +4,8 @@
 
 namespace fanin::io::hdf5 {
 
-/// Throws if a classic netCDF file is cut off or still being written: other readers give zeros or fill values
-/// for what it lacks. Sets the number of records where the header leaves that open.
+/// Throws if a classic netCDF file is truncated or still being written, where other readers would return
+/// zeros or fill values. Sets the number of records if the header does not give it.
 void require_whole(const detail::File& file, ClassicHeader& header);
 
 }  // namespace fanin::io::hdf5

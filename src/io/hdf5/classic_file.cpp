@@ -16,8 +16,7 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-/// HDF5 looks for the name on the disk and among its open files, and must find it in neither. No real file's
-/// name ends in a slash.
+/// HDF5 must not find this name on disk or among its open files. No real file's name ends in a slash.
 std::string outline_name(const std::string& path) {
   static std::atomic<std::uint64_t> outlines = 0;
   return fmt::format("{}//{}/", path, outlines++);
@@ -45,7 +44,7 @@ void copy_attribute(hid_t object, const ClassicHeader::Attribute& attribute) {
   if (!bytes.empty()) write_list(object, name.c_str(), type, bytes.size() / H5Tget_size(type), bytes.data());
 }
 
-/// A file that was converted from netCDF-4 may still have the attributes which tied that one together.
+/// A file that was converted from netCDF-4 may still have that format's internal attributes.
 bool is_reserved(const std::string& attribute) {
   constexpr std::array<std::string_view, 5> names{"CLASS", "NAME", "DIMENSION_LIST", "REFERENCE_LIST",
                                                   classic_place_attribute};

@@ -16,11 +16,12 @@ namespace fanin::io::hdf5 {
 #ifdef FANIN_HAS_PNETCDF
 namespace {
 
-/// A file that is open in PnetCDF. Unlike netCDF's own library, that tells where a variable's bytes lie.
+/// A file opened with PnetCDF, which reports each variable's byte offset. The netCDF library does not.
 class PnetcdfFile {
  public:
   explicit PnetcdfFile(const detail::File& file) : file_(file) {
-    // Given the real path, MPI-IO would take a colon in it for a prefix, and make a test file beside it.
+    // With the real path, MPI-IO would treat a colon as a file-system prefix, and would create a test file
+    // next to it.
     const std::string path = "/proc/self/fd/" + std::to_string(file.descriptor());
     // Without a launcher, fanin starts Open MPI without the session folder that its OMPIO needs. ROMIO needs
     // none. The choice is read when the first file is opened.

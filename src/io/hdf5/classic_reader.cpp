@@ -5,8 +5,8 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-/// Long runs of bytes are read straight into their place. Short ones that lie close together, such as one
-/// value in each record, are read with their gaps and then picked out.
+/// Long byte ranges are read directly into the output. Short ranges that are close together, such as one
+/// value in each record, are read in one call with their gaps, and then gathered.
 class ClassicReader : public BoxReader {
  public:
   ClassicReader(const Variable& variable, const ClassicPlace& place, const detail::File& file)
@@ -24,7 +24,7 @@ class ClassicReader : public BoxReader {
   }
 
  private:
-  /// Copying so many bytes costs as much as another call.
+  /// Copying this many bytes costs about as much as one more system call.
   static constexpr std::uint64_t most_gap_bytes = 4 << 10;
   static constexpr std::uint64_t block_bytes = 128 << 10;
 

@@ -127,7 +127,7 @@ class NumberConventions {
     }
     out_.revised |= out_.flips_sign && said != "true";
 
-    // A range in the stored type means its bits.
+    // A range of the stored type is reinterpreted bit for bit.
     if (range_is_real_ || (!out_.flips_sign && !(wraps && !stored_signed))) return;
     out_.revised |= wraps;
     if (range_bytes_ == cell_.bytes || out_.least > out_.greatest) out_.least = as_read(out_.least);
@@ -140,8 +140,8 @@ class NumberConventions {
     return number < type_span_ && number >= type_least() + type_span_ ? number - type_span_ : number;
   }
 
-  /// A range in floats has the unpacked type, and so its units. But some writers put stored values in floats:
-  /// those are whole, and packing them again would take them far beyond the type.
+  /// A floating-point range is normally in unpacked units. But some writers give packed values as floats.
+  /// Those are whole numbers, and packing them again would take them far outside the stored type.
   bool range_is_unpacked() const {
     if (!range_is_real_ || out_.unpacking == Conventions::Unpacking::none || out_.scale == 0) return false;
     bool out_of_reach = false;
@@ -188,7 +188,7 @@ class NumberConventions {
         !is_netcdf_variable(variable_.dataset))
       return false;
     if (cell_.bytes > 1) return true;
-    // Bytes have few values to spare, so any sign that this one is data counts.
+    // A byte has few values to spare, so any sign that this value is data overrides the default fill.
     const bool in_stated_range = fill > 0 ? std::isfinite(out_.greatest) : std::isfinite(out_.least);
     return fills_with_default(variable_.dataset) && !in_stated_range &&
            H5Aexists(variable_.dataset, "flag_masks") <= 0 &&

@@ -30,7 +30,7 @@ struct Conventions {
   std::string units;
   std::string calendar;
 
-  /// Why the column cannot be read, if that is so. It stops only the jobs that use the column.
+  /// Why the column cannot be read, or empty. It is an error only for jobs that use the column.
   std::string fault;
   /// Release 0.1.0 read other values from such a column, so its checkpoints must not be resumed.
   bool revised = false;
@@ -40,8 +40,8 @@ struct Conventions {
   }
 };
 
-/// From a dataset's attributes, by the netCDF User's Guide and the CF conventions. `bounded` is the
-/// coordinate whose cells' bounds it holds, or null.
+/// Reads a dataset's attributes, following the netCDF User's Guide and CF. For a bounds variable, `bounded`
+/// is its coordinate, and otherwise null.
 Conventions cf_conventions(const Variable& variable, const CellType& cell, const Variable* bounded);
 
 }  // namespace fanin::io::hdf5

@@ -13,8 +13,8 @@ namespace fanin::io::hdf5 {
 class Decoder {
  public:
   virtual ~Decoder() = default;
-  /// The `rows` values lie `stride` bytes apart in a padded buffer, which the result may point into. It is
-  /// flat or a dictionary, and may have a width.
+  /// The `rows` values are `stride` bytes apart in a padded buffer, which the result may point into. The
+  /// result is flat or dictionary-encoded, and may keep its stored width.
   virtual Column decode(const char* values, std::size_t stride, std::size_t rows) = 0;
   /// Whether it writes so much for each row that `batch_rows` at a time are best.
   virtual bool wants_short_batches() const { return false; }

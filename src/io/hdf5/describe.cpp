@@ -30,7 +30,7 @@ std::string attribute_text(const std::vector<AttributeValue>& values) {
 }
 
 std::string attribute_lines(hid_t object, std::string_view indent) {
-  // What netCDF, PyTables and AnnData keep for themselves.
+  // The internal attributes of netCDF, PyTables and AnnData.
   const std::set<std::string_view> internal{"CLASS",         "NAME",          "_Netcdf4Coordinates",
                                             "_Netcdf4Dimid", "_NCProperties", classic_place_attribute,
                                             "column-order",  "encoding-type", "encoding-version",
@@ -76,7 +76,7 @@ std::string rows_text(const std::string& path, const std::string& table) {
     const std::uint64_t rows = cell_count(find_grid(catalog, {}).shape);
     return fmt::format(": {} row{}", rows, rows == 1 ? "" : "s");
   } catch (const Error&) {
-    return "";  // It has no one length. A query on it says why.
+    return "";  // The lengths differ. A query on it reports the details.
   }
 }
 

@@ -6,8 +6,7 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-/// Turns stored integers into the codes of a dictionary, which gets an entry for missing values once it needs
-/// one.
+/// Turns stored integers into dictionary codes. An entry for missing values is added on first need.
 class DictionaryDecoder : public Decoder {
  public:
   DictionaryDecoder(std::unique_ptr<Decoder> numbers, ColumnStore entries)

@@ -10,7 +10,7 @@
 
 namespace fanin::io::hdf5 {
 
-/// How one value lies in the reader's buffers.
+/// The layout of one value in the reader's buffers.
 struct CellType {
   enum class Class { signed_integer, unsigned_integer, real, fixed_text, variable_text, unreadable };
 
@@ -28,7 +28,7 @@ struct CellType {
 /// One value in each element of a dataset: the element itself, or a part of a compound or an array.
 struct ElementField {
   CellType cell;
-  /// The type to read the elements as, if HDF5 must convert them. Empty if the stored bytes will do.
+  /// The memory type, if HDF5 must convert the elements. Empty if the stored bytes can be used directly.
   Handle converted;
   std::size_t offset = 0;  ///< In an element as it is read.
 };
@@ -46,7 +46,7 @@ struct FieldInfo {
 };
 std::vector<FieldInfo> list_fields(hid_t type);
 
-/// Longer arrays are not listed component by component, though each can be asked for.
+/// The components of longer arrays are not listed, but can still be named.
 inline constexpr std::size_t most_listed_components = 65536;
 
 /// Takes "[12]" off the front of `path`.

@@ -8,7 +8,7 @@
 namespace fanin::io::hdf5 {
 namespace {
 
-/// A file of the driver below. HDF5's own driver for memory would allocate the datasets' values too.
+/// A file of the driver below. HDF5's core driver would allocate memory for the datasets' values too.
 struct LayoutFile : H5FD_t {
   FileLayout* layout;
 };

@@ -8,13 +8,14 @@
 
 namespace fanin::io::hdf5 {
 
-/// The layout of a new file, in the format of HDF5 1.8. `describe` gets the file and adds its objects.
+/// Computes the layout of a new file in the HDF5 1.8 format. `describe` receives the file and adds its
+/// objects.
 ///
-/// HDF5 writes to memory here, and never to the disk. It does not recover from a failed write, and its
-/// parallel calls wait for ranks that have failed.
+/// HDF5 writes only to memory here, because it does not recover from a failed write, and its parallel calls
+/// would wait for ranks that have failed.
 FileLayout lay_out_file(hid_t creation_properties, detail::FunctionRef<void(hid_t file)> describe);
 
-/// Adds a contiguous dataset that has its place in the file at once, and no values yet.
+/// Adds a contiguous dataset whose space is allocated at once. Its values are written later.
 Handle reserve_dataset(hid_t file, const std::string& name, hid_t type, const std::vector<hsize_t>& shape);
 
 /// Adds a dataset that never gets values, and takes no room.

@@ -25,7 +25,8 @@ ColumnStore read_categories(const Categories& place, const detail::Budget& budge
   return categories;
 }
 
-/// A stamp that depends only on the entries, if they are numbers. So it recurs in the next file of a series.
+/// For numbers, a stamp that depends only on the entries. So the same coordinate in the next file gets the
+/// same stamp.
 std::uint64_t stamp_of(const Column& column, std::size_t entries) {
   if (uses_kinds(column) || (!column.all(Kind::integer) && !is_float(column.width))) return new_stamp();
   return with_numbers(column, [&](const auto* numbers) {
@@ -164,7 +165,7 @@ const KeptCells& FileReader::skip_by(RowFilter& filter) {
   return kept_;
 }
 
-/// Asks about each position on an axis, or without one about the whole file.
+/// Evaluates the filter for each position on an axis, or for the whole file if no axis is given.
 std::vector<bool> FileReader::ask_along(std::optional<std::size_t> axis, RowFilter& filter) {
   std::vector<KnownValues> known(columns_.size() - masks_.size());
   std::vector<std::size_t> coordinates;

@@ -29,8 +29,7 @@ class FileReader : public Origin {
                                           std::span<const ColumnRequest> requests,
                                           const detail::Budget& budget, const KnownSources& known = {});
 
-  /// Shows the filter the file's coordinates. What it rules out is then not read, as far as that can be
-  /// avoided.
+  /// Evaluates the filter on the file's coordinates. Later reads skip the excluded cells where possible.
   const KeptCells& skip_by(RowFilter& filter);
   const Selection& selection() const { return *selection_; }
   /// Reads a range of a `Selection::tiling`.

@@ -40,7 +40,8 @@ std::optional<Axes> axes_by_scales(const Extent& part, const Extent& whole) {
   return axes;
 }
 
-/// Where `part` lies in `whole`: by their dimension scales, or else axis by axis if they have one shape.
+/// Maps the axes of `part` to those of `whole`: by dimension scale, or else by position if the shapes are
+/// equal.
 std::optional<Axes> axes_within(const Extent& part, const Extent& whole) {
   if (auto axes = axes_by_scales(part, whole)) return axes;
   if (part.shape != whole.shape) return std::nullopt;
@@ -54,7 +55,7 @@ std::optional<Axes> axes_within(const Extent& part, const Extent& whole) {
   return differ ? std::nullopt : std::optional(axes);
 }
 
-/// The datasets that could give a table its rows: not the scales, nor the bounds of their cells.
+/// The datasets that could define a table's rows: all but dimension scales and bounds variables.
 std::vector<Extent> data_extents(Catalog& catalog) {
   std::set<std::string> bounds;
   for (const Catalog::Member& member : catalog.members()) {
@@ -77,7 +78,7 @@ const Extent& most_axes(const std::vector<Extent>& extents) {
   });
 }
 
-/// The one grid that has all of `scales` and takes in every other that has them, if there is any.
+/// The one grid, if any, that has all of `scales` and contains every other grid that has them.
 std::optional<Extent> table_extent(Catalog& catalog, const std::vector<Extent>& scales) {
   std::vector<Extent> extents = data_extents(catalog);
   std::erase_if(extents, [&](const Extent& extent) {

@@ -11,11 +11,12 @@ namespace fanin::io::hdf5 {
 struct Grid {
   Shape shape;
   const Variable* variable;  ///< The dataset whose cells they are. It need not be among the columns.
-  /// For each column, the grid's axis for each of its own. Its values repeat along the others.
+  /// For each column, the grid axis of each of its own axes. It is broadcast along the others.
   std::vector<std::vector<std::size_t>> axes;
 };
 
-/// The grid of the column with most axes. Dimension scales alone, or no columns, stand for the table's grid.
+/// The grid of the column with the most axes. With no columns, or only dimension scales, the table's own
+/// grid.
 Grid find_grid(Catalog& catalog, std::span<const StoredColumn> columns);
 
 }  // namespace fanin::io::hdf5

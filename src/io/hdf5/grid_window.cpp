@@ -6,8 +6,8 @@ void GridWindow::move_to(const Box& box, const Shape& grid) {
   const bool same_size = box.size == box_.size;
   box_ = box;
   if (same_size) return;
-  // A cycle over whole axes recurs in every window, and costs little. A run costs much, since it ends the
-  // vector loops and seldom recurs.
+  // A cycle over whole axes repeats in every window, so it is cheap. A run is expensive, because it
+  // interrupts the vector loops and seldom repeats.
   constexpr std::uint64_t run_cost = 16;
   const std::uint64_t rows = cell_count(box.size);
   std::uint64_t least_cost = UINT64_MAX;

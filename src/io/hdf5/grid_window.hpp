@@ -7,8 +7,9 @@
 
 namespace fanin::io::hdf5 {
 
-/// A box of a grid as the rows of a batch. Its outer axes count the batch's runs, and its inner axes the rows
-/// of each. So a coordinate comes as runs or as a cycle, and is never spelled out for each cell.
+/// Presents a box of a grid as one batch of rows. The outer axes index the batch's runs, and the inner axes
+/// the rows within a run. So a coordinate is encoded as runs or as a cycle, and is never materialised for
+/// each cell.
 class GridWindow {
  public:
   /// `grid` is the shape of the whole.
@@ -18,9 +19,9 @@ class GridWindow {
   /// If it is too large for that, all of its columns are flat.
   bool is_one_batch() const { return is_one_batch_; }
   Runs runs() const { return {run_ends_, run_length_}; }
-  /// That of a dataset which lies along these axes.
+  /// The encoding of a dataset that spans these axes.
   Encoding encoding_along(const std::vector<std::size_t>& axes) const;
-  /// The shape of the entries of such a column: the box's, with 1 on the axes that it repeats along.
+  /// The shape of such a column's entries: that of the box, with 1 on the broadcast axes.
   Shape entry_shape(Encoding encoding) const;
 
  private:

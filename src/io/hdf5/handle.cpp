@@ -28,7 +28,7 @@ Error last_error(std::string_view action, Error::Kind kind) {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
-  // A failed system call comes with a page of addresses and sizes around the part that people can use.
+  // For a failed system call, HDF5 buries the useful message among addresses and sizes.
   constexpr std::string_view marker = "error message = '";
   if (const std::size_t at = cause.find(marker); at != std::string::npos) {
     cause.erase(0, at + marker.size());

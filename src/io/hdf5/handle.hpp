@@ -47,7 +47,7 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// A handle that is opened when it is used, and may be closed in between to save memory.
+/// A handle that is opened on use, and may be closed between uses to save memory.
 class LazyHandle {
  public:
   explicit LazyHandle(std::function<hid_t()> open, Handle opened = {})
@@ -67,7 +67,7 @@ class LazyHandle {
   mutable Handle handle_;
 };
 
-/// Keeps HDF5 from printing its errors. The setting is the whole program's, so it is put back.
+/// Suppresses HDF5's error printing for its lifetime. The setting is global, so it is restored afterwards.
 class QuietErrors {
  public:
   QuietErrors();
@@ -84,8 +84,7 @@ class QuietErrors {
 Handle unlocked_access();
 /// Without HDF5's chunk cache: the reader has its own.
 Handle open_for_reading(const std::string& path);
-/// Throws if a program holds HDF5's lock for writing on the file. What it has not flushed would read as
-/// zeros.
+/// Throws if a program holds HDF5's write lock on the file, because unflushed data would read as zeros.
 void require_no_writer(const std::string& path);
 Error open_for_writing(const std::string& name);
 
@@ -95,7 +94,7 @@ std::string read_name(detail::FunctionRef<ssize_t(char* into, std::size_t size)>
 /// Inside its file.
 std::string path_of(hid_t object);
 
-/// The names of a group's links, in the order of their making if the file knows it.
+/// The names of a group's links, in creation order if the file tracks it.
 std::vector<std::string> link_names(hid_t group);
 /// Everything in a file, from "/" down, apart from the indexes of PyTables.
 std::vector<std::string> object_paths(hid_t file);

@@ -18,7 +18,7 @@ class Interpreter {
   /// With `of_categories`, the table holds another's categories, and so may have none of its own.
   Interpreter(Catalog& catalog, bool of_categories) : catalog_(catalog), of_categories_(of_categories) {}
 
-  /// Fills in all that follows `column.field`, which `field_path` leads to.
+  /// Fills in all members of `column` after `field`, which `field_path` selects.
   void interpret(StoredColumn& column, const std::string& field_path);
   /// Null unless pandas wrote the dataset.
   const PandasFrame* frame(const Variable& variable);

@@ -14,15 +14,15 @@ class KeptCells {
   /// `kept` has an element for each position on the axis.
   void keep_along(std::size_t axis, const std::vector<bool>& kept);
 
-  /// The least box that has all kept cells of `box`, if it has any.
+  /// The bounding box of the kept cells in `box`, if there are any.
   std::optional<Box> within(Box box) const;
-  /// The same, but cut only on the axes up to the first on which it stays thick. If `box` lies in one piece
-  /// in its file, so does the result.
+  /// The same, but it shrinks only the axes up to the first whose extent stays above 1. So if `box` is
+  /// contiguous in its file, the result is too.
   std::optional<Box> in_one_piece(const Box& box) const;
 
  private:
   bool none_ = false;
-  std::vector<std::vector<hsize_t>> positions_;  ///< By axis, rising. None if all are kept.
+  std::vector<std::vector<hsize_t>> positions_;  ///< For each axis, ascending. Empty if all are kept.
 };
 
 }  // namespace fanin::io::hdf5

@@ -44,8 +44,8 @@ std::optional<ScaleId> scale_numbered(const Variable& variable, const AttributeV
   return std::nullopt;
 }
 
-/// A variable with several dimensions that is named like the first is stored as that one's scale. Scales
-/// cannot have scales, so it lists its dimensions by number.
+/// A multidimensional variable with the name of its first dimension is stored as that dimension's scale. A
+/// scale cannot have scales, so it lists its dimensions by id.
 void attach_numbered_scales(Variable& variable) {
   const std::vector<AttributeValue> numbers = read_attribute(variable.dataset, "_Netcdf4Coordinates");
   if (numbers.size() != variable.shape.size()) return;
@@ -82,10 +82,10 @@ bool fills_with_default(hid_t dataset) {
 
 bool is_netcdf_variable(hid_t dataset) {
   if (H5Aexists(dataset, "_Netcdf4Coordinates") > 0 || H5Aexists(dataset, "_Netcdf4Dimid") > 0) return true;
-  // Unlike a plain dataset, which may have been added to a netCDF file, a variable has all its dimensions.
+  // A netCDF variable has scales on all its dimensions, unlike a plain dataset that was added to the file.
   if (H5Aexists(dataset, "DIMENSION_LIST") <= 0 && !is_dimension_scale(dataset) && !shape_of(dataset).empty())
     return false;
-  // Before version 4.4.1, netCDF did not sign its files.
+  // Before version 4.4.1, netCDF did not write `_NCProperties`.
   return H5Aexists_by_name(dataset, "/", "_NCProperties", H5P_DEFAULT) > 0 ||
          H5Aexists_by_name(dataset, "/", "_nc3_strict", H5P_DEFAULT) > 0 || fills_with_default(dataset);
 }
@@ -99,7 +99,8 @@ void NetcdfDimensions::complete(Variable& variable) {
   }
   if (variable.is_scale && axes > 1 && !variable.is_letters) attach_numbered_scales(variable);
 
-  // netCDF lengthens a dataset only when it is written to. Records have no fill value to stand for the rest.
+  // netCDF extends a dataset only when it is written to. Compound records have no fill value for the
+  // remainder.
   if (variable.chunk.empty() || !variable.has_scales()) return;
   if (H5Tget_class(variable.type) != H5T_STRING && !default_fill(variable.type)) return;
   Shape limits(axes);

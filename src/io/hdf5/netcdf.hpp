@@ -10,7 +10,7 @@
 
 namespace fanin::io::hdf5 {
 
-/// Starts the dataset's name of a variable that is named like a dimension, but is not its coordinate.
+/// The prefix of the dataset name for a variable that is named like a dimension, but is not its coordinate.
 inline constexpr std::string_view non_coordinate_prefix = "_nc4_non_coord_";
 
 /// What netCDF puts in the unwritten cells of a variable without `_FillValue`, if it has such a type.
@@ -19,7 +19,7 @@ std::optional<Exact> default_fill(hid_t type);
 bool fills_with_default(hid_t dataset);
 bool is_netcdf_variable(hid_t dataset);
 
-/// Finds what a variable's dataset does not say: that is spread over the datasets that share its dimensions.
+/// Recovers the facts about a netCDF variable that are spread over the other datasets on its dimensions.
 class NetcdfDimensions {
  public:
   /// Sets `shape` and `is_letters`, and the scales of a variable that is named like its first dimension.
@@ -29,12 +29,12 @@ class NetcdfDimensions {
   struct Dimension {
     bool is_netcdf = false;
     hsize_t length = 0;           ///< The greatest of any variable along it.
-    bool counts_letters = false;  ///< It has no coordinates, and is only the last axis of characters.
+    bool counts_letters = false;  ///< It has no coordinates, and is only used as a string length.
   };
 
   const Dimension& dimension(const Variable& user, std::size_t axis);
 
-  /// By the file, since a link may lead to another, and the scale.
+  /// Keyed by file and scale, since a link may lead to another file.
   std::map<std::pair<std::string, ScaleId>, Dimension> dimensions_;
 };
 

@@ -16,7 +16,7 @@ struct [[gnu::packed]] BackReference {
   int axis;
 };
 
-/// HDF5 knows a scale only by attributes of this type.
+/// HDF5 recognises a dimension scale only if its attributes have this type.
 void write_c_string(hid_t object, const char* name, const std::string& text) {
   const Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type, text.size() + 1));

@@ -15,7 +15,8 @@ class NewDimensions {
 
   int add(std::string name, hsize_t length);
   std::vector<hsize_t> shape(const std::vector<int>& dimensions) const;
-  /// A dataset of the file lies on these dimensions. If it has the name of the first, it is its coordinate.
+  /// Declares that a dataset has these dimensions. If it has the name of the first, it is that dimension's
+  /// coordinate.
   void use(std::string variable, std::vector<int> dimensions);
   /// Adds the attributes that tie all of this together, and a dataset for each dimension without coordinates.
   void write() const;

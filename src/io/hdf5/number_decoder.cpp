@@ -16,8 +16,7 @@ T* room_for(std::size_t count, detail::ByteBuffer& buffer) {
   return reinterpret_cast<T*>(buffer.data());
 }
 
-/// Gives a batch of stored numbers as an aligned array in this machine's byte order, if it can without a
-/// copy.
+/// Returns stored numbers as an aligned array in native byte order, without a copy if possible.
 template <class Stored>
 class Gatherer {
  public:
@@ -73,7 +72,7 @@ class MissingTest {
       }
       values = blanked;
     }
-    // Most netCDF variables have a fill value that never occurs, and that their magnitudes rule out.
+    // In most netCDF variables the fill value never occurs, which the values' magnitudes can prove.
     if (seldom_missing_ || markers_.empty()) {
       const Column column = float_column(values, rows);
       if (std::ranges::all_of(markers_,
@@ -140,7 +139,7 @@ class MissingTest {
   std::vector<Stored> markers_;
   Stored least_ = lowest;
   Stored greatest_ = highest;
-  bool seldom_missing_ = false;  ///< The last batch was whole, and a quick test may show that the next is.
+  bool seldom_missing_ = false;  ///< The last batch had no missing value, so try the quick test first.
   detail::ByteBuffer buffer_;
 };
 
@@ -248,7 +247,8 @@ class HalfDecoder : public Decoder {
     auto* widened = room_for<float>(rows, widened_);
 #pragma omp simd
     for (std::size_t row = 0; row < rows; ++row) {
-      // Moved into a float's fields, a half is too small by the difference of the exponents' biases.
+      // With its bits shifted into a float's fields, a float16 is off by the difference of the exponent
+      // biases.
       const std::uint32_t magnitude = (halves[row] & 0x7fffU) << 13;
       const auto scaled = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F);
       const std::uint32_t not_finite = magnitude >= 0x7c00U << 13 ? 0x7f800000U : 0;

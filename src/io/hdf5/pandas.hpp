@@ -9,11 +9,11 @@
 
 namespace fanin::io::hdf5 {
 
-/// A data frame in pandas' table format: a compound dataset, which attributes on it and its group explain.
-/// Paths are those of `find_field`.
+/// A data frame in pandas' table format: a compound dataset, described by attributes on it and on its group.
+/// Paths are as in `find_field`.
 class PandasFrame {
  public:
-  /// Null if the dataset is no such thing. It must outlive the result.
+  /// Null if the dataset is not such a frame. The dataset must outlive the result.
   static std::unique_ptr<PandasFrame> of(const Variable& records);
   PandasFrame(const Variable& records, Handle group);
 

@@ -7,8 +7,8 @@
 
 namespace fanin::io::hdf5 {
 
-/// The structure of a Python value that was pickled with protocol 0, as PyTables stores it in an attribute.
-/// Nothing is run: a call is only its function and its arguments.
+/// The structure of a Python value pickled with protocol 0, as PyTables stores it in an attribute. No code is
+/// executed: a call is kept as its function and its arguments.
 class Pickle {
  public:
   struct Node {

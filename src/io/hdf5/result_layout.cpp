@@ -51,7 +51,7 @@ std::vector<std::uint64_t> add_plain_datasets(hid_t file, const Datasets& datase
   return offsets;
 }
 
-/// Text is stored as netCDF's characters, because its strings have no fixed place in the file.
+/// Text is stored as character arrays, because variable-length strings have no fixed offset in the file.
 Handle add_variable(hid_t file, const std::string& name, const PendingDataset& pending,
                     const std::vector<hsize_t>& shape) {
   const DatasetCells::Type cells = pending.cells->type;

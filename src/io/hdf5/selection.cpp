@@ -31,7 +31,8 @@ void require_readable(const Catalog& catalog, const StoredColumn& column, const 
   }
 }
 
-/// Picking components out of short rows is faster in memory than in the file, unless chunks part them.
+/// For short rows, reading them whole and picking components in memory is faster, unless chunks separate the
+/// components.
 bool reads_whole_rows(const StoredColumn& column) {
   constexpr std::uint64_t short_row_bytes = 4096;
   const Variable& variable = *column.variable;
@@ -195,9 +196,9 @@ Shape Selection::common_chunk() const {
     for (std::size_t own = 0; own < piece.size(); ++own)
       piece[feed.axes[own]] = clipped(feed.storage.piece[own], feed.axes[own]);
   }
-  // Columns may be chunked differently. The edges that all share are used, unless they are too far apart to
-  // keep ranks busy. Then the largest chunks set the edges, and each rank may inflate a neighbour's smaller
-  // one.
+  // Columns may be chunked differently. Split at the chunk boundaries that all share, unless those are too
+  // far apart to keep the ranks busy. Then split at those of the largest chunks, and accept that two ranks
+  // may decompress the same smaller chunk.
   Shape unit = std::ranges::max(pieces, {}, cell_count);
   constexpr std::uint64_t harmless_cells = 1 << 20;
   const std::uint64_t most_cells =
@@ -212,7 +213,7 @@ Shape Selection::common_chunk() const {
 
 Shape Selection::split_unit() const {
   Shape unit = common_chunk();
-  // Tiles are in the order of their cells if they span all axes after the first on which they are thick.
+  // Tiles are in row-major cell order if they span all axes after the first on which their extent exceeds 1.
   for (std::size_t axis = 1; in_order_ && axis < unit.size(); ++axis) {
     if (cell_count({unit.begin(), unit.begin() + static_cast<std::ptrdiff_t>(axis)}) > 1)
       unit[axis] = std::max<hsize_t>(1, shape()[axis]);

@@ -10,7 +10,7 @@
 
 namespace fanin::io::hdf5 {
 
-/// One pass over a dataset, which serves all the columns that lie side by side in it.
+/// One pass over a dataset, which serves all the columns that are interleaved in it.
 struct Feed {
   const Variable* variable;
   hid_t converted;  ///< The type that HDF5 converts to, or invalid for the stored bytes.
@@ -28,9 +28,9 @@ struct Feed {
 /// What a query reads of one file, and in which steps.
 class Selection {
  public:
-  /// Null if the file holds no rows of the table and so lacks its group or its datasets.
+  /// Null if the file lacks the table's group or datasets, and so has no rows.
   static std::unique_ptr<Selection> of(Catalog& catalog, std::span<const ColumnRequest> requests);
-  /// A coordinate as a table of its own. Null if the column is none, or is very long.
+  /// A coordinate as a table of its own. Null if the column is not a coordinate, or is very long.
   static std::unique_ptr<Selection> of_coordinate(Catalog& catalog, const ColumnRequest& request);
   Selection(Catalog& catalog, std::vector<StoredColumn> columns, Grid grid, bool in_order);
 
@@ -47,7 +47,7 @@ class Selection {
   std::vector<InputFile> source_files() const;
   /// The same for `Storage::linked_files`.
   std::vector<InputFile> linked_files() const;
-  /// Changes when a source or a linked file does, as `fingerprint_inputs` tells. 0 if there is none.
+  /// A fingerprint of the source and linked files, by `fingerprint_inputs`. 0 if there are none.
   std::uint64_t other_files_fingerprint() const;
 
   /// About what a reader holds for the columns and sources, apart from a window's cells and the chunks.
@@ -57,12 +57,11 @@ class Selection {
   /// About how many bytes are read for a row; at least 1.
   std::uint64_t row_bytes() const { return row_bytes_; }
 
-  /// The file may be split between any two of its tiles, whose edges are those of its chunks. With
-  /// `whole_windows` it is also split only between windows, which is faster, but is not how checkpoints know
-  /// it.
+  /// The file may be split between any two tiles, which are aligned to its chunks. With `whole_windows` it is
+  /// split only between windows. That is faster, but checkpoints rely on the finer tiling.
   Tiling tiling(bool whole_windows = false) const;
-  /// Covers a range of tiles with boxes whose data fits in a core's cache. If cells must come in order, a
-  /// chunk is read once for each box that it meets, so then the boxes may take `most_bytes`.
+  /// Covers a range of tiles with boxes that fit in a core's cache. If cells must come in order, a chunk is
+  /// read once for each box that overlaps it, so the boxes may then grow to `most_bytes`.
   void for_each_window(const Tiling& tiling, std::uint64_t begin, std::uint64_t end, std::uint64_t most_bytes,
                        detail::FunctionRef<void(const Box&)> visit) const;
 

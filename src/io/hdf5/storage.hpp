@@ -18,8 +18,8 @@ struct Storage {
   std::vector<InputFile> source_files() const;
 };
 
-/// Throws, with the cure, if HDF5 would fail to read the dataset or would read zeros in place of its data.
-/// `input` is the file through which it was opened.
+/// Throws, with a remedy, if HDF5 would fail to read the dataset or would return zeros for its data. `input`
+/// is the file through which it was opened.
 Storage inspect_storage(const Variable& variable, const std::string& input, KnownSources& known);
 
 }  // namespace fanin::io::hdf5

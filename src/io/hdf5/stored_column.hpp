@@ -8,7 +8,8 @@
 
 namespace fanin::io::hdf5 {
 
-/// A column of another table, whose rows a column's codes count from 0. A negative code is missing.
+/// The categories of a categorical column: a column of another table, which the codes index from 0. A
+/// negative code is missing.
 struct Categories {
   std::string file;
   std::string table;
@@ -27,7 +28,7 @@ struct StoredColumn {
   ColumnType type = ColumnType::text;  ///< As it is read.
   std::optional<Categories> categories;
   std::string mask;  ///< The name of a column that is true where this one is missing, if there is one.
-  bool has_time_zone = false;  ///< It holds UTC, but its times were meant in another zone.
+  bool has_time_zone = false;  ///< It is stored in UTC, but has another time zone.
 
   Shape shape() const { return {variable->shape.begin(), variable->shape.end() - std::ssize(component)}; }
   bool is_text() const { return type == ColumnType::text; }

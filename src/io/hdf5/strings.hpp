@@ -13,8 +13,7 @@
 
 namespace fanin::io::hdf5 {
 
-/// Thrown when strings pass the limit of their `StringBlocks`. The reader then asks for fewer cells at a
-/// time.
+/// Thrown when strings exceed the limit of their `StringBlocks`. The reader then retries with fewer cells.
 struct TooMuchText : std::exception {
   explicit TooMuchText(std::size_t bytes) : bytes(bytes) {}
   std::size_t bytes;  ///< That were wanted so far.
@@ -42,11 +41,12 @@ class StringBlocks {
   std::size_t bytes_ = 0;
 };
 
-/// Reads variable-length strings from a file's global heap, as the format's specification lays it out. The
-/// library takes ten times as long, because it looks the heap up anew for every string.
+/// Reads variable-length strings directly from a file's global heap, following the format specification. The
+/// HDF5 library takes ten times as long, because it looks up the heap again for every string.
 class StringHeap {
  public:
-  /// In a dataset, a string is its length, the address of a collection of objects, and its number there.
+  /// A dataset stores a string as its length, the address of a heap collection, and its index in that
+  /// collection.
   static constexpr std::size_t reference_bytes = 16;
 
   /// Null unless the dataset is one of strings in `file`, with addresses of the usual width.

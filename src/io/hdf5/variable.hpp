@@ -48,7 +48,7 @@ struct Variable {
   LazyHandle creation{[this] { return H5Dget_create_plist(dataset); }};
   std::string path;
   Shape stored_shape;
-  Shape shape;  ///< Beyond `stored_shape` where a netCDF variable is shorter than an unlimited dimension.
+  Shape shape;  ///< Exceeds `stored_shape` if a netCDF variable is shorter than its unlimited dimension.
   H5D_layout_t layout;
   Shape chunk;  ///< Empty unless it is chunked.
   std::vector<Filter> filters;
@@ -59,9 +59,9 @@ struct Variable {
   bool is_scale = false;
   /// A netCDF dimension without coordinates. It holds no data, and reads as 0, 1, 2, ...
   bool is_bare_dimension = false;
-  /// netCDF text: the last axis counts the letters of a string.
+  /// A netCDF character array: the last axis is the string length.
   bool is_letters = false;
-  /// If it has the rows of a column that AnnData keeps as a group, and was named by that: the name.
+  /// If this dataset holds the rows of an AnnData column that is stored as a group: the group's name.
   std::string group_name;
   std::vector<std::string> bounds;  ///< The names of the variables that hold the bounds of its cells.
 };

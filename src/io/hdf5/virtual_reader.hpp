@@ -7,8 +7,8 @@
 
 namespace fanin::io::hdf5 {
 
-/// Reads a virtual dataset from its sources. HDF5 itself gives fill values for a source that it fails to
-/// open, and keeps every source open.
+/// Reads a virtual dataset directly from its sources. HDF5 would silently return fill values for a source
+/// that it cannot open, and would keep every source open.
 class VirtualReader {
  public:
   /// Reads elements as `type`, with the transfer properties `transfer`. The arguments must outlive it.

@@ -22,7 +22,7 @@ class Hdf5Writer : public Writer {
   }
 
   void write(int part, std::size_t rows, std::span<const Column> columns) override {
-    // A grid's rows have no order, and one part a rank is enough to count them.
+    // A grid's rows are unordered, so one part for each rank is enough to count them.
     parts_.add(grid_ ? comm_.rank() : part, rows);
     if (grid_) grid_->add(rows, columns);
     for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -19,10 +19,11 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET == HWY_AVX2
-/// Up to this width, a number lies within four bytes wherever in the first it starts.
+/// Up to this width, a number fits in four bytes at any bit offset.
 constexpr unsigned widest_in_lane = 25;
 
-/// For each number of a group: its four bytes among the 16 that its half of the group loads, and its shift.
+/// For each number of a group: which four bytes to take from the 16 that its half of the group loads, and its
+/// shift.
 struct LanePlaces {
   std::array<std::uint32_t, packed_group> bytes;
   std::array<std::uint32_t, packed_group> shifts;

@@ -81,7 +81,7 @@ class SchemaSurvey {
  private:
   static constexpr std::size_t bytes_per_field = 2 * sizeof(Field);
 
-  /// Only the data tells the length of lists. False if this file's does not.
+  /// Only the data shows the length of lists. Returns false if this file's data does not.
   bool measure(Field& field, const Footer& footer, const Leaf& leaf) {
     const std::string place = place_of(files_.name(field.file), leaf.name);
     Room room(files_.budget(), place + ": reading a page");
@@ -124,7 +124,8 @@ void merge(Field& known, const Field& other, const FileSet& files) {
     known = {known.name, other.type, other.shape, other.file, other.refusal};
     return;
   }
-  // Once a rank knows the length of lists, it looks at no more of them. So neither may the others count.
+  // A rank stops measuring lists once it knows their length. So later measurements from other ranks must be
+  // ignored too.
   const bool is_measured = !known.shape.empty() && !has_unknown_length(known.shape);
   if (!other.refusal.empty()) {
     if (!is_measured || other.shape.empty()) known.refusal = other.refusal;
@@ -145,8 +146,8 @@ void merge(Field& known, const Field& other, const FileSet& files) {
                               detail::in_quotes(known.name), holding(known), holding(other));
 }
 
-/// The place of the field among `names` that a file's column belongs to. It may be spelled in another letter
-/// case, unless one of its `siblings` is spelled just so.
+/// The index of the field among `names` that a file's column belongs to. The match may ignore case, unless
+/// one of the column's `siblings` matches exactly.
 template <class Columns, class NameOf>
 std::optional<std::size_t> match_field(const Fields& fields, const NameIndex& names, const std::string& name,
                                        const Columns& siblings, NameOf name_of) {
@@ -191,7 +192,7 @@ std::vector<TableColumn> columns_of(const Fields& fields, std::span<const Folder
     }
     for (std::size_t i = 0; i < names.size(); ++i) columns.push_back({std::move(names[i]), &field, i});
   }
-  // Polars and others keep a key in the files too, and there it has its own type.
+  // Polars and others also store a partition key in the files, with its own type.
   for (const FolderKey& key : keys) {
     if (match_name(fields, key.name, &Field::name).absent())
       columns.push_back({.name = key.name, .key = &key});

@@ -39,10 +39,10 @@ struct TableColumn {
 /// The columns of a table: those of all its files, matched by name, and the keys of its folders.
 class Catalog {
  public:
-  /// Runs inside `collectively`. A file that cannot be read is left to the job that needs its rows.
+  /// Runs inside `collectively`. An unreadable file is an error only later, if its rows are needed.
   Catalog(detail::Runtime& runtime, FileSet& files, std::span<const FolderKey> keys);
-  /// The same from only the first, the middle and the last file, for a job that may rule out most folders.
-  /// Null unless those agree.
+  /// The same from only the first, middle and last file, for a job that may prune most partitions. Null
+  /// unless their schemas agree.
   static std::shared_ptr<const Catalog> from_sample(detail::Runtime& runtime, FileSet& files,
                                                     std::span<const FolderKey> keys);
   Catalog(const Catalog&) = delete;

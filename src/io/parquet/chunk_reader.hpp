@@ -8,7 +8,7 @@
 
 namespace fanin::io::parquet {
 
-/// Some slots of a page. A slot holds a value or a null, and outside lists it is a row.
+/// A range of a page's slots. A slot is a value or a null. Outside lists, each slot is one row.
 struct Slots {
   std::size_t count = 0;
   const std::uint32_t* repetitions = nullptr;  ///< Null outside lists.
@@ -30,11 +30,11 @@ class ChunkReader {
   void start(InputReader& file, const ColumnMetaData& chunk, std::size_t read_bytes);
   /// The slots that the chunk has left.
   std::uint64_t left() const { return left_; }
-  /// How many slots the next `read` may take. It is not 0, and there must be some left.
+  /// The most slots that the next `read` may take, which is at least 1. The chunk must have slots left.
   std::size_t ready();
   /// They last until any other call.
   Slots read(std::size_t count);
-  /// It decodes only the page in which they end.
+  /// Skips slots, and decodes only the page in which the skip ends.
   void skip(std::uint64_t count);
 
   /// The current chunk's, once `read` has given codes. It is padded with one more entry.
@@ -64,7 +64,7 @@ class ChunkReader {
   HybridDecoder repetitions_, definitions_, codes_;
   PageEncoding encoding_{};
   std::string_view body_;
-  bool is_started_ = false;  ///< A page of nulls may lack even the header of its values, so they start late.
+  bool is_started_ = false;  ///< Values are started lazily: a page of nulls may lack even their header.
   std::unique_ptr<ValueDecoder> values_;  ///< Null for codes.
   DecoderBuffers value_buffers_;
   detail::ByteBuffer repetition_buffer_, definition_buffer_, code_buffer_;

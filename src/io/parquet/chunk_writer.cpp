@@ -16,7 +16,7 @@ constexpr std::size_t dictionary_bytes = 1 << 20;
 constexpr std::size_t dictionary_slots = 4 * dictionary_entries;
 constexpr std::size_t size_bytes = sizeof(std::uint32_t);
 
-/// The format wants a zero bound to stand for both zeros.
+/// The format requires a zero minimum to be -0.0, and a zero maximum +0.0.
 template <class Real>
 void widen_zeros(std::string& least, std::string& greatest) {
   if (detail::load<Real>(least.data()) == 0) detail::store(least.data(), -Real{0});

@@ -9,7 +9,8 @@
 
 namespace fanin::io::parquet {
 
-/// Encodes one column chunk: as codes while its values are few, and plain from there on.
+/// Encodes one column chunk. It uses a dictionary while there are few distinct values, and then falls back to
+/// plain encoding.
 class ChunkWriter {
  public:
   using Sink = detail::FunctionRef<void(std::string_view)>;

@@ -63,7 +63,8 @@ bool from_lz4(std::string_view packed, std::span<char> into) {
   return size_from_lz4(packed, into) == std::ssize(into);
 }
 
-/// Hadoop frames LZ4: a size, and then blocks that add up to it, each behind its stored size.
+/// Hadoop's LZ4 framing: an uncompressed size, then the blocks that add up to it, each prefixed by its
+/// compressed size.
 bool from_hadoop_lz4(std::string_view packed, std::span<char> into) {
   const auto take_size = [&]() -> std::size_t {
     if (packed.size() < 4) return SIZE_MAX;
@@ -94,7 +95,7 @@ bool from_codec(Codec codec, std::string_view packed, std::span<char> into) {
     case Codec::brotli: return from_brotli(packed, into);
     case Codec::zstd: return from_zstd(packed, into);
     case Codec::lz4_raw: return from_lz4(packed, into);
-    // Writers outside Java gave this name to bare blocks.
+    // Writers outside Java used this codec id for raw LZ4 blocks.
     case Codec::lz4: return from_hadoop_lz4(packed, into) || from_lz4(packed, into);
     default:
       throw Fault("it is compressed with " + name_of(codec) +

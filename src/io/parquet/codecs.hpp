@@ -14,7 +14,7 @@ std::string name_of(Codec codec);
 /// Fills `into`. Throws a `Fault` unless `packed` holds exactly that much.
 void decompress(Codec codec, std::string_view packed, std::span<char> into);
 
-/// What results are written with, because every reader has it.
+/// The codec for results, chosen because every reader supports it.
 inline constexpr Codec written_codec = Codec::snappy;
 void compress(std::string_view bytes, detail::ByteBuffer& into);
 

@@ -15,7 +15,7 @@ class ColumnReader {
 
   virtual void start(InputReader& file, const ColumnMetaData& chunk, std::size_t read_bytes) = 0;
   virtual void skip(std::uint64_t rows) = 0;
-  /// How many rows the next `read` may take, if the chunk has them. It is not 0.
+  /// The most rows that the next `read` may take, if the chunk has that many. It is at least 1.
   virtual std::size_t ready() = 0;
   /// One column for each component. They last until any other call.
   virtual std::span<const Column> read(std::size_t rows) = 0;
@@ -31,8 +31,8 @@ std::unique_ptr<ColumnReader> flat_reader(const Leaf& leaf, Conversion conversio
 /// The lengths of a leaf's lists, from the outermost.
 using ListShape = std::vector<std::uint32_t>;
 
-/// `components` are places in a row of that shape, with the last index fastest. A list that is null or empty
-/// gives missing values, and one of any other length is a `Fault`.
+/// `components` are row-major indices into a row of that shape. A null or empty list gives missing values,
+/// and a list of any other length is a `Fault`.
 std::unique_ptr<ColumnReader> list_reader(const Leaf& leaf, const ListShape& shape,
                                           std::span<const std::size_t> components, Conversion conversion,
                                           Room& room);

@@ -26,7 +26,7 @@ std::int64_t signed_of(std::string_view bytes) {
 float from_float16(std::string_view bytes) {
   const auto bits = load<std::uint16_t>(bytes.data());
   const std::uint32_t magnitude = (bits & 0x7fffU) << 13;
-  // The product moves the exponent's bias, and normalises a subnormal number.
+  // The multiplication adjusts the exponent bias, and normalises subnormal numbers.
   const float size = (bits & 0x7c00U) == 0x7c00U ? std::bit_cast<float>(magnitude | 0x7f800000U)
                                                  : std::bit_cast<float>(magnitude) * 0x1p112F;
   return (bits & 0x8000U) != 0 ? -size : size;
@@ -84,7 +84,7 @@ class DecimalNumbers {
     return is_integer_ ? put_decimal(at, signed_of(bytes), places_) : put_decimal(at, bytes, places_);
   }
   double real(std::string_view bytes) const {
-    // The quotient of two exact doubles is the nearest double.
+    // Division is correctly rounded, so the quotient of two exact doubles is the nearest double.
     constexpr std::int64_t exact = std::int64_t{1} << 53;
     constexpr int exact_places = 22;
     const Int128 number = whole(bytes).value_or(exact);

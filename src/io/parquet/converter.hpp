@@ -20,8 +20,8 @@ class Converter {
   Converter(const Leaf& leaf, Conversion conversion, Room& room)
       : leaf_(leaf), conversion_(conversion), room_(room) {}
 
-  /// `defined`, unless it is null, has 0 for each value that stands for a null, and 1 for the others. Such a
-  /// value must be zeros, or empty. The result points into `values`, and lasts until the next call.
+  /// `defined` is null, or has 0 for each null and 1 for each other value. A null's stored value must be
+  /// zeros, or empty. The result points into `values`, and is valid until the next call.
   Column convert(const StoredValues& values, const std::uint8_t* defined);
 
  private:

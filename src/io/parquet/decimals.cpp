@@ -11,7 +11,7 @@
 namespace fanin::io::parquet {
 namespace {
 
-/// Without the bytes that only repeat the sign.
+/// Without redundant sign-extension bytes.
 std::string_view significant_bytes(std::string_view bytes) {
   while (bytes.size() > 1 && static_cast<signed char>(bytes[0]) == static_cast<signed char>(bytes[1]) >> 7)
     bytes.remove_prefix(1);

@@ -7,7 +7,7 @@
 
 namespace fanin::io::parquet {
 
-/// Why some bytes cannot be read. The decoders do not know where those are from: `at_place` adds that.
+/// A decoding error. Decoders do not know where their bytes came from, so `at_place` adds that.
 struct Fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -6,8 +6,8 @@
 namespace fanin::io::parquet {
 namespace {
 
-/// Moves values apart to the slots that are `defined`, and gives the others `null`. It reads one value too
-/// many.
+/// Expands dense values to the slots that are `defined`, and fills the others with `null`. It reads one value
+/// past the end.
 template <class T>
 void spread(const void* values, const std::uint8_t* defined, std::size_t slots, T null, T* into) {
   const char* next = static_cast<const char*>(values);
@@ -60,8 +60,8 @@ class FlatReader final : public ColumnReader {
   }
 
  private:
-  /// Work on each entry of a dictionary saves little if few rows share one, and hides that integers are
-  /// close.
+  /// A dictionary saves little work if few rows share each entry, and it hides that integers lie in a narrow
+  /// range.
   bool is_faster_flat() const {
     constexpr std::uint64_t least_rows_per_entry = 4;
     const bool is_number = leaf_.meaning == Meaning::integer || leaf_.meaning == Meaning::unsigned_integer ||

@@ -14,7 +14,7 @@ bool reads_as(std::string_view text, T& number, int base = 10) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
-/// Writers turn some bytes into a percent sign and two hexadecimal digits.
+/// Decodes percent escapes, such as %2F.
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {

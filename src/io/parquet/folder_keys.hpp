@@ -9,15 +9,15 @@
 #include "io/input_file.hpp"
 #include "io/parquet/schema.hpp"
 
-// Spark and Hive keep the columns by which a table is partitioned in the names of folders:
-// year=2026/region=east.
+// Hive partitioning: the partition columns are encoded in folder names, as in year=2026/region=east.
 
 namespace fanin::io::parquet {
 
 struct FolderKey {
   std::string name;
   ValueType type;  ///< The narrowest that keeps the values of all files as they are written.
-  /// It tells no files apart, and is part of the path that the user wrote. So it is not among "all columns".
+  /// The key is part of the path that the user wrote, and is the same for all files. So it is read only by
+  /// name.
   bool is_given = false;
 
   /// Missing if the path lacks the key. Text is kept in `storage`.

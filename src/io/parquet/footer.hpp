@@ -10,7 +10,7 @@
 
 namespace fanin::io::parquet {
 
-/// What a file says of itself. Each row group has a chunk for each leaf, and no count of rows is negative.
+/// A file's validated metadata: each row group has a chunk for each leaf, and no row count is negative.
 struct Footer {
   std::vector<Leaf> leaves;
   std::vector<RowGroup> row_groups;
@@ -26,8 +26,8 @@ struct Footer {
 /// Throws a `Fault` for a file that is not whole.
 Footer read_footer(const InputFile& file, InputReader& reader, std::uint64_t budget);
 
-/// A table's files. It keeps the footers that it reads, as far as there is room: a job asks for each when it
-/// lists the columns, when it plans, and when it reads.
+/// A table's files. It caches footers as far as memory allows, because a job needs each one three times: to
+/// list the columns, to plan, and to read.
 class FileSet {
  public:
   FileSet(std::vector<InputFile> files, std::uint64_t budget, Heartbeat heartbeat)

@@ -126,7 +126,8 @@ std::optional<std::uint32_t> HybridDecoder::take_repeated(std::size_t count) {
 void encode_hybrid(std::span<const std::uint16_t> numbers, unsigned width, detail::ByteBuffer& out) {
   constexpr std::size_t shortest_repeat = 4 * packed_group;
   std::size_t unwritten = 0;
-  // A packed run that is not the last has whole groups, so only there can a repeated one start.
+  // Every bit-packed run but the last consists of whole groups, so an RLE run can start only at a group
+  // boundary.
   for (std::size_t at = 0; at < numbers.size();) {
     std::size_t end = at + 1;
     while (end < numbers.size() && numbers[end] == numbers[at]) ++end;

@@ -9,8 +9,8 @@
 #include "fanin/detail/base/bytes.hpp"
 #include "io/parquet/bit_packing.hpp"
 
-// Parquet's two encodings of integers, on which the others build. Decoders read from padded buffers, and
-// throw a `Fault` if those hold fewer numbers than are asked for.
+// Parquet's two integer encodings, on which the others build. Decoders read from padded buffers, and throw a
+// `Fault` if the data ends early.
 
 namespace fanin::io::parquet {
 
@@ -19,10 +19,10 @@ using SmallNumbers = std::array<std::uint32_t, step_values + packed_group>;
 
 /// Takes `size` bytes off the front of `bytes`.
 std::string_view take_bytes(std::string_view& bytes, std::uint64_t size);
-/// The same for bytes that stand behind their number, in 32 bits.
+/// The same for bytes with a 32-bit length prefix.
 std::string_view take_sized_bytes(std::string_view& bytes);
 
-/// The hybrid of repeated and bit-packed runs, which holds levels, dictionary codes and booleans.
+/// The RLE/bit-packing hybrid, which encodes levels, dictionary codes and booleans.
 class HybridDecoder {
  public:
   HybridDecoder() = default;
@@ -32,7 +32,7 @@ class HybridDecoder {
 
   /// May write up to a group beyond `count`.
   void read(std::uint32_t* into, std::size_t count);
-  /// Takes the next `count` numbers if one repeated run holds them all.
+  /// Consumes the next `count` numbers if they are all in one RLE run, and returns their value.
   std::optional<std::uint32_t> take_repeated(std::size_t count);
 
  private:

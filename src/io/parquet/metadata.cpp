@@ -73,7 +73,7 @@ class StructReader {
   }
 
  private:
-  /// Reads the field that has come into the member that has its id and its type.
+  /// Reads an incoming Thrift field into the member with the same id and type.
   struct Receiver {
     StructReader& reader;
     std::int16_t id = 0;

@@ -61,7 +61,7 @@ enum class ConvertedType {
 struct Empty {
   void fields(auto& /*field*/) {}
 };
-/// A case of a union that has no parameters.
+/// A union member without parameters.
 using Flag = std::optional<Empty>;
 
 struct DecimalType {

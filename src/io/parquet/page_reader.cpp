@@ -62,7 +62,7 @@ const PageHeader& PageReader::next() {
 PageReader::Content PageReader::load() {
   was_loaded_ = true;
   const std::size_t stored_size = header_.compressed_page_size;
-  // Reading far beyond a large page would only leave more to move.
+  // Limit the read-ahead after a large page, since the surplus would only have to be moved.
   std::string_view stored =
       fill(stored_size, stored_size < read_bytes_ / 2 ? read_bytes_ - stored_size : usual_header_bytes)
           .substr(0, stored_size);

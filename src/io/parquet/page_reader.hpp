@@ -27,8 +27,8 @@ class PageReader {
   Content load();
 
  private:
-  /// Makes the window start at `offset_` and hold `bytes` or the chunk's rest. If that takes a read, it reads
-  /// up to `ahead` more.
+  /// Moves the window to `offset_`, and fills it with `bytes` bytes or the rest of the chunk. If that needs a
+  /// read, it reads up to `ahead` more.
   std::string_view fill(std::size_t bytes, std::size_t ahead);
 
   Room& room_;

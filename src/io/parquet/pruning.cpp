@@ -6,7 +6,8 @@
 namespace fanin::io::parquet {
 namespace {
 
-/// Whether the file orders a leaf's stored values as the engine orders what they become.
+/// Whether the file's min/max statistics for a leaf use the same order as the engine does for the converted
+/// values.
 bool has_usable_order(const Footer& footer, const FeedSource& source) {
   const Leaf& leaf = *source.leaf;
   if (!leaf.lists.empty() || source.conversion.decimals == Conversion::Decimals::text) return false;
@@ -19,7 +20,8 @@ bool has_usable_order(const Footer& footer, const FeedSource& source) {
     case Meaning::int96_time:
     case Meaning::time_of_day:
     case Meaning::interval: return false;
-    // Arrow compared their bytes wrongly until version 4, from which it has another name.
+    // Before version 4, Arrow compared byte-array decimals wrongly. Later versions have a different
+    // `created_by`.
     case Meaning::decimal: return !is_array || !footer.created_by.starts_with("parquet-cpp version");
     default: return true;
   }
@@ -79,7 +81,7 @@ class Knowledge {
         low = value_of(bounds.least, least);
         high = value_of(bounds.greatest, greatest);
       }
-      // A writer that lets NaN be one bound has compared all values with it.
+      // If a bound is NaN, the writer compared all values with NaN, so neither bound can be trusted.
       if (leaf.meaning != Meaning::bytes && (low.index() == 0 || high.index() == 0)) low = high = {};
       least.set(part, low);
       greatest.set(part, high);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int decimal_digits = 38;
 
-/// It may look into the padding, and say no because of that.
+/// It may inspect the padding too, and so may give false negatives.
 bool is_surely_ascii(std::string_view text) {
   std::uint64_t bits = 0;
   for (std::size_t at = 0; at < text.size(); at += sizeof bits)
@@ -95,7 +95,7 @@ void ResultType::choose_decimal(int places) {
 
 void ResultType::choose_whole(const output::ColumnSummary& summary, const ResultTraits& traits) {
   const std::optional<IsoUnits> units = IsoUnits::of(column_.units, column_.calendar);
-  // Spark reads no nanoseconds, and its own times may lie beyond those that 64 bits can count.
+  // Spark cannot read nanoseconds, and its own timestamps may exceed their 64-bit range.
   const std::int64_t divisor = units && units->step_ns == 1 && !traits.has_nanoseconds ? 1000 : 1;
   const std::int64_t factor =
       units && units->step_ns == IsoUnits::second_ns ? 1000 : 1;  // It has no seconds.

@@ -11,7 +11,7 @@ namespace fanin::io::parquet {
 /// What must be known of a result's column to choose its type, beyond an `output::ColumnSummary`.
 struct ResultTraits {
   bool has_bad_utf8 = false;
-  bool has_nanoseconds = false;  ///< A whole number is no multiple of 1,000.
+  bool has_nanoseconds = false;  ///< Some integer is not a multiple of 1,000.
   bool has_no_decimal = false;   ///< A cell does not fit the column's `decimal_places`.
 
   void add(const OutputColumn& column, std::size_t rows, const Column& values);

@@ -9,7 +9,7 @@
 
 namespace fanin::io::parquet {
 
-/// Counts memory whose size a file dictates, and refuses the job before that passes the limit.
+/// Accounts for allocations whose size comes from the file, and rejects the job before they exceed the limit.
 class Room {
  public:
   /// `subject` starts the message, as in "a.parquet: reading its footer".

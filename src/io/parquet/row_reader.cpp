@@ -68,7 +68,7 @@ void RowReader::make_readers() {
   }
 }
 
-/// Those are the keys of the file's folders, and the columns that it lacks.
+/// The constant columns are the file's partition keys, and the columns that it lacks.
 void RowReader::set_constants() {
   read_.assign(sources_.size(), {});
   columns_.clear();

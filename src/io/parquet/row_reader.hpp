@@ -9,7 +9,7 @@
 
 namespace fanin::io::parquet {
 
-/// Reads ranges of rows in encoded batches. It is fastest where a range goes on from the one before.
+/// Reads ranges of rows as encoded batches. It is fastest when each range continues the previous one.
 class RowReader {
  public:
   /// Both must outlive it.

@@ -188,7 +188,8 @@ class SchemaWalk {
       add_field(leaf, depth + 1);
   }
 
-  /// Today's writers put a repeated group between a list and its element. Older ones repeat the element.
+  /// Current writers use three-level lists, with a repeated group around the element. Older ones repeat the
+  /// element itself.
   void add_elements(Leaf leaf, const SchemaElement& list, int depth) {
     const SchemaElement& repeated = take();
     if (repeated.num_children != 1 || repeated.name == "array" || repeated.name == list.name + "_tuple")

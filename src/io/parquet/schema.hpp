@@ -12,8 +12,8 @@
 
 namespace fanin::io::parquet {
 
-/// fanin keeps a column's units and calendar among a file's keys and values, under these and the column's
-/// name.
+/// A column's units and calendar are stored in the file's key-value metadata, under these prefixes plus the
+/// column's name.
 inline constexpr std::string_view units_key = "fanin.units.";
 inline constexpr std::string_view calendar_key = "fanin.calendar.";
 
@@ -57,7 +57,7 @@ enum class Meaning {
 
 /// A column of one file.
 struct Leaf {
-  std::string name;       ///< With those of the structs that hold it, and dots between.
+  std::string name;       ///< The dotted path, including the enclosing structs.
   std::size_t chunk = 0;  ///< Its place in each row group.
   Storage storage;
   Meaning meaning = Meaning::bytes;
@@ -66,7 +66,7 @@ struct Leaf {
   std::string description;  ///< For `fanin schema`, such as "decimal(9,2)".
 
   std::uint32_t max_definition = 0;
-  /// For each list that holds it, from the outermost: the definition level from which it has an element.
+  /// For each enclosing list, outermost first: the definition level at which it is non-empty.
   std::vector<std::uint32_t> lists;
   std::string refusal;  ///< Why it cannot be read. It then stands for a whole map or the like.
 

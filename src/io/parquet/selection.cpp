@@ -8,7 +8,7 @@
 namespace fanin::io::parquet {
 namespace {
 
-/// Wider numbers need no other type, since each batch has its own. A finer step of time would.
+/// A wider number still fits, since each batch has its own type. A finer time resolution does not.
 bool fits(const Leaf& leaf, const Field& field) {
   const std::optional<ValueType> common = common_type(field.type, leaf.type);
   return common && leaf.lists.size() == field.shape.size() &&

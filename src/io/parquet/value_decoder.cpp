@@ -43,7 +43,8 @@ class PlainArrays final : public ValueDecoder {
     std::string_view* const arrays = scratch_.arrays(count);
     std::size_t at = 0;
     std::size_t i = 0;
-    // Each string's place depends on the one before it, which is slow. While they have one size, it does not.
+    // Each string's offset depends on the previous length, which is a slow dependency chain. While lengths
+    // are equal, the offsets can be predicted.
     const auto usual = detail::load<std::uint32_t>(page.data());
     const std::size_t step = sizeof usual + usual;
     for (const std::size_t most = std::min(count, page.size() / step);

@@ -21,7 +21,7 @@ struct Storage {
 struct StoredValues {
   std::size_t count = 0;
   std::size_t width = 0;
-  const char* fixed = nullptr;               ///< If `width` is not 0: side by side, and not aligned.
+  const char* fixed = nullptr;               ///< If `width` is not 0: contiguous, and unaligned.
   const std::string_view* arrays = nullptr;  ///< Otherwise.
 
   std::string_view operator[](std::size_t i) const {

@@ -31,8 +31,8 @@ class StoredRows {
   output::ColumnSpool::Reader batches_;
 };
 
-/// Rows wait until all ranks know the columns' types. Each rank then encodes its own row groups, and those
-/// wait until it knows their place in the file.
+/// Rows are buffered until all ranks agree on the column types. Each rank then encodes its own row groups,
+/// and buffers those until it knows their file offsets.
 class ParquetWriter final : public output::Writer {
  public:
   ParquetWriter(const output::Destination& destination, const std::vector<OutputColumn>& columns)

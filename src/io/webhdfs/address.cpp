@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view api_root = "/webhdfs/v1";
 
-/// Takes what stands before `separator`, and that too, off the front of `text`.
+/// Removes the text up to and including `separator` from `text`, and returns the part before it.
 std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view taken = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(taken.size() + 1, text.size()));
@@ -154,7 +154,7 @@ std::string Address::request_for(std::string_view other_path, std::string_view o
 std::string Address::without_secrets(std::string text) const {
   for (const std::string& token : {credentials.token, escaped(credentials.token)}) {
     hide_all(text, token, false);
-    // An echo may be cut short or broken into lines.
+    // A server may echo a secret truncated, or split across lines.
     constexpr std::ptrdiff_t telling_size = 8;
     for (auto word = text.begin(); (word = std::find_if(word, text.end(), is_in_word)) != text.end();) {
       const auto end = std::find_if_not(word, text.end(), is_in_word);

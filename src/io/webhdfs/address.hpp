@@ -7,7 +7,7 @@
 
 namespace fanin::io::webhdfs {
 
-/// A path on a WebHDFS server, and who asks for it.
+/// A path on a WebHDFS server, with the credentials to access it.
 struct Address {
   /// Reads a URL as users write it, with credentials from there or from the environment. Refuses other
   /// schemes.
@@ -15,7 +15,7 @@ struct Address {
   /// Of a file that was listed.
   static Address of(const InputFile& file);
 
-  /// What messages and results call a path on the same server: a URL without credentials or escapes.
+  /// The display name of another path on the same server: a URL without credentials or escapes.
   std::string name_of(const std::string& other_path) const;
   /// The HTTP URL of an operation, which is a query such as "op=OPEN&offset=0".
   std::string request_for(std::string_view other_path, std::string_view operation) const;

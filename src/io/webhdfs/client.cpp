@@ -15,7 +15,7 @@
 namespace fanin::io::webhdfs {
 namespace {
 
-/// A request that is silent leaves time for others.
+/// One request times out early, to leave time for retries.
 constexpr int silences_in_timeout = 3;
 
 Seconds configured_timeout() {
@@ -28,7 +28,7 @@ Seconds configured_timeout() {
   return Seconds(seconds);
 }
 
-/// Hadoop answers most of its exceptions with 403, whether they pass or not.
+/// Hadoop returns 403 for most of its exceptions, whether they are transient or permanent.
 Failure::Kind kind_of_refusal(long status, const std::string& exception, bool has_text) {
   if (exception == "StandbyException") return Failure::Kind::unavailable;
   if (status == 404 && (!exception.empty() || !has_text)) return Failure::Kind::absent;
@@ -121,7 +121,7 @@ void Client::patiently(const std::string& path, detail::FunctionRef<void()> atte
         throw Error(detail::printable(fmt::format("cannot read {}: {}{}", address_.name_of(path),
                                                   address_.without_secrets(failure.what()), tried)));
       }
-      // Ranks that have failed together should not come back together.
+      // Add jitter, so that ranks that failed together do not retry together.
       std::random_device chance;
       sleep(std::min(left, pause * std::uniform_real_distribution(0.5, 1.0)(chance)));
     }

@@ -11,7 +11,7 @@
 
 namespace fanin::io::webhdfs {
 
-/// Requests to one name node, and the patience with their failures.
+/// Makes requests to one name node, with retries and backoff.
 class Client {
  public:
   /// `is_known` says that the server has answered before.
@@ -28,8 +28,8 @@ class Client {
   /// The server of the last request, if a redirect led to it. Otherwise empty.
   const std::string& data_node() const { return data_node_; }
 
-  /// Calls `attempt` until it throws no `Failure`. One that lasts, or outlasts the time-out, becomes an
-  /// `Error` about `path`.
+  /// Retries `attempt` until it throws no `Failure`. A permanent failure, or a timeout, becomes an `Error`
+  /// about `path`.
   void patiently(const std::string& path, detail::FunctionRef<void()> attempt);
 
  private:

@@ -58,7 +58,7 @@ struct Download::Pool {
     return pool;
   }
 
-  /// Moves all transfers on as far as they go without waiting.
+  /// Advances all transfers as far as possible without blocking.
   void advance() const {
     int count = 0;
     if (const CURLMcode code = curl_multi_perform(transfers.get(), &count); code != CURLM_OK)

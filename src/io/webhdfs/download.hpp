@@ -40,8 +40,8 @@ std::string server_of(const std::string& url);
 std::string escaped(std::string_view text);
 std::string unescaped(std::string_view text);
 
-/// One HTTP GET, whose body arrives as it is read. It follows no redirect and uses no proxy. The downloads of
-/// a thread share their connections.
+/// One HTTP GET, whose body is streamed. It follows no redirects and uses no proxy. A thread's downloads
+/// share a connection pool.
 class Download {
  public:
   /// Waits for the answer's headers. Any wait fails after `longest_silence`. `heartbeat` must outlive it.
@@ -56,7 +56,8 @@ class Download {
   std::optional<std::uint64_t> stated_length() const;
   const std::string& server() const { return server_; }
 
-  /// Returns 0 only at the body's proper end. A failure is thrown after the bytes that came before it.
+  /// Returns 0 only at the true end of the body. On a failure, it first returns the bytes that did arrive,
+  /// and then throws.
   std::size_t read(char* into, std::size_t size);
   /// The rest of the body, or its first `limit` bytes.
   std::string read_text(std::size_t limit);
@@ -79,7 +80,7 @@ class Download {
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   std::optional<CURLcode> result_;
   std::span<char> room_;  ///< What is left of the caller's buffer, during `read`.
-  std::string surplus_;   ///< What has arrived beyond it. The transfer pauses until that is taken.
+  std::string surplus_;   ///< Data that did not fit there. The transfer pauses until it is consumed.
   std::unique_ptr<CURL, Ending> transfer_;
 };
 

@@ -21,7 +21,7 @@ std::string child_of(const std::string& folder, const std::string& name) {
   return (folder == "/" ? "" : folder) + "/" + name;
 }
 
-/// The patterns that one with alternatives stands for: `{a,b}.csv` is `a.csv` and `b.csv`.
+/// Brace expansion: `{a,b}.csv` becomes `a.csv` and `b.csv`.
 void expand_braces(const std::string& pattern, std::vector<std::string>& patterns) {
   constexpr std::size_t most_patterns = 10'000;
   const std::size_t close = pattern.find('}', pattern.find('{'));
@@ -91,7 +91,7 @@ class Finder {
     return matches;
   }
 
-  /// Only folders with a wildcard in them are listed, since others may be closed to the user.
+  /// Lists a folder only to match a wildcard, since the user may lack permission to list the others.
   void match(const std::string& folder, const std::string& pattern, std::vector<Entry>& matches) {
     const std::size_t slash = pattern.find('/');
     const std::string part = pattern.substr(0, slash);
@@ -114,7 +114,7 @@ class Finder {
 
   void add(const Entry& entry) {
     const std::string name = client_.address().name_of(entry.name);
-    constexpr std::size_t longest_path = 8000;  // That of HDFS. It ends a listing that leads in circles.
+    constexpr std::size_t longest_path = 8000;  // HDFS's limit. It also ends a listing that loops.
     if (entry.type == Entry::Type::other || entry.name.size() > longest_path)
       throw input_error(printable(name) + " is neither a file nor a folder");
     if (entry.type == Entry::Type::folder) {

@@ -15,8 +15,8 @@ Failure not_webhdfs(const Client& client) {
   return {client.address().server + " does not answer as WebHDFS does", Failure::Kind::lasting};
 }
 
-/// The objects that have the member `item_key` go to `read_item` as they are parsed, and are not kept,
-/// because they may be a million. The rest goes to `read`.
+/// Objects that have the member `item_key` are streamed to `read_item` and discarded, because there may be a
+/// million. The rest of the response goes to `read`.
 void ask(Client& client, const std::string& path, const std::string& operation, const char* item_key,
          ReadJson read_item, ReadJson read) try {
   constexpr std::size_t longest_answer = 512 << 20;
@@ -27,7 +27,7 @@ void ask(Client& client, const std::string& path, const std::string& operation, 
       return read_item(parsed), false;
     }));
   } catch (const Json::parse_error& error) {
-    // Without a stated length, only the JSON shows that a connection has broken.
+    // Without a Content-Length, only truncated JSON reveals a broken connection.
     if (error.byte <= text.size() || text.size() == longest_answer) throw;
     throw Failure(client.address().server + " breaks off its answer", Failure::Kind::passing);
   }
@@ -116,7 +116,7 @@ LocatedBlocks locate(Client& client, const std::string& path, std::uint64_t offs
       add, [&](const Json& rest) {
         located.is_being_written = rest.at("LocatedBlocks").value("isUnderConstruction", false);
       });
-  // The file's last block is named once more, in any range.
+  // The response repeats the file's last block, whatever the range.
   std::ranges::sort(located.blocks, {}, &LocatedBlock::end);
   located.blocks.erase(std::ranges::unique(located.blocks, {}, &LocatedBlock::end).begin(),
                        located.blocks.end());

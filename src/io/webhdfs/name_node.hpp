@@ -47,7 +47,7 @@ struct LocatedBlocks {
   std::vector<LocatedBlock> blocks;
   bool is_being_written = false;
 };
-/// Those that hold a range of a file. None if the server refuses to tell.
+/// The blocks that hold a range of a file. Empty if the server refuses the request.
 LocatedBlocks locate(Client& client, const std::string& path, std::uint64_t offset, std::uint64_t length);
 
 }  // namespace fanin::io::webhdfs

@@ -12,7 +12,7 @@
 namespace fanin::io::webhdfs {
 namespace {
 
-/// The data nodes that have failed this thread. A name node goes on sending clients to a dead one for
+/// The data nodes that have failed for this thread. A name node keeps redirecting clients to a dead node for
 /// minutes.
 std::set<std::string>& shunned_by_clients_of(const std::string& name_node) {
   thread_local std::map<std::string, std::set<std::string>> shunned;
@@ -35,10 +35,10 @@ class RemoteReader final : public InputReader {
   std::size_t read_at(std::uint64_t offset, char* into, std::size_t size) override {
     heartbeat_();
     size = std::min<std::uint64_t>(size, file_.size - std::min(offset, file_.size));
-    // The time-out starts anew with each byte that arrives.
+    // The timeout restarts whenever data arrives.
     for (std::size_t done = 0; done < size;)
       client_.patiently(path(), [&] { done += read_some(offset + done, into + done, size - done); });
-    // A data node stays with the file that it has opened, so what arrives in between needs no check.
+    // A data node keeps reading the file that it opened, so only the start and end of a request need a check.
     if (std::exchange(needs_check_, false)) client_.patiently(path(), [&] { check_status(); });
     return size;
   }
@@ -70,7 +70,7 @@ class RemoteReader final : public InputReader {
     throw;
   }
 
-  /// To pass over a few bytes is quicker than a new request.
+  /// Skipping a few bytes is faster than a new request.
   bool goes_on_to(std::uint64_t offset) const {
     constexpr std::uint64_t longest_gap = 1 << 20;
     return download_ && offset >= position_ && offset < request_end_ && offset - position_ <= longest_gap;
@@ -96,15 +96,16 @@ class RemoteReader final : public InputReader {
     if (download_->stated_length() > request_end_ - offset) throw too_much();
   }
 
-  /// The data nodes of some releases decode these characters once too often, and would open another file. Not
-  /// every server takes an inode's number, though.
+  /// Some releases' data nodes decode these characters twice, and would open the wrong file. An inode path
+  /// avoids that, but not every server accepts one.
   std::string safest_path() {
     if (path().find_first_of("%+;") == std::string::npos) return path();
     const std::uint64_t id = check_status().id;
     return id != 0 ? fmt::format("/.reserved/.inodes/{}", id) : path();
   }
 
-  /// A request goes to a data node that has its first block, and that would fetch later ones from others.
+  /// A request goes to a data node that has its first block. That node would have to fetch later blocks from
+  /// others.
   std::uint64_t end_of_block_before(std::uint64_t end) const {
     const std::vector<Block>& blocks = file_.remote->map.blocks;
     const auto block = std::ranges::lower_bound(blocks, end, {}, &Block::end);

@@ -22,7 +22,7 @@ void of_two_reals(const Call& call) {
       [&](std::size_t row) { call.out.set_real(row, function(left[row].real, right[row].real)); });
 }
 
-// An operation that keeps whole numbers exact has `in_doubles`, and `whole`, which returns false on
+// An operation that is exact on integers has two functions: `in_doubles`, and `whole`, which returns false on
 // overflow.
 
 template <Arithmetic operation>
@@ -108,7 +108,7 @@ bool all_in_64_bits(const Call& call) {
   return true;
 }
 
-/// Computes in doubles, and then again the rows where both operands are whole.
+/// Computes all rows in doubles, then recomputes in integers the rows where both operands are integers.
 template <class Operation>
 void exactly(const Call& call) {
   if (all_in_64_bits<Operation>(call)) return;
@@ -132,7 +132,7 @@ void exactly(const Call& call) {
   call.out.present = present;
 }
 
-/// A grid's coordinates come in long runs of one value, for which `function` is called once.
+/// Calls `function` once for each run of equal values, since a grid's coordinates come in long runs.
 Kernel of_one_real(double (*function)(double)) {
   return [function](const Call& call) {
     const Number* in = call.reals(0);
@@ -193,7 +193,7 @@ void length_of(const Call& call) {
     if (!simd_compute(Arithmetic::hypotenuse, {left, false}, {right, false}, lengths, call.rows)) continue;
     nan = true;
     for (std::size_t row = 0; row < call.rows; ++row) {
-      // A missing side makes the result missing, even beside an infinite one.
+      // A missing argument makes the result missing, even if the other one is infinite.
       if (std::isnan(lengths[row].real) && !std::isunordered(left[row].real, right[row].real))
         lengths[row].real = std::hypot(left[row].real, right[row].real);
     }

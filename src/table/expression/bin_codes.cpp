@@ -94,7 +94,7 @@ bool BinCodes::place_unsure_rows(const io::Column& values, Bounds& bounds) {
 bool BinCodes::fit_dictionary(Bounds bounds, std::size_t rows) {
   auto [least, greatest] = bounds;
   if (least > greatest || (least >= 0 && greatest < count_)) return true;
-  // A small dictionary keeps its bins, so that it soon stops changing.
+  // A small dictionary only grows, so that it soon stops changing.
   constexpr std::int32_t few_bins = 4096;
   if (count_ > 0 && std::max(greatest, count_ - 1) - std::min(least, 0) < few_bins) {
     least = std::min(least, 0);

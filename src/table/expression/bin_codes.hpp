@@ -8,8 +8,9 @@
 
 namespace fanin::table::expression {
 
-/// Gives the bins of floats, or of their logarithms, as codes into a dictionary of edges. It estimates each
-/// bin in vectors, and computes exactly only near an edge. So the result is that of `Bins`, to the bit.
+/// Bins floats, or their logarithms, into dictionary codes, with the bin edges as the dictionary. It
+/// estimates each bin with SIMD, and computes exactly only near an edge. The result is identical to that of
+/// `Bins`.
 class BinCodes {
  public:
   /// `function` is the name of the logarithm that is binned, or is empty.
@@ -27,7 +28,7 @@ class BinCodes {
 
   Bins bins_;
   double (*logarithm_)(double) = nullptr;
-  double factor_;  ///< From a value, or its natural logarithm, to the number of its bin.
+  double factor_;  ///< Multiplies a value, or its natural logarithm, to give its bin number.
 
   std::vector<std::int32_t> codes_;
   std::vector<std::uint32_t> unsure_;

@@ -41,7 +41,7 @@ Bins::Bins(std::int64_t digits, int exponent) : digits_(digits), exponent_(expon
 
 double Bins::parse_edge(std::int64_t index) const {
   const std::string text = fmt::format("{}e{}", Int128{index} * digits_, exponent_);
-  // `from_chars` leaves this alone if the edge is beyond the doubles.
+  // `from_chars` leaves this unchanged if the edge overflows a double.
   double edge = std::copysign(std::numeric_limits<double>::infinity(), static_cast<double>(index));
   std::from_chars(text.data(), text.data() + text.size(), edge);
   return edge;
@@ -65,13 +65,13 @@ double Bins::known_edge(std::int64_t index) {
 
 double Bins::lower_edge(double value, bool float32) {
   const double guess = value / width_;
-  // Out here the edges are closer together than the doubles, so every double is one.
+  // At this magnitude, edges are closer together than doubles, so every double is an edge.
   if (!(std::fabs(guess) < 0x1p55)) return value;
   auto index = static_cast<std::int64_t>(guess) - static_cast<int>(guess < 0);
   while (edge(index + 1) <= value) ++index;
   double lower = edge(index);
   while (lower > value) lower = edge(--index);
-  // Of several edges that round to the value, the one that is not above it stands.
+  // If several edges round to the value, take the one that is not above it.
   const auto rounds_to_value = [&](double number) {
     return nearest_float32(number) == Value(value) || (float16 && nearest_float16(number) == Value(value));
   };

@@ -21,10 +21,10 @@ class Bins {
 
   bool float16 = false;  ///< The values come from a float16 column.
 
-  /// The number of the bin whose lower edge is in this row. Nothing if it is no edge, or is so far out that
-  /// neighbouring edges may be one double.
+  /// The number of the bin whose lower edge is in this row. Empty if the value is not an edge, or is so large
+  /// that neighbouring edges may round to the same double.
   std::optional<std::int64_t> index_of_edge(const io::Column& edges, std::size_t row);
-  /// The number of the bin that a finite value is in, unless it is as far out.
+  /// The number of the bin that contains a finite value. Empty if the value is too large, as above.
   std::optional<std::int64_t> index_of(double value, bool float32);
   double width() const { return width_; }
   /// The lower edge of bin `index`: a whole number if the width is one.
@@ -35,7 +35,7 @@ class Bins {
   /// The greatest edge that is not above `value`. Infinities are their own bins.
   double lower_edge(double value, bool float32);
   void lower_edges(const Number* reals, bool float32, Number* edges, std::size_t rows);
-  // The edge of bin `index`, from the fastest way to the most general.
+  // The edge of bin `index`. It tries the fastest method first, and the most general last.
   double edge(std::int64_t index);
   double known_edge(std::int64_t index);
   double parse_edge(std::int64_t index) const;

@@ -145,7 +145,7 @@ Program Clauses::compile(const Requests& requests) {
   return make_program(formulas_, conditions_, outputs);
 }
 
-// These are the bytes that checkpoint format 1 has for lets that are followed by conditions.
+// For lets followed by conditions, this must produce the same bytes as checkpoint format 1.
 std::string Clauses::definition(const Requests& requests) const {
   std::string definition;
   for (const io::ColumnRequest& request : requests)

@@ -9,8 +9,8 @@
 
 namespace fanin::table::expression {
 
-/// Lets and conditions over one input, which become one program. Each sees the lets before it, and the rows
-/// that have passed so far.
+/// A sequence of lets and filters over one input, which compile to one program. Each sees the earlier lets,
+/// and only the rows that passed the earlier filters.
 class Clauses {
  public:
   explicit Clauses(Columns input) : columns_(input), formulas_(std::move(input)) {}
@@ -18,11 +18,11 @@ class Clauses {
   /// The input's, and the lets.
   const Columns& columns() const { return columns_; }
   bool is_let(const std::string& name) const;
-  /// The input's column that `name` is, perhaps under a let's name, or from whose `epoch` it is computed.
+  /// The input column behind `name`: the one that it aliases, or from whose `epoch` it is computed.
   std::string time_behind(const std::string& name);
   bool has_room_for(const Syntax& syntax) const { return formulas_.has_room_for(syntax); }
   bool has_conditions() const { return !conditions_.empty(); }
-  /// Whether there is nothing but what operations have added for their own use.
+  /// Whether the only clauses are internal lets that operations have added.
   bool only_hidden_lets() const;
 
   // Both throw a `Syntax::mistake`.
@@ -43,7 +43,7 @@ class Clauses {
   };
 
   io::ColumnInfo describe_let(const Syntax& syntax, const Formula& formula) const;
-  /// The column whose type a formula's result has, unless that is a number.
+  /// For a formula whose result is not a number, the input column whose type it has.
   const io::ColumnInfo* text_passed_on(const Formula& formula) const;
 
   Columns columns_;
@@ -52,8 +52,8 @@ class Clauses {
   std::vector<std::size_t> conditions_;
 };
 
-/// `source`, which was opened with the program's requests, with the program run on each of its batches.
-/// `check`, if there is one, sees each batch first.
+/// Wraps `source`, which was opened with the program's requests, so that the program runs on each batch.
+/// `check`, if set, sees each batch first.
 std::unique_ptr<io::TableSource> evaluated(std::unique_ptr<io::TableSource> source, Program program,
                                            std::string definition,
                                            std::function<void(const io::Batch&)> check = {});

@@ -15,7 +15,8 @@ int order_of_numbers(const Value& left, const Value& right) {
   return three_way(as_real(left), as_real(right));
 }
 
-/// Calls `set(row, order)` for the rows whose arguments have an order, and sets the others itself.
+/// Calls `set(row, order)` for each row whose arguments are comparable. It writes the other rows' results
+/// itself.
 template <class Set>
 void for_each_order(const Call& call, bool words_have_order, Set set) {
   const io::Column left = call.in(0);
@@ -64,7 +65,7 @@ void compare_values(const Call& call) {
   }
 }
 
-/// The second argument where the first is in the order `replaced` to it, otherwise the first.
+/// Returns the second argument if comparing the first with it gives `replaced`, and otherwise the first.
 template <int replaced>
 void replace_where(const Call& call) {
   const io::Column left = call.in(0);

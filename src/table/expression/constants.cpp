@@ -1,4 +1,4 @@
-// What is the same in all rows of a file: literals, its path and its attributes.
+// Values that are constant within a file: literals, its path and its attributes.
 
 #include <fmt/format.h>
 

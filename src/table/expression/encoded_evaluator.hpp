@@ -10,15 +10,16 @@
 
 namespace fanin::table::expression {
 
-/// Runs a program on encoded batches. A step whose arguments share an encoding is computed once for each
-/// entry, and not again while their stamps stay the same. The other steps run together on a slice of rows at
-/// a time. The parts of an `and` filter one after the other, so that each keeps its encoding.
+/// Runs a program on encoded batches without flattening them. If a step's arguments share an encoding, it is
+/// computed once for each entry, and cached while their stamps stay the same. The other steps run together on
+/// one slice of rows at a time. The operands of an `and` filter in sequence, so that each keeps its encoding.
 class EncodedEvaluator {
  public:
   explicit EncodedEvaluator(Steps& steps);
 
-  /// The outputs of the rows that pass, of which there may be none. It gives nothing if a value has a fault,
-  /// since no row may need that value, or if the results would take much memory.
+  /// Returns the outputs for the rows that pass, which may be none. Returns nothing, for the caller to use
+  /// the plain evaluator, if the results would be too large or a value has a fault: no row may actually need
+  /// that value.
   std::optional<io::Batch> run(const io::Batch& batch);
 
  private:

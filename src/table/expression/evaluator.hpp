@@ -12,8 +12,8 @@ class Evaluator final : private io::ForwardingOrigin {
   explicit Evaluator(Program program)
       : steps_(std::move(program)), outputs_(steps_.program().outputs.size()) {}
 
-  /// `batch` has the program's requests. Calls `visit` with the outputs of the rows that pass, if any do.
-  /// Both may be encoded.
+  /// `batch` has the columns that the program requests. Calls `visit` with the outputs of the rows that pass,
+  /// if there are any. Input and output may be encoded.
   void run(const io::Batch& batch, detail::FunctionRef<void(const io::Batch&)> visit);
 
  private:

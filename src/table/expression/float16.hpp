@@ -2,7 +2,7 @@
 
 #include "table/expression/functions.hpp"
 
-// Cells of float16 are read as float32. Only the literals that are compared with them need more care.
+// float16 values are read as float32. Only literals that are compared with them need rounding to float16.
 
 namespace fanin::table::expression {
 

@@ -9,7 +9,7 @@
 namespace fanin::table::expression {
 namespace {
 
-/// For one expression, and for those that share a program. Each term costs about 40 KB of buffers.
+/// The limit for one expression, and for all that share a program. Each term costs about 40 KB of buffers.
 constexpr std::size_t term_limit = 1000;
 
 using Form = Term::Form;
@@ -40,8 +40,8 @@ Value number_of(const Syntax& syntax, const Term& term) {
   return value;
 }
 
-/// A member of an `in` list that goes into its set: a number, perhaps with a minus, or text that is not
-/// empty.
+/// The value of an `in` list's member, if it can go into the lookup set: a number, possibly negated, or a
+/// non-empty string.
 std::optional<Value> listed_value(const Syntax& syntax, const Term& term) {
   if (term.form == Form::number) return number_of(syntax, term);
   if (term.form == Form::text && !term.text.empty()) return std::string_view(term.text);
@@ -68,7 +68,7 @@ std::vector<bool> listed_terms(const Syntax& syntax) {
   return listed;
 }
 
-/// Why `given` cannot stand where `wanted` is needed, or nothing if it can.
+/// Why the type `given` is not allowed where `wanted` is needed, or null if it is allowed.
 const char* mismatch(Type given, Type wanted) {
   if (given == Type::text && wanted == Type::number)
     return "this is text, where a number is needed (number() converts it)";
@@ -148,7 +148,7 @@ std::optional<std::size_t> Formulas::find_let(const std::string& name) const {
   if (!match.position()) return std::nullopt;
   const auto& [let, formula] = *std::next(lets_.begin(), *match.position());
   if (match.exact) return formula;
-  // A column that a let hides must not come back under another spelling.
+  // A column that a let shadows must not be reachable through a different letter case.
   const io::ColumnInfo* column = find_column(name);
   return column == nullptr || column->name == let ? std::optional(formula) : std::nullopt;
 }
@@ -268,14 +268,14 @@ std::size_t Formulas::add_function(const Syntax& syntax, const Term& term, std::
     arguments.push_back(*formulas_[arguments[0]].time_column);
   } else if (function.parameters == std::vector{Type::time} &&
              formulas_[arguments[0]].function.name == "from_epoch") {
-    // Straight from the number, without the text between.
+    // Use the number directly, and skip the round trip through text.
     arguments = formulas_[arguments[0]].arguments;
     return add(function_of_epoch(name, arguments.size() == 2), arguments);
   }
   return add_checked(syntax, term, std::move(function), std::move(arguments));
 }
 
-/// The literals make one set, and each other member is compared by itself.
+/// The literals go into one set. Each other member gets its own comparison.
 std::size_t Formulas::add_membership(const Syntax& syntax, const Term& term,
                                      const std::vector<std::size_t>& arguments) {
   std::vector<Value> literals;

@@ -13,45 +13,46 @@ namespace fanin::table::expression {
 
 /// A column, or a function of earlier formulas.
 struct Formula {
-  Function function;  ///< With its types settled as far as they can be. A column has only a result, `any`.
+  Function function;  ///< With its types resolved as far as possible. A column has only a result type, `any`.
   std::vector<std::size_t> arguments;
   std::optional<std::string> column;
   std::string label;     ///< The option that it is part of, for messages.
   bool numeric = false;  ///< Whether it seems to give numbers.
-  /// If it is a time that is computed from the `epoch` of a column: that column, whose calendar `from_epoch`
-  /// needs. A column with an `epoch_calendar` is its own.
+  /// For a time computed from `epoch` of a column: that column, whose calendar `from_epoch` needs. A column
+  /// with an `epoch_calendar` refers to itself.
   std::optional<std::size_t> time_column;
   bool literal = false;  ///< It is computed from literals alone.
   bool float16 = false;  ///< It hands on the values of a float16 column, or literals.
 };
 
-/// Gives syntax its meaning: finds what names stand for, and checks types. Formulas are known by their index.
+/// Semantic analysis: resolves names and checks types. Formulas are identified by their index.
 class Formulas {
  public:
   explicit Formulas(std::vector<io::ColumnInfo> columns);
 
   const Formula& operator[](std::size_t index) const { return formulas_[index]; }
 
-  /// Later expressions see the let, even where a column has its name.
+  /// In later expressions, the let shadows any column of the same name.
   std::size_t add_let(const Syntax& syntax);
   std::size_t add_condition(const Syntax& syntax);
   std::size_t add_expression(const Syntax& syntax);
-  /// The let or the column that `name` means. Whether an unknown column exists is for the reader to say.
+  /// Resolves `name` to a let or a column. An unknown name is assumed to be a column, which the reader checks
+  /// later.
   std::size_t add_name(const std::string& name);
-  /// `formula` as a request with this reading expects it.
+  /// Converts `formula` to the type that a request with this reading expects.
   std::size_t add_reading(std::size_t formula, io::Reading reading);
 
   /// Whether a let or a column has this name.
   bool knows(const std::string& name) const;
   /// Among the input's columns. The first, if several match.
   const io::ColumnInfo* find_column(const std::string& name) const;
-  /// Whether the expression and the earlier ones are few enough terms for one program.
+  /// Whether adding this expression keeps the program within the limit on terms.
   bool has_room_for(const Syntax& syntax) const;
 
  private:
   std::optional<std::size_t> find_let(const std::string& name) const;
   bool is_stored_number(std::size_t formula) const;
-  /// Whether it is a text table's column, or a choice among such.
+  /// Whether it is a column of a text table, or a choice between such columns.
   bool is_cell(std::size_t formula) const;
   std::optional<std::size_t> time_column_of(const Function& function,
                                             const std::vector<std::size_t>& arguments) const;

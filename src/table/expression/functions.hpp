@@ -7,16 +7,17 @@
 
 namespace fanin::table::expression {
 
-/// What an expression gives, or what is wanted of it. A column gives `any`, and is read as it is wanted.
+/// The type that an expression has, or is required to have. A column has `any`, and is read as the required
+/// type.
 enum class Type {
   number,
   text,
   any,      ///< A number if it reads as one, otherwise text.
-  written,  ///< Only wanted: text as it is written, or a stored number.
-  time,     ///< Only wanted: text, or a column of numbers with units of time.
+  written,  ///< Only as a requirement: text as written, or a stored number.
+  time,     ///< Only as a requirement: text, or numbers with time units.
 };
 
-/// The rows in which the arguments after the first are needed.
+/// Short-circuiting: in which rows the arguments after the first are evaluated.
 enum class Guard {
   none,
   branches,     ///< The second where the first is true, the third where it is false.
@@ -24,11 +25,11 @@ enum class Guard {
   unless_true,  ///< Where the first is false or missing.
 };
 
-/// What a function does with float32 values. The condition of an `if` is not among them.
+/// How a function treats float32 arguments, other than the condition of an `if`.
 enum class Float32 {
   widened,    ///< It computes in doubles.
-  compared,   ///< A literal beside one is rounded to float32 first.
-  kept,       ///< The same, and the result is one of its arguments, but perhaps for the sign.
+  compared,   ///< A literal is first rounded to float32 if another argument is one.
+  kept,       ///< The same, and the result is one of the arguments, apart from its sign.
   as_stored,  ///< The result is float32 if the first argument names a float32 attribute.
 };
 
@@ -42,7 +43,7 @@ struct Function {
   Float32 float32 = Float32::widened;
   bool variadic = false;    ///< The last parameter may be repeated.
   bool reads_file = false;  ///< Its result depends on the row's file.
-  /// Of `in`: false if no member lies from the first value to the second. Text is ordered by its bytes.
+  /// For `in`: returns false if no member lies between the two values. Strings are compared byte by byte.
   std::function<bool(const Value& least, const Value& greatest)> has_member_within;
 };
 
@@ -52,7 +53,7 @@ const Function* find_function(std::string_view name, std::size_t arguments);
 std::string why_no_function(std::string_view name, std::size_t arguments);
 bool is_operator(std::string_view name);
 
-// What `find_function` chooses from, and what those share.
+// The function families that `find_function` searches, and their shared helpers.
 
 std::vector<Function> arithmetic_functions();
 std::vector<Function> comparison_functions();
@@ -74,7 +75,7 @@ std::string why_not_a_pattern(std::string_view pattern);
 
 /// For a message: text in quotes, or a number.
 std::string shown(const Value& value);
-/// Whether a value that is no size, duration or time stands for a missing one.
+/// Whether a value that is not a size, duration or time is a marker for a missing one.
 bool means_no_amount(const Value& value, const io::Origin& origin);
 
 /// A position or a length. Nothing if it has a fraction.

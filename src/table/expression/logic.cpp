@@ -11,7 +11,8 @@ void set_truth(io::ColumnBuffer& out, std::size_t row, std::optional<bool> value
   }
 }
 
-/// One operand that is `decisive` settles the result, even if the other is missing.
+/// Three-valued `and` and `or`: an operand that equals `decisive` decides the result, even if the other is
+/// missing.
 template <bool decisive>
 void connect(const Call& call) {
   const io::Column left = call.in(0);

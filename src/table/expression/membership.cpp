@@ -7,7 +7,7 @@
 namespace fanin::table::expression {
 namespace {
 
-/// A short list is searched from end to end, which is faster than hashing.
+/// A set of members. A short list is searched linearly, which is faster than hashing.
 template <class Key>
 class Members {
  public:
@@ -80,7 +80,8 @@ Kernel among_texts(const std::vector<Value>& members) {
   };
 }
 
-/// `Key` orders values without telling all of them apart, which is safe.
+/// `Key` preserves order, but may map different values to one key. That only causes false positives, which
+/// are safe.
 template <class Key>
 auto member_within(std::set<Key> keys, Key (*key_of)(const Value&)) {
   return [keys = std::make_shared<const std::set<Key>>(std::move(keys)), key_of](const Value& least,

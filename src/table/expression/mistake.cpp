@@ -8,7 +8,7 @@
 namespace fanin::table::expression {
 
 Error Syntax::mistake(std::size_t at, std::string_view problem, Error::Kind kind) const {
-  // A line that wraps on the terminal would part the caret from its place.
+  // If the line wrapped on the terminal, the caret would point to the wrong place.
   constexpr std::size_t shown_before = 60;
   constexpr std::size_t shown_after = 30;
 

@@ -76,8 +76,8 @@ class ProgramBuilder {
   }
 
   std::size_t load(const std::string& name, Type wanted, bool decoded_time, bool guarded) {
-    // The reader would refuse a word even in a row that does not need it, so then the step does the refusing.
-    // But a reader that sets such rows aside does so before any filter.
+    // The reader would reject a word even in a row that does not need the value, so the step checks instead.
+    // The exception is a reader that moves such rows to the bad rows, which it does before any filter.
     const io::ColumnInfo* column = formulas_.find_column(name);
     const bool sets_aside =
         wanted == Type::number && !guarded && column != nullptr && column->sets_words_aside;

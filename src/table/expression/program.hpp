@@ -13,26 +13,27 @@ struct Step {
   Function function;
   std::vector<std::size_t> arguments;
   std::optional<std::size_t> request;  ///< The column to load.
-  unsigned refused = 0;                ///< Kinds of cell that its use cannot take.
+  unsigned refused = 0;                ///< The kinds of cell that are an error for its consumer.
   std::string label;
   bool per_file = false;  ///< The same in all rows of a file.
   bool literal = false;   ///< It is computed from literals alone, or chooses among such values.
 };
 
-/// The steps between two filters. They see only the rows that passed the first.
+/// The steps between two filters. They see only the rows that passed the earlier filter.
 struct Segment {
   std::vector<std::size_t> steps;
   std::optional<std::size_t> filter;  ///< The last segment has none.
   std::vector<std::size_t> carried;   ///< Steps so far that a later segment uses.
 };
 
-/// What to read and compute, and when: each value as late as possible, and only if it is used.
+/// A compiled expression: what to read and compute, and in which order. Each value is computed as late as
+/// possible, and only if it is used.
 struct Program {
   std::vector<io::ColumnRequest> requests;
   std::vector<Step> steps;
   std::vector<Segment> segments;
   std::vector<std::size_t> outputs;
-  std::size_t encoded_bytes = 8 << 20;  ///< What the values of one encoded batch may take.
+  std::size_t encoded_bytes = 8 << 20;  ///< The memory limit for one encoded batch's values.
 };
 
 struct OutputRequest {

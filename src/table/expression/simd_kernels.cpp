@@ -30,7 +30,7 @@ HWY_INLINE Vector wrapped(Vector value, Vector period) {
   return hn::IfThenElse(hn::AndNot(hn::Lt(result, low), hn::Lt(result, high)), result, hn::NaN(tag));
 }
 
-/// Corrects the root of the sum of two squares, as Borges does without fused operations in "An improved
+/// Applies one correction step to sqrt(left^2 + right^2). It is the unfused variant from Borges, "An improved
 /// algorithm for hypot(a,b)" (2019).
 template <class Vector>
 HWY_INLINE Vector corrected_root(Vector root, Vector left, Vector right) {
@@ -64,7 +64,7 @@ HWY_INLINE Vector apply(Vector left, Vector right) {
     return hn::Sqrt(hn::Add(hn::Mul(left, left), hn::Mul(right, right)));
 }
 
-/// Does the whole vectors from `row` on, and leaves `row` after them.
+/// Processes all full vectors from `row` on, and advances `row` past them.
 template <Arithmetic operation, class Tag>
 HWY_INLINE bool compute_from(Tag tag, std::size_t& row, Operand left, Operand right, io::Number* out,
                              std::size_t rows) {
@@ -75,7 +75,7 @@ HWY_INLINE bool compute_from(Tag tag, std::size_t& row, Operand left, Operand ri
     nan = hn::Or(nan, hn::IsNaN(result));
     hn::StoreU(result, tag, &out[row].real);
   }
-  // In one loop, the root and the division would wait for each other.
+  // A separate loop: in one loop, the square root and the division would stall each other.
   for (std::size_t at = first; operation == Arithmetic::hypotenuse && at < row; at += hn::Lanes(tag)) {
     const auto result = corrected_root(hn::LoadU(tag, &out[at].real), hn::LoadU(tag, left.at(at)),
                                        hn::LoadU(tag, right.at(at)));
@@ -134,7 +134,7 @@ HWY_INLINE bool bin_from(Tag tag, std::size_t& row, BinWidth width, const io::Nu
                          HWY_ATTR { return hn::Lt(hn::Abs(lanes), hn::Set(tag, limit)); };
   auto unsure = hn::FirstN(tag, 0);
   for (; row + hn::Lanes(tag) <= rows; row += hn::Lanes(tag)) {
-    // Rounding moves this quotient by less than the margin, so away from the edges it gives the bin.
+    // The quotient's rounding error is below the margin, so it gives the right bin except near an edge.
     constexpr double margin = 0x1p-16;
     const auto quotient = hn::Mul(hn::LoadU(tag, &reals[row].real), hn::Set(tag, width.inverse));
     const auto small = below(quotient, 0x1p30);
@@ -164,8 +164,8 @@ HWY_INLINE void estimate_each_bin(const BinEstimate& estimate, const float* valu
                                   std::vector<std::uint32_t>& unsure) {
   const hn::CappedTag<float, 8> tag;
   const hn::RebindToSigned<decltype(tag)> integers;
-  // The margin is several times what rounding the value, its logarithm, the product and the edge can add up
-  // to.
+  // The margin is several times the total rounding error of the value, its logarithm, the product and the
+  // edge.
   const auto relative_margin = hn::Set(tag, OfLogarithm ? 0x1p-19F : 0x1p-21F);
   const auto inside = hn::Set(tag, 0.5F - 0x1p-20F - (OfLogarithm ? 0x1p-21F * estimate.factor : 0));
   const auto factor = hn::Set(tag, estimate.factor);

@@ -6,8 +6,8 @@
 
 #include "fanin/detail/io/column.hpp"
 
-// The loops that most of an expression's time goes into, in the widest vectors that the processor has.
-// Each of their operations is correctly rounded, so the bits do not depend on that width.
+// SIMD kernels for the hot loops of expressions. Every operation is correctly rounded, so results do not
+// depend on the vector width.
 namespace fanin::table::expression {
 
 /// `wrap_once` adds or subtracts `right` once at most, to reach [-right/2, right/2), or else gives NaN.
@@ -22,7 +22,7 @@ constexpr bool holds(Relation relation, int order) {
   return ((static_cast<unsigned>(relation) >> (order + 1)) & 1U) != 0;
 }
 
-/// A batch of doubles. If all are the same, only the first vector is read, which spares the cache.
+/// A batch of doubles. If it is constant, only its first vector is read, which saves cache space.
 class Operand {
  public:
   Operand(const io::Number* reals, bool uniform) : reals_(reals), row_mask_(uniform ? 0 : SIZE_MAX) {}
@@ -45,10 +45,11 @@ struct BinWidth {
   double digits;
   double up;
   double down;
-  double relative_margin;  ///< By how much of itself an edge may be rounded before it is compared.
+  double relative_margin;  ///< The relative error that rounding an edge may add before the comparison.
 };
 
-/// The lower edges of the values' bins, or NaN for those near an edge or far from 0. Returns whether any is.
+/// Writes each value's lower bin edge, or NaN if the value is near an edge or very large. Returns whether it
+/// wrote any NaN.
 bool simd_bin(const BinWidth& width, const io::Number* reals, io::Number* out, std::size_t rows);
 
 /// How to estimate the number of a float's bin.
@@ -57,8 +58,8 @@ struct BinEstimate {
   float factor;
   std::int32_t first;  ///< It is taken off each number.
 };
-/// Writes the estimates for up to `batch_rows` rows from `first_row` on, and widens `bounds` to take them in.
-/// Rows that are too near an edge, or too far out, are added to `unsure` instead.
+/// Writes the estimated bins of up to `batch_rows` rows from `first_row`, and extends `bounds` to include
+/// them. Rows that are too near an edge, or too large, go to `unsure` instead.
 void simd_estimate_bins(const BinEstimate& estimate, const float* values, std::size_t first_row,
                         std::size_t rows, std::int32_t* numbers,
                         std::pair<std::int32_t, std::int32_t>& bounds, std::vector<std::uint32_t>& unsure);

@@ -23,8 +23,8 @@ class PathOrigin final : public io::Origin {
   const std::string& path_;
 };
 
-/// Runs the steps that the filters need on what is known, with the kernels that rows would meet. Bounds go
-/// through them twice: once as the least values, and once as the greatest.
+/// Evaluates the filters on what is known about a file or its parts, with the same kernels as for rows.
+/// Min/max statistics are evaluated twice: once with the minima, and once with the maxima.
 class ProgramFilter final : public io::RowFilter {
  public:
   explicit ProgramFilter(Program program) : program_(std::move(program)), needed_(program_.steps.size()) {
@@ -96,7 +96,7 @@ class ProgramFilter final : public io::RowFilter {
     if (count(Extent::nothing) > 0 || count(Extent::bounds) > 1 ||
         extents_[step.arguments.front()] != Extent::bounds)
       return Extent::nothing;
-    // These never fall when a number rises. Text that stands for a time may be in any order.
+    // These functions are monotonic in a number. Times that are stored as text need not be.
     const std::string_view name = step.function.name;
     const std::optional<std::size_t> request = program_.steps[step.arguments.front()].request;
     const bool of_text = request && (known[*request].least.may_hold(Kind::text) ||
@@ -126,7 +126,7 @@ class ProgramFilter final : public io::RowFilter {
     const std::string_view name = step.function.name;
     Outcomes outcomes{std::vector<bool>(parts_, true), std::vector<bool>(parts_, true)};
     if (extents_[index] == Extent::exact) {
-      // A fault stops the job only when the row is read.
+      // A fault is an error only if the row is really read.
       for (std::size_t part = 0; part < parts_; ++part) {
         if (least.has_fault(index, part)) continue;
         outcomes.may_be_true[part] = truth(least.column(index), part) == true;
@@ -156,7 +156,7 @@ class ProgramFilter final : public io::RowFilter {
     const std::size_t bounded = step.arguments[0];
     const io::Column low = least.column(bounded);
     const io::Column high = greatest_->column(bounded);
-    // Computed text, such as a date's, need not be in the order of its bytes.
+    // Computed text, such as a date, need not sort byte by byte.
     if (low.may_hold(Kind::text) && !program_.steps[bounded].request) return;
     for (std::size_t part = 0; part < parts_; ++part) {
       if (low.kind(part) != Kind::missing && high.kind(part) != Kind::missing)
@@ -174,8 +174,7 @@ class ProgramFilter final : public io::RowFilter {
     const std::string_view name = step.function.name;
     const bool tests_equality = name == "==" || name == "!=";
 
-    // Where the left side is least, and where it is greatest: whether it is below the right, and whether
-    // above.
+    // Compares the left side's minimum and its maximum with the right side, for both "below" and "above".
     const auto holds = [&](Steps& steps, std::string_view relation) {
       std::vector<std::optional<bool>> truths(parts_);
       const bool has_text =
@@ -186,7 +185,7 @@ class ProgramFilter final : public io::RowFilter {
           truths[part] = truth(steps.column(index), part);
         } else if (tests_equality && steps.column(bounded).kind(part) == Kind::text &&
                    steps.column(exact).kind(part) == Kind::text) {
-          // Texts are equal by their bytes, but may be ordered by what they mean.
+          // Strings are equal byte by byte, but may be ordered by value, as sizes and times are.
           const int order = steps.column(step.arguments[0])
                                 .texts[part]
                                 .compare(steps.column(step.arguments[1]).texts[part]);
@@ -222,7 +221,7 @@ class ProgramFilter final : public io::RowFilter {
 
   Program program_;
   std::vector<bool> needed_;
-  // Each is made when it is first used. The steps of the first know no attributes.
+  // Both are created on first use. The first knows only the path, and no attributes.
   std::optional<Steps> by_path_;
   std::optional<Steps> least_;
   std::optional<Steps> greatest_;

@@ -7,7 +7,7 @@
 
 namespace fanin::table::expression {
 
-/// What a program's filters can tell a source of rows that it has not read.
+/// Lets a source use a program's filters to skip rows without reading them.
 std::shared_ptr<io::RowFilter> row_filter(const Program& program);
 
 }  // namespace fanin::table::expression

@@ -26,8 +26,8 @@ using io::whole_kinds;
 /// Row numbers in rising order.
 using Selection = std::span<const std::uint32_t>;
 
-/// A number rounded to float32, and any other value as it is. A whole number that needs no rounding stays
-/// whole. Nothing if the number would become infinite or 0.
+/// Rounds a number to float32, and returns any other value unchanged. An integer that needs no rounding stays
+/// an integer. Empty if the number would overflow or underflow.
 std::optional<Value> nearest_float32(const Value& value);
 
 /// One batch of a step's values: borrowed from the input, or held in `buffer`.
@@ -36,16 +36,16 @@ class StepColumn {
   io::ColumnBuffer buffer;
   std::optional<std::size_t> request;  ///< Which column of the input these are, if any.
   bool uniform = false;                ///< All rows are the same.
-  bool literal = false;  ///< The values are written in the expression, or computed from such alone.
+  bool literal = false;                ///< The values are literals, or are computed only from literals.
 
   const io::Column& column() const { return column_; }
   void show(const io::Column& column, std::size_t rows);
   /// Shows `buffer`.
   void show_buffer(std::size_t rows, bool float32);
-  /// Shows a copy of some rows of `from`, which may be this object's own column. Text stays borrowed.
+  /// Copies the selected rows of `from`, which may be this object's own column. Text stays borrowed.
   void gather(io::Column from, Selection rows);
 
-  /// The numbers as doubles, with NaN for the other cells. They are converted once, however often asked for.
+  /// The numbers as doubles, with NaN for the other cells. The conversion is cached.
   const Number* reals() { return column_.all(Kind::real) ? column_.numbers : convert(); }
   /// Whether `reals` rounds nothing.
   bool reals_are_exact();
@@ -64,7 +64,7 @@ class StepColumn {
   bool rounded_ = false;
 };
 
-/// A row that has no result. It stops the job only if that result turns out to be needed.
+/// A row whose result could not be computed. That is an error only if the result turns out to be needed.
 struct Failure {
   std::size_t row;
   std::string_view reason;  ///< Empty if the first argument is text, and should be a number.
@@ -100,7 +100,7 @@ struct Call {
   }
   /// Copies the result of the row `first` to the rows after it, up to `end`.
   void copy_down(std::size_t first, std::size_t end) const;
-  /// Declares that `out.numbers` holds doubles, of which the NaNs are missing.
+  /// Declares that `out.numbers` holds doubles, in which NaN means missing.
   void finish_reals(bool may_hold_nan) const;
   /// Calls `compute(row)` for the rows that have all their arguments. The others are missing.
   template <class Compute>
@@ -117,7 +117,7 @@ struct Call {
   }
 };
 
-/// Computes a batch. Every step has its own copy, which may remember things from batch to batch.
+/// Computes one batch. Each step has its own copy, which may keep state between batches.
 using Kernel = std::function<void(const Call&)>;
 
 }  // namespace fanin::table::expression

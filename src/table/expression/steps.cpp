@@ -115,7 +115,7 @@ bool Steps::settle_float32(std::size_t index) {
 void Steps::inherit_faults(std::size_t index, std::size_t rows) {
   const Step& step = program_.steps[index];
   Slot& slot = slots_[index];
-  // Backwards, so that the leftmost fault stands.
+  // In reverse, so that the leftmost argument's fault wins.
   for (std::size_t i = step.arguments.size(); i-- > 0;) {
     const std::vector<std::uint32_t>& inherited = slots_[step.arguments[i]].faults;
     if (inherited.empty()) continue;

@@ -11,8 +11,8 @@
 namespace fanin::table::expression {
 
 /// Runs a program's steps one at a time, on up to `batch_rows` plain values each. Kernels compute all rows,
-/// both branches of an `if` included. A row that fails carries its fault along instead of throwing, until an
-/// `if` discards it or a filter or an output needs it.
+/// including both branches of an `if`. A row that fails does not throw, but propagates a fault. An `if` may
+/// discard the fault. It is raised only when a filter or an output needs the value.
 class Steps {
  public:
   explicit Steps(Program program);
@@ -27,7 +27,7 @@ class Steps {
   /// It changes with the file.
   std::uint64_t file_stamp() const { return file_stamp_; }
 
-  /// Gives a step these values, or some of them.
+  /// Sets a step's values to this column, or to some of its rows.
   void show(std::size_t step, const io::Column& column, std::size_t rows);
   void gather(std::size_t step, const io::Column& column, Selection rows);
   /// Drops a step's other rows.
@@ -53,16 +53,17 @@ class Steps {
   struct Slot {
     StepColumn values;
     std::vector<StepColumn*> arguments;
-    std::vector<std::uint32_t> faults;  ///< Empty, or for each row 0 or 1 plus an index into `faults_`.
+    /// Empty, or for each row: 0 for none, else 1 + an index into `faults_`.
+    std::vector<std::uint32_t> faults;
 
     /// Makes the rows that have a fault missing.
     void blank_faults(std::size_t rows);
   };
 
-  /// Turns the values that a step's use cannot take into faults.
+  /// Turns values that are invalid for the step's consumer into faults.
   void settle(std::size_t step, std::size_t rows);
-  /// Points the step at its arguments, with literals rounded where they meet float32 values. Returns whether
-  /// all are float32 then.
+  /// Binds the step to its arguments, and rounds literals that are compared with float32 values. Returns
+  /// whether all arguments are then float32.
   bool round_literals(std::size_t index);
   /// Does that if the step's function asks for it. Returns whether its result is float32.
   bool settle_float32(std::size_t index);

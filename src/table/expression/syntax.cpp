@@ -11,7 +11,8 @@ namespace x3 = boost::spirit::x3;
 /// Bounds the parser's recursion.
 constexpr std::size_t nesting_limit = 100;
 
-/// Collects terms as the grammar meets them. The grammar never backs out of an action, so none is undone.
+/// Collects terms from the grammar's semantic actions. The grammar never backtracks over an action, so none
+/// needs to be undone.
 class Builder {
  public:
   explicit Builder(Syntax& syntax) : syntax_(syntax) {}
@@ -38,7 +39,7 @@ class Builder {
   }
 
  private:
-  /// A doubled quote stands for itself. An index may follow back quotes.
+  /// A doubled quote is an escaped quote. A name in backquotes may be followed by an index.
   static std::string unquoted(std::string_view token) {
     const char quote = token.front();
     if (quote != '"' && quote != '`') return std::string(token);
@@ -79,7 +80,7 @@ auto leaf(Term::Form form, const Token& token) {
   return x3::omit[on(token, [form](Builder& builder, std::string_view text) { builder.leaf(form, text); })];
 }
 
-/// A call that is named by `token`, takes the `operands` before it, and must go on with `rest`.
+/// Parses a call named by `token`. It takes the preceding `operands` as arguments, and `rest` must follow.
 template <class Token, class Rest>
 auto call(std::size_t operands, const Token& token, const Rest& rest) {
   const auto open = [operands](Builder& builder, std::string_view text) { builder.open(text, operands); };
@@ -140,7 +141,7 @@ const auto definition =
     on(word | quoted('`'), [](Builder& builder, std::string_view text) { builder.define(text); }) >>
     x3::lexeme['=' >> !lit('=')];
 
-/// Advice for habits from other languages, by what stands where the parser stopped.
+/// A hint for syntax from other languages, based on the text where the parser stopped.
 std::string advice(std::string_view rest) {
   constexpr std::pair<std::string_view, std::string_view> habits[] = {
       {"==", "join comparisons with and"},

@@ -24,7 +24,7 @@ struct Syntax {
   std::string option;  ///< Labels it in messages: a `detail::setting`, such as that of "let".
   std::string source;
   std::string name;         ///< What a let defines.
-  std::vector<Term> terms;  ///< Arguments come before their call, so the last is the whole expression.
+  std::vector<Term> terms;  ///< In postfix order, so the last term is the root.
 
   /// An error that shows the source with a caret under offset `at`.
   Error mistake(std::size_t at, std::string_view problem, Error::Kind kind = Error::Kind::usage) const;

@@ -27,7 +27,7 @@ bool starts_with_year(std::string_view text) {
   return TimeFields(text).digits() == 4 && text.substr(4).starts_with('-');
 }
 
-/// Whether 09:30 is hours and minutes, or Slurm's minutes and seconds, is open beside 08:00:00 or 8:00 AM.
+/// Next to 08:00:00 or 8:00 AM, 09:30 is ambiguous: hours and minutes, or Slurm's minutes and seconds.
 bool may_be_hours_and_minutes(std::string_view text, std::string_view other) {
   return text.size() <= 5 && text.find(':') != std::string_view::npos &&
          TimeFields(text).number(1, 3) <= 24 &&
@@ -62,7 +62,7 @@ TextComparison::TextComparison(const Call& call) : call_(call), format_(call.ori
     if (!call.arguments[i]->literal || !call.arguments[i]->uniform) continue;
     Side& side = uniform_[i].emplace(read(i, 0));
     side.uniform = true;
-    // A literal has a decimal point, whatever the table has.
+    // A literal always uses a decimal point, even if the table uses commas.
     if (!side.quantity && !side.text.empty()) side.quantity = read_quantity(side.text);
     has_uniform_word_ |=
         call.in(i).all(Kind::text) && !is_amount(side.quantity) && !TimeFields(side.text).at_digit();
@@ -99,7 +99,7 @@ Verdict TextComparison::of_sides(const Side& left, const Side& right) const {
                                       detail::setting("missing") + " for the text)";
     return refused(reason);
   }
-  // Such as the start and the end of a job that is waiting, or its start and a year.
+  // For example, a pending job's start and end, or its start and a year.
   const auto stands_for_time = [](const Side& side) {
     return side.quantity || (side.uniform && side.text.size() == 4 && TimeFields(side.text).digits() == 4);
   };
@@ -116,7 +116,7 @@ Verdict TextComparison::beside(const Side& known, const Side& other) const {
   }
   if (!std::holds_alternative<std::string_view>(other.value)) return refused(why_no_order(kind));
   if (means_no_amount(other.value, call_.origin)) return {Verdict::Kind::missing};
-  // The start of a time, such as 2026-01-3.
+  // A prefix of a time, such as 2026-01-3.
   if (sorts_as_text && starts_with_year(other.text))
     return by_meaning(by_bytes(known.text, other.text).order);
   // A column of names may hold a 3M.
@@ -125,7 +125,8 @@ Verdict TextComparison::beside(const Side& known, const Side& other) const {
   return refused(why_no_order(kind));
 }
 
-/// Beside a quantity, forms count that are too plain to be one by themselves: 0, 2-12, 20260131 and 2026.
+/// When the other side is a quantity, this also accepts forms that are ambiguous alone: 0, 2-12, 20260131 and
+/// 2026.
 std::optional<Int128> TextComparison::key_as(Quantity::Kind kind, const Side& side) const {
   if (side.quantity) return side.quantity->kind == kind ? std::optional(side.quantity->key) : std::nullopt;
   if (kind == Quantity::Kind::duration) return parse_duration(side.text);

@@ -9,8 +9,8 @@
 
 namespace fanin::table::expression {
 
-/// Orders the rows of a call's two arguments where one or both are text: sizes, durations and times by what
-/// they mean, and words by their bytes.
+/// Compares a call's two arguments when one or both are text: sizes, durations and times by value, and other
+/// strings byte by byte.
 class TextComparison {
  public:
   struct Verdict {
@@ -23,12 +23,13 @@ class TextComparison {
 
   explicit TextComparison(const Call& call);
 
-  // Short cuts for the commonest texts, whose order is that of their bytes.
+  // Fast paths for the most common strings, which can be compared byte by byte.
 
   bool are_words(std::string_view left, std::string_view right) const {
     return has_uniform_word_ || (!may_be_quantity(left) && !may_be_quantity(right));
   }
-  /// Both are laid out as 2026-01-31, or as 2026-01-31T23:00:00, and do not differ in layout on one day.
+  /// Whether both have the layout 2026-01-31 or 2026-01-31T23:00:00. Two times on the same day must have the
+  /// same layout.
   static bool are_plain_times(std::string_view left, std::string_view right) {
     if (!has_iso_layout(left) || !has_iso_layout(right)) return false;
     if (left.size() == right.size() && (left.size() == date_size || left[date_size] == right[date_size]))

@@ -1,4 +1,4 @@
-// Functions that give a part of a text. It is borrowed from the argument.
+// Functions that return a substring. The result points into the argument.
 
 #include <re2/re2.h>
 
@@ -107,7 +107,7 @@ std::string_view first_capture(const RE2& pattern, std::string_view text) {
 class ExtractKernel {
  public:
   void operator()(const Call& call) {
-    // A match takes far longer than a look for an equal text, and columns of names repeat themselves.
+    // Matching is far slower than a cache lookup, and columns of names have many repeats.
     constexpr std::size_t remembered = 256;
     std::array<std::pair<std::string_view, std::string_view>, remembered> known{};
     call.for_each_present([&](std::size_t row) {

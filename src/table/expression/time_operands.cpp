@@ -81,7 +81,7 @@ class TimeOperands {
     if (time->zone == Timestamp::Zone::unknown) throw syntax_.mistake(term.at, unknown_zone);
     const io::Int128 steps = divide_down(time->epoch_ns(), units.step_ns);
     term.form = Term::Form::number;
-    // Any number between two steps compares as the time does.
+    // A time between two steps becomes any number between them, which compares the same way.
     term.text = steps * units.step_ns == time->epoch_ns()
                     ? fmt::format("{}", steps)
                     : fmt::format("{}", static_cast<double>(steps) + 0.5);

@@ -5,8 +5,8 @@
 
 namespace fanin::table::expression {
 
-/// Makes the comparisons of columns of ISO times (io/iso_times.hpp) mean what they say. A time in quotes
-/// becomes a number in the column's units, and another kind of time meets it through `epoch`.
+/// Rewrites comparisons with columns of ISO times (io/iso_times.hpp). A quoted time becomes a number in the
+/// column's units. For any other kind of time, both sides go through `epoch`.
 Syntax with_comparable_times(Syntax syntax, const Columns& columns);
 
 }  // namespace fanin::table::expression

@@ -32,7 +32,8 @@ std::size_t end_of_run(const io::Column& column, std::size_t row, std::size_t ro
   return end;
 }
 
-/// Down to the microsecond, and never up to the next second, so that it decodes to the same time again.
+/// Truncates to the microsecond. Rounding up could reach the next second, which would decode to a different
+/// time.
 Value in_seconds(Int128 nanoseconds) {
   const auto [seconds, rest] = divide_time(nanoseconds, second_ns);
   const std::int64_t microseconds = rest / 1000;

@@ -11,7 +11,7 @@
 namespace fanin::table::expression {
 namespace {
 
-/// Makes this thread's locale C.UTF-8 while it lives, whatever the user's is.
+/// Sets this thread's locale to C.UTF-8 for the object's lifetime, whatever the user's locale is.
 class Utf8Locale {
  public:
   Utf8Locale() {

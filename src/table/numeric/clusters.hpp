@@ -4,7 +4,7 @@
 
 #include "table/numeric/features.hpp"
 
-// k-means. Centres lie one after another, each with a value for every column. All calls are collective.
+// k-means. Centres are stored row-major, with one value for each column. All calls are collective.
 
 namespace fanin::table {
 
@@ -12,7 +12,7 @@ namespace fanin::table {
 /// order, but not on the partitions. Throws if there are too few.
 std::vector<double> seed_centres(Features& data, std::size_t count, std::uint64_t seed);
 
-/// What the rows nearest to each centre add up to.
+/// The totals of the rows that are assigned to each centre.
 struct Clusters {
   std::vector<double> sizes;
   std::vector<double> sums;  ///< Laid out like the centres. Empty unless asked for.
@@ -29,8 +29,8 @@ struct LloydState {
   void serialize(auto& archive, unsigned /*version*/) { archive& centres& iterations& converged; }
 };
 
-/// Moves each centre to the mean of its rows; one without rows stays. It has converged when the squares of
-/// the moves add up to no more than `settled_below`.
+/// Moves each centre to the mean of its rows. The centre of an empty cluster stays. It has converged when the
+/// squared moves sum to at most `settled_below`.
 void lloyd_iteration(Features& data, double settled_below, LloydState& state);
 
 /// The results of `find_nearest`, in buffers that are reused.

@@ -59,7 +59,7 @@ class TileWriter {
   }
 
  private:
-  /// Columns that lay a power of two apart would compete for the same lines of the cache.
+  /// Padded, because columns that are a power of two apart would conflict in the same cache sets.
   static constexpr std::size_t stride = io::batch_rows + 8;
 
   double* values(std::size_t column) { return &values_[column * stride]; }
@@ -188,7 +188,7 @@ std::vector<double> Features::sums(const char* name, std::size_t count, std::siz
 
 Spread Features::spread() {
   Spread spread{std::vector<double>(columns()), std::vector<double>(columns())};
-  // The first pass finds the means roughly, and the second measures from there.
+  // The two-pass algorithm: the first pass estimates the means, and the second sums deviations from them.
   for (const char* name : {"means", "variances"}) {
     const std::vector<double> totals =
         sums(name, 2 * columns(), tile_rows,

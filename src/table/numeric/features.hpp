@@ -22,14 +22,14 @@ struct FeatureSpec {
   MemoryNeeds needs;  ///< Of the passes that will follow.
 };
 
-/// Each column's mean, and its mean squared deviation.
+/// Each column's mean and population variance.
 struct Spread {
   std::vector<double> means;
   std::vector<double> variances;
 };
 
-/// Finite numbers that are read once, and kept for many passes: in memory as far as the budget allows, and
-/// otherwise on disk. All calls that make a pass are collective.
+/// The features of a model, as finite numbers. They are read once and cached for many passes, and spill if
+/// they exceed the budget. Every call that makes a pass is collective.
 class Features {
  public:
   Features(const JobInput& input, const FeatureSpec& spec);
@@ -54,7 +54,7 @@ class Features {
   std::vector<double> sums(const char* name, std::size_t count, std::size_t lanes,
                            detail::FunctionRef<void(const Tiles&, double*)> add);
 
-  /// Throws if a column's squares are beyond floating point.
+  /// Throws if a column's squares overflow a double.
   Spread spread();
   /// All rows, one after another.
   std::vector<double> collect();

@@ -23,7 +23,7 @@ using Vector = hn::Vec<Tag>;
 constexpr Tag tag;
 constexpr std::size_t width = hn::MaxLanes(tag);
 
-/// Memory is the limit of most passes, so it must keep streaming while a tile is worked on.
+/// Most passes are bound by memory bandwidth, so prefetch a later tile while working on this one.
 HWY_INLINE void prefetch_later_tile(const double* at, std::size_t columns) {
   constexpr std::size_t least_ahead = 32;
   __builtin_prefetch(at + std::max(columns, least_ahead) * tile_rows);
@@ -73,7 +73,7 @@ void add_log_loss(const Tiles& tiles, const double* centre, const double* weight
     }
     prefetch_later_tile(values + features * tile_rows, tiles.columns);
 
-    // In terms of the log-odds of the wrong label, nothing overflows or cancels.
+    // Working with the log-odds of the wrong label avoids overflow and cancellation.
     const Vector sign = hn::NegMulAdd(hn::Set(tag, 2), hn::LoadU(tag, values + features * tile_rows), one);
     const Vector against = hn::Mul(sign, hn::Add(odds, other_odds));
     const auto wrong = hn::Ge(against, zero);
@@ -94,7 +94,8 @@ void add_log_loss(const Tiles& tiles, const double* centre, const double* weight
   }
 }
 
-/// Asks for a later tile at an even pace while one is worked on. In bursts, memory would idle in between.
+/// Prefetches a later tile at a steady rate while one is processed. Bursts would leave the memory bus idle in
+/// between.
 class PacedPrefetch {
  public:
   /// Adding a column to the sums takes about as long as this many distances in it.
@@ -128,7 +129,7 @@ struct Nearest {
   Vector index[2];
 };
 
-/// Differences are squared, since expanding the square would cancel for data far from the origin.
+/// Squares the differences. Expanding the square would suffer cancellation for data far from the origin.
 template <std::size_t Count>
 HWY_INLINE void try_centres(const double* values, std::size_t columns, const double* centres,
                             std::size_t first, PacedPrefetch& prefetch, Nearest& best) {
@@ -155,7 +156,7 @@ HWY_INLINE void try_centres(const double* values, std::size_t columns, const dou
   }
 }
 
-/// Each sum gets its rows in order, whichever way they are taken.
+/// Every code path adds the rows to each sum in the same order.
 HWY_INLINE void add_to_centres(const double* tile, std::size_t rows, std::size_t columns,
                                const std::uint32_t* nearest, double* sums,
                                [[maybe_unused]] PacedPrefetch& prefetch) {

@@ -12,15 +12,15 @@ namespace fanin::table {
 
 inline constexpr std::size_t tile_rows = 16;
 
-/// Rows of numbers, in tiles of `tile_rows`. A tile holds one column after another. Rows that fill up the
-/// last tile are finite, and count for nothing.
+/// Rows of numbers, in column-major tiles of `tile_rows` rows. The last tile is padded with finite rows,
+/// which are ignored.
 struct Tiles {
   const double* data;
   std::size_t rows;
   std::size_t columns;
   std::uint64_t first_row;  ///< In the whole table.
 
-  /// Where a row's first column is. Each further one lies `tile_rows` on.
+  /// The address of a row's first column. The stride between its columns is `tile_rows`.
   const double* start_of(std::size_t row) const {
     return data + row / tile_rows * tile_rows * columns + row % tile_rows;
   }
@@ -34,13 +34,13 @@ struct Tiles {
 /// The sum of each column's deviations from `centre`, then the sum of each one's squared deviations.
 void add_deviations(const Tiles& tiles, const double* centre, double* lanes);
 
-/// The last column is the label, 0 or 1. A row's log-odds are `weights` times its deviations from `centre`,
-/// plus a last weight. The results are the log loss's slope for each weight, the log loss, and the number of
-/// rows on the wrong side.
+/// The last column is the label, 0 or 1. A row's log-odds are the dot product of `weights` with its
+/// deviations from `centre`, plus a final weight, the intercept. The results are the log loss's gradient, the
+/// log loss, and the number of misclassified rows.
 void add_log_loss(const Tiles& tiles, const double* centre, const double* weights, double* lanes);
 
-/// Finds each row's nearest centre (the first, of equals) and the squared distance to it. Both outputs are
-/// filled for whole tiles. Unless `sums` is null, each row is also added to its centre's row of it.
+/// Finds each row's nearest centre, the first on ties, and the squared distance to it. Both outputs are
+/// written for whole tiles. Unless `sums` is null, each row is also added to its centre's sums.
 void find_nearest(const Tiles& tiles, std::span<const double> centres, std::uint32_t* nearest,
                   double* distances, double* sums);
 

@@ -9,8 +9,8 @@
 namespace fanin::table {
 namespace {
 
-/// The optimiser works on centred and scaled features, where it needs far fewer steps. The penalty is still
-/// that of the coefficients as they are reported, so the optimum is the same.
+/// The optimiser works on standardised features, where it needs far fewer steps. The penalty still applies to
+/// the coefficients in their original units, so the optimum is unchanged.
 class LogisticSearch {
  public:
   LogisticSearch(Features& data, const Spread& spread, const LogregOptions& options, LogisticState& state,
@@ -24,7 +24,7 @@ class LogisticSearch {
         rows_(static_cast<double>(data.rows())),
         scales_(data.columns(), 1) {
     for (std::size_t i = 0; i < features_; ++i) {
-      // The log loss curves by at most a quarter of the variance, and the penalty adds its own curvature.
+      // The log loss's second derivative is at most a quarter of the variance, and the penalty adds its own.
       const double curvature = spread.variances[i] + 4 * (options.l2 / rows_);
       if (curvature > 0) scales_[i] = std::sqrt(curvature);
     }
@@ -40,7 +40,7 @@ class LogisticSearch {
 
     lbfgs_parameter_t parameters;
     lbfgs_parameter_init(&parameters);
-    parameters.m = 30;       // A long memory costs nothing beside a pass over the data.
+    parameters.m = 30;       // A long L-BFGS history is cheap compared with a pass over the data.
     parameters.epsilon = 0;  // `on_step` decides.
     // Any other failure is that of a line search, which leaves `fit_` at the last step, as not converged.
     if (lbfgs(size, point.get(), nullptr, on_point, on_step, this, &parameters) == LBFGSERR_OUTOFMEMORY)
@@ -50,7 +50,7 @@ class LogisticSearch {
   }
 
  private:
-  /// No exception may pass through the library, which is C. It stops by itself once the slope is 0.
+  /// Exceptions must not propagate through libLBFGS, which is C. A zero gradient makes it stop.
   static double on_point(void* self, const double* point, double* slopes, int size,
                          double /*step*/) noexcept {
     auto& search = *static_cast<LogisticSearch*>(self);

@@ -7,8 +7,8 @@
 
 namespace fanin::table {
 
-/// How far a fit has come. A fit that starts from it retraces its steps without a pass over the data, which
-/// also restores the optimiser's memory, and so ends with the bits of one that was never stopped.
+/// The progress of a fit. A resumed fit replays these steps without passes over the data. That restores the
+/// L-BFGS history, so the result is identical to that of an uninterrupted fit.
 struct LogisticState {
   std::vector<std::vector<double>> passes;  ///< What each pass summed.
 

@@ -1,4 +1,4 @@
-// logreg and kmeans: from the options to the passes, and from those to a result.
+// Runs logreg and kmeans: checks the options, drives the passes, and builds the result.
 
 #include <fmt/format.h>
 
@@ -89,7 +89,7 @@ NumericResult logreg(const JobInput& table, const Names& features, const LogregO
   require_not_negative("tolerance", options.tolerance);
   FeatureSpec spec{features, options.label, options.positive, options.drop_missing, options.depth};
   const std::size_t gradient_bytes = (spec.names.size() + 3) * sizeof(double);
-  // The optimiser's memory, and the sums of each pass, of which a fit seldom needs more than a thousand.
+  // The L-BFGS history, plus the sums of each pass. A fit seldom needs more than a thousand passes.
   spec.needs = {.working_bytes = gradient_bytes * (100 + std::min<std::size_t>(options.max_iterations, 1000)),
                 .accumulator_bytes = gradient_bytes};
   Features data(table, spec);

@@ -10,7 +10,7 @@
 namespace fanin::table {
 namespace {
 
-/// The job may use half of the budget, beside the blocks, and a part of what the limit allows beyond it.
+/// The job may use half of the budget, next to the block store, plus part of the allowance above the budget.
 std::uint64_t budget_for_passes(std::size_t columns, MemoryNeeds needs, int partitions) {
   constexpr detail::Allowance allowance{24 << 20, 2};
   constexpr std::size_t reader_bytes_per_column = 48 << 10;

@@ -5,16 +5,16 @@
 
 namespace fanin::table {
 
-/// What a job holds beside the reader's buffers and the blocks that can spill.
+/// The memory that a job needs, apart from the reader's buffers and the blocks that can spill.
 struct MemoryNeeds {
   std::size_t working_bytes = 0;
-  std::size_t accumulator_bytes = 0;  ///< Of one. A rank holds several at a time.
+  std::size_t accumulator_bytes = 0;  ///< Of one accumulator. A rank holds several at a time.
 };
 
 /// Some columns of a table, and passes over its partitions whose results merge along a tree.
 class Passes {
  public:
-  /// Refuses a job that would pass the memory limit, and names the budget that it needs. Collective.
+  /// Rejects a job that would exceed the memory limit, and names the budget that it needs. Collective.
   Passes(const JobInput& input, const std::vector<io::ColumnRequest>& requests, std::optional<int> depth,
          MemoryNeeds needs);
 

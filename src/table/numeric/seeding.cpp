@@ -1,5 +1,5 @@
-// The start of k-means, in the manner of k-means||. A few passes draw candidates, each row with a chance in
-// proportion to its squared distance from the candidates so far. Greedy k-means++ then picks among those.
+// Initialises k-means in the manner of k-means||. A few passes sample candidates, each row with a probability
+// proportional to its squared distance from the candidates so far. Greedy k-means++ then picks among them.
 
 #include <fmt/format.h>
 
@@ -21,13 +21,13 @@ double unit_random(std::uint64_t stream, std::uint64_t index) {
   return static_cast<double>(detail::hash_words(detail::hash_words(index, stream)) >> 11) * 0x1p-53;
 }
 
-/// Each row waits an exponential time, at the rate of its weight, and the first `count` are drawn. Returns
-/// them without repeats. With no candidates, all rows weigh the same.
+/// Weighted sampling without replacement: each row gets an exponential variate with its weight as the rate,
+/// and the `count` smallest win. Returns them without duplicates. With no candidates, all weights are equal.
 std::vector<std::vector<double>> draw_rows(Features& data, std::span<const double> candidates,
                                            std::size_t count, std::uint64_t stream) {
   using Draw = std::pair<double, std::vector<double>>;
   using Draws = std::vector<Draw>;  // A heap, with the latest in front.
-  double too_late = INFINITY;       // A row that `count` others of this rank have beaten cannot be drawn.
+  double too_late = INFINITY;       // A row cannot win once this rank has `count` smaller variates.
   const auto offer = [&](Draws& draws, Draw draw) {
     draws.push_back(std::move(draw));
     std::ranges::push_heap(draws);
@@ -59,7 +59,7 @@ std::vector<std::vector<double>> draw_rows(Features& data, std::span<const doubl
   return rows;
 }
 
-/// Greedy k-means++ on weighted points, which every rank works out alike.
+/// Greedy k-means++ on weighted points. Every rank computes the same result.
 class CentrePicker {
  public:
   CentrePicker(std::span<const double> points, std::span<const double> weights)

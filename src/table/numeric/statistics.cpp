@@ -50,7 +50,7 @@ class ColumnStates {
     start();
   }
 
-  /// A column with text is only counted, so in such a batch the states get no more than where it has gaps.
+  /// A column with text is only counted, so for such a batch the states see only which cells are missing.
   void update(const io::Batch& batch, ColumnTotals& totals) {
     totals.rows += batch.rows;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -160,7 +160,7 @@ NumericResult column_statistics(const JobInput& input, const Columns& columns, s
   const Passes passes(input, requests, depth,
                       {.working_bytes = width * (16 << 10), .accumulator_bytes = width * 512});
 
-  // The tree merges only between partitions, so one set of states serves both ends.
+  // The tree merges only between partitions, so one set of states can serve both for folding and for merging.
   ColumnStates states(width);
   const auto fold = [&](ColumnTotals& totals, int partition) {
     passes.read(partition, [&](const io::Batch& batch) { states.update(batch, totals); });

@@ -37,7 +37,7 @@ class Caching final : public Relation {
     all.order = Order::exact;
     for (const io::ColumnInfo& column : columns_) all.requests.push_back({column.name, io::Reading::key});
     demand.execution.uses_epoch_calendar = true;  // A later action may.
-    // A stream that has been read into the cache is no longer a stream.
+    // Once standard input or a pipe is in the cache, it can be read again.
     const bool reads_stream = demand.execution.reads_stream;
     const detail::NodePtr input = input_->open(all).node;
     demand.execution.reads_stream = reads_stream;

@@ -61,7 +61,7 @@ io::Column converted_key(const io::Column& values, std::size_t rows, bool rounds
   return buffer.view();
 }
 
-/// Among cells there may be numbers, such as the least of those in a column with words.
+/// A column of cells may also hold numbers, such as the minimum of a column that contains words.
 io::Column comparable(const JoinKey& key, const io::Column& values, const io::Batch& batch,
                       KeyBuffers& buffers) {
   const bool rounds = key.as_float32 && !values.float32 && values.may_hold(io::Kind::real);
@@ -88,7 +88,7 @@ void add_join_hints(const Names& on, Names& left, Names& right) {
   }
 }
 
-// Dimensions without coordinates count last, so that a variable comes before the bounds of a coordinate.
+// Dimensions with coordinates count first, so that a variable ranks above a coordinate's bounds.
 Names grid_of(const Columns& columns, const Names& hints) {
   Names grid;
   std::tuple<bool, std::size_t, std::size_t> best;

@@ -74,7 +74,7 @@ class Joining final : public Relation {
     std::vector<ColumnReading> readings;
     for (const io::ColumnRequest& request : demand.requests) {
       const std::size_t position = position_of_unique(request.name);
-      // A word must do no harm in a row that the join drops.
+      // A word in a row that the join drops must not become an error.
       const io::ColumnInfo& column = columns_[position];
       const bool read_later = request.reading == io::Reading::number && column.has_words &&
                               !column.sets_words_aside && (drops_left_rows() || !sources_[position].left);
@@ -92,7 +92,7 @@ class Joining final : public Relation {
     Stream held = right_->open(right_demand);
     probed.node = with_comparable_keys(probed.node, keys_, &JoinKey::left, left_->columns());
     held.node = with_comparable_keys(held.node, keys_, &JoinKey::right, right_->columns());
-    // The smaller side of an inner join is the better one to hold. The other may then be read twice.
+    // Build on the smaller side of an inner join. The other side may then be read twice.
     if (kind_ == JoinKind::inner && !demand.read_twice && probed.bytes && held.bytes &&
         *held.bytes / 4 > *probed.bytes) {
       swap_sides(spec, probed, held);
@@ -128,7 +128,7 @@ class Joining final : public Relation {
     return kind_ == JoinKind::inner || kind_ == JoinKind::semi || kind_ == JoinKind::anti;
   }
 
-  /// Whether it wants numbers of a column that is known to hold words.
+  /// Whether the condition parses numbers from a column that is known to contain words.
   bool may_meet_words(const expression::Syntax& condition) const {
     expression::Clauses clauses(columns_);
     clauses.add_condition(condition);
@@ -185,7 +185,7 @@ class Joining final : public Relation {
     JoinSpec::Output output;
     if (right_name) output.right = after_keys(right, *right_name);
     if (!left_name) return output;
-    // A key of text is the same whether it is compared or handed on. A number may be rounded, or lose its
+    // A text key can serve for both comparison and output. A numeric key cannot: it may be rounded, or change
     // type.
     request.name = *left_name;
     const auto key = std::ranges::find(keys_, request, &JoinKey::left);

@@ -14,8 +14,8 @@ class Limiting final : public Relation {
 
   Stream open(const Demand& demand) override {
     demand.describe("limit " + std::to_string(rows_));
-    // Cells are read only afterwards, so that a word beyond the limit does no harm. But rows that are set
-    // aside must not count.
+    // Cells are parsed after the limit, so that a word beyond it is no error. But bad rows must not count
+    // towards the limit.
     Demand input_demand = demand.of_drained_input(demand.requests);
     input_demand.order = Order::exact;
     input_demand.leeway = std::min(demand.leeway, Leeway::ranks);

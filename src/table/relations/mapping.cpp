@@ -30,7 +30,7 @@ void check_mapped(const Columns& expected, const std::vector<NamedArray>& arrays
   }
 }
 
-/// The rows that the user's function makes. It may use any column, so nothing moves beneath it.
+/// The rows that the user's function returns. It may use any column, so nothing is pushed down through it.
 class Mapping final : public Relation {
  public:
   Mapping(RelationPtr input, BatchMapper mapper, Columns columns, BatchOptions options)
@@ -43,7 +43,7 @@ class Mapping final : public Relation {
     const Columns given = listed_columns(input_->columns());
     Demand all = demand.of_input({});
     for (const io::ColumnInfo& column : given) all.requests.push_back({column.name, io::Reading::key});
-    all.order = Order::exact;  // The function sees the same batches, whatever follows it.
+    all.order = Order::exact;  // The function must see the same batches, whatever consumes them.
     all.read_twice = all.split_by_ranks = false;
     all.leeway = Leeway::none;
     std::vector<std::size_t> positions;

@@ -8,8 +8,8 @@
 namespace fanin::table {
 namespace {
 
-/// Gives all ranks the same types and units. A rank on which a column has no values does not count, because
-/// an empty array often has an arbitrary type. Collective.
+/// Makes all ranks agree on types and units. A rank on which a column has no values is ignored, because an
+/// empty array often has an arbitrary type. Collective.
 void reconcile(Columns& columns, const std::vector<bool>& have_values, detail::Communicator& comm) {
   using Meaning = std::tuple<ColumnType, std::string, std::string>;
   using Report = std::pair<std::vector<char>, std::vector<Meaning>>;

@@ -99,7 +99,7 @@ class NumericJob final : public Relation {
  public:
   explicit NumericJob(Job job) : job_(std::move(job)) {
     columns_ = job_.results;
-    // Of columns with one name, the earlier ones get a "_" added.
+    // If columns share a name, the earlier ones get a "_" appended.
     std::set<std::string> taken;
     for (auto column = columns_.rbegin(); column != columns_.rend(); ++column) {
       while (!taken.insert(column->name).second) column->name += '_';

@@ -12,7 +12,7 @@ using expression::Syntax;
 
 constexpr std::string_view bin_start = "bin(";
 
-/// COLUMN of `bin(COLUMN,WIDTH)` as it stands, which may be a name that is no expression.
+/// The COLUMN in `bin(COLUMN,WIDTH)`, verbatim. It may be a name that does not parse as an expression.
 std::optional<std::string> binned_name(const std::string& text) {
   const std::size_t comma = text.rfind(',');
   if (!text.starts_with(bin_start) || comma == std::string::npos) return std::nullopt;
@@ -130,7 +130,7 @@ std::string Operands::computed(const std::string& text, bool may_be_constant) {
   if (const auto known = computed_.find(text); known != computed_.end()) return known->second;
   if (!looks_like_expression(text) && !try_parsing(text)) relation_->refuse_column(text);
   Syntax syntax = parsed(text);
-  // A name such as 2021 or 2020-01 that no column has must not pass for a number.
+  // An unknown column named like 2021 or 2020-01 must not be mistaken for a constant.
   const Names used = hints_of(syntax);
   if ((used.empty() && !may_be_constant) || used == Names{text}) {
     if (!expression::is_origin_call(text)) relation_->refuse_column(text);

@@ -4,7 +4,8 @@
 
 #include "table/relations/relation.hpp"
 
-// What users write where a column may stand: a column's name, an N x k column, or an expression.
+// Operands: what users may write in place of a column. That is a column's name, an N x k column, or an
+// expression.
 
 namespace fanin::table {
 
@@ -14,7 +15,7 @@ struct NamedOperand {
   std::string column;  ///< In the relation.
 };
 
-/// Finds columns in a relation, and adds internal ones to it for expressions.
+/// Resolves operands to a relation's columns. For an expression, it adds an internal column to the relation.
 class Operands {
  public:
   /// `argument` names the list in messages, as a `Setting` does.
@@ -41,7 +42,7 @@ class Operands {
   std::map<std::string, std::string> computed_;
 };
 
-/// The places of `separator` outside quotes and brackets.
+/// The positions of `separator` outside quotes and brackets.
 std::vector<std::size_t> top_level_places(const std::string& text, char separator);
 /// Splits `LEFT=RIGHT` at its first `=` that is no part of a comparison.
 std::optional<std::pair<std::string, std::string>> split_at_equals(const std::string& text);

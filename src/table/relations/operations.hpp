@@ -4,7 +4,7 @@
 #include "table/arrays/array_rows.hpp"
 #include "table/relations/relation.hpp"
 
-// What each of `Table`'s operations makes of its input.
+// The relations that implement `Table`'s operations.
 
 namespace fanin::table {
 
@@ -32,7 +32,7 @@ Binder regression(Binder input, LogregOptions options);
 /// `init` may be empty.
 Binder clustering(Binder input, KmeansOptions options, Binder init);
 
-/// `input` in the order of its first `keys` columns, in which no two rows agree.
+/// Sorts `input` by its first `keys` columns, which must be unique.
 RelationPtr ordered_by_keys(RelationPtr input, std::size_t keys);
 
 }  // namespace fanin::table

@@ -14,7 +14,7 @@ namespace {
 struct OrderColumn {
   std::string name;
   bool descending = false;
-  bool chosen = false;  ///< By the user, who then relies on its meaning.
+  bool chosen = false;  ///< The user named this column, as opposed to a tie-breaker.
 };
 
 /// Takes a last ":desc" or ":asc" off.
@@ -81,7 +81,7 @@ class Ordering final : public Relation {
     return {column.name, io::Reading::key, decoded_time && is_time(column)};
   }
 
-  /// The columns after the last one that is requested cannot change what the consumer sees.
+  /// Tie-breakers after the last requested column are dropped, since the consumer could not see their effect.
   std::vector<OrderColumn> with_tie_breakers(const Requests& requests) const {
     std::vector<OrderColumn> order = order_;
     std::vector<bool> ordered(columns_.size());
@@ -103,8 +103,8 @@ class Ordering final : public Relation {
     return order;
   }
 
-  /// The dimensions of the columns that are ordered or requested, if a variable of a grid is among them.
-  /// Reading a column with other dimensions would change the rows.
+  /// The dimensions of the sorted and requested columns, if one of them is a grid's variable. Reading a
+  /// column with other dimensions would change the set of rows.
   std::optional<Names> grid_in_use(const Requests& requests) const {
     Names used = names_of(requests);
     for (const OrderColumn& column : order_) used.push_back(column.name);

@@ -14,7 +14,7 @@ namespace {
 
 using expression::Syntax;
 
-/// Answers an expression's questions about its columns from the schema, since a result has no file to ask.
+/// Gives expressions their columns' attributes from the schema, because a computed result has no file.
 class SchemaOrigin final : public io::ForwardingOrigin {
  public:
   explicit SchemaOrigin(Columns requested) : requested_(std::move(requested)) {}
@@ -184,7 +184,7 @@ void add_let(RelationPtr& relation, const Syntax& definition, io::Visibility vis
 void add_filter(RelationPtr& relation, const Syntax& condition) {
   const Syntax plain = with_origin_columns(relation, condition);
   if (!relation->pushes_filters()) return projection_for(relation, plain).add_condition(plain);
-  // Mistakes are shown in terms of these columns, and not of those further down.
+  // Check the condition here, so that errors name these columns and not those of the operations below.
   expression::Clauses(relation->columns()).add_condition(plain);
   for (const Syntax& part : expression::conjuncts(plain)) {
     if (!relation->take_filter(part)) projection_for(relation, part).add_condition(part);

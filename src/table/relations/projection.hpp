@@ -7,16 +7,17 @@ namespace fanin::table {
 
 class Scan;
 
-/// Lets and conditions over another relation. Those that follow each other share one.
+/// Lets and filters over another relation. Consecutive ones share one projection.
 ///
-/// Every source, be it files or a stored result, has one above it. A source gives times in its own units,
-/// which may differ from file to file. Above that, a request with `decoded_time` gets `common_time_units`.
+/// Every source, whether files or a stored result, has a projection above it. A source returns times in its
+/// own units, which may differ between files. The projection converts them to `common_time_units` for a
+/// request with `decoded_time`.
 class Projection final : public Relation {
  public:
-  /// `raw` are the columns for which the input is such a source.
+  /// `raw` are the columns that come directly from such a source.
   explicit Projection(RelationPtr input, Names raw = {});
 
-  /// Whether a let or a condition can join the others, or needs a projection of its own.
+  /// Whether a let or a filter fits into this projection. Otherwise it needs a new one.
   bool has_room_for(const expression::Syntax& syntax) const;
   /// Whether its expressions can call `file` and `attr` themselves.
   bool knows_origins() const { return scan_ != nullptr; }
@@ -31,8 +32,8 @@ class Projection final : public Relation {
 
  private:
   bool is_raw(const std::string& input_column) const;
-  /// Replaces the requests for decoded times by their seconds since 1970. Returns the input's times that
-  /// leave as such seconds.
+  /// Rewrites requests for decoded times into requests for seconds since 1970. Returns the input columns that
+  /// are converted in this way.
   Names convert_times(Requests& requests, bool lists_epochs);
   Stream evaluate(const Demand& input_demand, expression::Program program, const std::string& definition);
 
@@ -46,7 +47,7 @@ class Projection final : public Relation {
 
 void add_let(RelationPtr& relation, const expression::Syntax& definition,
              io::Visibility visibility = io::Visibility::listed);
-/// Filters as far down as the condition allows.
+/// Adds a filter, and pushes it down as far as its condition allows.
 void add_filter(RelationPtr& relation, const expression::Syntax& condition);
 /// A source, ready for the operations above it.
 RelationPtr as_source(RelationPtr source);

@@ -11,9 +11,9 @@
 #include "table/expression/syntax.hpp"
 #include "table/rows/execution.hpp"
 
-// A `Table` is a function that binds its operations to their input's columns. Each action calls it anew, and
-// gets a tree of relations. It then opens the root, which asks its inputs for only the columns that it needs,
-// and builds the engine's nodes on the way back up.
+// A `Table` is a function that binds its operations to their input's columns. Each action calls it again, and
+// gets a tree of relations: the query plan. The action then opens the root. Each relation requests only the
+// columns that it needs from its inputs, and builds the engine's nodes on the way back up.
 
 namespace fanin::table {
 
@@ -37,7 +37,7 @@ struct Demand {
   Execution& execution;
   Requests requests;
   Order order = Order::exact;
-  bool read_twice = false;  ///< It may compute a partition more than once.
+  bool read_twice = false;  ///< The consumer may compute a partition more than once.
   int depth = 0;            ///< In the plan that `explain` shows.
   /// How files' partitions are best shared, if their rows come straight to the consumer.
   detail::Dealing dealing = detail::Dealing::in_blocks;
@@ -58,7 +58,8 @@ struct Demand {
   Demand of_input(Requests others) const {
     return {execution, std::move(others), order, read_twice, depth + 1, dealing, split_by_ranks, leeway};
   }
-  /// The demand of an operation that reads its input once, in any order, before it gives its first row.
+  /// The demand of a blocking operation, which reads its whole input once, in any order, before its first
+  /// output row.
   Demand of_drained_input(Requests others) const {
     return {execution, std::move(others), Order::any, false, depth + 1};
   }
@@ -77,24 +78,25 @@ struct Demand {
 /// An opened relation. The node's records are `io::Batch`es, with one column for each request.
 struct Stream {
   detail::NodePtr node;
-  /// The size of the files that it reads, if that says something of its own size.
+  /// The size of the files that it reads, if that is a useful estimate of its own size.
   std::optional<std::uint64_t> bytes;
   /// A partition's number of rows, if that is known without reading it.
   std::function<std::optional<std::uint64_t>(int)> rows;
 };
 
-/// An operation whose columns are known. It belongs to one action.
+/// A node of the query plan, whose columns are known. It belongs to one action.
 class Relation {
  public:
   virtual ~Relation() = default;
 
   const Columns& columns() const { return columns_; }
-  /// Collective. It may run the other side of a join, to see how large that is.
+  /// Collective. It may run the right side of a join, to measure its size.
   virtual Stream open(const Demand& demand) = 0;
 
-  /// Whether `take_filter` can ever move a condition beneath some real work.
+  /// Whether `take_filter` can ever push a condition below an operation that does real work.
   virtual bool pushes_filters() const { return false; }
-  /// Applies a condition itself, as early as it can, or returns false.
+  /// Predicate pushdown: applies the condition as early as it can, or returns false to leave it to the
+  /// caller.
   virtual bool take_filter(const expression::Syntax& /*condition*/) { return false; }
   /// A hint that only so many of the first rows will be used.
   virtual void expect_limit(std::uint64_t /*rows*/) {}
@@ -107,8 +109,8 @@ class Relation {
 
 using RelationPtr = std::unique_ptr<Relation>;
 
-/// Makes an operation's relation. `hints` are the names that later operations use. They help to find a text
-/// table's header, and bring out the columns that a table has but does not list. Collective.
+/// Builds an operation's relation. `hints` are the names that later operations use. They help to find a text
+/// table's header, and reveal columns that a table provides only by name. Collective.
 using Binder = std::function<RelationPtr(const Names& hints)>;
 
 }  // namespace fanin::table

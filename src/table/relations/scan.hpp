@@ -14,7 +14,7 @@ class Scan final : public Relation {
   struct Files {
     std::shared_ptr<io::TableFiles> files;
     std::string description;
-    std::optional<Names> last_hints;  ///< A text table reads with the header that those have led to.
+    std::optional<Names> last_hints;  ///< A text table is read with the header that these hints found.
     bool stream_was_read = false;
   };
   /// Expressions that run within the scan, so that both are one source.

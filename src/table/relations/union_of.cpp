@@ -21,7 +21,7 @@ io::ColumnInfo common_column(const io::ColumnInfo& first, const io::ColumnInfo& 
   column.key = first.key && second.key;
   column.sets_words_aside = first.sets_words_aside && second.sets_words_aside;
   column.integer_ids = first.integer_ids && second.integer_ids;
-  // No calendar has such a name, so `from_epoch` refuses it.
+  // This is not a valid calendar name, so `from_epoch` rejects it.
   if (!same_calendar(first.epoch_calendar, second.epoch_calendar))
     column.epoch_calendar =
         fmt::format("{} in one table and {} in the other", calendar_of(first), calendar_of(second));

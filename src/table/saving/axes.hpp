@@ -8,18 +8,18 @@
 
 namespace fanin::table {
 
-/// An axis whose codes stand for the values of a key.
+/// A grid axis that assigns an integer code to each value of a key.
 class CodedAxis : public io::Axis {
  public:
   /// No value has this code.
   static constexpr std::int64_t no_code = INT64_MIN;
 
-  /// Local. Gives each row of a plain column its code, and makes its value one of the axis's.
+  /// Writes the code of each row of a plain column, and adds new values to the axis. Local.
   virtual void encode(const io::Column& column, std::span<std::int64_t> codes) = 0;
 };
 
-/// Every bin from the lowest to the highest, for a key that is a `bin`. A missing key comes before them, and
-/// infinities lie at their ends.
+/// The axis of a `bin` key: every bin from the lowest to the highest. A missing key comes first, and
+/// infinities are at the ends.
 std::shared_ptr<CodedAxis> bin_axis(const io::ColumnInfo& key);
 
 /// The key's distinct values, in the order of `--sort`. Every rank holds them, in up to `most_bytes`.

@@ -26,7 +26,7 @@ class DateAxis final : public CodedAxis {
         calendar_(TimeAxis(date_units, key.date_calendar).calendar()),
         days_(value_axis({.name = key.name, .numeric = true, .type = ColumnType::int64}, most_bytes)) {}
 
-  /// Whole days have no leap seconds, and more programs know this name than `utc` or `tai`.
+  /// Leap seconds do not affect whole days, and more programs know this name than `utc` or `tai`.
   std::string calendar_name() const {
     return calendar_ == Calendar::gregorian ? "proleptic_gregorian" : key_.date_calendar;
   }

@@ -7,8 +7,8 @@
 
 namespace fanin::table {
 
-/// Puts columns of ISO times (io/iso_times.hpp) into the form that a format has for them: text formats get
-/// ISO 8601, and HDF5 and netCDF get CF's name of the calendar.
+/// Converts columns of ISO times (io/iso_times.hpp) for an output format. Text formats get ISO 8601 strings.
+/// HDF5 and netCDF get the calendar's CF name.
 detail::NodePtr with_times_for(io::Format format, const detail::NodePtr& rows,
                                std::vector<io::OutputColumn>& header);
 

@@ -3,7 +3,7 @@
 namespace fanin::table {
 namespace {
 
-/// Asks an axis for each entry of a dictionary only once, and for a repeated integer once a batch.
+/// Caches an axis's codes: it looks up each dictionary entry only once, and a repeated integer once a batch.
 class KeyCoder {
  public:
   explicit KeyCoder(std::shared_ptr<CodedAxis> axis) : axis_(std::move(axis)) {}
@@ -37,7 +37,7 @@ class KeyCoder {
       known_.assign(dictionary.dictionary_size, CodedAxis::no_code);
     if (look_up(entries, codes)) return;
 
-    // An entry that no row uses must stay off the axis.
+    // A dictionary entry that no row uses must not be added to the axis.
     std::array<std::uint32_t, io::batch_rows> unknown;
     std::size_t count = 0;
     for (std::size_t row = 0; row < codes.size(); ++row) {

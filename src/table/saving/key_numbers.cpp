@@ -6,7 +6,8 @@ void KeyNumbers::add(const io::Column& column, std::size_t rows) {
   if (column.all(io::Kind::integer)) {
     const std::span numbers(column.numbers, rows);
     const auto not_rising = std::ranges::adjacent_find(numbers, std::greater_equal(), &io::Number::integer);
-    if (not_rising == numbers.end() && rows > 2) {  // Then those between the ends tell nothing new.
+    // In a rising batch, only the first and last values matter.
+    if (not_rising == numbers.end() && rows > 2) {
       const std::array ends{numbers.front(), numbers.back()};
       return add_each({.present = column.present, .numbers = ends.data()}, ends.size());
     }

@@ -6,7 +6,7 @@
 
 namespace fanin::table {
 
-/// Reads a text table's keys as numbers, as far as nothing is lost by that.
+/// Reads a text table's keys as numbers, where that loses no information.
 inline ColumnReading number_reading(const io::ColumnInfo& key) {
   return {key, io::Reading::any, ColumnReading::As::plain_numbers};
 }
@@ -18,10 +18,10 @@ class KeyNumbers {
   void add(const io::Column& column, std::size_t rows);
   void append(const KeyNumbers& later);
 
-  /// Whether a text table's keys, which came in the order of `--sort`, can be stored as numbers. They cannot
-  /// if one is a word or a code such as `007`, or if two would become one, as `1` and `1.0` would.
+  /// Whether a text table's keys, added in the order of `--sort`, can be stored as numbers. They cannot if
+  /// one is a word or a code such as `007`, or if two would collapse into one, such as `1` and `1.0`.
   bool suffice() const { return !lossy_ && (missing_ == 0 || (missing_ == 1 && kinds_ != 0)); }
-  /// Whether they came in rising order, after a missing one.
+  /// Whether they were added in increasing order, after at most a missing key.
   bool rise() const { return !lossy_ && rising_; }
   /// `integer` or `real`, if all that are not missing have that kind. No integer is then `INT64_MIN`.
   std::optional<io::Kind> only_kind() const;
@@ -33,7 +33,7 @@ class KeyNumbers {
  private:
   void add_each(const io::Column& column, std::size_t rows);
 
-  // These hold every whole number of 64 bits.
+  // A long double holds every 64-bit integer exactly.
   long double first_ = 0;
   long double last_ = 0;
   std::uint64_t missing_ = 0;

@@ -37,7 +37,7 @@ KeyNumbers survey_key(Node& rows, const io::ColumnInfo& column, std::size_t key)
   return all;
 }
 
-/// A key as an integer of the same order, and the row's other values, packed.
+/// A key as an order-preserving integer, and the row's other values, packed.
 using NumberedRow = std::pair<std::int64_t, CompactString>;
 
 /// Turns rows of numbers into `NumberedRow`s and back. `KeyNumbers::only_kind` gives the key's `kind`.
@@ -90,7 +90,7 @@ class NumberedRows {
   static constexpr std::int64_t missing = INT64_MIN;
 
   std::size_t position(std::size_t other) const { return other < key_ ? other : other + 1; }
-  /// The bits of negative doubles run backwards. This is its own inverse.
+  /// Negative doubles sort in reverse as integers, so flip them. This mapping is its own inverse.
   std::int64_t ordered(std::int64_t bits) const {
     return kind_ == io::Kind::real && bits < 0 ? bits ^ INT64_MAX : bits;
   }

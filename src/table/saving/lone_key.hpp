@@ -3,8 +3,8 @@
 #include "table/columns.hpp"
 #include "table/rows/batches.hpp"
 
-// A grid of one key has as many coordinates as there are rows, so no rank may have to hold them. Its rows are
-// sorted instead.
+// A grid with one key has as many coordinates as rows, which may be too many for any rank to hold. So its
+// rows are sorted instead.
 
 namespace fanin::table {
 

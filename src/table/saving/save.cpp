@@ -25,8 +25,8 @@ io::OutputSpec output_spec(const std::string& path, const OutputOptions& options
   return {file, options.pretty ? io::Format::pretty : format, options.overwrite, options.command};
 }
 
-/// Cells of text tables go to a text file as they were written. They are read as numbers where the file has
-/// types, or where they were written in a way that the file's readers would not know.
+/// Cells of text tables are normally written to a text file verbatim. They are parsed as numbers if the
+/// format is typed, or if their spelling, such as a decimal comma, would confuse the file's readers.
 bool is_saved_as_number(const io::ColumnInfo& column, io::Format format) {
   return column.type == ColumnType::cell && !column.key && !column.has_words &&
          (io::is_binary(format) || column.format != io::CellFormat());
@@ -127,7 +127,7 @@ class SavedRows {
     node = table::with_key_codes(node, key, axis);
   }
 
-  /// The writer does that, because one late word makes a whole column text.
+  /// The writer converts the cells itself, because one late word makes the whole column text.
   void read_cells_as_numbers() {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (columns_[i].type == ColumnType::cell && header[i].kind != io::Kind::text && !header[i].axis)
@@ -145,7 +145,7 @@ class SavedRows {
     return found;
   }
 
-  /// Text is written as it comes, so a word far down a column of numbers must be found beforehand.
+  /// Text output is streamed, so a word far down a numeric column must be found in an earlier pass.
   void find_words(const std::vector<std::size_t>& candidates) {
     if (candidates.empty()) return;
     std::vector<std::uint64_t> has_words(candidates.size());
@@ -167,7 +167,7 @@ class SavedRows {
     for (std::size_t i = 0; i < candidates.size(); ++i) columns_[candidates[i]].has_words = has_words[i] != 0;
   }
 
-  /// Text keeps its spelling, but for markers of missing values and decimal commas.
+  /// Text keeps its spelling, except for missing-value markers and decimal commas.
   void respell_cells(io::Format format) {
     find_words(respelled_columns(format));
     using As = table::ColumnReading::As;

@@ -89,7 +89,7 @@ class ValueAxis final : public CodedAxis {
     }
   }
 
-  /// Along a tree, because most ranks have seen most values.
+  /// Merges along a tree, because most ranks have seen most values.
   void unite_over_ranks(detail::Communicator& comm) {
     constexpr int tag = 0;
     comm.barrier();

@@ -36,7 +36,7 @@ std::int64_t days_since_1970(Calendar calendar, Date date);
 
 /// From 1. As in cftime, the ten days that 1582 left out are counted.
 int day_of_year(Calendar calendar, Date date);
-/// Monday is 0 and Sunday 6. Nothing in the calendars of models, whose days are not those of any week.
+/// Monday is 0 and Sunday 6. Empty for model calendars, which have no weekdays.
 std::optional<int> weekday(Calendar calendar, Date date);
 
 }  // namespace fanin::table

@@ -9,7 +9,8 @@
 
 namespace fanin::table {
 
-/// Takes the fields of a time off the front of a text. A field that is not there spoils the whole.
+/// A cursor that parses the fields of a time from the front of a string. If any field is absent, the whole
+/// parse fails.
 class TimeFields {
  public:
   explicit TimeFields(std::string_view text) : rest_(text) {}
@@ -73,7 +74,7 @@ class TimeFields {
     // A leap second stays in its minute.
     return hours * hour_ns + minutes * minute_ns + std::min(seconds, 59) * second_ns + rest;
   }
-  /// `clock` on a dial of 24 hours, if AM or PM follows.
+  /// Converts `clock` to 24 hours if AM or PM follows.
   std::int64_t with_half_of_day(std::int64_t clock) {
     TimeFields ahead = *this;
     ahead.skip_blanks();

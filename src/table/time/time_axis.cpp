@@ -50,15 +50,16 @@ const std::vector<Int128>& leap_second_ends() {
   return ends;
 }
 
-/// What must be added to `time` to reach the nearest multiple of `step`.
+/// The offset from `time` to the nearest multiple of `step`.
 std::int64_t way_to_multiple(Int128 time, std::int64_t step) {
   const std::int64_t above = divide_time(time, step).second;
   return 2 * above < step ? -above : step - above;
 }
 
-/// The way from `time` to the roundest time that a float32 stores as the same number. Its neighbours are
-/// `spacing` nanoseconds away. A number that is not `whole` may have been computed in float32, so it also
-/// goes to an hour, minute or second that its neighbour stands for, where the spacing is too fine to matter.
+/// The offset from `time` to the roundest time that rounds to the same float32. Adjacent float32 values are
+/// `spacing` nanoseconds apart. A number that is not `whole` may have been computed in float32, and be off by
+/// one. So if the spacing is too fine to matter, it also snaps to an hour, minute or second that an adjacent
+/// value represents.
 std::int64_t way_to_round_time(Int128 time, double spacing, bool whole) {
   constexpr std::array<std::int64_t, 15> steps{day_ns,         6 * hour_ns,    hour_ns,       30 * minute_ns,
                                                15 * minute_ns, 10 * minute_ns, 5 * minute_ns, minute_ns,
@@ -142,7 +143,7 @@ std::optional<Int128> TimeAxis::epoch_ns(const io::Value& number, bool float32) 
     const double spacing = std::nextafter(size, std::numeric_limits<float>::infinity()) - size;
     return time + way_to_round_time(without_leap_seconds(time), spacing * unit, real == units);
   }
-  // One o'clock is no exact number of days. Without rounding it would often fall into the hour before.
+  // 01:00 is not exactly representable in days. Without rounding, it would often fall into the previous hour.
   return real == units ? time : time + way_to_multiple(time, unit_ns_ > second_ns ? 1'000'000 : 1000);
 }
 

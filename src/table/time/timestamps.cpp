@@ -16,7 +16,8 @@ constexpr std::array<std::string_view, 12> month_names{"january",   "february", 
 constexpr std::array<std::string_view, 7> weekday_names{"monday", "tuesday",  "wednesday", "thursday",
                                                         "friday", "saturday", "sunday"};
 
-/// From 1, or 0 if `word` is not one of the names or at least three letters of its start.
+/// The position of `word` among the names, from 1, or 0 if it is absent. A prefix of at least three letters
+/// also matches.
 int number_of_name(std::string_view word, std::span<const std::string_view> names) {
   for (std::size_t i = 0; word.size() >= 3 && i < names.size(); ++i) {
     if (io::equal_ignoring_case(word, names[i].substr(0, word.size()))) return static_cast<int>(i) + 1;
@@ -36,7 +37,7 @@ std::optional<int> hours_ahead_in(std::string_view zone) {
   return std::nullopt;
 }
 
-/// One of the three parts of a date, before it is known which.
+/// One of a date's three fields, before it is known whether it is the day, month or year.
 struct DateField {
   int value = 0;
   std::size_t digits = 0;  ///< None for the name of a month.
@@ -97,8 +98,8 @@ class TimestampParser {
     }
   }
 
-  /// 20260131, perhaps with the minutes or seconds straight after. Ten digits may be seconds since 1970.
-  /// Given their order, 31012026 and 260131 are read too.
+  /// Reads 20260131, optionally followed directly by a time in minutes or seconds. Ten digits are not read,
+  /// because they may be Unix time. If the order is given, 31012026 and 260131 are read too.
   bool read_compact_date() {
     const std::size_t digits = fields_.digits();
     const bool year_first = order_ == DateOrder::unknown || order_ == DateOrder::year_month_day;
@@ -110,7 +111,7 @@ class TimestampParser {
         date_in_order({field(year_first), field(false), field(!year_first)}, order_);
     if (!date) return false;
     result_.date = *date;
-    // Twelve digits that start higher are more likely milliseconds since 1970.
+    // With a later year, the digits are more likely milliseconds since 1970.
     if ((digits == 12 || digits == 14) && date->year < 3000) read_time();
     return !fields_.at_digit();
   }
@@ -156,7 +157,7 @@ class TimestampParser {
     return {value, digits};
   }
 
-  /// Returns the mark, a blank, or 0 if nothing parts the fields.
+  /// Returns the separator, a space, or 0 if there is none between the fields.
   char separator() {
     char mark = fields_.at(' ') ? ' ' : '\0';
     for (const char candidate : {'-', '/', '.', ','}) {
@@ -188,7 +189,8 @@ class TimestampParser {
     read_zone();
   }
 
-  /// A name, an offset, or both in either order, as in "GMT+1" and "+0100 (CET)". The offset counts.
+  /// Reads a zone name, an offset, or both in either order, as in "GMT+1" and "+0100 (CET)". The offset takes
+  /// precedence.
   void read_zone() {
     read_zone_name();
     if (!fields_.at('+') && !fields_.at('-')) return;

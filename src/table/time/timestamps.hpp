@@ -29,13 +29,13 @@ struct Timestamp {
 /// How to read a date such as 01/02/2026 or 05-Jan-26. A year of two digits is one of 1969 to 2068.
 enum class DateOrder { unknown, day_month_year, month_day_year, year_month_day };
 
-/// A Gregorian date, perhaps with a time and a zone: ISO 8601, 2026/01/05, 5 Jan 2026, Jan 5, 2026 and the
-/// like. Without an order, only text that has a single meaning is read.
+/// Parses a Gregorian date with an optional time and zone: ISO 8601, 2026/01/05, 5 Jan 2026, Jan 5, 2026 and
+/// the like. Without an order, ambiguous text is rejected.
 std::optional<Timestamp> parse_timestamp(std::string_view text, DateOrder order = DateOrder::unknown);
 /// Whether text that `parse_timestamp` refuses would be read in some order.
 bool needs_date_order(std::string_view text);
 
-/// For messages: what would settle such text, or a time whose zone is unknown.
+/// For messages: how to resolve such an ambiguous date, or an unknown time zone.
 std::string_view why_unclear(std::string_view text);
 inline constexpr std::string_view unknown_zone =
     "the name of the zone does not tell its offset (cut it off with substr(), and concat() one such as "
@@ -45,9 +45,9 @@ inline constexpr std::string_view unknown_zone =
 /// 2026-01-31T23:00:00.5+01:00.
 void write_iso(const Timestamp& timestamp, std::string& text);
 
-/// What Slurm, pandas and R write where there is no time or duration, such as `Unknown` and `NaT`.
+/// Whether it is a marker of Slurm, pandas or R for a missing time or duration, such as `Unknown` or `NaT`.
 bool means_no_time(std::string_view text);
-/// False for most words, and never for one that starts the name of a month or a weekday.
+/// A fast filter: false for most words, but true for every prefix of a month's or weekday's name.
 bool may_start_date(std::string_view text);
 
 }  // namespace fanin::table

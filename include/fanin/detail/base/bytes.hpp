@@ -31,8 +31,8 @@ void store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
-/// Asks for what follows in a stream of records. The hardware's own prefetcher falls behind while the work on
-/// a batch keeps it waiting. The address need not be valid.
+/// Software prefetch for a stream of records. The hardware prefetcher falls behind while the CPU works on a
+/// batch. The address need not be valid.
 inline void prefetch_ahead(const void* record) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(record) + 2048;
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
@@ -47,7 +47,7 @@ inline void copy_padded(char* to, const char* from, std::size_t size) {
   }
 }
 
-/// A growing, padded run of bytes. New bytes are not zeroed.
+/// A growable, padded byte buffer. New bytes are not zeroed.
 class ByteBuffer {
  public:
   ByteBuffer() = default;
@@ -66,7 +66,7 @@ class ByteBuffer {
   bool empty() const { return size_ == 0; }
   std::string_view view() const { return {data_, size_}; }
 
-  /// Makes room for `bytes` more, and returns the end. `resize` then says how many were written.
+  /// Reserves `bytes` more, and returns the current end. Call `resize` afterwards with the new size.
   char* room(std::size_t bytes) {
     if (bytes >= capacity_ - size_) grow(size_ + bytes);
     return data_ + size_;

@@ -8,7 +8,7 @@
 
 namespace fanin::detail {
 
-/// An open file. Calls go on after short transfers and interruptions, and errors name the file.
+/// An open file. Calls retry after short transfers and EINTR, and errors name the file.
 class File {
  public:
   /// `flags` are those of open(2). `name` is what messages call the file, if not its path.

@@ -10,7 +10,7 @@ namespace fanin::detail {
 template <class Signature>
 class FunctionRef;
 
-/// A callable that is borrowed for the length of a call. Unlike `std::function` it never allocates.
+/// A non-owning reference to a callable. Unlike `std::function`, it never allocates.
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:

@@ -14,7 +14,7 @@ namespace fanin::detail {
 static_assert(std::endian::native == std::endian::little, "fanin needs a little-endian machine");
 
 inline std::uint64_t fold_multiply(std::uint64_t a, std::uint64_t b) {
-  // As two products, since GCC keeps a 128-bit one on the stack.
+  // Written as two products, because GCC spills a 128-bit one to the stack.
   return a * b ^ static_cast<std::uint64_t>(static_cast<Uint128>(a) * b >> 64);
 }
 
@@ -23,19 +23,19 @@ inline std::uint64_t scale_hash(std::uint64_t hash, std::uint64_t count) {
   return static_cast<std::uint64_t>((static_cast<Uint128>(hash) * count) >> 64);
 }
 
-/// Adds a word to a running hash. Both factors are never data, so no word can erase what came before.
+/// Mixes a word into a running hash. One factor is always a constant, so no input can zero the state.
 inline std::uint64_t mix_word(std::uint64_t state, std::uint64_t word) {
   return fold_multiply(state ^ word ^ 0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15);
 }
 
-/// The hash of two words. With the second round, every bit depends on all of `first`, so keys in a stride
-/// spread as well as random ones.
+/// Hashes two words. The second round makes every output bit depend on all of `first`, so strided keys spread
+/// as well as random ones.
 inline std::uint64_t hash_words(std::uint64_t first, std::uint64_t second = 0) {
   return fold_multiply(mix_word(0, first) ^ second, 0xd6e8feb86659fd93);
 }
 
-/// Quicker than `hash_words`, for one word. Only the upper half of the product depends on every bit in all
-/// its own, so that half goes where tables look for a slot.
+/// Faster than `hash_words`, for one word. Only the upper half of the product is well mixed, so that half
+/// goes into the bits that hash tables use for the slot.
 inline std::uint64_t hash_integer(std::uint64_t number) {
   const std::uint64_t spread = number * 0x9e3779b97f4a7c15;
   return std::rotl((spread ^ spread >> 32) * 0xd6e8feb86659fd93, 32);
@@ -66,7 +66,8 @@ struct ShortBytes {
   friend bool operator==(ShortBytes a, ShortBytes b) { return ((a.low ^ b.low) | (a.high ^ b.high)) == 0; }
 };
 
-/// For runs too long to be `ShortBytes`. Up to 32 bytes are compared as the first 16 and the last.
+/// Equality for strings too long to be `ShortBytes`. Up to 32 bytes are compared as two overlapping 16-byte
+/// loads.
 [[gnu::always_inline]] inline bool same_long_bytes(std::string_view own, const char* other) {
   constexpr std::size_t part = sizeof(ShortBytes);
   if (own.size() > 2 * part) return std::memcmp(own.data(), other, own.size()) == 0;

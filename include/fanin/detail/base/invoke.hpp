@@ -12,7 +12,7 @@
 
 namespace fanin::detail {
 
-/// An element without a destructor may be the very bytes of a cache, so it is never handed out for change.
+/// A trivially destructible element may alias a cache's own bytes, so user code must not modify it.
 template <class T>
 inline constexpr bool maybe_shared = std::is_trivially_destructible_v<T>;
 
@@ -24,8 +24,8 @@ Passed<T> pass(T& item) {
   return static_cast<Passed<T>>(item);
 }
 
-/// Calls `use` with an item that is not needed afterwards, in the cheapest form that it accepts: moved in
-/// where that is possible, and as a copy where a shared item would be changed.
+/// Passes an item that is no longer needed to `use`, in the cheapest form that it accepts: by move if
+/// possible, and as a copy if `use` could modify a shared item.
 template <class Use, class T>
 auto feed(Use&& use, T& item) {
   if constexpr (std::invocable<Use&, Passed<T>>) {
@@ -58,9 +58,9 @@ template <class F, class Into, class T>
 concept MergesConstInto = std::invocable<const F&, Into, Passed<T>> || std::invocable<const F&, Into, T&&> ||
                           std::invocable<const F&, Into, T&>;
 
-// Each partition gets its own copy of a function, as in Spark, unless a call cannot change it. That holds for
-// a lambda that is not `mutable`, which may capture a large lookup table. A type that can be assigned is no
-// such lambda, and may hide state behind a constant call, as `std::function` does.
+// As in Spark, each partition gets its own copy of a function, unless calling it cannot change its state. So
+// a lambda that is not `mutable` is not copied, and may capture a large lookup table. An assignable type is
+// not such a lambda, and may hide state behind a const call, as `std::function` does.
 
 template <class F>
 concept LikeALambda = !std::is_copy_assignable_v<F>;
@@ -76,7 +76,8 @@ concept StatelessMerge =
 template <class F, class... Args>
 concept StatelessOf = std::is_empty_v<F> || (LikeALambda<F> && std::invocable<const F&, Args...>);
 
-/// What one partition calls: a stateless function itself, and a copy of any other. Bind it to `auto&&`.
+/// The callable for one partition: a reference to a stateless function, and otherwise a copy. Bind it to
+/// `auto&&`.
 template <bool stateless, class F>
 decltype(auto) own_copy(F& function) {
   static_assert(stateless || std::is_copy_constructible_v<F>,
@@ -94,8 +95,8 @@ decltype(auto) own_copy(F& function) {
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 
-/// As with `std::accumulate`, a zero written as `0` or `std::pair(0, 0)` makes the accumulator one of `int`s.
-/// Throws if that would cut something off `result`. Unsigned accumulators are left to wrap.
+/// As with `std::accumulate`, a zero written as `0` or `std::pair(0, 0)` gives an accumulator of `int`s.
+/// Throws if storing `result` in it would truncate. Unsigned accumulators may wrap.
 template <class C, class Result>
 void check_fits(const Result& result) {
   if constexpr (std::integral<C> && std::floating_point<Result>) {

@@ -35,7 +35,7 @@ class Recorder {
   double phase_start_ = 0;
 };
 
-/// Charges the time that it lives to a phase.
+/// Charges its lifetime to a phase.
 class PhaseTimer {
  public:
   PhaseTimer(Recorder& recorder, Phase phase) : recorder_(recorder), outer_(recorder.enter(phase)) {}

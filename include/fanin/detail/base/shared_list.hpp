@@ -7,8 +7,9 @@
 
 namespace fanin::detail {
 
-/// A constant list that is cheap to copy. Joining two extends the longer one's storage where that is free, so
-/// a loop that joins a little more each time takes linear time and memory, and all its steps stay valid.
+/// A persistent list that is cheap to copy. Concatenation extends the longer list's storage in place if
+/// nothing else has. So appending in a loop takes linear time and memory, and all earlier versions stay
+/// valid.
 template <class T>
 class SharedList {
  public:

@@ -1,10 +1,10 @@
 #pragma once
 
-// Archives for users' Boost.Serialization functions. A part of codec.hpp.
+// Stateless archives for users' Boost.Serialization functions. Included by codec.hpp.
 //
-// Boost's own binary archives take about a microsecond to set up, and carry state from one object to the
-// next, while our records must stand alone. These have no state. Only members that need Boost's object
-// tracking (pointers) go through a real binary archive, one for each such member.
+// Boost's binary archives take about a microsecond to construct, and carry state from one object to the next,
+// whereas each of our records must be decodable alone. Only pointer members, which need Boost's object
+// tracking, go through a real binary archive, one for each member.
 
 #include <boost/archive/basic_archive.hpp>
 #include <boost/mpl/bool.hpp>
@@ -35,7 +35,7 @@ concept Tracked = std::is_pointer_v<T> || requires(T& pointer) {
   pointer.reset();
 };
 
-/// In place of a stream, for an archive that adds up the memory behind the members that it is shown.
+/// A stand-in for a stream. With it, an archive sums the heap memory of the members that it visits.
 struct HeapCount {
   std::size_t bytes = 0;
   void append(std::string_view more) { bytes += more.size(); }
@@ -43,7 +43,7 @@ struct HeapCount {
 template <class T>
 std::size_t heap_bytes(const T& value);
 
-/// Likewise, for an archive that hashes them.
+/// Likewise, but the archive hashes the members.
 struct ValueHash {
   std::uint64_t hash = 0;
   void append(std::string_view more) { hash = hash_words(hash, hash_bytes(more)); }
@@ -63,7 +63,7 @@ class Archive {
 
   template <class T>
   Archive& operator&(T&& value) {
-    // As in Boost, one `serialize` function serves both ways, and wrappers come as constant temporaries.
+    // As in Boost, one `serialize` function both saves and loads, and wrappers arrive as const temporaries.
     transfer(const_cast<std::remove_cvref_t<T>&>(value));
     return *this;
   }

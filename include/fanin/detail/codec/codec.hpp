@@ -13,7 +13,7 @@ namespace fanin::detail {
 /// Appends at least one byte.
 template <class T>
 void encode(ByteBuffer& out, const T& value);
-/// Overwrites `value`, reusing the memory that it has where it can.
+/// Decodes into `value`, reusing its allocations where possible.
 template <class T>
 void decode(ByteReader& in, T& value);
 
@@ -58,7 +58,7 @@ concept BulkSequence = Sequence<T> && std::ranges::contiguous_range<T> && RawByt
                        std::is_default_constructible_v<typename T::value_type> &&
                        (IsString<T> || requires(T& sequence) { sequence.resize(1); });
 
-/// The shape of a type, once. `visit` encodes each of its members.
+/// Encodes the structure of `value`, such as a container's size, and calls `visit` to encode each member.
 template <class T, class Visit>
 void encode_members(ByteBuffer& out, const T& value, Visit visit) {
   if constexpr (Tuple<T>) {

@@ -10,7 +10,7 @@ namespace fanin::detail {
 inline constexpr std::size_t allocation_overhead = 16;
 inline constexpr std::size_t node_overhead = 32 + allocation_overhead;
 
-/// The heap memory behind a range's elements, from a sample of them.
+/// Estimates the heap memory that a range's elements own, from a sample of them.
 template <class Range>
 std::size_t sampled_heap_bytes(const Range& range) {
   const std::size_t size = std::ranges::size(range);
@@ -23,8 +23,8 @@ std::size_t sampled_heap_bytes(const Range& range) {
   return bytes * size / sample;
 }
 
-/// An estimate of the memory that `value` holds beyond its own size. It takes about constant time. A user's
-/// type is seen through its `serialize` function.
+/// Estimates the heap memory that `value` owns, in about constant time. A user's type is inspected through
+/// its `serialize` function.
 template <class T>
 std::size_t heap_bytes(const T& value) {
   if constexpr (RawBytes<T>) {

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-// What C++20 lets a template learn about the members of a trivially copyable struct.
+// Compile-time reflection on the members of a trivially copyable struct, as far as C++20 allows.
 
 namespace fanin::detail {
 
@@ -20,7 +20,8 @@ concept OnlyNumbers = std::is_trivially_copyable_v<T> && sizeof(T) <= (1 << 16) 
 
 namespace probing {
 
-/// Initialises a member of any type. Whether that is `noexcept` shows whether the type passes `Test`.
+/// Converts to any type, and so can initialise any member. The conversion is `noexcept` only if the type
+/// passes `Test`.
 template <template <class> class Test>
 struct Initialiser {
   template <class Member>
@@ -45,7 +46,7 @@ inline constexpr bool takes_initialisers = takes<T, std::make_index_sequence<cou
 #pragma GCC diagnostic ignored "-Wmissing-braces"
 template <class T, template <class> class Test, std::size_t... I>
 consteval bool all_pass(std::index_sequence<I...> /*members*/) {
-  // A member's own constructor may be `noexcept(false)`, which says nothing against it.
+  // A member's own constructor may be `noexcept(false)`. That must not count as failing the test.
   return noexcept(T{initialiser<Test, I>()...}) || !noexcept(T{initialiser<Anything, I>()...});
 }
 #pragma GCC diagnostic pop
@@ -53,7 +54,8 @@ consteval bool all_pass(std::index_sequence<I...> /*members*/) {
 /// Each element of a C array counts as a member.
 inline constexpr std::size_t most_members = 1 << 13;
 
-/// The most initialisers that `T` takes, given that it takes `known`. The step doubles, then halves.
+/// The largest number of initialisers that `T` accepts, given that it accepts `known`. A galloping search:
+/// the step doubles, then halves.
 template <class T, std::size_t known, std::size_t step = 1, bool rising = true>
 consteval std::size_t count_members() {
   if constexpr (step == 0 || known >= most_members) {
@@ -65,7 +67,8 @@ consteval std::size_t count_members() {
   }
 }
 
-/// Members that have no default constructor need an initialiser, so the search may have to start further on.
+/// Members without a default constructor need an initialiser, so small counts may fail. Finds a count to
+/// start from.
 template <class T, std::size_t least = 0>
 consteval std::size_t count_members_from() {
   if constexpr (takes_initialisers<T, least>) {

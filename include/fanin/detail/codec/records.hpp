@@ -36,8 +36,8 @@ void write_records(BlockStore& store, std::size_t list, std::span<const T> recor
 template <class T>
 class RecordReader {
  public:
-  /// Up to `most` records, which last until the next call. They may be moved from, but not changed
-  /// otherwise: raw records are the block's own bytes.
+  /// Decodes up to `most` records, which are valid until the next call. They may be moved from, but not
+  /// otherwise modified, because raw records alias the block.
   std::span<T> next(ByteReader& block, std::size_t most = batch_rows) {
     if constexpr (RawBytes<T>) {
       const std::size_t count = std::min(most, block.left() / sizeof(T));

@@ -10,7 +10,7 @@ namespace fanin::detail {
 
 inline constexpr std::size_t most_varint_bytes = 10;
 
-/// Seven bits a byte, the lowest first. Returns the end.
+/// Writes an LEB128 varint. Returns the end of what it wrote.
 inline char* put_varint(char* at, std::uint64_t number) {
   for (; number >= 0x80; number >>= 7) *at++ = static_cast<char>(number | 0x80);
   *at++ = static_cast<char>(number);
@@ -34,8 +34,8 @@ inline void put_varint(ByteBuffer& out, std::uint64_t number) {
   out.resize(put_varint(out.room(most_varint_bytes), number) - out.data());
 }
 
-/// Reads encoded values from a padded buffer. Damage is caught earlier, by checksums; this only keeps a
-/// `serialize` function that loads more than it saved from reading wild.
+/// Reads encoded values from a padded buffer. Checksums catch corruption earlier. The bounds checks here only
+/// stop a `serialize` function that loads more than it saved.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}

@@ -17,8 +17,8 @@
 #include "fanin/detail/base/compact_string.hpp"
 #include "fanin/detail/codec/members.hpp"
 
-// How a type travels. Its own `serialize` function wins; otherwise trivially copyable types are raw bytes,
-// and tuples, optionals, variants and containers go member by member.
+// Chooses how a type is serialised. Its own `serialize` function takes precedence. Otherwise a trivially
+// copyable type is copied as bytes, and tuples, optionals, variants and containers go member by member.
 
 namespace fanin::detail {
 
@@ -58,7 +58,8 @@ concept Associative = std::ranges::sized_range<T> && requires(T& set) {
 
 namespace probing {
 
-/// As general as Boost's own `serialize`, so a call is ambiguous unless the type has a better one.
+/// Declares a `serialize` as general as Boost's fallback, so a call is ambiguous unless the type has a more
+/// specific overload.
 struct Archive {};
 template <class A, class T>
 void serialize(A&, T&, unsigned);
@@ -68,7 +69,7 @@ concept HasFreeSerialize = requires(Archive& archive, T& value, boost::serializa
   serialize(archive, value, version);
 };
 
-/// Finds a private member too: its name becomes ambiguous in a class that inherits a second one.
+/// Detects even a private member: its name becomes ambiguous in a class that also inherits this one.
 struct Rival {
   int serialize;
 };
@@ -86,9 +87,9 @@ template <class T>
 concept Standard = Tuple<T> || is_std_array<T> || is_instance<T, std::optional> ||
                    is_instance<T, std::variant> || Sequence<T> || Associative<T>;
 
-/// Boost's headers give the standard templates `serialize` functions too. Those must not count: they are
-/// slower, and whether they are seen depends on what a file includes. A user's type may look like one of
-/// them.
+/// Boost's headers also give standard templates `serialize` functions. Those are ignored: they are slower,
+/// and their visibility depends on what a file includes. This tells them from a user's type with a similar
+/// interface.
 template <class T>
 inline constexpr bool is_library_type = is_std_array<T>;
 template <template <class...> class Template, class... Args>
@@ -124,7 +125,7 @@ inline constexpr bool all_parts<T, Test, std::tuple<Parts...>> = (Test<Parts>::v
 template <class T>
 struct HoldsNoAddress;
 
-/// Only an aggregate shows its members. Any other class is taken on trust.
+/// Only an aggregate's members can be inspected. Any other class is assumed to hold no pointer.
 template <class T>
 consteval bool members_hold_no_address() {
   if constexpr (std::is_aggregate_v<T> && std::is_class_v<T> && std::is_trivially_copyable_v<T> &&
@@ -134,8 +135,8 @@ consteval bool members_hold_no_address() {
   return true;
 }
 
-/// For a member of a struct that travels as raw bytes, where its own `serialize` function would not be
-/// called.
+/// The test for a member of a struct that is copied as bytes. The member's own `serialize` function would not
+/// be called there, so it does not count.
 template <class T>
 struct HoldsNoAddress
     : std::bool_constant<!Borrowed<T> && all_parts<T, HoldsNoAddress> && members_hold_no_address<T>()> {};
@@ -163,8 +164,8 @@ template <class T>
 struct HasBlank : std::bool_constant<RawBytes<T> || std::is_default_constructible_v<T> ||
                                      (Tuple<T> && all_parts<T, HasBlank>)> {};
 
-/// Stops the compilation with one sentence if elements of type `T` cannot be stored or sent. Callers
-/// instantiate the rest only if it returns true, so that no further errors follow.
+/// Fails to compile, with one clear message, if `T` cannot be serialised. Callers instantiate the rest only
+/// if it returns true, which avoids follow-on errors.
 template <class T>
 consteval bool check_storable() {
   constexpr bool owns = OwnsBytes<T>::value;

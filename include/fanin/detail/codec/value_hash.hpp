@@ -4,8 +4,8 @@
 
 namespace fanin::detail {
 
-/// A hash of all that can be seen of a value, which is the same in every run of a program. Unlike its
-/// encoding, it leaves out padding. It leaves out pointers too, and raw structs that hold a union.
+/// Hashes the visible contents of a value, the same in every run of a program. Unlike the encoding, it
+/// ignores padding. It also ignores pointers, and raw structs that contain a union.
 template <class T>
 std::uint64_t value_hash([[maybe_unused]] const T& value) {
   ValueHash sum;

@@ -13,17 +13,18 @@ namespace fanin {
 
 namespace detail {
 
-/// Where an emitter's batches go. A later operator's failure passes through the user's function, which may
-/// well wrap `emit` in a `try` that is meant for its own errors. So it is kept here, out of that reach.
+/// Delivers an emitter's batches. An exception from a downstream operator would unwind through the user's
+/// function, which may wrap `emit` in a `try` meant for its own errors. So the exception is stored here,
+/// where that `try` cannot swallow it.
 class Outlet {
  public:
   Outlet(Memory& memory, Sink sink) : memory_(memory), sink_(sink) {}
 
   /// Returns false if the sink has failed, now or before.
   bool deliver(RecordSpan batch) noexcept;
-  /// Throws something that is no `std::exception`.
+  /// Unwinds the user's function, by throwing a type that is not a `std::exception`.
   [[noreturn]] static void unwind();
-  /// Runs `body`, then throws what the sink threw, whatever became of `unwind`.
+  /// Runs `body`, then rethrows the sink's exception, even if `body` has caught `unwind`.
   void guard(FunctionRef<void()> body);
 
  private:
@@ -57,7 +58,7 @@ class Emitter {
 
   void operator()(T&& element) { emplace(std::move(element)); }
   void operator()(const T& element) { emplace(element); }
-  /// Makes the element in its place, which saves moving it there.
+  /// Constructs the element in place.
   template <class... Args>
   void emplace(Args&&... args) {
     std::construct_at(end_, std::forward<Args>(args)...);
@@ -91,7 +92,7 @@ class Emitter {
         end_(begin_),
         limit_(begin_ + step_) {}
 
-  /// Batches of large elements are short. Their size is judged from the last element of every few.
+  /// Large elements get short batches. Their size is estimated by sampling one element in every few.
   [[gnu::noinline]] void reach_limit() {
     if constexpr (!detail::RawBytes<T>) {
       constexpr std::size_t longest_step = 32;

@@ -20,7 +20,7 @@ namespace detail {
 /// How the ranks share a source's partitions.
 enum class Dealing {
   in_blocks,  ///< As the source has placed them.
-  in_turns,   ///< A few at a time. Every rank must be able to read all of them.
+  in_turns,   ///< Round-robin, a few at a time. Every rank must be able to read all of them.
   by_weight,  ///< As evenly as possible, in any order.
 };
 

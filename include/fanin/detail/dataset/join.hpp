@@ -119,9 +119,9 @@ class CogroupState final : public TwoSidedState<K, V, W> {
   std::size_t value_bytes_ = 0;
 };
 
-/// Holds the smaller side of a bucket, and streams the other past it. So a key may have any number of
-/// records on one side. `Left` and `Right` are the result's types: optional where the other side's
-/// unmatched records are kept.
+/// A hash join that builds on the smaller side of a bucket, and probes with the other. So a key may have any
+/// number of records on one side. `Left` and `Right` are the result's value types, which are optional if the
+/// other side's unmatched records are kept.
 template <class K, class V, class W, class Left, class Right>
 class JoinState final : public TwoSidedState<K, V, W> {
  public:

@@ -28,10 +28,10 @@ struct Lineage {
   std::string partitioner;
   std::vector<Parent> parents;
   int depth = 0;
-  bool by_key = false;    ///< It would have needed a shuffle, but for its parents' partitioner.
+  bool by_key = false;    ///< It needs partitioning by key, but its parents' partitioner saves the shuffle.
   bool shuffled = false;  ///< Its shuffle has run, and is kept.
   bool cached = false;
-  bool cut_short = false;  ///< Its parents were forgotten, so that long loops take no more and more memory.
+  bool cut_short = false;  ///< Its parents were dropped, so that the lineage of a long loop stays bounded.
 
   void add_parent(std::shared_ptr<const Lineage> parent, bool shuffle);
   std::vector<Dependency> dependencies() const;

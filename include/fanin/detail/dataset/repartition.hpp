@@ -21,7 +21,7 @@ NodePtr partition_by_node(const NodePtr& parent, const ShuffleOptions& options) 
   return node;
 }
 
-/// Deals records out in turn, each partition starting at a place of its own.
+/// Distributes records round-robin. Each input partition starts at a different output partition.
 template <class T>
 NodePtr repartition_node(const NodePtr& parent, int partitions) {
   NodePtr node = shuffle_node(

@@ -14,7 +14,8 @@ class Session {
  public:
   Session(MPI_Comm comm, const Options& options) : runtime(comm, options) {}
 
-  /// Runs a collective call of the user's. Those cannot nest: the inner one would run on some ranks only.
+  /// Runs one of the user's collective calls. They cannot nest, because the inner one would run on only some
+  /// ranks.
   void collectively(std::string_view operation, FunctionRef<void()> body, std::uint64_t subject = 0);
 
   int next_dataset_id() { return datasets_++; }

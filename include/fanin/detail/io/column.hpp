@@ -19,7 +19,7 @@ using detail::Int128;
 /// `wide` is a whole number outside the range of `int64_t`. A `real` is never NaN: that is `missing`.
 enum class Kind : std::uint8_t { missing, integer, wide, real, text };
 
-/// One cell, for code that is not in a hurry. The alternatives are in the order of `Kind`.
+/// One cell, for code that is not performance-critical. The alternatives are in the order of `Kind`.
 using Value = std::variant<std::monostate, std::int64_t, Int128, double, std::string_view>;
 
 constexpr unsigned bit(Kind kind) { return 1U << static_cast<unsigned>(kind); }
@@ -29,7 +29,7 @@ inline constexpr unsigned number_kinds = whole_kinds | bit(Kind::real);
 
 /// Text as it is, a number in the shortest form that reads back the same, and nothing if it is missing.
 std::string as_text(const Value& value);
-/// Exactly: -1 if the whole number is less, 0 if they are equal, and 1 if it is greater.
+/// Compares exactly: -1 if the integer is less, 0 if they are equal, and 1 if it is greater.
 int order_of_whole_and_real(Int128 whole, double real);
 
 /// How the cells of a text table spell numbers and missing values.
@@ -89,9 +89,10 @@ struct Column {
   std::uint32_t dictionary_size = 0;
   const void* packed = nullptr;
   const std::uint32_t* codes = nullptr;
-  /// Unless it is 0, a column with the same stamp has the same entries. So work on those can be kept.
+  /// If nonzero, any column with the same stamp has the same entries. So results computed from them can be
+  /// cached.
   std::uint64_t stamp = 0;
-  /// A reader that has looked at each float may note these, which spares an exact sum a pass.
+  /// A reader that has scanned every float may set this, which saves an exact sum one pass.
   Magnitudes magnitudes;
 
   bool is_plain() const { return encoding == Encoding::flat && width == Width::none; }
