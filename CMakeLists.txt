@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(fanin VERSION 0.1.0 DESCRIPTION "Spark's aggregation model on MPI" LANGUAGES C CXX)
+project(fanin VERSION 0.2.0 DESCRIPTION "Spark's aggregation model on MPI" LANGUAGES C CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" fanin_is_top_level)
 if(fanin_is_top_level)

@@ -1,6 +1,6 @@
 # The conda package of this checkout: rattler-build build --recipe conda/recipe.yaml
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: fanin

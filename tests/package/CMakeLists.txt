@@ -7,7 +7,7 @@ if(FANIN_URL)
   FetchContent_Declare(fanin GIT_REPOSITORY ${FANIN_URL} GIT_TAG ${FANIN_TAG})
   FetchContent_MakeAvailable(fanin)
 else()
-  find_package(fanin 0.1 REQUIRED)
+  find_package(fanin 0.2 REQUIRED)
 endif()
 
 foreach(program wordcount tables)

@@ -1,7 +1,7 @@
 # A user's project in C alone, or in Fortran alone.
 cmake_minimum_required(VERSION 3.20)
 project(in_situ LANGUAGES ${LANGUAGE})
-find_package(fanin 0.1 REQUIRED)
+find_package(fanin 0.2 REQUIRED)
 
 if(LANGUAGE STREQUAL C)
   add_executable(in_situ in_situ.c)
