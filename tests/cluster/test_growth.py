@@ -101,8 +101,8 @@ def test_metadata_grows_no_faster_than_the_list_of_files(runs, name):
 
 
 def shuffle_peers(ranks):
-    """The ranks that one rank may send to in a shuffle."""
-    return ranks
+    """The ranks that one rank may send to in a shuffle: those of its own host, and one of each other."""
+    return RANKS_A_HOST + ranks // RANKS_A_HOST
 
 
 def test_shuffle_messages_grow_with_the_peers(runs):

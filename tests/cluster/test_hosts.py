@@ -72,3 +72,34 @@ def test_hosts_write_one_file_in_the_order_that_nfs_needs(fanin, tmp_path, endin
         assert "O_WRONLY" in trace[0][2]
         assert when("fallocate")[0] < when("fsync")[0] < float(trace[0][0])
         assert float(trace[-1][0]) < (when("link") + when("linkat"))[0]
+
+
+THREE_RANKS_A_HOST = {"OMPI_MCA_rmaps_base_mapping_policy": "ppr:3:node",
+                      "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+
+
+def test_keys_that_all_ranks_see_leave_each_host_once(fanin, tmp_path):
+    keys = 100_000
+    (tmp_path / "table.csv").write_text("key\n" + "".join(f"key-{key}\n" for key in range(keys)) * 12)
+    crossed = {}
+    for route in ["flat", "auto"]:
+        result = fanin("groupby", "table.csv", "--by", "key", "--agg", "count", "--partitions", 12,
+                       "--shuffle", route, "--metrics", f"{route}.json", "-o", f"{route}.csv",
+                       ranks=12, env=THREE_RANKS_A_HOST)
+        assert result.status == 0, result.stderr
+        rows = (tmp_path / f"{route}.csv").read_text().splitlines()[1:]
+        assert sorted(rows) == sorted(f"key-{key},12" for key in range(keys))
+        ranks = json.loads((tmp_path / f"{route}.json").read_text())["ranks"]
+        crossed[route] = sum(rank["totals"]["bytes_to_other_hosts"] for rank in ranks)
+    assert 0 < 2.5 * crossed["auto"] < crossed["flat"]
+
+
+def test_splits_of_a_hosts_own_disk_are_stolen_only_there(fanin, tmp_path):
+    disks = Path(os.environ["HOST_DISKS"])
+    text = "some words to count\n" * 1_500_000
+    (disks / "host2/large.words").write_text(text)
+    result = fanin("wordcount", disks / "local/*.words", "--top", 1, "--metrics", "m.json", ranks=12,
+                   env=THREE_RANKS_A_HOST)
+    assert result.rows()[1:] == [["count", "1500000"]]
+    ranks = json.loads((tmp_path / "m.json").read_text())["ranks"]
+    assert {rank["host"] for rank in ranks if rank["totals"]["input_bytes"]} == {"host2"}
