@@ -10,7 +10,7 @@
 namespace fanin::detail {
 
 NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
-                    std::shared_ptr<io::Source> source, Compute read, Dealing dealing) {
+                    const std::shared_ptr<io::Source>& source, Compute read, Dealing dealing) {
   NodeSpec spec{
       .name = name,
       .placement = deal_partitions(*source, dealing, session->runtime.comm.size()),

@@ -13,7 +13,7 @@ struct Traffic {
 };
 
 /// Each rank has each of its keys once. They are the same on all ranks if `shared` is set.
-Traffic sum_on_two_hosts(Options options, bool shared, ShuffleOptions how = {}) {
+Traffic sum_on_two_hosts(const Options& options, bool shared, const ShuffleOptions& how = {}) {
   const Context ctx(MPI_COMM_WORLD, options);
   std::vector<int>& hosts = detail::session_of(ctx)->runtime.hosts.host_of_rank;
   for (int rank = 0; rank < ctx.size(); ++rank) hosts[rank] = rank % 2;

@@ -99,6 +99,7 @@ class WeightedSource final : public io::Source {
  public:
   WeightedSource(std::vector<int> weights, int ranks) : weights_(std::move(weights)) {
     std::vector<std::uint64_t> sizes;
+    sizes.reserve(weights_.size());
     for (const int weight : weights_) sizes.push_back(std::abs(weight));
     placement_ = detail::Placement::balanced(sizes, ranks);
   }

@@ -26,7 +26,8 @@ enum class Dealing {
 
 /// The node of a file source. `read` turns one of its partitions into batches.
 NodePtr source_node(const std::shared_ptr<Session>& session, const char* name,
-                    std::shared_ptr<io::Source> source, Compute read, Dealing dealing = Dealing::in_blocks);
+                    const std::shared_ptr<io::Source>& source, Compute read,
+                    Dealing dealing = Dealing::in_blocks);
 NodePtr text_node(const std::shared_ptr<Session>& session, const Paths& paths, const TextOptions& options);
 std::shared_ptr<io::TableSource> open_table(Session& session, const char* name, const Paths& paths,
                                             const std::vector<std::string>& columns,
