@@ -109,7 +109,9 @@ def test_one_chunk(report, tmp_path):
 
 
 def test_skew(report, tmp_path):
-    query = ["groupby", "t.csv", *QUERY, "--agg", "median:v", "--partitions", 12]
+    (tmp_path / "names.csv").write_text("k,name\n0,none\n")
+    query = ["select", "t.csv", "--join", "names.csv", "--on", "k", "--how", "full", "--partitions", 12,
+             "-o", "out.csv", "--overwrite"]
     (tmp_path / "t.csv").write_text(lines(0 if row % 50 else row for row in range(3 * ROWS)))
     limits, text = report(*query)
     assert limits == ["skew"] and re.search(r"2\.\d times the mean", text)

@@ -61,7 +61,8 @@ def few_splits(stage: Stage) -> Optional[Imbalance]:
 
 def uneven_input(stage: Stage) -> Optional[Imbalance]:
     rows = stage.each("input_records")
-    if skew(rows) < UNEVEN:
+    # After work stealing, unequal shares are the cure for unequal speeds.
+    if skew(rows) < UNEVEN or any(rank.get("splits_stolen") for rank in stage.ranks):
         return None
     rank = heaviest(rows)
     return Imbalance(
@@ -92,8 +93,8 @@ def skewed_keys(stage: Stage, parents: list[Stage]) -> Optional[Imbalance]:
         f"Rank {rank} began stage {stage.label} with {size(loads[rank])} of {size(sum(loads))}, "
         f"{skew(loads):.1f} times the mean. All rows of one key go to one rank, so more ranks will not help.",
         ["Find the frequent keys, by a group-by with count. If one stands for missing values, filter it out.",
-         "Prefer what combines before the shuffle: sums, means and reduce_by_key do, while exact quantiles "
-         "and group_by_key do not.",
+         "Prefer what combines before the shuffle: sums, means and reduce_by_key do, while joins and "
+         "group_by_key do not.",
          "In a join, put the smaller table on the right, and raise the budget until it is broadcast."],
         extra_seconds(stage, rank))
 
