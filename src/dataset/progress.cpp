@@ -69,7 +69,8 @@ std::string Progress::next_text() {
   const bool reading = total.stage == recorder.stage().id && !recorder.stage().name.empty();
   if (on_terminal_ && !reading && isatty(STDOUT_FILENO) != 0) return {};  // This stage may print the result.
   bar_shown_ = on_terminal_;
-  std::string text = fmt::format("{}, {} so far", recorder.stage().name, rough_duration(now));
+  const std::string& stage = recorder.stage().name;
+  std::string text = fmt::format("{}, {} so far", stage.empty() ? "preparing" : stage, rough_duration(now));
   if (reading && expected == 0) {
     text = fmt::format("{} read in {}", format_size(read), rough_duration(now));
   } else if (reading && read < expected) {

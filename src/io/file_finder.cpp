@@ -111,6 +111,7 @@ std::vector<Sighting> FileFinder::find_together() {
     if (auto found = search(true)) return std::move(*found);
     by_place_.clear();
     by_inode_.clear();
+    by_own_identity_.clear();
   }
 }
 
@@ -243,13 +244,15 @@ void FileFinder::remember(const Entry& entry) {
   if (entry.identity.inode == 0) return;
   // Hosts number their devices differently, so a match is confirmed by looking at both paths from here.
   const std::pair key(entry.identity.inode, entry.kind == Entry::Kind::file ? entry.identity.changed_ns : 0);
-  for (auto [known, end] = by_inode_.equal_range(key); known != end; ++known) {
-    const FileStatus first = status_of(known->second);
-    const FileStatus second = status_of(entry.path);
-    if (first.device == second.device && first.inode == second.inode)
-      throw named_twice(entry.path, known->second);
+  const auto [first, is_new] = by_inode_.emplace(key, entry.path);
+  if (is_new) return;
+  // The first path is looked at only once, however many file systems have this inode.
+  for (const std::string& path : {std::exchange(first->second, {}), entry.path}) {
+    if (path.empty()) continue;
+    const FileStatus status = status_of(path);
+    const auto [known, is_other] = by_own_identity_.emplace(std::pair(status.device, status.inode), path);
+    if (!is_other) throw named_twice(path, known->second);
   }
-  by_inode_.emplace(key, entry.path);
 }
 
 void FileFinder::look_at(const Entry& entry, Emit emit) {

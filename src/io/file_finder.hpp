@@ -82,7 +82,9 @@ class FileFinder {
   IdentityCache identities_;
   // The paths that were found, by their `Entry::place`, and by their inode and ctime.
   std::map<std::uint64_t, std::string> by_place_;
-  std::multimap<std::pair<std::uint64_t, std::int64_t>, std::string> by_inode_;
+  std::map<std::pair<std::uint64_t, std::int64_t>, std::string> by_inode_;
+  /// Those whose inodes have matched, by the device and the inode that this rank sees.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::string> by_own_identity_;
 };
 
 }  // namespace fanin::io
