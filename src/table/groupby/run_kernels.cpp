@@ -57,6 +57,11 @@ HWY_INLINE T extreme_lane(const T* values, std::size_t count) {
   for (; at < count; ++at) best[1] = better_of<Greatest>(hn::Set(tag, values[at]), best[1]);
   const auto all =
       better_of<Greatest>(better_of<Greatest>(best[0], best[1]), better_of<Greatest>(best[2], best[3]));
+  if constexpr (HWY_TARGET == HWY_EMU128) {  // Its `MaxOfLanes` never gives minus infinity.
+    std::array<hn::TFromD<decltype(tag)>, hn::MaxLanes(decltype(tag)())> each;
+    hn::StoreU(all, tag, each.data());
+    return Greatest ? std::ranges::max(each) : std::ranges::min(each);
+  }
   return hn::GetLane(Greatest ? hn::MaxOfLanes(tag, all) : hn::MinOfLanes(tag, all));
 }
 

@@ -79,7 +79,13 @@ HWY_INLINE std::pair<T, T> neighbours_by_counting(const T* values, std::size_t c
     at_rank = hn::Max(at_rank, up_to(rank));
     after_rank = hn::Max(after_rank, up_to(rank + 1));
   }
-  return {hn::GetLane(hn::MaxOfLanes(tag, at_rank)), hn::GetLane(hn::MaxOfLanes(tag, after_rank))};
+  // Highway's emulated `MaxOfLanes` never gives minus infinity.
+  const auto greatest = [&](auto vector) HWY_ATTR {
+    std::array<T, hn::MaxLanes(hn::ScalableTag<T>())> lanes;
+    hn::StoreU(vector, tag, lanes.data());
+    return *std::max_element(lanes.begin(), lanes.begin() + hn::Lanes(tag));
+  };
+  return {greatest(at_rank), greatest(after_rank)};
 }
 
 /// One of three values, chosen so that little is likely to be left on the side of `rank`.
