@@ -2,9 +2,6 @@
 // `fanin generate table` makes, and groups by file and id, so its groups grow with the input. It prints their
 // number and their totals.
 
-// The standard deviation turns work stealing off. Its frequent looks for messages would make the simulator
-// switch between ranks every millisecond, and so measure cold caches.
-
 #include <fanin/fanin.hpp>
 #include <iostream>
 
@@ -16,7 +13,7 @@ int main(int argc, char** argv) {
     const fanin::Context ctx(MPI_COMM_WORLD);
     const fanin::CollectedTable totals =
         ctx.read_table({argv[1]})
-            .group_by({"file()", "id6"}, {"rows=count", "v1=sum:v1", "v3=std:v3"})
+            .group_by({"file()", "id3"}, {"rows=count", "v1=sum:v1", "v3=mean:v3"})
             .group_by({}, {"groups=count", "rows=sum:rows", "v1=sum:v1", "v3=sum:v3"})
             .collect();
     if (ctx.rank() == 0) {

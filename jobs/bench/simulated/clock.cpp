@@ -4,6 +4,9 @@
 #include <simgrid/engine.h>
 #include <xbt/config.h>
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <chrono>
 #include <ctime>
 #include <utility>
@@ -21,4 +24,14 @@ std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept 
   if (std::exchange(burst, current) != current) burst_start = cpu;
   return time_point(duration_cast<nanoseconds>(std::chrono::duration<double>(current.second)) + cpu -
                     burst_start);
+}
+
+// The library asks the coarse clock when to look for messages. By the real one, a look would be due whenever
+// the simulator comes back to a rank, so ranks would switch after every batch, and run on cold caches.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  if (clock != CLOCK_MONOTONIC_COARSE) return static_cast<int>(syscall(SYS_clock_gettime, clock, time));
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  *time = {now.count() / 1'000'000'000, now.count() % 1'000'000'000};
+  return 0;
 }
