@@ -7,6 +7,7 @@
 #include "io/encoding/packed_numbers.hpp"
 #include "support/support.hpp"
 #include "table/expression/simd_kernels.hpp"
+#include "table/groupby/extreme_kernels.hpp"
 #include "table/groupby/place_kernels.hpp"
 #include "table/groupby/run_kernels.hpp"
 #include "table/numeric/kernels.hpp"

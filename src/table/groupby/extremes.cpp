@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "table/groupby/aggregate_set.hpp"
+#include "table/groupby/extreme_kernels.hpp"
 #include "table/groupby/extreme_texts.hpp"
 #include "table/groupby/ordered_number.hpp"
 #include "table/groupby/result_columns.hpp"

@@ -5,6 +5,7 @@
 #include <cfloat>
 
 #include "io/text/number.hpp"
+#include "table/groupby/extreme_kernels.hpp"
 #include "table/groupby/place_kernels.hpp"
 #include "table/groupby/run_kernels.hpp"
 

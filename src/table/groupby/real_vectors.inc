@@ -23,6 +23,17 @@ HWY_INLINE hn::Vec<Tag> load_doubles(Tag tag, const T* values) {
   }
 }
 
+/// The greatest or the least lane.
+template <bool Greatest, class Tag>
+HWY_INLINE hn::TFromD<Tag> extreme_lane(Tag tag, hn::Vec<Tag> vector) {
+  if constexpr (HWY_TARGET == HWY_EMU128) {  // Its reductions turn an infinity into the nearest finite value.
+    std::array<hn::TFromD<Tag>, hn::MaxLanes(Tag())> lanes;
+    hn::StoreU(vector, tag, lanes.data());
+    return Greatest ? std::ranges::max(lanes) : std::ranges::min(lanes);
+  }
+  return hn::GetLane(Greatest ? hn::MaxOfLanes(tag, vector) : hn::MinOfLanes(tag, vector));
+}
+
 /// Calls `step(tag, i)` for each whole vector of doubles, and then for each value that is left.
 template <class Step>
 HWY_INLINE void each_vector(std::size_t count, Step step) {

@@ -9,7 +9,7 @@
 #include "io/encoding/entries.hpp"
 #include "io/encoding/packed_numbers.hpp"
 
-// The aggregates' vector loops over runs of floats in their stored width.
+// The vector loops that count and sum runs of floats in their stored width.
 
 namespace fanin::table {
 
@@ -48,8 +48,6 @@ inline Magnitudes magnitudes_in(const io::Column& column, std::size_t entries) {
   return column.magnitudes.least > 0 ? column.magnitudes : magnitudes_of(*Reals::of(column), entries);
 }
 std::size_t count_missing(Reals reals, std::size_t count);
-/// The least or the greatest value, or NaN if there is none.
-double extreme_of(Reals reals, std::size_t count, bool greatest);
 
 /// Consecutive rows, and what their values are multiplied by: one factor, or one for each.
 struct Piece {
@@ -93,8 +91,6 @@ std::size_t add_each(Reals values, std::size_t count, detail::TwoDoubles* sums);
 /// The first value whose addition to its element of `sums` would round, or else `count`.
 std::size_t first_rounding(const double* sums, const double* values, std::size_t count);
 void count_each_missing(Reals values, std::size_t count, std::int64_t* counts);
-/// A group without a value has NaN.
-void keep_each_extreme(Reals values, const Block& block, bool greatest, double* best);
 
 /// Writes each value times its weight, and the weight itself, or NaN for both if the product is missing.
 void weigh_each(Reals values, const double* weights, bool one_weight, std::size_t count, double* products,

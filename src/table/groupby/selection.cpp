@@ -11,10 +11,10 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "table/groupby/real_vectors.inc"
+
 HWY_BEFORE_NAMESPACE();
 namespace fanin::table::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Calls `visit(vector, mask)` for each vector of values. The mask has the lanes on one side of the pivot.
 template <bool Less, class T, class Visit>
@@ -79,13 +79,7 @@ HWY_INLINE std::pair<T, T> neighbours_by_counting(const T* values, std::size_t c
     at_rank = hn::Max(at_rank, up_to(rank));
     after_rank = hn::Max(after_rank, up_to(rank + 1));
   }
-  // Highway's emulated `MaxOfLanes` never gives minus infinity.
-  const auto greatest = [&](auto vector) HWY_ATTR {
-    std::array<T, hn::MaxLanes(hn::ScalableTag<T>())> lanes;
-    hn::StoreU(vector, tag, lanes.data());
-    return *std::max_element(lanes.begin(), lanes.begin() + hn::Lanes(tag));
-  };
-  return {greatest(at_rank), greatest(after_rank)};
+  return {extreme_lane<true>(tag, at_rank), extreme_lane<true>(tag, after_rank)};
 }
 
 /// One of three values, chosen so that little is likely to be left on the side of `rank`.
