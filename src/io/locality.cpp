@@ -53,7 +53,8 @@ std::span<const std::string> hosts_storing(const InputFile& file, std::uint64_t 
 void place_near_blocks(const detail::Hosts& hosts, std::span<const PartitionLoad> loads,
                        std::span<const std::size_t> partitions, std::vector<int>& owners) {
   const std::size_t ranks = hosts.host_of_rank.size();
-  if (hosts.names.size() == 1) return;
+  const auto is_stored_on_hosts = [&](std::size_t partition) { return !loads[partition].stored_on.empty(); };
+  if (hosts.names.size() == 1 || std::ranges::none_of(partitions, is_stored_on_hosts)) return;
   RanksByHost ranks_by_host;
   for (std::size_t rank = 0; rank < ranks; ++rank)
     ranks_by_host[without_domain(hosts.names[hosts.host_of_rank[rank]])].push_back(static_cast<int>(rank));

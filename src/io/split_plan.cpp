@@ -90,14 +90,17 @@ void SplitPlan::move_to_file_edge(Cut& cut) const {
 
 void SplitPlan::move_inner_cuts(MoveCuts move_cuts) {
   std::vector<Cut> inner;
+  inner.reserve(cuts_.size());
   for (const Cut& cut : cuts_) {
     if (cut.offset != 0 && (inner.empty() || inner.back() != cut)) inner.push_back(cut);
   }
   if (inner.empty()) return;
   const std::vector<std::uint64_t> offsets = move_cuts(inner);
+  std::size_t index = 0;
   for (Cut& cut : cuts_) {
     if (cut.offset == 0) continue;
-    const std::uint64_t offset = offsets[std::ranges::lower_bound(inner, cut) - inner.begin()];
+    if (inner[index] != cut) ++index;
+    const std::uint64_t offset = offsets[index];
     if (offset == 0) {
       move_to_file_edge(cut);
     } else {
@@ -108,34 +111,41 @@ void SplitPlan::move_inner_cuts(MoveCuts move_cuts) {
 
 void SplitPlan::drop_empty_partitions() {
   std::vector<Cut> kept;
+  kept.reserve(cuts_.size());
   for (int partition = 0; partition + 1 < std::ssize(cuts_); ++partition) {
-    if (!slices(partition).empty()) kept.push_back(cuts_[partition]);
+    bool has_slices = false;
+    each_slice(partition, [&](const Slice& /*slice*/) { has_slices = true; });
+    if (has_slices) kept.push_back(cuts_[partition]);
   }
   if (kept.empty()) kept.push_back(cuts_.front());
   kept.push_back(cuts_.back());
   cuts_ = std::move(kept);
 }
 
-std::vector<Slice> SplitPlan::slices(int partition) const {
-  std::vector<Slice> slices;
+void SplitPlan::each_slice(int partition, detail::FunctionRef<void(const Slice&)> visit) const {
   const Cut end = cuts_[partition + 1];
   for (Cut at = cuts_[partition]; at < end; at = {at.file + 1, 0}) {
     const std::uint64_t last =
         at.file == end.file ? end.offset : extents_[at.file].tiles.value_or(Slice::file_end);
-    if (at.offset < last) slices.push_back({at.file, at.offset, last});
+    if (at.offset < last) visit({at.file, at.offset, last});
   }
+}
+
+std::vector<Slice> SplitPlan::slices(int partition) const {
+  std::vector<Slice> slices;
+  each_slice(partition, [&](const Slice& slice) { slices.push_back(slice); });
   return slices;
 }
 
 PartitionLoad SplitPlan::load(int partition) const {
   PartitionLoad load;
   std::uint64_t heaviest = 0;
-  for (const Slice& slice : slices(partition)) {
+  each_slice(partition, [&](const Slice& slice) {
     const auto& [weight, tiles] = extents_[slice.file];
     const std::uint64_t share = tiles ? detail::slice_start(weight, slice.end - slice.begin, *tiles)
                                       : std::min(slice.end, weight) - slice.begin;
     load.weight += share;
-    if (const InputFile& file = files_[slice.file]; share > heaviest) {
+    if (const InputFile& file = files_[slice.file]; file.remote && share > heaviest) {
       heaviest = share;
       const std::uint64_t units = tiles.value_or(weight);
       const std::uint64_t middle =
@@ -144,7 +154,7 @@ PartitionLoad SplitPlan::load(int partition) const {
     }
     load.hosts = files_[slice.file].hosts;
     load.stream = load.stream || files_[slice.file].stream;
-  }
+  });
   return load;
 }
 

@@ -84,6 +84,7 @@ class SplitPlan {
   void move_inner_cuts(MoveCuts move_cuts);
   void move_to_file_edge(Cut& cut) const;
   void drop_empty_partitions();
+  void each_slice(int partition, detail::FunctionRef<void(const Slice&)> visit) const;
 
   const detail::Hosts* hosts_;
   std::span<const InputFile> files_;

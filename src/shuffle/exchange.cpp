@@ -39,9 +39,10 @@ class Exchange {
   void run() {
     if (comm_.size() == 1) return;
     const PhaseTimer timer(runtime_.recorder, Phase::exchanging);
-    runtime_.recorder.stage().bytes_kept += bytes_for([&](int rank) { return rank == comm_.rank(); });
     if (!runtime_.host_routes) runtime_.host_routes = std::make_shared<HostRoutes>(runtime_);
-    if (!goes_by_host())
+    const Destinations bytes = count_bytes();
+    runtime_.recorder.stage().bytes_kept += bytes.own_rank;
+    if (!goes_by_host(bytes.other_hosts))
       return move_lists(runtime_, nullptr, store_,
                         [&](std::size_t list) { return std::optional(owner_(list)); });
 
@@ -56,20 +57,28 @@ class Exchange {
   }
 
  private:
+  /// This rank's bytes, by where they must go.
+  struct Destinations {
+    std::uint64_t own_rank = 0;
+    std::uint64_t other_hosts = 0;
+  };
+
   HostRoutes& routes() const { return *runtime_.host_routes; }
   int owner_of_bucket(std::size_t bucket) const { return owner_(Buckets::list(bucket, Section::first)); }
 
-  std::uint64_t bytes_for(FunctionRef<bool(int)> is_recipient) {
-    std::uint64_t bytes = 0;
+  Destinations count_bytes() {
+    Destinations bytes;
     for (std::size_t list = 0; list < store_.lists(); ++list) {
-      const auto shapes = store_.shapes(list);
-      if (shapes.empty() || !is_recipient(owner_(list))) continue;
-      for (const BlockStore::Shape& shape : shapes) bytes += shape.transfer_bytes();
+      for (const BlockStore::Shape& shape : store_.shapes(list)) {
+        const int owner = owner_(list);
+        if (owner == comm_.rank()) bytes.own_rank += shape.transfer_bytes();
+        if (routes().distance_to(owner) != 0) bytes.other_hosts += shape.transfer_bytes();
+      }
     }
     return bytes;
   }
 
-  bool goes_by_host() {
+  bool goes_by_host(std::uint64_t bytes_to_other_hosts) {
     const ShuffleRoute::Kind kind = runtime_.shuffle_route.kind;
     if (kind == ShuffleRoute::Kind::flat || routes().hosts() == 1 || routes().most_ranks_on_a_host() == 1)
       return false;
@@ -78,8 +87,7 @@ class Exchange {
     const bool saves_peers = comm_.size() >= 2 * peers_by_host + least_peers_saved;
     if (routes().passes() > most_passes || (!saves_peers && buckets_ == nullptr)) return false;
 
-    const std::uint64_t bytes_per_rank =
-        comm_.sum(bytes_for([&](int rank) { return routes().distance_to(rank) != 0; })) / comm_.size();
+    const std::uint64_t bytes_per_rank = comm_.sum(bytes_to_other_hosts) / comm_.size();
     const std::uint64_t flat_message_bytes =
         std::min<std::uint64_t>(bytes_per_rank, *runtime_.options.round_bytes) / comm_.size();
     if (saves_peers && flat_message_bytes < small_message_bytes) return true;
