@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fanin/detail/base/hash.hpp"
+#include "fanin/detail/combine/group_index.hpp"
 
 namespace fanin::detail {
 namespace {
@@ -53,6 +54,9 @@ void Buckets::choose(std::span<const std::uint64_t> hashes, Section section, Lis
       hash_bits_[bucket].in_all &= hashes[row];
       lists[row] = list(bucket, section);
     }
+  } else if (level_ == by_slot) {
+    for (std::size_t row = 0; row < hashes.size(); ++row)
+      lists[row] = list(GroupIndex::region_of(hashes[row]), section);
   } else if (partitions != nullptr) {
     for (std::size_t row = 0; row < hashes.size(); ++row) {
       lists[row] = list(partitions[row] * per_partition_ + scale_hash(hashes[row], per_partition_), section);

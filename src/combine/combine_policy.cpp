@@ -20,6 +20,9 @@ CombinePolicy::Verdict CombinePolicy::combined(std::size_t rows, std::size_t gro
   const double room =
       std::min<double>(GroupIndex::most_groups, static_cast<double>(limits_.state_bytes) / bytes * groups);
   if (groups >= trial_groups_ && hits < 0.5 && mean_groups > hits * room) return flush(true);
+  // Few hits also mean that there are no frequent keys, which would stay in cache however large the state
+  // grew.
+  misses_cache_ |= groups >= trial_groups_ && hits < 0.5 && bytes >= cache_bytes;
   rows_at_last_look_ = rows_;
   groups_at_last_look_ = groups;
   next_look_groups_ *= 2;
@@ -32,6 +35,7 @@ CombinePolicy::Verdict CombinePolicy::flush(bool bypass) {
     trial_groups_ = std::min(2 * trial_groups_, GroupIndex::most_groups);
   }
   rows_ = rows_at_last_look_ = groups_at_last_look_ = 0;
+  misses_cache_ = false;
   next_look_groups_ = trial_groups_ / 2;
   return bypass ? Verdict::flush_and_bypass : Verdict::flush;
 }

@@ -25,13 +25,14 @@ void GroupIndex::clear() {
   rows_since_growth_ = 0;
 }
 
-void GroupIndex::note_batch(std::size_t rows, std::size_t unsure_rows, bool has_grown) {
+bool GroupIndex::note_batch(std::size_t rows, std::size_t unsure_rows, bool has_grown) {
   settled_ = unsure_rows * (size() <= cached_groups ? 16 : 6) <= rows;
   rows_since_growth_ = has_grown ? 0 : rows_since_growth_ + rows;
   if (has_grown) perfect_.clear();
   // After so many rows, building it costs little beside them, even if the next key is a new one.
-  if (perfect_.empty() && size() > 0 && size() <= cached_groups && rows_since_growth_ > 64 * (size() + 1024))
-    perfect_.build(hashes_);
+  const std::size_t enough_rows = 64 * (size() + 1024);
+  return size() > 0 && size() <= cached_groups && rows_since_growth_ > enough_rows &&
+         rows_since_growth_ - rows <= enough_rows;
 }
 
 void GroupIndex::resize_for(std::size_t groups) {

@@ -1,20 +1,39 @@
 #include "fanin/detail/combine/map_side.hpp"
 
+#include <algorithm>
+
+#include "fanin/detail/combine/group_index.hpp"
+
 namespace fanin::detail {
+namespace {
+
+/// Staging pays only if each cache line of the state is then used several times.
+constexpr std::size_t least_staged_bytes = 32 << 20;
+constexpr std::size_t staged_bytes_per_state_byte = 2;
+
+}  // namespace
 
 MapSide::MapSide(CombineState& state, Buckets& buckets, bool may_combine)
     : state_(state),
       buckets_(buckets),
       memory_(buckets.store().memory()),
-      policy_(state.limits(memory_.budget())),
+      limits_(state.limits(memory_.budget())),
+      policy_(limits_),
       charge_(memory_),
       may_combine_(may_combine) {}
 
-std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::size_t()> bypass) {
+std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::size_t(Buckets&)> write) {
   const PhaseTimer timer(memory_.recorder(), Phase::combining);
+  const bool stages =
+      policy_.misses_cache() && limits_.plain_row_bytes > 0 && limits_.state_bytes >= 2 * least_staged_bytes;
+  return stages ? stage(write) : combine_or_bypass(combine, write);
+}
+
+std::size_t MapSide::combine_or_bypass(FunctionRef<std::size_t()> combine,
+                                       FunctionRef<std::size_t(Buckets&)> write) {
   Counts& counts = memory_.recorder().stage();
   if (!may_combine_ || !policy_.combining()) {
-    const std::size_t rows = bypass();
+    const std::size_t rows = write(buckets_);
     policy_.bypassed(rows);
     counts.shuffle_records += rows;
     counts.records_bypassed += may_combine_ ? rows : 0;
@@ -28,9 +47,37 @@ std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::si
       verdict != CombinePolicy::Verdict::go_on) {
     ++counts.map_flushes;
     counts.combine_bypasses += verdict == CombinePolicy::Verdict::flush_and_bypass;
-    flush();
+    drain_state();
   }
   return rows;
+}
+
+std::size_t MapSide::stage(FunctionRef<std::size_t(Buckets&)> write) {
+  if (!staged_) staged_.emplace(memory_, 1, GroupIndex::regions, Buckets::by_slot);
+  const std::size_t rows = write(*staged_);
+  staged_bytes_ += rows * limits_.plain_row_bytes;
+  if (staged_bytes_ >=
+      std::clamp(staged_bytes_per_state_byte * state_.bytes(), least_staged_bytes, limits_.state_bytes / 2))
+    add_staged();
+  return rows;
+}
+
+void MapSide::add_staged() {
+  if (std::exchange(staged_bytes_, 0) == 0) return;
+  for (std::size_t region = 0; region < GroupIndex::regions; ++region) {
+    const std::size_t list = Buckets::list(region, Section::values);
+    staged_->store().read(list, [&](std::string_view bytes) {
+      for (ByteReader block(bytes); !block.done();) {
+        const auto rows_taken = [&, left = block.left()] {
+          return (left - block.left()) / limits_.plain_row_bytes;
+        };
+        combine_or_bypass(
+            [&] { return state_.absorb(Section::values, block), rows_taken(); },
+            [&](Buckets& into) { return state_.scatter(Section::values, block, into), rows_taken(); });
+      }
+    });
+    staged_->store().clear(list);
+  }
 }
 
 void MapSide::add_encoded(Section section, std::string_view block) {
@@ -40,6 +87,11 @@ void MapSide::add_encoded(Section section, std::string_view block) {
 
 void MapSide::flush() {
   const PhaseTimer timer(memory_.recorder(), Phase::combining);
+  add_staged();
+  drain_state();
+}
+
+void MapSide::drain_state() {
   memory_.recorder().stage().shuffle_records += state_.groups();
   state_.drain(buckets_);
   state_.clear();
@@ -48,6 +100,7 @@ void MapSide::flush() {
 }
 
 void MapSide::finish_locally() {
+  add_staged();
   if (!buckets_used_) return state_.finish();
   flush();
   buckets_.read_once = true;

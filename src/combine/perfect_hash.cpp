@@ -32,6 +32,8 @@ void PerfectHash::build(std::span<const std::uint64_t> hashes) {
     for (std::uint16_t i = first[bucket]; i != none; i = next[i])
       positions_[table.slot(hashes[i], displacement)] = i;
   }
+  const std::size_t placed = positions_.size() - std::ranges::count(positions_, none);
+  if (hashes.size() - placed > hashes.size() / 64) return clear();
   std::ranges::replace(positions_, none, std::uint16_t{0});
 }
 

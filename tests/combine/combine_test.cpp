@@ -123,6 +123,23 @@ TEST(GroupIndex, FindsKeysThatComeAfterALongTimeWithoutNewOnes) {
   for (const auto& [key, count] : sums) EXPECT_EQ(count, key < 50 ? 2500 : 500) << key;
 }
 
+TEST(GroupIndex, FindsIntegersOfAnyStride) {
+  const Aggregator<std::uint64_t, int, int> sum{std::identity(), std::plus(), std::plus()};
+  for (const int shift : {0, 16, 32, 44, 57}) {
+    std::vector<std::pair<std::uint64_t, int>> pairs(100'000);
+    for (std::uint64_t i = 0; i < pairs.size(); ++i) pairs[i] = {i % 100 << shift, 1};
+    EXPECT_THAT(
+        sum.combine_values_by_key(pairs),
+        ::testing::AllOf(::testing::SizeIs(100), ::testing::Each(::testing::Pair(::testing::_, 1000))));
+  }
+}
+
+TEST(PerfectHash, StaysEmptyForHashesThatItCannotTellApart) {
+  PerfectHash perfect;
+  perfect.build(std::vector<std::uint64_t>{std::uint64_t{1} << 32, std::uint64_t{2} << 32});
+  EXPECT_TRUE(perfect.empty());
+}
+
 TEST(PerfectHash, FindsNearlyEveryHashAndNeverPointsOutside) {
   PerfectHash perfect;
   for (const std::size_t count : {1U, 100U, 2048U, 10'000U, 32'768U}) {

@@ -33,6 +33,39 @@ TEST(Memory, UniqueKeysBypassTheMapSideAndSplitBuckets) {
   expect_peak_within_budget(ctx);
 }
 
+/// Enough for the map side to stage rows.
+Options ample_budget() { return {.memory = 400 << 20}; }
+
+/// One of 300,000, in an order that looks random.
+Long scattered_key(Long i) { return static_cast<Long>(detail::hash_key(i) % 300'000); }
+
+TEST(Memory, RowsForAMapBeyondTheCacheAreStagedAndKeepTheirOrderWithinAKey) {
+  const Context ctx(MPI_COMM_WORLD, ample_budget());
+  const Long count = 2'400'000;
+  Long latest = 0;
+  std::uint64_t overtaken = 0;
+  const auto newest = [&](Long earlier, Long later) {
+    overtaken += later < std::exchange(latest, later) ? 1 : 0;
+    if (later < earlier) throw Error("a key's rows are out of order");
+    return later;
+  };
+  const Pairs pairs = ctx.range(0, count, 1).map([](Long i) { return Pair(scattered_key(i), i); });
+  std::vector<Long> last(300'000);
+  for (Long i = 0; i < count; ++i) last[scattered_key(i)] = i;
+  EXPECT_EQ(sum_of_values(pairs.reduce_by_key(newest)), std::reduce(last.begin(), last.end()));
+  EXPECT_GT(on_all_ranks(overtaken), 0U);
+  EXPECT_LE(on_all_ranks(ctx.metrics().shuffle_records), last.size());
+}
+
+TEST(Memory, StagedRowsBypassTheMapSideOnceTheirKeysStopRepeating) {
+  const Context ctx(MPI_COMM_WORLD, ample_budget());
+  const Long count = 1'200'000;
+  const Pairs pairs =
+      ctx.range(0, count, 1).map([](Long i) { return Pair(i < 250'000 ? scattered_key(i) : -i, i); });
+  EXPECT_EQ(sum_of_values(pairs.reduce_by_key(std::plus())), count * (count - 1) / 2);
+  EXPECT_GT(on_all_ranks(ctx.metrics().records_bypassed), 0U);
+}
+
 TEST(Memory, OneKeyWithAllRowsFitsEveryOperatorThatNeedNotHoldIt) {
   const Context ctx(MPI_COMM_WORLD, tiny_budget());
   const Long count = 400'000;

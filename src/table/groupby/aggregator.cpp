@@ -37,15 +37,15 @@ detail::CombineLimits Aggregator::limits(const detail::Budget& budget) const {
   return {.state_bytes = std::min<std::size_t>(budget.working_set(), 16 << 20), .least_rows_per_group = 6};
 }
 
-void Aggregator::add(const RowsView& rows, detail::MapSide& side, Buckets& buckets) {
+void Aggregator::add(const RowsView& rows, detail::MapSide& side) {
   const auto combine = [&] {
     const std::span groups(groups_.data(), rows.count);
-    map_.look_up(rows.columns.first(keys_), last_key_, buckets.store().memory().budget().working_set(),
+    map_.look_up(rows.columns.first(keys_), last_key_, side.buckets().store().memory().budget().working_set(),
                  packed_, groups);
     update(aggregates_.states(), {groups, map_.rows(), rows.columns.subspan(keys_)});
     return rows.count;
   };
-  const auto bypass = [&] {
+  const auto write = [&](Buckets& buckets) {
     for (std::size_t i = 0; i < packed_.width(); ++i) {
       packed_.set_column(i, rows.columns[i], rows.count,
                          i >= keys_       ? Equality::none
@@ -57,7 +57,7 @@ void Aggregator::add(const RowsView& rows, detail::MapSide& side, Buckets& bucke
     for (std::size_t row = 0; row < rows.count; ++row) packed_.append_to(buckets.store(), lists[row], row);
     return rows.count;
   };
-  side.add(combine, bypass);
+  side.add(combine, write);
 }
 
 void Aggregator::choose_lists(std::size_t rows, Section section, Buckets& into, Buckets::Lists& lists) const {

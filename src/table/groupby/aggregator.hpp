@@ -29,7 +29,7 @@ class Aggregator final : public detail::CombineState {
   const AggregateSet& aggregates() const { return aggregates_; }
 
   /// The map side. The columns are the keys, then the aggregates' inputs.
-  void add(const RowsView& rows, detail::MapSide& side, detail::Buckets& buckets);
+  void add(const RowsView& rows, detail::MapSide& side);
   /// Writes finished groups of another set of the query's states to the buckets, as `drain` does its own. The
   /// keys may be dictionaries.
   void add_groups(std::span<const io::Column> keys, std::span<const Group> groups, AggregateSet& states,

@@ -52,7 +52,7 @@ class ExtremeTexts {
     };
   }
 
-  void prefetch(std::size_t group) const { __builtin_prefetch(&by_bytes_[group]); }
+  [[gnu::always_inline]] void prefetch(std::size_t group) const { __builtin_prefetch(&by_bytes_[group]); }
 
   /// All that another state needs to be offered.
   std::array<const Entry*, 2> kept(std::size_t group) const {

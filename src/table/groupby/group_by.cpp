@@ -126,9 +126,9 @@ class GroupBy {
     const auto add_by_hashes = [&](const io::Batch& batch) {
       for (const std::size_t column : layout_.sketched)
         kinds_seen_[column] |= kinds_in(batch.columns[column], batch.rows);
-      aggregator_.add(own_rows(batch), side, buckets);
+      aggregator_.add(own_rows(batch), side);
       for (std::size_t i = 0; i < markers_.size(); ++i)
-        distinct_aggregator_.add(distinct_rows(batch, i), distinct_side, distinct_buckets);
+        distinct_aggregator_.add(distinct_rows(batch, i), distinct_side);
       hashed = true;
     };
     map_partitions_resumably(self, settings.checkpoint, state, [&](int partition) {
@@ -147,7 +147,7 @@ class GroupBy {
       distinct_buckets.read_once = true;
       for (const int partition : self.own_partitions()) {
         distinct_aggregator_.reduce(distinct_buckets, partition, [&](const RowsView& found) {
-          aggregator_.add(marker_rows(found), side, buckets);
+          aggregator_.add(marker_rows(found), side);
         });
       }
     }

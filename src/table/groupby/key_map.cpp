@@ -56,7 +56,7 @@ struct KeyMap::Lookup {
     }
     return true;
   }
-  void prefetch(std::size_t group) const {
+  [[gnu::always_inline]] void prefetch(std::size_t group) const {
     __builtin_prefetch(stored_row(group));
     __builtin_prefetch(stored_row(group) + last_fetched);
   }

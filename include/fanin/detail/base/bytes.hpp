@@ -33,7 +33,7 @@ void store(void* to, const T& value) {
 
 /// Software prefetch for a stream of records. The hardware prefetcher falls behind while the CPU works on a
 /// batch. The address need not be valid.
-inline void prefetch_ahead(const void* record) {
+[[gnu::always_inline]] inline void prefetch_ahead(const void* record) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(record) + 2048;
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }

@@ -34,10 +34,13 @@ inline std::uint64_t hash_words(std::uint64_t first, std::uint64_t second = 0) {
   return fold_multiply(mix_word(0, first) ^ second, 0xd6e8feb86659fd93);
 }
 
+/// Fibonacci hashing, which mixes only the upper bits.
+inline std::uint64_t spread_integer(std::uint64_t number) { return number * 0x9e3779b97f4a7c15; }
+
 /// Faster than `hash_words`, for one word. Only the upper half of the product is well mixed, so that half
 /// goes into the bits that hash tables use for the slot.
 inline std::uint64_t hash_integer(std::uint64_t number) {
-  const std::uint64_t spread = number * 0x9e3779b97f4a7c15;
+  const std::uint64_t spread = spread_integer(number);
   return std::rotl((spread ^ spread >> 32) * 0xd6e8feb86659fd93, 32);
 }
 

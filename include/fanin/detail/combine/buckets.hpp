@@ -19,6 +19,9 @@ class Buckets {
   static constexpr std::size_t sections = 2;
   using Lists = std::array<std::uint32_t, batch_rows>;
 
+  /// The level of buckets whose keys lie close together in a large `GroupIndex`.
+  static constexpr int by_slot = -1;
+
   /// `level` is 0 for a shuffle, where a hash picks its partition as `HashPartitioner` does. Buckets that
   /// divide a partition or another bucket have a higher level, and use the hash anew.
   Buckets(Memory& memory, int partitions, std::size_t per_partition, int level = 0);

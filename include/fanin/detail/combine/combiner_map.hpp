@@ -58,7 +58,7 @@ class CombinerMap {
     Merge& merge;
     Create create;
 
-    void prefetch(std::size_t group) const {
+    [[gnu::always_inline]] void prefetch(std::size_t group) const {
       Base::prefetch(group);
       if constexpr (64 % sizeof(Entry) != 0) __builtin_prefetch(&entries[group].second);
     }

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <type_traits>
+#include <vector>
 
 #include "fanin/detail/base/bytes.hpp"
 #include "fanin/detail/base/memory.hpp"
@@ -26,6 +26,10 @@ class GroupIndex {
   /// Callers stop here at the latest. Beyond it, splitting the work is faster than missing the cache.
   static constexpr std::size_t most_groups = std::size_t{1} << 22;
 
+  /// The slots of a large index fall into regions, each of a few long runs of memory.
+  static constexpr std::size_t regions = 128;
+  static std::size_t region_of(std::uint64_t hash) { return hash / (std::size_t{1} << 13) % regions; }
+
   GroupIndex() { clear(); }
 
   std::size_t size() const { return hashes_.size(); }
@@ -38,23 +42,28 @@ class GroupIndex {
   /// Looks up `rows` keys (at most `batch_rows`) through these members of `keys`:
   ///
   ///   hash(row)          the key's hash
-  ///   equal(row, group)  whether the key is that group's
-  ///   prefetch(group)    a hint that `equal` and `found` are about to be called for it
-  ///   prefetch_far(group) optional: the same for what the key points to, if `has_far_keys()`
-  ///   found(row, group)  the key has a group; called in row order for any one key
-  ///   absent(row)        it has none, and becomes group `size()` if `adds` is set
+  ///   quick_hash(row)    optional: a cheaper and weaker one for the perfect hash, with
+  ///   `quick_hash_of(group)` equal(row, group)  whether the key is that group's prefetch(group)    a hint
+  ///   that `equal` and `found` are about to be called for it prefetch_far(group) optional: the same for what
+  ///   the key points to, if `has_far_keys()` found(row, group)  the key has a group; called in row order for
+  ///   any one key absent(row)        it has none, and becomes group `size()` if `adds` is set
   ///
   /// Without `adds` the index does not grow, which joins rely on: they have emitted rows by then.
   template <class Keys>
   void look_up(std::size_t rows, Keys keys, bool adds = true) {
     Unsure unsure;
     if (settled_ && !perfect_.empty()) {
-      find_in_cache(rows, keys, perfect_.view(), unsure);
+      const auto guess = [view = perfect_.view()](const Keys& keys, std::size_t row, std::uint64_t hash) {
+        if constexpr (has_quick_hash<Keys>) hash = keys.quick_hash(row);
+        return view(hash);
+      };
+      find_in_cache<true>(rows, keys, guess, unsure);
     } else if (settled_ && size() <= cached_groups) {
-      const auto guess = [slots = slots_.data(), mask = mask_](std::uint64_t hash) {
+      const auto guess = [slots = slots_.data(), mask = mask_](const Keys& /*keys*/, std::size_t /*row*/,
+                                                               std::uint64_t hash) {
         return candidate(slots, mask, hash);
       };
-      find_in_cache(rows, keys, guess, unsure);
+      find_in_cache<false>(rows, keys, guess, unsure);
     } else if (settled_ && !has_far_keys(keys)) {
       find_in_a_stream(rows, keys, unsure);
     } else {
@@ -67,7 +76,7 @@ class GroupIndex {
     if (most > grow_at_) resize_for(most);
     for (const std::size_t row : std::span(unsure.rows.data(), unsure.count))
       probe(row, unsure.hashes[row], keys, adds);
-    note_batch(rows, unsure.count, size() != known);
+    if (note_batch(rows, unsure.count, size() != known)) build_perfect_hash(keys);
   }
 
  private:
@@ -92,15 +101,29 @@ class GroupIndex {
     return false;
   }
 
-  /// `guess(hash)` is the only group that a key is compared with, or any number that is no group.
-  template <class Keys, class Guess>
+  template <class Keys>
+  static constexpr bool has_quick_hash = requires(const Keys& keys) { keys.quick_hash(0); };
+
+  template <class Keys>
+  void build_perfect_hash(const Keys& keys) {
+    if constexpr (has_quick_hash<Keys>) {
+      std::vector<std::uint64_t> hashes(size());
+      for (std::size_t group = 0; group < size(); ++group) hashes[group] = keys.quick_hash_of(group);
+      perfect_.build(hashes);
+    } else {
+      perfect_.build(hashes_);
+    }
+  }
+
+  /// `guess` gives the only group that a key is compared with. Unless `AlwaysGroup`, it may give any number.
+  template <bool AlwaysGroup, class Keys, class Guess>
   [[gnu::noinline]] void find_in_cache(std::size_t rows, Keys keys, Guess guess, Unsure& unsure) const {
     const auto last = static_cast<Group>(size());
     std::size_t count = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::uint64_t hash = keys.hash(row);
-      const Group group = guess(hash);
-      if ((std::is_same_v<Guess, PerfectHash::View> || group < last) && keys.equal(row, group)) [[likely]] {
+      const Group group = guess(keys, row, hash);
+      if ((AlwaysGroup || group < last) && keys.equal(row, group)) [[likely]] {
         keys.found(row, group);
       } else {
         unsure.hashes[row] = hash;
@@ -205,8 +228,8 @@ class GroupIndex {
   }
 
   static void merge_rows(Rows& rows, std::size_t middle, std::size_t end);
-  /// Chooses how to look up the next batch.
-  void note_batch(std::size_t rows, std::size_t unsure_rows, bool has_grown);
+  /// Chooses how to look up the next batch, and returns whether it is time to build the perfect hash.
+  bool note_batch(std::size_t rows, std::size_t unsure_rows, bool has_grown);
   void resize_for(std::size_t groups);
 
   LargeVector<Slot> slots_;
@@ -214,7 +237,7 @@ class GroupIndex {
   Slot mask_ = 0;
   std::size_t grow_at_ = 0;
   bool settled_ = false;  ///< The last batch had few new keys.
-  PerfectHash perfect_;   ///< Empty, or of all of `hashes_`.
+  PerfectHash perfect_;   ///< Empty, or of all keys.
   std::size_t rows_since_growth_ = 0;
 };
 

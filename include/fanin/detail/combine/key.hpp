@@ -21,6 +21,8 @@ template <class K>
 concept HasHashValue = requires(const K& key) { hash_value(key); };
 
 template <class K>
+concept IntegerKey = sizeof(K) <= 8 && (std::integral<K> || std::is_enum_v<K>);
+template <class K>
 concept ListKey = (Sequence<K> || is_std_array<K>)&&!IsString<K> && !OwnSerialize<K>;
 template <class K>
 concept CompositeKey = Tuple<K> || ListKey<K> || is_instance<K, std::optional>;
@@ -83,7 +85,7 @@ template <class K>
 [[gnu::always_inline]] inline std::uint64_t hash_key(const K& key) {
   if constexpr (std::floating_point<K>) {
     return hash_words(std::bit_cast<std::uint64_t>(static_cast<double>(canonical(key))));
-  } else if constexpr ((std::integral<K> || std::is_enum_v<K>)&&sizeof(K) <= 8) {
+  } else if constexpr (IntegerKey<K>) {
     return hash_integer(static_cast<std::uint64_t>(key));
   } else if constexpr (std::same_as<K, CompactString>) {
     return key.hash();

@@ -13,6 +13,8 @@ namespace fanin::detail {
 /// `first`. A derived class adds `found` and `absent`.
 template <class Record, class Entry>
 struct KeyLookup {
+  using Key = decltype(Entry::first);
+
   Record* records;
   Entry* entries;  ///< With room for all of the batch, so that they do not move.
 
@@ -20,15 +22,26 @@ struct KeyLookup {
     prefetch_ahead(records + row);
     return hash_key(records[row].first);
   }
+  std::uint64_t quick_hash(std::size_t row) const
+    requires IntegerKey<Key>
+  {
+    return spread(records[row].first);
+  }
+  std::uint64_t quick_hash_of(std::size_t group) const { return spread(entries[group].first); }
   [[gnu::always_inline]] bool equal(std::size_t row, std::size_t group) const {
     return same_key(records[row].first, entries[group].first);
   }
-  void prefetch(std::size_t group) const { __builtin_prefetch(&entries[group].first); }
+  [[gnu::always_inline]] void prefetch(std::size_t group) const { __builtin_prefetch(&entries[group].first); }
 
   /// Makes a new group's key canonical, and returns its bytes on the heap.
   static std::size_t adopt(Entry& entry) {
     make_canonical(entry.first);
     return heap_bytes(entry.first);
+  }
+
+ private:
+  static std::uint64_t spread(const Key& key) {
+    return spread_integer(static_cast<std::uint64_t>(key)) >> 32;
   }
 };
 

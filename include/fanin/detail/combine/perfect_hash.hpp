@@ -33,7 +33,7 @@ class PerfectHash {
     }
   };
 
-  /// Takes from 1 to `most_hashes` hashes.
+  /// Takes from 1 to `most_hashes` hashes. It stays empty if it cannot tell nearly all of them apart.
   void build(std::span<const std::uint64_t> hashes);
   bool empty() const { return positions_.empty(); }
   void clear() { positions_.clear(); }

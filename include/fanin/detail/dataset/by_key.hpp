@@ -85,6 +85,9 @@ class AggregationState final : public CombineState {
   std::size_t bytes() const override { return map_.bytes(); }
   void clear() override { map_.clear(); }
 
+  CombineLimits limits(const Budget& budget) const override {
+    return {.state_bytes = budget.working_set(), .plain_row_bytes = RawBytes<Record> ? sizeof(Record) : 0};
+  }
   void drain(Buckets& into) override {
     emit_in_batches(map_.entries(), memory_, [&](RecordSpan batch) {
       const auto entries = batch.as<Entry>();
@@ -123,11 +126,11 @@ class AggregationState final : public CombineState {
       map_.add_values(batch.first(rows));
       return rows;
     };
-    const auto bypass = [&] {
-      route<K, typename Map::V>(batch, Section::values, side.buckets(), rule_);
+    const auto write = [&](Buckets& into) {
+      route<K, typename Map::V>(batch, Section::values, into, rule_);
       return batch.size();
     };
-    while (!batch.empty()) batch = batch.subspan(side.add(combine, bypass));
+    while (!batch.empty()) batch = batch.subspan(side.add(combine, write));
   }
 
   OwnFunctions<Functions> functions_;
