@@ -28,7 +28,7 @@ def simulate(ranks: str, options: list[str], command: list[str], folder: Path) -
     build = sweep_program("simulate").parent
     settings = [word for word in (build / "settings.txt").read_text().split() if word.startswith("--")]
     memory = os.environ.get("FANIN_MEMORY", "2G")  # Otherwise each host's ranks would claim this machine's.
-    # All ranks share one heap. glibc's malloc would search it for up to 0.3 s at a time, and charge one rank for it.
+    # All ranks share one heap. glibc's malloc would search it for up to 0.3 s, at one rank's cost.
     allocator = "env LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=dirty_decay_ms:-1"
     return [*with_metrics(folder), f"FANIN_MEMORY={memory}", "smpirun", "-wrapper", allocator, "-np", ranks,
             "-platform", str(build / "cluster.xml"), *settings, *options, *command]
