@@ -7,9 +7,15 @@
 namespace fanin::detail {
 namespace {
 
-/// Staging pays only if each cache line of the state is then used several times.
+// Staging pays only if rows are short, and so many that each cache line of the state is used several times.
+constexpr std::size_t most_staged_row_bytes = 32;
 constexpr std::size_t least_staged_bytes = 32 << 20;
 constexpr std::size_t staged_bytes_per_state_byte = 2;
+
+bool allow_staging(const CombineLimits& limits) {
+  return limits.plain_row_bytes > 0 && limits.plain_row_bytes <= most_staged_row_bytes &&
+         limits.state_bytes >= 2 * least_staged_bytes;
+}
 
 }  // namespace
 
@@ -24,9 +30,7 @@ MapSide::MapSide(CombineState& state, Buckets& buckets, bool may_combine)
 
 std::size_t MapSide::add(FunctionRef<std::size_t()> combine, FunctionRef<std::size_t(Buckets&)> write) {
   const PhaseTimer timer(memory_.recorder(), Phase::combining);
-  const bool stages =
-      policy_.misses_cache() && limits_.plain_row_bytes > 0 && limits_.state_bytes >= 2 * least_staged_bytes;
-  return stages ? stage(write) : combine_or_bypass(combine, write);
+  return policy_.misses_cache() && allow_staging(limits_) ? stage(write) : combine_or_bypass(combine, write);
 }
 
 std::size_t MapSide::combine_or_bypass(FunctionRef<std::size_t()> combine,
@@ -64,6 +68,7 @@ std::size_t MapSide::stage(FunctionRef<std::size_t(Buckets&)> write) {
 
 void MapSide::add_staged() {
   if (std::exchange(staged_bytes_, 0) == 0) return;
+  const PhaseTimer timer(memory_.recorder(), Phase::combining);
   for (std::size_t region = 0; region < GroupIndex::regions; ++region) {
     const std::size_t list = Buckets::list(region, Section::values);
     staged_->store().read(list, [&](std::string_view bytes) {
@@ -86,12 +91,12 @@ void MapSide::add_encoded(Section section, std::string_view block) {
 }
 
 void MapSide::flush() {
-  const PhaseTimer timer(memory_.recorder(), Phase::combining);
   add_staged();
   drain_state();
 }
 
 void MapSide::drain_state() {
+  const PhaseTimer timer(memory_.recorder(), Phase::combining);
   memory_.recorder().stage().shuffle_records += state_.groups();
   state_.drain(buckets_);
   state_.clear();
