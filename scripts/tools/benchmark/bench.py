@@ -1,6 +1,7 @@
 """What a suite builds its contests from: cached inputs, and ways to run fanin and the peers."""
 import functools
 import json
+import os
 import re
 import shutil
 import sys
@@ -18,6 +19,7 @@ program = functools.cache(built)
 def printed_timing(command: Sequence[object], env: Optional[dict[str, str]] = None,
                    whole_counts: bool = False) -> Timing:
     """Runs a command whose last line is {"seconds": ..., "answer": ...}."""
+    os.sync()  # Or it would wait for the disk to finish an earlier contender's result.
     start = time.perf_counter()
     output = run(command, env).stdout
     elapsed = time.perf_counter() - start
@@ -79,6 +81,7 @@ class Bench:
 
         def timed() -> Timing:
             output.unlink(missing_ok=True)
+            os.sync()
             start = time.perf_counter()
             messages = run(command).stderr
             elapsed = time.perf_counter() - start
