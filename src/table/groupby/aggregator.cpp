@@ -31,10 +31,16 @@ void Aggregator::clear() {
 }
 
 detail::CombineLimits Aggregator::limits(const detail::Budget& budget) const {
-  if (aggregates_.holistic.empty()) return CombineState::limits(budget);
+  constexpr std::size_t cached_bytes = 16 << 20;
   // Every value travels anyway. Gathering them by group saves the work on their keys, while it stays in
   // cache.
-  return {.state_bytes = std::min<std::size_t>(budget.working_set(), 16 << 20), .least_rows_per_group = 6};
+  if (!aggregates_.holistic.empty())
+    return {.state_bytes = std::min(budget.working_set(), cached_bytes), .least_rows_per_group = 6};
+  // A state that is large beside its input misses the cache so often that shuffling the rows is faster.
+  constexpr std::size_t paying_bytes_per_row = 2;
+  const std::size_t paying_bytes = std::max(cached_bytes, local_rows_ * paying_bytes_per_row);
+  if (local_rows_ == 0 || paying_bytes >= budget.working_set()) return CombineState::limits(budget);
+  return {.state_bytes = paying_bytes, .least_rows_per_group = 4};
 }
 
 void Aggregator::add(const RowsView& rows, detail::MapSide& side) {

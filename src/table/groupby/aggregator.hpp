@@ -53,6 +53,8 @@ class Aggregator final : public detail::CombineState {
   std::size_t groups() const override { return map_.size(); }
   std::size_t bytes() const override;
   void clear() override;
+  /// About so many rows will be added, and shuffling them needs no network. Call it before `limits`.
+  void expect_local_rows(std::uint64_t rows) { local_rows_ = rows; }
   detail::CombineLimits limits(const detail::Budget& budget) const override;
   void drain(detail::Buckets& into) override;
   void absorb(detail::Section section, detail::ByteReader& block) override;
@@ -76,6 +78,7 @@ class Aggregator final : public detail::CombineState {
   AggregateSet aggregates_;
   RowCounts* row_counts_ = aggregates_.find_state<RowCounts>(no_input);
   Equality last_key_;
+  std::uint64_t local_rows_ = 0;  ///< 0 if it is unknown.
   KeyMap map_;
   PackedRows packed_;
   std::array<Group, detail::batch_rows> groups_;

@@ -95,6 +95,8 @@ class GroupBy {
     InputChecks checks(aggregates(), keys_, layout_.input_columns, [&](int partition, VisitBatch visit) {
       if (input.definition() && !input.follows_shuffle()) each_batch(input, partition, visit);
     });
+    const std::uint64_t expected_rows = settings.expected_rows / runtime.comm.size();
+    if (runtime.hosts.names.size() == 1) aggregator_.expect_local_rows(expected_rows);
     detail::MapSide side(aggregator_, buckets, true);
     Buckets distinct_buckets(runtime.memory, self.partitions(),
                              markers_.empty() ? 1 : buckets.per_partition());
@@ -102,8 +104,7 @@ class GroupBy {
 
     std::optional<DenseAggregator> dense;
     bool hashed = !settings.checkpoint.empty();
-    if (DenseAggregator::suits(query_))
-      dense.emplace(query_, settings.expected_rows / runtime.comm.size(), aggregator_, buckets);
+    if (DenseAggregator::suits(query_)) dense.emplace(query_, expected_rows, aggregator_, buckets);
 
     using Saved = std::pair<std::uint64_t, InputChecks::Seen>;
     std::uint64_t unsaved_rows = 0;
