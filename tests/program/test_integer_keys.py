@@ -1,5 +1,6 @@
 """A group-by takes a text table's integer keys as integers, which no result may show."""
 import collections
+import json
 
 import h5py
 import numpy as np
@@ -47,3 +48,18 @@ def test_later_steps_and_other_tables_see_the_keys_as_written(fanin, tmp_path):
     result = fanin("groupby", "in.csv", "--by", "v", "--agg", "m=argmax:key:key",
                    "then", "groupby", "--by", "m", "--agg", "count")
     assert counted(result) == {"2000": 1}
+
+
+def test_many_rarely_repeated_ids_are_shuffled_uncombined_on_one_host(fanin, tmp_path):
+    random = np.random.default_rng(5)
+    ids = random.choice(random.integers(-2**62, 2**62, 200_000), 400_000)
+    values = random.integers(0, 1000, len(ids))
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["id"], file["x"] = ids, values
+    fanin(*"groupby in.h5 --by id --agg sum:x --agg var:x --sort -o out.h5".split(),
+          "--memory", "1G", "--metrics", "m.json")
+    assert json.loads((tmp_path / "m.json").read_text())["ranks"][0]["totals"]["records_bypassed"] > 0
+    keys, groups = np.unique(ids, return_inverse=True)
+    with h5py.File(tmp_path / "out.h5") as result:
+        assert np.array_equal(result["id"], keys)
+        assert np.array_equal(result["sum_x"], np.bincount(groups, values))
