@@ -42,11 +42,13 @@ class GroupIndex {
   /// Looks up `rows` keys (at most `batch_rows`) through these members of `keys`:
   ///
   ///   hash(row)          the key's hash
-  ///   quick_hash(row)    optional: a cheaper and weaker one for the perfect hash, with
-  ///   `quick_hash_of(group)` equal(row, group)  whether the key is that group's prefetch(group)    a hint
-  ///   that `equal` and `found` are about to be called for it prefetch_far(group) optional: the same for what
-  ///   the key points to, if `has_far_keys()` found(row, group)  the key has a group; called in row order for
-  ///   any one key absent(row)        it has none, and becomes group `size()` if `adds` is set
+  ///   quick_hash(row)    optional: a cheaper and weaker hash, for the perfect hash
+  ///   quick_hash_of(group) the same for a group's key
+  ///   equal(row, group)  whether the key is that group's
+  ///   prefetch(group)    a hint that `equal` and `found` are about to be called for it
+  ///   prefetch_far(group) optional: the same for what the key points to, if `has_far_keys()`
+  ///   found(row, group)  the key has a group; called in row order for any one key
+  ///   absent(row)        it has none, and becomes group `size()` if `adds` is set
   ///
   /// Without `adds` the index does not grow, which joins rely on: they have emitted rows by then.
   template <class Keys>
